@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(clharvest VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CLHARVEST_TESTS "Build the tests" ON)
+option(CLHARVEST_WERROR "Treat compiler warnings as errors" OFF)
+option(CLHARVEST_SANITIZE "Build with ASan, LeakSanitizer and UBSan" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(base)
+add_subdirectory(features)
+add_subdirectory(driver)
+add_subdirectory(db)
+add_subdirectory(server)
+add_subdirectory(cli)
+
+if(CLHARVEST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

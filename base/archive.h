@@ -1,0 +1,43 @@
+// Streams the files out of zip and tar archives and compressed files. Nothing
+// is written to disk.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "base/byte_stream.h"
+#include "base/limits.h"
+#include "base/status.h"
+
+namespace clharvest {
+
+struct UnpackedFile {
+  // The stream's own name, then "/" and the member's path for each archive that
+  // the file is in. A compressed file loses its ".gz" or the like.
+  std::string path;
+  bool in_archive = false;
+  // For a link in an archive, the `path` of its target. It has no content.
+  std::string link_target;
+};
+
+struct UnpackVisitor {
+  // A failure ends the unpacking and is returned from it.
+  std::function<Status(const UnpackedFile&, ByteStream& content)> file;
+  // The archive at `path` is damaged or over a limit. The rest goes on.
+  std::function<void(const std::string& path, const Status&)> problem;
+};
+
+// Visits each file in `stream`, which is recognised from its content. A stream
+// that is no archive is visited as one file. Litter is left out.
+Status Unpack(ByteStream& stream, const std::string& name, const Limits& limits,
+              const UnpackVisitor& visitor);
+
+// Whether a file's name ends as those of archives and compressed files do.
+bool HasArchiveName(std::string_view path);
+
+// Whether a file or folder is of the kind that tools leave behind, such as
+// __MACOSX, .DS_Store and .git.
+bool IsLitter(std::string_view file_name);
+
+}  // namespace clharvest

@@ -1,0 +1,135 @@
+#include "base/child_process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <string_view>
+#include <thread>
+
+#include "base/unique_fd.h"
+
+namespace clharvest {
+namespace {
+
+std::vector<std::string> Environment(const EnvironmentChanges& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!changes.contains(std::string(text.substr(0, text.find('='))))) {
+      entries.emplace_back(text);
+    }
+  }
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(name + "=" + *value);
+  }
+  return entries;
+}
+
+std::vector<char*> Pointers(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& string : strings) pointers.push_back(string.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Leaves the child unreaped, so that its group's id cannot be reused yet.
+bool HasEnded(pid_t pid) {
+  siginfo_t info{};
+  const int flags = WEXITED | WNOHANG | WNOWAIT;
+  return waitid(P_PID, static_cast<id_t>(pid), &info, flags) != 0 ||
+         info.si_pid != 0;
+}
+
+}  // namespace
+
+StatusOr<ChildProcess> ChildProcess::Start(const Command& command) {
+  const auto failure = [&](int error) {
+    return Unavailable("cannot start {}: {}", command.arguments.at(0),
+                       ErrnoText(error));
+  };
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  const std::unique_ptr<posix_spawn_file_actions_t,
+                        int (*)(posix_spawn_file_actions_t*)>
+      actions_owner(&actions, posix_spawn_file_actions_destroy);
+
+  // Copies above the target range, so that no dup2 overwrites a later source.
+  const int count = static_cast<int>(command.descriptors.size());
+  std::vector<UniqueFd> copies;
+  int target = 0;
+  for (const int source : command.descriptors) {
+    if (source < 0) {
+      posix_spawn_file_actions_addopen(&actions, target++, "/dev/null", O_RDWR,
+                                       0);
+      continue;
+    }
+    copies.emplace_back(fcntl(source, F_DUPFD_CLOEXEC, count));
+    if (!copies.back().is_open()) return failure(errno);
+    posix_spawn_file_actions_adddup2(&actions, copies.back().get(), target++);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, count);
+  if (!command.folder.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  }
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP |
+                                            POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF);
+
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> environment = Environment(command.environment);
+  pid_t pid = 0;
+  const int error =
+      posix_spawn(&pid, arguments.at(0).c_str(), &actions, &attributes,
+                  Pointers(arguments).data(), Pointers(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) return failure(error);
+  return ChildProcess(pid);
+}
+
+ChildProcess::ChildProcess(ChildProcess&& other) noexcept
+    : pid_(other.pid_), wait_status_(std::exchange(other.wait_status_, 0)) {}
+
+ChildProcess::~ChildProcess() { Finish({}); }
+
+int ChildProcess::Finish(std::chrono::milliseconds grace) {
+  if (wait_status_) return *wait_status_;
+  const auto deadline = std::chrono::steady_clock::now() + grace;
+  while (!HasEnded(pid_) && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  kill(-pid_, SIGKILL);
+  int status = 0;
+  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  wait_status_ = status;
+  return status;
+}
+
+std::string DescribeEnd(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) {
+    return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  }
+  const int signal = WTERMSIG(wait_status);
+  if (sigabbrev_np(signal) == nullptr) {
+    return fmt::format("was killed by signal {}", signal);
+  }
+  return fmt::format("was killed by SIG{} ({})", sigabbrev_np(signal),
+                     sigdescr_np(signal));
+}
+
+}  // namespace clharvest

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace clharvest {
+
+// Changes to our environment. No value removes the variable.
+using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
+
+struct Command {
+  // The first is the program's path.
+  std::vector<std::string> arguments;
+  EnvironmentChanges environment;
+  // Ours if empty.
+  std::filesystem::path folder;
+  // The child's descriptor i is a copy of descriptors[i], or /dev/null where
+  // that is negative. It inherits no others.
+  std::vector<int> descriptors;
+};
+
+// A program that runs in its own process group, so that Ctrl-C at our terminal
+// does not look like its crash. The destructor kills the group. Not
+// thread-safe.
+class ChildProcess {
+ public:
+  static StatusOr<ChildProcess> Start(const Command& command);
+
+  ChildProcess(ChildProcess&& other) noexcept;
+  ChildProcess& operator=(ChildProcess&&) = delete;
+  ~ChildProcess();
+
+  pid_t pid() const { return pid_; }
+
+  // Gives the child `grace` to end, kills what is left of its group, and
+  // returns the child's status as waitpid() gave it. Later calls return the
+  // same.
+  int Finish(std::chrono::milliseconds grace);
+
+ private:
+  explicit ChildProcess(pid_t pid) : pid_(pid) {}
+
+  pid_t pid_;
+  std::optional<int> wait_status_;
+};
+
+// "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1".
+std::string DescribeEnd(int wait_status);
+
+}  // namespace clharvest

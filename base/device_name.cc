@@ -1,0 +1,37 @@
+#include "base/device_name.h"
+
+#include <vector>
+
+#include "base/strings.h"
+
+namespace clharvest {
+namespace {
+
+std::string NamePart(std::string_view reported) {
+  const std::string plain = ReplaceAll(
+      ReplaceAll(Trim(reported), "Intel(R)", "Intel"), "Xeon(R)", "Xeon");
+  std::string_view rest = plain;
+  for (const std::string_view suffix : {" CUDA", " OpenCL"}) {
+    if (rest.ends_with(suffix)) rest.remove_suffix(suffix.size());
+  }
+  std::string part;
+  for (const char c : rest) {
+    if (c != ' ' && c != '_') {
+      part += c;
+    } else if (!part.ends_with('_')) {
+      part += '_';
+    }
+  }
+  return part;
+}
+
+}  // namespace
+
+std::string DeviceName(const v1::Device& device) {
+  return Join({device.type(), NamePart(device.platform_name()),
+               NamePart(device.device_name()),
+               NamePart(device.driver_version()), device.opencl_version()},
+              "|");
+}
+
+}  // namespace clharvest

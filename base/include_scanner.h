@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clharvest {
+
+struct Include {
+  std::string name;
+  // "name" rather than <name>, so the including file's folder is searched
+  // first.
+  bool quoted = true;
+
+  bool operator==(const Include&) const = default;
+};
+
+struct IncludeScan {
+  std::vector<Include> includes;
+  // There is an `#include MACRO`, which could name any of `macro_values`.
+  bool has_computed_include = false;
+  // The values of macros, and the arguments of computed includes, that could be
+  // a file's name.
+  std::vector<Include> macro_values;
+};
+
+// Finds what decoded source may include. Conditions are not evaluated: each
+// device defines its own macros, so every branch counts.
+IncludeScan ScanIncludes(std::string_view source);
+
+}  // namespace clharvest

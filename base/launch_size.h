@@ -1,0 +1,28 @@
+// Launch sizes, as people write them and in the one form that identifies them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "clharvest/v1/result.pb.h"
+
+namespace clharvest {
+
+inline constexpr int64_t kDefaultGlobalSize = 1024;
+
+// Reads "1024/128", "1024", "64x64/8x8" or "cgo17" into canonical sizes.
+StatusOr<std::vector<v1::DynamicParams>> ParseSizes(std::string_view text);
+
+// Fills in the defaults, so that both totals are set and the shapes are both
+// set or both empty. Whether a size can be launched is for the driver to say.
+StatusOr<v1::DynamicParams> CanonicalSize(v1::DynamicParams size);
+
+// "1024/128" or "64x64/8x8", for a canonical size.
+std::string SizeName(const v1::DynamicParams& size);
+
+// "64x64".
+std::string ShapeName(const google::protobuf::RepeatedField<int64_t>& shape);
+
+}  // namespace clharvest

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+
+namespace clharvest {
+
+// Bounds that keep one bad input from taking the machine. Each can be set as
+// `--set-limit NAME=VALUE`, where NAME is the member's name with hyphens.
+struct Limits {
+  // One program with its headers.
+  int64_t program_bytes = int64_t{4} << 20;
+  // All buffers of one launch. The worker holds up to three more copies.
+  int64_t launch_bytes = int64_t{2} << 30;
+  // Sizes in one request.
+  int64_t sizes = 1024;
+  // Timed runs of one launch.
+  int64_t runs = 100'000;
+  // What is kept of a build log, a worker's stderr or a kernel's printf text.
+  int64_t log_bytes = int64_t{64} << 10;
+  // One archive member, unpacked.
+  int64_t member_bytes = int64_t{8} << 30;
+  // The text of one archive of sources, which is held in memory so that any
+  // member can include any other.
+  int64_t archive_text_bytes = int64_t{2} << 30;
+  // Levels of archives inside an archive.
+  int64_t archive_nesting = 1;
+  // The front end's work on one program.
+  int64_t parse_seconds = 30;
+  // Each step in starting a runtime: listing devices, opening one, proving it.
+  int64_t device_seconds = 60;
+  // Work on one `sql` statement, not counting waits for the client.
+  int64_t sql_seconds = 30;
+};
+
+// Applies "NAME=VALUE". A size may end in KiB, MiB or GiB.
+Status SetLimit(Limits& limits, std::string_view assignment);
+
+// The refusal for `what` having passed `limit`. It names the limit and its
+// value.
+Status OverLimit(const Limits& limits, int64_t Limits::*limit,
+                 std::string_view what);
+
+// Every limit's name, for help text.
+std::string LimitNames();
+
+}  // namespace clharvest

@@ -1,0 +1,112 @@
+#include "base/message_fields.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include "base/strings.h"
+#include "clharvest/v1/result.pb.h"
+
+namespace clharvest {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+constexpr std::string_view kInputsPrefix = "INPUTS_";
+
+bool IsInputs(const FieldDescriptor& field) {
+  return field.enum_type() == v1::Inputs_descriptor();
+}
+
+bool SetEnum(Message& message, const FieldDescriptor& field,
+             const std::string& name) {
+  const auto* value = field.enum_type()->FindValueByName(
+      IsInputs(field) ? std::string(kInputsPrefix) + Uppercase(name) : name);
+  if (value == nullptr) return false;
+  message.GetReflection()->SetEnum(&message, &field, value);
+  return true;
+}
+
+}  // namespace
+
+v1::Value FieldValue(const Message& message, const FieldDescriptor& field) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  v1::Value value;
+  const bool zero_is_null = field.has_presence() ||
+                            field.cpp_type() == FieldDescriptor::CPPTYPE_ENUM ||
+                            field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
+  if (zero_is_null && !fields.HasField(message, &field)) return value;
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_BOOL:
+      value.set_integer(fields.GetBool(message, &field) ? 1 : 0);
+      break;
+    case FieldDescriptor::CPPTYPE_INT32:
+      value.set_integer(fields.GetInt32(message, &field));
+      break;
+    case FieldDescriptor::CPPTYPE_INT64:
+      value.set_integer(fields.GetInt64(message, &field));
+      break;
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      value.set_real(fields.GetDouble(message, &field));
+      break;
+    case FieldDescriptor::CPPTYPE_STRING:
+      value.set_text(fields.GetString(message, &field));
+      break;
+    case FieldDescriptor::CPPTYPE_ENUM: {
+      const std::string& name = fields.GetEnum(message, &field)->name();
+      value.set_text(IsInputs(field)
+                         ? Lowercase(name.substr(kInputsPrefix.size()))
+                         : name);
+      break;
+    }
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      value.set_text(ToJson(fields.GetMessage(message, &field)));
+      break;
+    default:
+      throw std::logic_error(field.full_name() + " has no column type");
+  }
+  return value;
+}
+
+bool SetFieldValue(Message& message, const FieldDescriptor& field,
+                   const v1::Value& value) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  if (value.kind_case() == v1::Value::KIND_NOT_SET) {
+    fields.ClearField(&message, &field);
+    return true;
+  }
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_BOOL:
+      fields.SetBool(&message, &field, value.integer() != 0);
+      return value.has_integer();
+    case FieldDescriptor::CPPTYPE_INT64:
+      fields.SetInt64(&message, &field, value.integer());
+      return value.has_integer();
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      fields.SetDouble(&message, &field, value.real());
+      return value.has_real();
+    case FieldDescriptor::CPPTYPE_STRING:
+      fields.SetString(&message, &field, value.text());
+      return value.has_text();
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return SetEnum(message, field, value.text());
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      return google::protobuf::util::JsonStringToMessage(
+                 value.text(), fields.MutableMessage(&message, &field))
+          .ok();
+    default:
+      return false;
+  }
+}
+
+std::string ToJson(const Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  if (!google::protobuf::util::MessageToJsonString(message, &json, options)
+           .ok()) {
+    throw std::logic_error(message.GetTypeName() + " has no JSON form");
+  }
+  return json;
+}
+
+}  // namespace clharvest

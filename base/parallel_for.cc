@@ -1,0 +1,48 @@
+#include "base/parallel_for.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace clharvest {
+
+Status ParallelFor(size_t count, int threads,
+                   const std::function<Status(size_t)>& body) {
+  std::mutex mutex;
+  size_t next = 0;
+  Status failure;
+  const auto work = [&] {
+    std::unique_lock lock(mutex);
+    while (next < count && failure.ok()) {
+      const size_t index = next++;
+      lock.unlock();
+      Status status;
+      try {
+        status = body(index);
+      } catch (const std::exception& error) {
+        status = Internal("{}", error.what());
+      }
+      lock.lock();
+      failure.Update(status);
+    }
+  };
+  std::vector<std::jthread> helpers;
+  for (size_t i = 1; i < std::min(count, static_cast<size_t>(threads)); ++i) {
+    helpers.emplace_back(work);
+  }
+  work();
+  helpers.clear();
+  return failure;
+}
+
+int AvailableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
+    return CPU_COUNT(&cores);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+}  // namespace clharvest

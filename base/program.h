@@ -1,0 +1,32 @@
+// A program's stored form and its identity.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "clharvest/v1/kernel.pb.h"
+
+namespace clharvest {
+
+// What every compiler's messages call the main file. Its real name is no part
+// of a program's identity.
+inline constexpr std::string_view kMainFileName = "<source>";
+
+// Checks a submitted program and gives it the one form that is stored, built
+// and hashed: decoded text in `source`, headers sorted by their normal paths,
+// build options spelled one way, and an origin.
+StatusOr<v1::Program> CanonicalProgram(const v1::Program& program,
+                                       const Limits& limits);
+
+// The identity of a canonical program: its source, headers and build options.
+std::string ProgramDigest(const v1::Program& program);
+
+// Where to put the source's folder below `root` so that headers with paths such
+// as "../a.h" stay below `root` too.
+std::filesystem::path SourceFolder(const v1::Program& program,
+                                   std::filesystem::path root);
+
+}  // namespace clharvest

@@ -1,0 +1,89 @@
+#include "base/scalar_type.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "base/strings.h"
+
+namespace clharvest {
+namespace {
+
+struct Scalar {
+  v1::ScalarType type;
+  std::string_view name;
+  int64_t bytes;
+};
+
+constexpr std::array kScalars = {
+    Scalar{v1::SCALAR_TYPE_BOOL, "bool", 1},
+    Scalar{v1::SCALAR_TYPE_CHAR, "char", 1},
+    Scalar{v1::SCALAR_TYPE_CHAR, "signed char", 1},
+    Scalar{v1::SCALAR_TYPE_UCHAR, "uchar", 1},
+    Scalar{v1::SCALAR_TYPE_SHORT, "short", 2},
+    Scalar{v1::SCALAR_TYPE_USHORT, "ushort", 2},
+    Scalar{v1::SCALAR_TYPE_INT, "int", 4},
+    Scalar{v1::SCALAR_TYPE_UINT, "uint", 4},
+    Scalar{v1::SCALAR_TYPE_LONG, "long", 8},
+    Scalar{v1::SCALAR_TYPE_ULONG, "ulong", 8},
+    Scalar{v1::SCALAR_TYPE_HALF, "half", 2},
+    Scalar{v1::SCALAR_TYPE_FLOAT, "float", 4},
+    Scalar{v1::SCALAR_TYPE_DOUBLE, "double", 8},
+};
+
+}  // namespace
+
+VectorType TypeOf(const v1::Argument& argument) {
+  return {argument.scalar_type(), argument.lanes()};
+}
+
+std::optional<VectorType> ParseVectorType(std::string_view name) {
+  const std::string spelled = ReplaceAll(name, "unsigned ", "u");
+  for (const Scalar& scalar : kScalars) {
+    if (!spelled.starts_with(scalar.name)) continue;
+    const std::string suffix = spelled.substr(scalar.name.size());
+    if (suffix.empty()) return VectorType{scalar.type, 1};
+    for (const int lanes : {2, 3, 4, 8, 16}) {
+      if (suffix == std::to_string(lanes)) {
+        return VectorType{scalar.type, lanes};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+int64_t ScalarBytes(v1::ScalarType type) {
+  const auto* scalar = std::ranges::find(kScalars, type, &Scalar::type);
+  return scalar == kScalars.end() ? 0 : scalar->bytes;
+}
+
+int64_t ElementBytes(VectorType type) {
+  return ScalarBytes(type.scalar) * (type.lanes == 3 ? 4 : type.lanes);
+}
+
+std::string Declaration(const v1::Argument& argument) {
+  switch (argument.kind()) {
+    case v1::Argument::GLOBAL:
+    case v1::Argument::CONSTANT:
+    case v1::Argument::LOCAL:
+      return fmt::format("{} {}{}* {}",
+                         Lowercase(v1::Argument::Kind_Name(argument.kind())),
+                         argument.is_const() ? "const " : "",
+                         argument.type_name(), argument.name());
+    default:
+      return argument.type_name() + " " + argument.name();
+  }
+}
+
+std::string Declaration(std::string_view kernel_name,
+                        const v1::Signature& signature) {
+  std::vector<std::string> arguments;
+  for (const v1::Argument& argument : signature.arguments()) {
+    arguments.push_back(Declaration(argument));
+  }
+  return fmt::format("{}({})", kernel_name, Join(arguments, ", "));
+}
+
+}  // namespace clharvest

@@ -1,0 +1,38 @@
+// OpenCL C's scalar and vector types.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "clharvest/v1/kernel.pb.h"
+
+namespace clharvest {
+
+struct VectorType {
+  v1::ScalarType scalar = v1::SCALAR_TYPE_UNSPECIFIED;
+  int lanes = 0;  // 1 for a scalar.
+
+  bool operator==(const VectorType&) const = default;
+};
+
+VectorType TypeOf(const v1::Argument& argument);
+
+// Reads a built-in name such as "float4", "uint" or "unsigned int".
+std::optional<VectorType> ParseVectorType(std::string_view name);
+
+// 0 for SCALAR_TYPE_UNSPECIFIED.
+int64_t ScalarBytes(v1::ScalarType type);
+
+// sizeof: three lanes take the room of four.
+int64_t ElementBytes(VectorType type);
+
+// "global const float4* in".
+std::string Declaration(const v1::Argument& argument);
+
+// "saxpy(global const float* x, float a)".
+std::string Declaration(std::string_view kernel_name,
+                        const v1::Signature& signature);
+
+}  // namespace clharvest

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "base/status.h"
+
+namespace clharvest {
+
+// A private folder under $TMPDIR, deleted with all that it holds.
+class ScratchFolder {
+ public:
+  static StatusOr<ScratchFolder> Create();
+
+  ScratchFolder(ScratchFolder&& other) noexcept
+      : path_(std::exchange(other.path_, {})) {}
+  ScratchFolder& operator=(ScratchFolder&&) = delete;
+  ~ScratchFolder();
+
+  // Absolute.
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  explicit ScratchFolder(std::filesystem::path path) : path_(std::move(path)) {}
+
+  std::filesystem::path path_;
+};
+
+// Writes a file, making the folders above it.
+Status WriteFile(const std::filesystem::path& path, std::string_view content);
+
+}  // namespace clharvest

@@ -1,0 +1,119 @@
+#include "base/strings.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace clharvest {
+namespace {
+
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number number{};
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, number);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return number;
+}
+
+std::string ShiftLetters(std::string_view text, char from, char to) {
+  std::string shifted(text);
+  for (char& c : shifted) {
+    if (c >= from && c < from + 26) c = static_cast<char>(c - from + to);
+  }
+  return shifted;
+}
+
+}  // namespace
+
+std::string Lowercase(std::string_view text) {
+  return ShiftLetters(text, 'A', 'a');
+}
+
+std::string Uppercase(std::string_view text) {
+  return ShiftLetters(text, 'a', 'A');
+}
+
+std::string_view Trim(std::string_view text) {
+  const auto is_space = [](char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+  };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::vector<std::string_view> Split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (true) {
+    const size_t end = text.find(separator);
+    parts.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::string Join(const std::vector<std::string>& parts,
+                 std::string_view separator) {
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
+std::string ReplaceAll(std::string_view text, std::string_view from,
+                       std::string_view to) {
+  std::string replaced;
+  while (!from.empty()) {
+    const size_t at = text.find(from);
+    if (at == std::string_view::npos) break;
+    replaced.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return replaced.append(text);
+}
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  return ParseNumber<int64_t>(text);
+}
+
+std::optional<double> ParseReal(std::string_view text) {
+  const std::optional<double> number = ParseNumber<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+std::string Count(int64_t number, std::string_view singular,
+                  std::string_view plural) {
+  if (number == 1) return fmt::format("1 {}", singular);
+  if (plural.empty()) return fmt::format("{} {}s", number, singular);
+  return fmt::format("{} {}", number, plural);
+}
+
+std::string ReadableDuration(double nanoseconds) {
+  if (std::abs(nanoseconds) < 999.5) {
+    return fmt::format("{:.0f} ns", nanoseconds);
+  }
+  double value = nanoseconds;
+  for (const std::string_view unit : {"µs", "ms", "s"}) {
+    value /= 1000;
+    const double size = std::abs(value);
+    if (size >= (unit == "s" ? 59.95 : 999.5)) continue;
+    const int decimals = size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
+    return fmt::format("{:.{}f} {}", value, decimals, unit);
+  }
+  const int64_t seconds = std::llround(value);
+  if (seconds < 3600) {
+    return fmt::format("{} min {:02} s", seconds / 60, seconds % 60);
+  }
+  return fmt::format("{} h {:02} min", seconds / 3600, seconds / 60 % 60);
+}
+
+std::string ReadableBytes(int64_t bytes) {
+  constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto value = static_cast<double>(bytes);
+  size_t unit = 0;
+  for (; value >= 1024; value /= 1024) ++unit;
+  return fmt::format("{:.{}f} {}", value, value == std::floor(value) ? 0 : 1,
+                     kUnits.at(unit));
+}
+
+}  // namespace clharvest

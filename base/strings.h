@@ -1,0 +1,42 @@
+// Small string functions on the standard string_view, which this Abseil's own
+// do not take.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace clharvest {
+
+// Changes ASCII letters only.
+std::string Lowercase(std::string_view text);
+std::string Uppercase(std::string_view text);
+
+std::string_view Trim(std::string_view text);
+
+// Keeps empty parts. The parts point into `text`.
+std::vector<std::string_view> Split(std::string_view text, char separator);
+
+std::string Join(const std::vector<std::string>& parts,
+                 std::string_view separator);
+
+std::string ReplaceAll(std::string_view text, std::string_view from,
+                       std::string_view to);
+
+// Nothing unless all of `text` is one decimal number in range.
+std::optional<int64_t> ParseInteger(std::string_view text);
+std::optional<double> ParseReal(std::string_view text);
+
+// "1 kernel", "2 kernels".
+std::string Count(int64_t number, std::string_view singular,
+                  std::string_view plural = {});
+
+// "812 ns", "1.50 ms", "2 min 05 s".
+std::string ReadableDuration(double nanoseconds);
+
+// "512 B", "4 MiB", "1.5 GiB".
+std::string ReadableBytes(int64_t bytes);
+
+}  // namespace clharvest

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace clharvest {
+
+std::string Version() { return CLHARVEST_VERSION; }
+
+}  // namespace clharvest

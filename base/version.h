@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace clharvest {
+
+std::string Version();
+
+}  // namespace clharvest

@@ -1,0 +1,180 @@
+#include "base/worker_process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/frame.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+
+namespace clharvest {
+namespace {
+
+namespace fs = std::filesystem;
+using std::chrono::milliseconds;
+
+// How soon a wait notices its deadline or a request to stop.
+constexpr int kTickMilliseconds = 20;
+// For a worker to end by itself once its socket has closed.
+constexpr milliseconds kGrace(5000);
+// A longer reply is garbage from a kernel that has damaged its worker.
+constexpr size_t kMaxReplyBytes = size_t{256} << 20;
+
+struct Connection {
+  UniqueFd ours;  // Does not block.
+  UniqueFd theirs;
+};
+
+StatusOr<Connection> Connect(bool two_way) {
+  std::array<int, 2> ends{};
+  const int failed =
+      two_way ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data())
+              : pipe2(ends.data(), O_CLOEXEC);
+  if (failed != 0) {
+    return Unavailable("cannot connect to a worker: {}", ErrnoText(errno));
+  }
+  fcntl(ends[0], F_SETFL, O_NONBLOCK);
+  return Connection{UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
+
+// Appends what can be read now, up to a pipe's capacity, so that an endless
+// writer cannot hold us here. Returns false once the other end has closed.
+bool ReadAvailable(const UniqueFd& fd, std::string& text) {
+  std::array<char, 65536> buffer;
+  const ssize_t count = read(fd.get(), buffer.data(), buffer.size());
+  if (count > 0) text.append(buffer.data(), static_cast<size_t>(count));
+  return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+}  // namespace
+
+fs::path WorkerPath(std::string_view name) {
+  std::error_code ignored;  // Starting the worker then fails, and names it.
+  return fs::read_symlink("/proc/self/exe", ignored)
+             .parent_path()
+             .parent_path() /
+         "libexec" / "clharvest" / name;
+}
+
+StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
+    const fs::path& program, ScratchFolder scratch,
+    EnvironmentChanges environment, int64_t max_log_bytes) {
+  ASSIGN_OR_RETURN(Connection socket, Connect(true));
+  ASSIGN_OR_RETURN(Connection out, Connect(false));
+  ASSIGN_OR_RETURN(Connection err, Connect(false));
+  environment["TMPDIR"] = scratch.path();
+  ASSIGN_OR_RETURN(ChildProcess child,
+                   ChildProcess::Start(
+                       {.arguments = {program, scratch.path()},
+                        .environment = std::move(environment),
+                        .folder = scratch.path(),
+                        .descriptors = {-1, out.theirs.get(), err.theirs.get(),
+                                        socket.theirs.get()}}));
+  std::unique_ptr<WorkerProcess> worker(
+      new WorkerProcess(std::move(scratch), std::move(child), max_log_bytes));
+  worker->socket_ = std::move(socket.ours);
+  worker->stdout_ = std::move(out.ours);
+  worker->stderr_ = std::move(err.ours);
+  return worker;
+}
+
+WorkerProcess::WorkerProcess(ScratchFolder scratch, ChildProcess child,
+                             int64_t max_log_bytes)
+    : scratch_(std::move(scratch)),
+      child_(std::move(child)),
+      max_log_bytes_(max_log_bytes) {}
+
+WorkerProcess::~WorkerProcess() {
+  if (!alive()) return;
+  // The end of its input asks an idle worker to release its device and exit.
+  shutdown(socket_.get(), SHUT_WR);
+  child_.Finish(kGrace);
+}
+
+StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
+                                   google::protobuf::MessageLite& reply,
+                                   Seconds timeout,
+                                   const std::stop_token& stop) {
+  if (!alive()) return Internal("a worker was called after it had ended");
+  DrainOutput();
+  stdout_start_.clear();
+  stderr_end_.clear();
+  const std::string frame = Frame(request);
+  std::string_view unsent = frame;
+  std::string received;
+  const auto start = std::chrono::steady_clock::now();
+  while (received.size() < kFrameHeaderBytes ||
+         received.size() < kFrameHeaderBytes + PayloadBytes(received)) {
+    if (stop.stop_requested()) {
+      Kill({});
+      return Cancelled("the work was cancelled");
+    }
+    const auto events =
+        static_cast<int16_t>(unsent.empty() ? POLLIN : POLLIN | POLLOUT);
+    std::array<pollfd, 3> fds = {pollfd{socket_.get(), events, 0},
+                                 pollfd{stdout_.get(), POLLIN, 0},
+                                 pollfd{stderr_.get(), POLLIN, 0}};
+    poll(fds.data(), fds.size(), kTickMilliseconds);
+    // An answer that is waiting counts, even if we were suspended meanwhile.
+    if ((fds[0].revents & POLLIN) == 0 &&
+        std::chrono::steady_clock::now() - start > timeout) {
+      Kill({});
+      return Ended(Fate::kTimedOut, "the worker ran out of time");
+    }
+    DrainOutput();
+    if (!unsent.empty()) {
+      const ssize_t sent =
+          send(socket_.get(), unsent.data(), unsent.size(), MSG_NOSIGNAL);
+      if (sent > 0) unsent.remove_prefix(static_cast<size_t>(sent));
+    }
+    if (!ReadAvailable(socket_, received)) {
+      return Ended(Fate::kCrashed, "the worker " + DescribeEnd(Kill(kGrace)));
+    }
+    if (received.size() >= kFrameHeaderBytes &&
+        PayloadBytes(received) > kMaxReplyBytes) {
+      break;
+    }
+  }
+  if (received.size() != kFrameHeaderBytes + PayloadBytes(received) ||
+      !reply.ParseFromString(received.substr(kFrameHeaderBytes))) {
+    Kill({});
+    return Ended(Fate::kCrashed, "the worker sent a malformed reply");
+  }
+  DrainOutput();
+  return Fate{};
+}
+
+std::string WorkerProcess::Stdout() const {
+  return BoundedLog(stdout_start_, max_log_bytes_);
+}
+
+void WorkerProcess::DrainOutput() {
+  const auto limit = static_cast<size_t>(max_log_bytes_);
+  if (!ReadAvailable(stdout_, stdout_start_)) stdout_.Close();
+  // The extra byte shows that there was more.
+  if (stdout_start_.size() > limit) stdout_start_.resize(limit + 1);
+  if (!ReadAvailable(stderr_, stderr_end_)) stderr_.Close();
+  if (stderr_end_.size() > limit) {
+    stderr_end_.erase(0, stderr_end_.size() - limit);
+  }
+}
+
+int WorkerProcess::Kill(milliseconds grace) {
+  const int wait_status = child_.Finish(grace);
+  socket_.Close();
+  return wait_status;
+}
+
+Fate WorkerProcess::Ended(Fate::Kind kind, const std::string& cause) {
+  DrainOutput();
+  const std::string_view last_words = Trim(stderr_end_);
+  if (last_words.empty()) return {kind, cause};
+  return {kind,
+          cause + "\n" + ReplaceAll(ToValidUtf8(last_words), {"\0", 1}, " ")};
+}
+
+}  // namespace clharvest

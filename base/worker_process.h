@@ -1,0 +1,79 @@
+// The supervisor's side of a worker. The worker's side is worker_loop.h.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "base/child_process.h"
+#include "base/scratch_folder.h"
+#include "base/status.h"
+#include "base/unique_fd.h"
+
+namespace google::protobuf {
+class MessageLite;
+}  // namespace google::protobuf
+
+namespace clharvest {
+
+using Seconds = std::chrono::duration<double>;
+
+// How a call to a worker ended. The first cause wins: a worker that we kill for
+// overrunning has timed out, not crashed.
+struct Fate {
+  enum Kind { kAnswered, kCrashed, kTimedOut };
+  Kind kind = kAnswered;
+  // Unless it answered: what happened, and the end of its stderr.
+  std::string detail;
+};
+
+// Where the worker program `name` is installed, relative to this program.
+std::filesystem::path WorkerPath(std::string_view name);
+
+// A child that answers one request at a time, in a scratch folder that is its
+// working folder and $TMPDIR. It ends when this object or our process does.
+// One thread at a time may use it.
+class WorkerProcess {
+ public:
+  static StatusOr<std::unique_ptr<WorkerProcess>> Start(
+      const std::filesystem::path& program, ScratchFolder scratch,
+      EnvironmentChanges environment, int64_t max_log_bytes);
+
+  WorkerProcess(const WorkerProcess&) = delete;
+  WorkerProcess& operator=(const WorkerProcess&) = delete;
+  ~WorkerProcess();
+
+  // Sends `request` and waits for `reply`. Fails only if `stop` is requested or
+  // the worker is already dead. Any end but an answer kills the worker.
+  StatusOr<Fate> Call(const google::protobuf::MessageLite& request,
+                      google::protobuf::MessageLite& reply, Seconds timeout,
+                      const std::stop_token& stop);
+
+  bool alive() const { return socket_.is_open(); }
+
+  // The start of what the worker wrote to stdout during the last call.
+  std::string Stdout() const;
+
+ private:
+  WorkerProcess(ScratchFolder scratch, ChildProcess child,
+                int64_t max_log_bytes);
+
+  void DrainOutput();
+  // Ends the worker, and returns its wait status.
+  int Kill(std::chrono::milliseconds grace);
+  Fate Ended(Fate::Kind kind, const std::string& cause);
+
+  ScratchFolder scratch_;  // Outlives the child that writes to it.
+  ChildProcess child_;
+  int64_t max_log_bytes_;
+  UniqueFd socket_;
+  UniqueFd stdout_;
+  UniqueFd stderr_;
+  std::string stdout_start_;
+  std::string stderr_end_;
+};
+
+}  // namespace clharvest
