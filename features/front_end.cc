@@ -1,0 +1,63 @@
+#include "features/front_end.h"
+
+#include "base/text_encoding.h"
+
+namespace clharvest {
+
+StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
+                                             const std::stop_token& stop) {
+  std::unique_ptr<WorkerProcess> process = idle_.Take();
+  while (true) {
+    const bool fresh = process == nullptr;
+    if (fresh) {
+      ASSIGN_OR_RETURN(process, StartWorker(stop));
+    }
+    ASSIGN_OR_RETURN(worker::Analysis analysis, Ask(*process, program, stop));
+    if (process->alive()) {
+      idle_.Return(std::move(process));
+      return analysis;
+    }
+    if (fresh) return analysis;
+    // A used worker may have died of something other than this source.
+    process.reset();
+  }
+}
+
+StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
+    const std::stop_token& stop) const {
+  ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<WorkerProcess> process,
+      WorkerProcess::Start(WorkerPath("clharvest-front-end"),
+                           std::move(scratch), {}, limits_.log_bytes));
+  v1::Program known_good;
+  known_good.set_source(
+      "kernel void probe(global float4* a) { a[get_global_id(0)] = M_PI_F; }");
+  ASSIGN_OR_RETURN(const worker::Analysis analysis,
+                   Ask(*process, known_good, stop));
+  if (analysis.status() != v1::PARSED || analysis.kernels_size() != 1) {
+    return Unavailable("the front end fails on a known-good kernel: {}",
+                       analysis.diagnostics());
+  }
+  return process;
+}
+
+StatusOr<worker::Analysis> FrontEnd::Ask(WorkerProcess& process,
+                                         const v1::Program& program,
+                                         const std::stop_token& stop) const {
+  worker::AnalysisRequest request;
+  *request.mutable_program() = program;
+  request.set_max_log_bytes(limits_.log_bytes);
+  worker::Analysis analysis;
+  ASSIGN_OR_RETURN(
+      const Fate fate,
+      process.Call(request, analysis, Seconds(limits_.parse_seconds), stop));
+  if (fate.kind != Fate::kAnswered) {
+    analysis.Clear();
+    analysis.set_status(v1::PARSER_FAILURE);
+    analysis.set_diagnostics(BoundedLog(fate.detail, limits_.log_bytes));
+  }
+  return analysis;
+}
+
+}  // namespace clharvest

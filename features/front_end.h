@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "base/idle_pool.h"
+#include "base/limits.h"
+#include "base/status.h"
+#include "base/worker_process.h"
+#include "clharvest/worker/front_end.pb.h"
+
+namespace clharvest {
+
+// Source in; diagnostics, signatures and Grewe counts out. Clang runs in worker
+// processes that stay warm. Thread-safe: each caller gets a worker to itself.
+class FrontEnd {
+ public:
+  explicit FrontEnd(const Limits& limits) : limits_(limits) {}
+
+  // `program` is canonical. A source that crashes or hangs Clang is a
+  // PARSER_FAILURE; an error status means that no worker could be had.
+  StatusOr<worker::Analysis> Analyze(const v1::Program& program,
+                                     const std::stop_token& stop);
+
+ private:
+  StatusOr<std::unique_ptr<WorkerProcess>> StartWorker(
+      const std::stop_token& stop) const;
+  StatusOr<worker::Analysis> Ask(WorkerProcess& process,
+                                 const v1::Program& program,
+                                 const std::stop_token& stop) const;
+
+  Limits limits_;
+  IdlePool<WorkerProcess> idle_;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "clharvest/v1/kernel.pb.h"
+
+namespace clang {
+class FunctionDecl;
+}  // namespace clang
+
+namespace clharvest {
+
+// The parameters of a kernel, with typedefs resolved.
+v1::Signature SignatureOf(const clang::FunctionDecl& kernel);
+
+}  // namespace clharvest
