@@ -1,0 +1,42 @@
+#include "driver/device_catalog.h"
+
+#include <sys/utsname.h>
+
+#include "base/text_encoding.h"
+#include "clharvest/worker/driver.pb.h"
+#include "driver/runtime.h"
+
+namespace clharvest {
+
+StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
+                                        const std::stop_token& stop) {
+  utsname machine{};
+  uname(&machine);
+  DeviceCatalog catalog;
+  for (const std::string& library : FindRuntimes()) {
+    ASSIGN_OR_RETURN(const auto process, StartRuntimeWorker(library, limits));
+    worker::DriverRequest request;
+    request.set_list_devices(true);
+    worker::DriverReply reply;
+    ASSIGN_OR_RETURN(
+        const Fate fate,
+        process->Call(request, reply, Seconds(limits.device_seconds), stop));
+    const std::string problem =
+        fate.detail + reply.opencl_error() + reply.failure();
+    if (!problem.empty()) {
+      catalog.warnings.push_back(ToValidUtf8(
+          fmt::format("{} lists no devices: {}", library, problem)));
+      continue;
+    }
+    for (int position = 0; position < reply.devices_size(); ++position) {
+      v1::Device& device =
+          catalog.devices.emplace_back(reply.devices(position));
+      device.set_index(static_cast<int>(catalog.addresses.size()));
+      device.set_hostname(ToValidUtf8(machine.nodename));
+      catalog.addresses.push_back({library, position});
+    }
+  }
+  return catalog;
+}
+
+}  // namespace clharvest

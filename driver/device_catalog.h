@@ -1,0 +1,32 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "clharvest/v1/result.pb.h"
+
+namespace clharvest {
+
+// How a worker finds a device.
+struct DeviceAddress {
+  std::string library;
+  // Among the devices of that library, over all its platforms.
+  int position = 0;
+};
+
+// The devices of this machine. Both lists are in the order of Device.index.
+struct DeviceCatalog {
+  std::vector<v1::Device> devices;
+  std::vector<DeviceAddress> addresses;
+  // One for each runtime that failed, crashed or hung.
+  std::vector<std::string> warnings;
+};
+
+// Asks each runtime for its devices, in a child and under a deadline.
+StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
+                                        const std::stop_token& stop);
+
+}  // namespace clharvest

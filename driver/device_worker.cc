@@ -1,0 +1,104 @@
+#include "driver/device_worker.h"
+
+#include "base/digest.h"
+#include "driver/buffer_content.h"
+#include "driver/runtime.h"
+
+namespace clharvest {
+namespace {
+
+constexpr std::string_view kProofSource =
+    "kernel void prove(global uchar* a) { a[get_global_id(0)] ^= 0x5A; }\n";
+
+v1::LaunchPlan ProofPlan() {
+  v1::Signature signature;
+  v1::Argument& argument = *signature.add_arguments();
+  argument.set_kind(v1::Argument::GLOBAL);
+  argument.set_scalar_type(v1::SCALAR_TYPE_UCHAR);
+  argument.set_lanes(1);
+  v1::DynamicParams size;
+  size.set_global_size(16);
+  size.set_local_size(1);
+  return PlanLikeCldrive(signature, size, 0);
+}
+
+std::string ProofDigest() {
+  std::string bytes = ArgumentBytes(ProofPlan(), 0);
+  for (char& byte : bytes) byte = static_cast<char>(byte ^ 0x5A);
+  return Sha256(bytes);
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<DeviceWorker>> DeviceWorker::Start(
+    const v1::Device& device, const DeviceAddress& address,
+    const Limits& limits, const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(auto process, StartRuntimeWorker(address.library, limits));
+  std::unique_ptr<DeviceWorker> worker(new DeviceWorker(std::move(process)));
+  const Status proof = worker->Prove(device, address.position, limits, stop);
+  if (!proof.ok()) {
+    return Annotate(proof, device.name() + " fails on a known-good kernel");
+  }
+  worker->uses_ = 0;
+  return worker;
+}
+
+StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
+                                   Seconds timeout,
+                                   const std::stop_token& stop) {
+  healthy_ = false;
+  if (request.has_build() || request.has_check()) ++uses_;
+  Answer answer;
+  ASSIGN_OR_RETURN(const Fate fate,
+                   process_->Call(request, answer.reply, timeout, stop));
+  answer.printed = process_->Stdout();
+  if (fate.kind == Fate::kCrashed) {
+    answer.failure = {v1::DRIVER_CRASH, fate.detail};
+  } else if (fate.kind == Fate::kTimedOut) {
+    answer.failure = {v1::DRIVER_TIMEOUT, fate.detail};
+  } else if (!answer.reply.failure().empty()) {
+    return Unavailable("the driver failed: {}", answer.reply.failure());
+  } else if (!answer.reply.opencl_error().empty()) {
+    answer.failure = {v1::CL_ERROR, answer.reply.opencl_error()};
+  }
+  healthy_ = !answer.failure;
+  return answer;
+}
+
+Status DeviceWorker::Prove(const v1::Device& device, int position,
+                           const Limits& limits, const std::stop_token& stop) {
+  worker::DriverRequest request;
+  const auto ask = [&]() -> StatusOr<worker::DriverReply> {
+    ASSIGN_OR_RETURN(const Answer answer,
+                     Ask(request, Seconds(limits.device_seconds), stop));
+    if (answer.failure) return Unavailable("{}", answer.failure->detail);
+    return answer.reply;
+  };
+  request.set_open_device(position);
+  ASSIGN_OR_RETURN(worker::DriverReply reply, ask());
+  if (reply.devices_size() != 1 || reply.devices(0).name() != device.name()) {
+    return Unavailable("another device has taken its place");
+  }
+
+  request.mutable_build()->mutable_program()->set_source(
+      std::string(kProofSource));
+  request.mutable_build()->set_max_log_bytes(limits.log_bytes);
+  ASSIGN_OR_RETURN(reply, ask());
+  if (!reply.build().built()) {
+    return Unavailable("it does not build: {}", reply.build().log());
+  }
+
+  worker::LaunchRequest launch;
+  launch.set_kernel_name("prove");
+  *launch.mutable_plan() = ProofPlan();
+  launch.set_runs(1);
+  *request.mutable_check() = launch;
+  ASSIGN_OR_RETURN(reply, ask());
+  if (reply.observations().output_digest() != ProofDigest()) {
+    return Unavailable("its output is wrong");
+  }
+  *request.mutable_time() = launch;
+  return ask().status();
+}
+
+}  // namespace clharvest

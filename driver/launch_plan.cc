@@ -1,0 +1,187 @@
+#include "driver/launch_plan.h"
+
+#include <algorithm>
+
+#include "base/launch_size.h"
+#include "base/scalar_type.h"
+#include "base/strings.h"
+
+namespace clharvest {
+namespace {
+
+bool Contradicts(const v1::Argument& reported, const v1::Argument& parsed) {
+  return reported.kind() != parsed.kind() ||
+         (reported.lanes() != 0 && TypeOf(reported) != TypeOf(parsed));
+}
+
+template <typename... Args>
+Verdict DoesNotFit(fmt::format_string<Args...> format, Args&&... args) {
+  return {v1::INVALID_DYNAMIC_PARAMS,
+          fmt::format(format, std::forward<Args>(args)...)};
+}
+
+std::optional<Verdict> RefuseShape(const v1::LaunchPlan& plan,
+                                   const worker::BuiltKernel& kernel,
+                                   const v1::Device& device) {
+  const std::string group = ShapeName(plan.local_shape());
+  int64_t group_size = 1;
+  for (int i = 0; i < plan.local_shape_size(); ++i) {
+    group_size *= plan.local_shape(i);
+    if (plan.global_shape(i) % plan.local_shape(i) != 0) {
+      return DoesNotFit("the group size {} does not divide the global size {}",
+                        group, ShapeName(plan.global_shape()));
+    }
+  }
+  if (group_size > device.max_group_size()) {
+    return DoesNotFit("the device takes groups of at most {}, not {}",
+                      device.max_group_size(), group);
+  }
+  for (int i = 0; i < plan.local_shape_size(); ++i) {
+    if (i >= device.max_group_shape_size() ||
+        plan.local_shape(i) > device.max_group_shape(i)) {
+      return DoesNotFit("the device takes groups of at most {}, not {}",
+                        ShapeName(device.max_group_shape()), group);
+    }
+  }
+  for (int i = 0; i < kernel.required_group_shape_size(); ++i) {
+    const int64_t extent =
+        i < plan.local_shape_size() ? plan.local_shape(i) : 1;
+    if (extent != kernel.required_group_shape(i)) {
+      return DoesNotFit("the kernel requires groups of {}, not {}",
+                        ShapeName(kernel.required_group_shape()), group);
+    }
+  }
+  if (group_size > kernel.max_group_size()) {
+    return DoesNotFit("the kernel takes groups of at most {} here, not {}",
+                      kernel.max_group_size(), group);
+  }
+  return std::nullopt;
+}
+
+std::optional<Verdict> RefuseMemory(const v1::LaunchPlan& plan,
+                                    const worker::BuiltKernel& kernel,
+                                    const v1::Device& device,
+                                    const Limits& limits) {
+  const auto too_large = [](const std::string& what, int64_t bytes,
+                            int64_t room) {
+    return DoesNotFit("{} needs {}, and the device allows {}", what,
+                      ReadableBytes(bytes), ReadableBytes(room));
+  };
+  int64_t local_bytes = kernel.local_memory_bytes();
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    const v1::Argument::Kind kind = argument.argument().kind();
+    const int64_t bytes = BufferBytes(argument);
+    const int64_t room = kind == v1::Argument::CONSTANT
+                             ? device.max_constant_bytes()
+                             : device.max_buffer_bytes();
+    if (kind == v1::Argument::LOCAL) {
+      local_bytes += bytes;
+    } else if (bytes > room) {
+      return too_large("'" + Declaration(argument.argument()) + "'", bytes,
+                       room);
+    }
+  }
+  if (local_bytes > device.local_memory_bytes()) {
+    return too_large("local memory", local_bytes, device.local_memory_bytes());
+  }
+  const int64_t bytes = TransferredBytes(plan) / 2;
+  if (bytes > limits.launch_bytes) {
+    return DoesNotFit(
+        "{}", MessageOf(OverLimit(limits, &Limits::launch_bytes,
+                                  "a launch of " + ReadableBytes(bytes))));
+  }
+  if (bytes > device.global_memory_bytes()) {
+    return too_large("the launch", bytes, device.global_memory_bytes());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<v1::Signature> ChooseSignature(
+    const std::optional<v1::Signature>& parsed,
+    const worker::BuiltKernel& built, bool type_sizes_differ) {
+  const auto& reported = built.signature().arguments();
+  bool agrees = parsed && !type_sizes_differ &&
+                parsed->arguments_size() == built.argument_count();
+  for (int i = 0; agrees && i < reported.size(); ++i) {
+    agrees = !Contradicts(reported[i], parsed->arguments(i));
+  }
+  if (agrees) return parsed;
+  if (built.has_signature()) return built.signature();
+  return std::nullopt;
+}
+
+std::optional<Verdict> RefuseSignature(const v1::Signature& signature) {
+  if (signature.arguments().empty()) {
+    return Verdict{v1::NO_ARGUMENTS, "the kernel has no arguments"};
+  }
+  bool is_mutable = false;
+  for (const v1::Argument& argument : signature.arguments()) {
+    if (argument.lanes() == 0 ||
+        argument.kind() == v1::Argument::KIND_UNSPECIFIED) {
+      return Verdict{
+          v1::UNSUPPORTED_ARGUMENTS,
+          fmt::format("argument '{}' is not known to be a scalar, a vector or "
+                      "a pointer to one",
+                      Declaration(argument))};
+    }
+    is_mutable = is_mutable || (argument.kind() == v1::Argument::GLOBAL &&
+                                !argument.is_const());
+  }
+  if (is_mutable) return std::nullopt;
+  return Verdict{v1::NO_MUTABLE_ARGUMENTS,
+                 "no argument points to global memory that can be written"};
+}
+
+v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
+                               const v1::DynamicParams& size, int64_t seed) {
+  v1::LaunchPlan plan;
+  plan.set_seed(seed);
+  *plan.mutable_global_shape() = size.global_shape();
+  *plan.mutable_local_shape() = size.local_shape();
+  if (size.global_shape().empty()) {
+    plan.add_global_shape(size.global_size());
+    plan.add_local_shape(size.local_size());
+  }
+  for (const v1::Argument& argument : signature.arguments()) {
+    v1::ArgumentPlan& planned = *plan.add_arguments();
+    *planned.mutable_argument() = argument;
+    if (argument.kind() == v1::Argument::VALUE) {
+      planned.set_integer_value(size.global_size());
+    } else {
+      planned.set_elements(size.global_size());
+    }
+    if (IsTransferred(argument)) {
+      planned.set_fill(v1::ArgumentPlan::RANDOM_INTEGERS);
+    }
+  }
+  return plan;
+}
+
+std::optional<Verdict> RefusePlan(const v1::LaunchPlan& plan,
+                                  const worker::BuiltKernel& kernel,
+                                  const v1::Device& device,
+                                  const Limits& limits) {
+  if (auto refusal = RefuseShape(plan, kernel, device)) return refusal;
+  return RefuseMemory(plan, kernel, device, limits);
+}
+
+bool IsTransferred(const v1::Argument& argument) {
+  return argument.kind() == v1::Argument::GLOBAL ||
+         argument.kind() == v1::Argument::CONSTANT;
+}
+
+int64_t BufferBytes(const v1::ArgumentPlan& argument) {
+  return argument.elements() * ElementBytes(TypeOf(argument.argument()));
+}
+
+int64_t TransferredBytes(const v1::LaunchPlan& plan) {
+  int64_t bytes = 0;
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    if (IsTransferred(argument.argument())) bytes += 2 * BufferBytes(argument);
+  }
+  return bytes;
+}
+
+}  // namespace clharvest

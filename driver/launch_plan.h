@@ -1,0 +1,48 @@
+// Whether a kernel can be launched, and with what. Pure functions.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/limits.h"
+#include "clharvest/v1/result.pb.h"
+#include "clharvest/worker/driver.pb.h"
+
+namespace clharvest {
+
+// An outcome with its reason.
+struct Verdict {
+  v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
+  std::string detail;
+};
+
+// The signature to launch `built` by, if one can be had. The front end's, which
+// sees through typedefs, is used unless the device contradicts it: the two
+// compilers define different macros.
+std::optional<v1::Signature> ChooseSignature(
+    const std::optional<v1::Signature>& parsed,
+    const worker::BuiltKernel& built, bool type_sizes_differ);
+
+// Why a kernel cannot be launched at any size, if that is so.
+std::optional<Verdict> RefuseSignature(const v1::Signature& signature);
+
+// cldrive's rule, for a signature that was not refused and a canonical size.
+v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
+                               const v1::DynamicParams& size, int64_t seed);
+
+// Why `plan` does not fit the kernel, the device or the limits, if it does not.
+std::optional<Verdict> RefusePlan(const v1::LaunchPlan& plan,
+                                  const worker::BuiltKernel& kernel,
+                                  const v1::Device& device,
+                                  const Limits& limits);
+
+// Whether the argument is a buffer that the host fills and reads back.
+bool IsTransferred(const v1::Argument& argument);
+
+int64_t BufferBytes(const v1::ArgumentPlan& argument);
+
+// What one run moves: every buffer goes to the device and back.
+int64_t TransferredBytes(const v1::LaunchPlan& plan);
+
+}  // namespace clharvest

@@ -1,0 +1,28 @@
+// From what was observed to what is stored. Pure functions.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "clharvest/v1/result.pb.h"
+#include "clharvest/worker/driver.pb.h"
+#include "driver/launch_plan.h"
+
+namespace clharvest {
+
+// cldrive's rule: PASS, NONDETERMINISTIC, INPUT_INSENSITIVE or NO_OUTPUT.
+Verdict JudgeOutput(const worker::Observations& observations);
+
+// A command's START and END.
+struct Timestamps {
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
+// The time that commands took together, or nothing if a timestamp is missing or
+// runs backwards. If the clock saw none of it, it counts as one tick.
+std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
+                                 int64_t tick_ns);
+
+}  // namespace clharvest

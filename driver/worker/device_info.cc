@@ -1,0 +1,92 @@
+#include "driver/worker/device_info.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/device_name.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+
+namespace clharvest {
+namespace {
+
+std::string TypeName(cl_device_type type) {
+  constexpr cl_device_type kAll = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
+                                  CL_DEVICE_TYPE_GPU |
+                                  CL_DEVICE_TYPE_ACCELERATOR;
+  if ((type & kAll) == kAll) return "Emulator";
+  switch (type & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) {
+    case CL_DEVICE_TYPE_CPU:
+      return "CPU";
+    case CL_DEVICE_TYPE_GPU:
+      return "GPU";
+    case CL_DEVICE_TYPE_ACCELERATOR:
+      return "Accelerator";
+    default:
+      return "Unknown";
+  }
+}
+
+int64_t Amount(uint64_t reported) {
+  return static_cast<int64_t>(
+      std::min<uint64_t>(reported, std::numeric_limits<int64_t>::max()));
+}
+
+}  // namespace
+
+std::vector<cl::Device> AllDevices() {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<cl::Device> all;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  return all;
+}
+
+v1::Device Describe(const cl::Device& device) {
+  const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
+  v1::Device info;
+  info.set_type(TypeName(device.getInfo<CL_DEVICE_TYPE>()));
+  info.set_platform_name(RuntimeText(platform.getInfo<CL_PLATFORM_NAME>()));
+  info.set_device_name(RuntimeText(device.getInfo<CL_DEVICE_NAME>()));
+  info.set_driver_version(RuntimeText(device.getInfo<CL_DRIVER_VERSION>()));
+  // "OpenCL <major>.<minor> <anything>"
+  const std::string version =
+      RuntimeText(platform.getInfo<CL_PLATFORM_VERSION>());
+  const std::vector<std::string_view> words = Split(version, ' ');
+  info.set_opencl_version(std::string(words[words.size() > 1 ? 1 : 0]));
+  info.set_name(DeviceName(info));
+
+  info.set_compute_units(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+  info.set_max_group_size(
+      Amount(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()));
+  for (const size_t extent : device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>()) {
+    info.add_max_group_shape(Amount(extent));
+  }
+  info.set_global_memory_bytes(
+      Amount(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>()));
+  info.set_max_buffer_bytes(
+      Amount(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>()));
+  info.set_local_memory_bytes(
+      Amount(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>()));
+  info.set_max_constant_bytes(
+      Amount(device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>()));
+  info.set_timer_resolution_ns(
+      Amount(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>()));
+  return info;
+}
+
+OpenDevice Open(const cl::Device& device) {
+  const cl::Context context(device);
+  return {Describe(device), device, context,
+          cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE)};
+}
+
+std::string RuntimeText(const std::string& reported) {
+  return ToValidUtf8(Trim(reported.substr(0, reported.find('\0'))));
+}
+
+}  // namespace clharvest

@@ -1,0 +1,12 @@
+// The driver worker: the only process that loads an OpenCL runtime.
+
+#include "base/worker_loop.h"
+#include "driver/worker/session.h"
+
+int main(int argc, char** argv) {
+  clharvest::Session session;
+  clharvest::worker::DriverRequest request;
+  clharvest::worker::DriverReply reply;
+  return clharvest::RunWorkerLoop(argc, argv, request, reply,
+                                  [&] { reply = session.Handle(request); });
+}

@@ -1,0 +1,200 @@
+#include "driver/worker/program_build.h"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "base/build_options.h"
+#include "base/program.h"
+#include "base/scalar_type.h"
+#include "base/scratch_folder.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+#include "driver/runtime.h"
+#include "driver/worker/opencl_error.h"
+
+namespace clharvest {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct BuildInput {
+  std::string source;
+  std::string options;
+  std::string header_folder;
+};
+
+// The folder is relative, since runtimes split options at spaces, and is named
+// for the program, since some cache builds without looking at headers.
+fs::path WriteHeaders(const v1::Program& program) {
+  const fs::path root = "headers";
+  fs::remove_all(root);
+  fs::path folder = SourceFolder(program, root / ProgramDigest(program));
+  fs::create_directories(folder);
+  for (const v1::Header& header : program.headers()) {
+    const Status written =
+        WriteFile((folder / header.path()).lexically_normal(), header.source());
+    if (!written.ok()) throw std::runtime_error(MessageOf(written));
+  }
+  return folder;
+}
+
+BuildInput Prepare(const v1::Program& program) {
+  BuildInput input{.options = "-cl-kernel-arg-info"};
+  const auto options = SplitBuildOptions(program.build_options());
+  for (const std::string& option : options.value()) {
+    // Runtimes disagree on quoting, so such a macro goes into the source.
+    if (option.starts_with("-D") && !IsPlainOption(option)) {
+      input.source += AsDefineDirective(option);
+    } else {
+      input.options += " " + JoinBuildOptions({option});
+    }
+  }
+  if (!program.headers().empty()) {
+    input.header_folder = WriteHeaders(program);
+    input.options += " -I " + input.header_folder;
+  }
+  if (!input.source.empty()) input.source += "#line 1\n";
+  input.source += program.source() + "\n\n";
+  return input;
+}
+
+// Names files as the program does, so that equal errors have equal logs.
+std::string WithOwnFileNames(std::string log, const BuildInput& input) {
+  if (!input.header_folder.empty()) {
+    log = ReplaceAll(log, input.header_folder + "/", "");
+  }
+  // PoCL compiles a temporary copy of the source, and Oclgrind "input.cl".
+  const size_t start = log.find(kPoclCacheFolder);
+  const size_t end = log.find(".cl", start);
+  if (end != std::string::npos) {
+    return ReplaceAll(log, log.substr(start, end + 3 - start), kMainFileName);
+  }
+  return ReplaceAll("\n" + log,
+                    "\ninput.cl:", fmt::format("\n{}:", kMainFileName));
+}
+
+// Source that compiles only if each type has the size that the front end found.
+std::string SizeAssertions(const worker::BuildRequest& request) {
+  std::string source;
+  int number = 0;
+  for (const auto& [type, bytes] : request.type_sizes()) {
+    source += fmt::format(
+        "typedef char clharvest_size_{}[sizeof({}) == {} ? 1 : -1];\n",
+        number++, type, bytes);
+  }
+  return source;
+}
+
+// Returns the log if the build fails.
+std::optional<std::string> Compile(const OpenDevice& device,
+                                   const std::string& source,
+                                   const std::string& options,
+                                   cl::Program& program) {
+  program = cl::Program(device.context, source);
+  cl_device_id id = device.device();
+  const cl_int code =
+      clBuildProgram(program(), 1, &id, options.c_str(), nullptr, nullptr);
+  if (code == CL_SUCCESS) return std::nullopt;
+  // NVIDIA reports an undefined function as CL_INVALID_BINARY.
+  if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BUILD_OPTIONS &&
+      code != CL_INVALID_BINARY) {
+    throw cl::Error(code, "clBuildProgram");
+  }
+  std::string log =
+      RuntimeText(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device.device));
+  if (code == CL_BUILD_PROGRAM_FAILURE && !log.empty()) return log;
+  return DescribeError("clBuildProgram", code) + "\n" + log;
+}
+
+v1::Argument ReportedArgument(const cl::Kernel& kernel, cl_uint index) {
+  v1::Argument argument;
+  argument.set_name(RuntimeText(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index)));
+  std::string type =
+      RuntimeText(kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index));
+  const auto space = kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index);
+  const auto qualifiers =
+      kernel.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(index);
+  if (type.ends_with('*')) {
+    type = std::string(Trim(type.substr(0, type.size() - 1)));
+    argument.set_kind(space == CL_KERNEL_ARG_ADDRESS_LOCAL ? v1::Argument::LOCAL
+                      : space == CL_KERNEL_ARG_ADDRESS_CONSTANT
+                          ? v1::Argument::CONSTANT
+                          : v1::Argument::GLOBAL);
+    argument.set_is_const(argument.kind() != v1::Argument::CONSTANT &&
+                          (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
+  } else if (type.starts_with("image") && type.ends_with("_t")) {
+    argument.set_kind(v1::Argument::IMAGE);
+  } else if (type == "sampler_t") {
+    argument.set_kind(v1::Argument::SAMPLER);
+  } else if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    argument.set_kind(v1::Argument::VALUE);
+  }
+  argument.set_type_name(type);
+  if (const std::optional<VectorType> known = ParseVectorType(type)) {
+    argument.set_scalar_type(known->scalar);
+    argument.set_lanes(known->lanes);
+  }
+  return argument;
+}
+
+worker::BuiltKernel DescribeKernel(const cl::Kernel& kernel,
+                                   const cl::Device& device) {
+  worker::BuiltKernel built;
+  built.set_name(RuntimeText(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()));
+  built.set_max_group_size(static_cast<int64_t>(
+      kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device)));
+  built.set_local_memory_bytes(static_cast<int64_t>(
+      kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device)));
+  built.set_private_memory_bytes(static_cast<int64_t>(
+      kernel.getWorkGroupInfo<CL_KERNEL_PRIVATE_MEM_SIZE>(device)));
+  for (const size_t extent :
+       kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device)) {
+    if (extent > 0)
+      built.add_required_group_shape(static_cast<int64_t>(extent));
+  }
+  const cl_uint count = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
+  built.set_argument_count(static_cast<int>(count));
+  v1::Signature& signature = *built.mutable_signature();
+  *signature.mutable_required_group_shape() = built.required_group_shape();
+  try {
+    for (cl_uint i = 0; i < count; ++i) {
+      *signature.add_arguments() = ReportedArgument(kernel, i);
+    }
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_KERNEL_ARG_INFO_NOT_AVAILABLE) throw;
+    built.clear_signature();
+  }
+  return built;
+}
+
+}  // namespace
+
+worker::BuildReport Build(const OpenDevice& device,
+                          const worker::BuildRequest& request,
+                          cl::Program& program) {
+  const BuildInput input = Prepare(request.program());
+  const std::string assertions = SizeAssertions(request);
+  worker::BuildReport report;
+  std::optional<std::string> log =
+      Compile(device, input.source + assertions, input.options, program);
+  if (log && !assertions.empty()) {
+    report.set_type_sizes_differ(true);
+    log = Compile(device, input.source, input.options, program);
+  }
+  if (log) {
+    report.set_log(BoundedLog(Trim(WithOwnFileNames(*log, input)),
+                              request.max_log_bytes()));
+    return report;
+  }
+  report.set_built(true);
+  // Some runtimes fail to create an empty list of kernels.
+  if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() == 0) return report;
+  std::vector<cl::Kernel> kernels;
+  program.createKernels(&kernels);
+  for (const cl::Kernel& kernel : kernels) {
+    *report.add_kernels() = DescribeKernel(kernel, device.device);
+  }
+  return report;
+}
+
+}  // namespace clharvest

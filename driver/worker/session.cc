@@ -1,0 +1,50 @@
+#include "driver/worker/session.h"
+
+#include "base/text_encoding.h"
+#include "driver/worker/launch.h"
+#include "driver/worker/opencl_error.h"
+#include "driver/worker/program_build.h"
+
+namespace clharvest {
+
+worker::DriverReply Session::Handle(const worker::DriverRequest& request) {
+  worker::DriverReply reply;
+  try {
+    Dispatch(request, reply);
+  } catch (const cl::Error& error) {
+    reply.set_opencl_error(DescribeError(error.what(), error.err()));
+  } catch (const std::exception& error) {
+    reply.set_failure(ToValidUtf8(error.what()));
+  }
+  return reply;
+}
+
+void Session::Dispatch(const worker::DriverRequest& request,
+                       worker::DriverReply& reply) {
+  switch (request.request_case()) {
+    case worker::DriverRequest::kListDevices:
+      for (const cl::Device& device : AllDevices()) {
+        *reply.add_devices() = Describe(device);
+      }
+      return;
+    case worker::DriverRequest::kOpenDevice:
+      device_ =
+          Open(AllDevices().at(static_cast<size_t>(request.open_device())));
+      *reply.add_devices() = device_.description;
+      return;
+    case worker::DriverRequest::kBuild:
+      *reply.mutable_build() = Build(device_, request.build(), program_);
+      return;
+    case worker::DriverRequest::kCheck:
+      *reply.mutable_observations() = Check(device_, program_, request.check());
+      return;
+    case worker::DriverRequest::kTime:
+      *reply.mutable_timings() = Time(device_, program_, request.time());
+      return;
+    case worker::DriverRequest::REQUEST_NOT_SET:
+      reply.set_failure("the request is empty");
+      return;
+  }
+}
+
+}  // namespace clharvest
