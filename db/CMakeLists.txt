@@ -1,0 +1,18 @@
+# schema/N.sql takes a database from version N - 1 to version N.
+file(GLOB scripts CONFIGURE_DEPENDS schema/*.sql)
+list(LENGTH scripts latest_version)
+set(SCHEMA_SCRIPTS "")
+foreach(version RANGE 1 ${latest_version})
+  file(READ schema/${version}.sql script)
+  string(APPEND SCHEMA_SCRIPTS "R\"sql(${script})sql\",\n")
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+configure_file(schema_scripts.cc.in schema_scripts.cc @ONLY)
+
+clharvest_library(clharvest_db
+  SOURCES connection.cc jobs.cc kernel_selection.cc kernels.cc
+          message_rows.cc migrations.cc
+          programs.cc query.cc removal.cc result_key.cc results.cc row_stream.cc store.cc
+          ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
+  PUBLIC clharvest_base
+  PRIVATE SQLiteCpp SQLite::SQLite3)

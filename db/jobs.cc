@@ -1,0 +1,41 @@
+#include "db/jobs.h"
+
+#include "base/message_fields.h"
+#include "base/version.h"
+
+namespace clharvest {
+namespace {
+
+int64_t StartJob(Connection& connection, const std::string& kind,
+                 const SqlValue& request) {
+  return connection.Insert(
+      "INSERT INTO job (kind, request, clharvest_version) VALUES (?, ?, ?)",
+      {kind, request, Version()});
+}
+
+}  // namespace
+
+int64_t StartAddJob(Connection& connection) {
+  return StartJob(connection, "ADD", nullptr);
+}
+
+int64_t StartDriveJob(Connection& connection, const v1::DriveRequest& request) {
+  return StartJob(connection, "DRIVE", ToJson(request));
+}
+
+Status FinishJob(Store& store, int64_t id, Status status) {
+  const std::string state = status.ok()                 ? "DONE"
+                            : absl::IsCancelled(status) ? "CANCELLED"
+                                                        : "FAILED";
+  status.Update(store.Write([&](Connection& connection) {
+    connection.Execute(
+        "UPDATE job SET state = ?, finished_at = "
+        "strftime('%Y-%m-%dT%H:%M:%SZ') "
+        "WHERE id = ?",
+        {state, id});
+    return OkStatus();
+  }));
+  return status;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,28 @@
+// The identity of a result. These digests are stored, so they must never
+// change; a new setting is added as a field that is empty at its default.
+//
+// A kernel's results fall into scopes, and a scope's into series. Within a
+// series a higher attempt replaces a lower one. An outcome that holds for every
+// size, such as a failed build, has its scope for a series, and it replaces and
+// is replaced by attempts in every series of that scope.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "clharvest/v1/result.pb.h"
+
+namespace clharvest {
+
+// Of the driver, the device's name, the dataset and the input rule.
+std::string ScopeOf(const v1::Result& result);
+
+// Of the scope, the requested size and the settings that change the
+// measurement.
+std::string SeriesOf(const v1::Result& result);
+
+// Unique to one row.
+std::string ResultKey(int64_t kernel_id, const std::string& series,
+                      int64_t attempt);
+
+}  // namespace clharvest

@@ -1,0 +1,51 @@
+// The rows of dynamic_features, with their plans and samples.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/service.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+struct StoredResult {
+  v1::Result result;
+  // False if the row's key was taken, by a job that ran beside this one. The
+  // row that is returned is then that job's.
+  bool is_new = false;
+};
+
+// `result` has its attempt number and job. Returns nothing if its kernel has
+// been removed meanwhile.
+std::optional<StoredResult> StoreResult(Connection& connection,
+                                        const v1::Result& result,
+                                        const std::vector<v1::Sample>& samples);
+
+// What is needed of a stored result to tell what work is left.
+struct Attempt {
+  int64_t result_id = 0;
+  std::string series;
+  int64_t number = 0;
+  v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
+  std::string hostname;
+  bool superseded = false;
+};
+
+// In the order of their numbers.
+std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
+                                  const std::string& scope);
+
+std::optional<v1::Result> LoadResult(Connection& connection, int64_t id);
+
+StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,
+                                                  int64_t id);
+
+std::vector<v1::Result> LoadLatestResults(Connection& connection,
+                                          int64_t kernel_id);
+
+void DeleteUnusedPlans(Connection& connection);
+
+}  // namespace clharvest

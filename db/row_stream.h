@@ -1,0 +1,30 @@
+// Streaming rows to a client in bounded memory. Both functions configure their
+// connection, so they want one from Store::ReadApart().
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/limits.h"
+#include "clharvest/v1/query.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+struct RowSink {
+  // A failure ends the stream.
+  std::function<Status(const v1::RowBatch&)> send;
+  // Asked often while SQLite works, which it may do for long between rows.
+  std::function<bool()> cancelled;
+};
+
+// Streams a statement of our own making.
+Status StreamRows(Connection& connection, const std::string& sql,
+                  const SqlValues& values, const RowSink& sink);
+
+// Streams a client's statement, if it is a single one that only reads and takes
+// no longer than the limit.
+Status StreamClientSql(Connection& connection, const std::string& sql,
+                       const Limits& limits, const RowSink& sink);
+
+}  // namespace clharvest

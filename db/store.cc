@@ -1,0 +1,126 @@
+#include "db/store.h"
+
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <filesystem>
+#include <thread>
+
+#include "db/migrations.h"
+
+namespace clharvest {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Looks at the file without locking it or making files beside it. Only a clear
+// refusal counts: the file may be in the middle of another process's write.
+Status RefuseAtAGlance(const std::string& path, int64_t latest) {
+  Status refusal;
+  CatchDatabaseErrors(path, [&] {
+    Connection glance(path, Connection::Mode::kImmutable);
+    refusal = SchemaVersion(glance, latest).status();
+    return OkStatus();
+  }).IgnoreError();
+  return refusal;
+}
+
+// SQLite does not wait for this lock, so processes that start together must.
+void UseWriteAheadLog(Connection& connection) {
+  const char* const pragma = "PRAGMA journal_mode = WAL";
+  for (int tries = 0; tries < 500; ++tries) {
+    if (sqlite3_exec(connection.handle(), pragma, nullptr, nullptr, nullptr) !=
+        SQLITE_BUSY) {
+      break;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  connection.Execute(pragma);
+}
+
+void CheckpointOnClose(Connection& connection, bool checkpoint) {
+  sqlite3_db_config(connection.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,
+                    checkpoint ? 0 : 1, nullptr);
+}
+
+}  // namespace
+
+StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path,
+                                             bool create_if_missing) {
+  std::unique_ptr<Store> store(new Store(path));
+  RETURN_IF_ERROR(CatchDatabaseErrors(store->Subject(), [&] {
+    const Status status = store->Connect(create_if_missing);
+    return status.ok() ? status : Annotate(status, store->Subject());
+  }));
+  return store;
+}
+
+Status Store::Connect(bool create_if_missing) {
+  if (path_.empty()) return InvalidArgument("its name is empty");
+  if (fs::is_directory(path_)) return FailedPrecondition("it is a folder");
+  const fs::path folder =
+      fs::weakly_canonical(fs::absolute(path_)).parent_path();
+  const bool exists = fs::exists(path_);
+  if (!create_if_missing && (!exists || fs::is_empty(path_))) {
+    return NotFound("it {}; `clharvest add` makes one",
+                    exists ? "is empty" : "does not exist");
+  }
+  if (!fs::is_directory(folder)) {
+    return NotFound("the folder {} does not exist", folder.string());
+  }
+  const std::vector<std::string> scripts = SchemaScripts();
+  const auto latest = static_cast<int64_t>(scripts.size());
+  RETURN_IF_ERROR(RefuseAtAGlance(path_, latest));
+
+  // In a folder that we cannot write to, SQLite cannot make the WAL's index.
+  if (exists && access(folder.c_str(), W_OK) != 0 &&
+      !fs::exists(path_ + "-wal")) {
+    reader_mode_ = Connection::Mode::kImmutable;
+    writer_ = std::make_unique<Connection>(path_, reader_mode_);
+    return Migrate(*writer_, scripts);
+  }
+  writer_ = std::make_unique<Connection>(
+      path_, exists ? Connection::Mode::kExisting : Connection::Mode::kCreate);
+  // What makes the database newer or foreign may lie only in its WAL.
+  CheckpointOnClose(*writer_, false);
+  RETURN_IF_ERROR(Migrate(*writer_, scripts));
+  CheckpointOnClose(*writer_, true);
+  if (sqlite3_db_readonly(writer_->handle(), "main") == 0) {
+    UseWriteAheadLog(*writer_);
+  }
+  writer_->ExecuteScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
+  return OkStatus();
+}
+
+Status Store::Write(const Body& body) {
+  const std::scoped_lock lock(writer_mutex_);
+  return CatchDatabaseErrors(Subject(), [&] {
+    return writer_->InTransaction("BEGIN IMMEDIATE",
+                                  [&] { return body(*writer_); });
+  });
+}
+
+Status Store::Read(const Body& body) {
+  return CatchDatabaseErrors(Subject(), [&] {
+    std::unique_ptr<Connection> reader = readers_.Take();
+    if (reader == nullptr) {
+      reader = std::make_unique<Connection>(path_, reader_mode_);
+    }
+    Status status =
+        reader->InTransaction("BEGIN", [&] { return body(*reader); });
+    readers_.Return(std::move(reader));
+    return status;
+  });
+}
+
+Status Store::ReadApart(const Body& body) {
+  return CatchDatabaseErrors(Subject(), [&] {
+    Connection reader(path_, reader_mode_);
+    return body(reader);
+  });
+}
+
+std::string Store::Subject() const { return "database '" + path_ + "'"; }
+
+}  // namespace clharvest

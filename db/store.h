@@ -1,0 +1,51 @@
+// The database file. The other headers in db/ hold what can be done inside
+// Read() and Write(); they throw where SQLite fails, and it is caught here.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/idle_pool.h"
+#include "base/status.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+// Thread-safe. There is one writer; readers neither block it nor wait for it.
+class Store {
+ public:
+  using Body = std::function<Status(Connection&)>;
+
+  // Brings the schema up to date. A newer or foreign database is refused, and
+  // left as it is.
+  static StatusOr<std::unique_ptr<Store>> Open(const std::string& path,
+                                               bool create_if_missing);
+
+  // Runs `body` in one transaction, which is on disk when this returns OK and
+  // undone otherwise.
+  Status Write(const Body& body);
+
+  // Runs `body` on one snapshot.
+  Status Read(const Body& body);
+
+  // Runs `body` on a connection of its own, which it may configure as it likes
+  // but which cannot write.
+  Status ReadApart(const Body& body);
+
+ private:
+  explicit Store(std::string path) : path_(std::move(path)) {}
+
+  Status Connect(bool create_if_missing);
+  std::string Subject() const;
+
+  std::string path_;
+  Connection::Mode reader_mode_ = Connection::Mode::kReadOnly;
+  std::mutex writer_mutex_;
+  // Closed after the readers, so that it folds the WAL back into the file.
+  std::unique_ptr<Connection> writer_;
+  IdlePool<Connection> readers_;
+};
+
+}  // namespace clharvest
