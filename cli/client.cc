@@ -1,0 +1,134 @@
+#include "cli/client.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include "clharvest/v1/service.grpc.pb.h"
+#include "server/server.h"
+
+namespace clharvest {
+
+using Stub = v1::Clharvest::Stub;
+
+class Client::Link {
+ public:
+  explicit Link(const Options& options) : options_(options) {}
+
+  StatusOr<Stub*> Connect() {
+    if (stub_ != nullptr) return stub_.get();
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(-1);
+    // $http_proxy is meant for the web.
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    if (options_.server.empty()) {
+      ASSIGN_OR_RETURN(server_, Server::Start({.database = options_.database,
+                                               .workers = options_.workers,
+                                               .limits = options_.limits}));
+    }
+    stub_ = v1::Clharvest::NewStub(
+        server_ != nullptr
+            ? server_->InProcessChannel(arguments)
+            : grpc::CreateCustomChannel(options_.server,
+                                        grpc::InsecureChannelCredentials(),
+                                        arguments));
+    return stub_.get();
+  }
+
+  Status ToStatus(const grpc::Status& status) const {
+    const Status converted(static_cast<absl::StatusCode>(status.error_code()),
+                           status.error_message());
+    return absl::IsUnavailable(converted) && server_ == nullptr
+               ? Annotate(converted, "server " + options_.server)
+               : converted;
+  }
+
+  template <typename Request, typename Response>
+  StatusOr<Response> Unary(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                        const Request&,
+                                                        Response*),
+                           const Request& request) {
+    ASSIGN_OR_RETURN(Stub * stub, Connect());
+    grpc::ClientContext context;
+    Response response;
+    RETURN_IF_ERROR(ToStatus((stub->*method)(&context, request, &response)));
+    return response;
+  }
+
+  template <typename Method, typename Request, typename Response>
+  Status Stream(Method method, const Request& request,
+                const Reader<Response>& read,
+                const std::stop_token& stop = {}) {
+    ASSIGN_OR_RETURN(Stub * stub, Connect());
+    grpc::ClientContext context;
+    const auto reader = (stub->*method)(&context, request);
+    const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+    Response response;
+    while (reader->Read(&response)) read(response);
+    return ToStatus(reader->Finish());
+  }
+
+ private:
+  const Options& options_;
+  std::unique_ptr<Server> server_;
+  std::unique_ptr<Stub> stub_;
+};
+
+Client::Client(const Options& options)
+    : link_(std::make_unique<Link>(options)) {}
+
+Client::~Client() = default;
+
+StatusOr<v1::ListDevicesResponse> Client::ListDevices(
+    const v1::ListDevicesRequest& request) {
+  return link_->Unary(&Stub::ListDevices, request);
+}
+
+Status Client::AddPrograms(const std::function<Status(const AddBatch&)>& body) {
+  ASSIGN_OR_RETURN(Stub * stub, link_->Connect());
+  grpc::ClientContext context;
+  const auto stream = stub->AddPrograms(&context);
+  const Status status = body([&](const v1::AddProgramsRequest& request)
+                                 -> StatusOr<v1::AddProgramsResponse> {
+    v1::AddProgramsResponse response;
+    if (stream->Write(request) && stream->Read(&response)) return response;
+    return Unavailable("the server ended the call early");
+  });
+  stream->WritesDone();
+  // The server's status says why it ended the call, if it did.
+  RETURN_IF_ERROR(link_->ToStatus(stream->Finish()));
+  return status;
+}
+
+Status Client::Drive(const v1::DriveRequest& request,
+                     const Reader<v1::JobEvent>& read,
+                     const std::stop_token& stop) {
+  return link_->Stream(&Stub::Drive, request, read, stop);
+}
+
+StatusOr<v1::GetResultResponse> Client::GetResult(int64_t id) {
+  v1::GetResultRequest request;
+  request.set_id(id);
+  return link_->Unary(&Stub::GetResult, request);
+}
+
+StatusOr<v1::GetKernelResponse> Client::GetKernel(int64_t id) {
+  v1::GetKernelRequest request;
+  request.set_id(id);
+  return link_->Unary(&Stub::GetKernel, request);
+}
+
+Status Client::Query(const v1::QueryRequest& request,
+                     const Reader<v1::RowBatch>& read) {
+  return link_->Stream(&Stub::Query, request, read);
+}
+
+Status Client::Sql(const v1::SqlRequest& request,
+                   const Reader<v1::RowBatch>& read) {
+  return link_->Stream(&Stub::Sql, request, read);
+}
+
+StatusOr<v1::RemoveResponse> Client::Remove(const v1::RemoveRequest& request) {
+  return link_->Unary(&Stub::Remove, request);
+}
+
+}  // namespace clharvest

@@ -1,0 +1,49 @@
+// The CLI's only way to the data: gRPC, to a remote server or to one in this
+// process. Local and remote use therefore cannot drift apart.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "base/status.h"
+#include "clharvest/v1/service.pb.h"
+#include "cli/options.h"
+
+namespace clharvest {
+
+// Connects on first use. Not thread-safe.
+class Client {
+ public:
+  template <typename Message>
+  using Reader = std::function<void(const Message&)>;
+  // Sends one batch and waits for its response.
+  using AddBatch = std::function<StatusOr<v1::AddProgramsResponse>(
+      const v1::AddProgramsRequest&)>;
+
+  // `options` must outlive the client.
+  explicit Client(const Options& options);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  StatusOr<v1::ListDevicesResponse> ListDevices(
+      const v1::ListDevicesRequest& request);
+  // One call, with as many batches as `body` sends.
+  Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
+  Status Drive(const v1::DriveRequest& request,
+               const Reader<v1::JobEvent>& read, const std::stop_token& stop);
+  StatusOr<v1::GetResultResponse> GetResult(int64_t id);
+  StatusOr<v1::GetKernelResponse> GetKernel(int64_t id);
+  Status Query(const v1::QueryRequest& request,
+               const Reader<v1::RowBatch>& read);
+  Status Sql(const v1::SqlRequest& request, const Reader<v1::RowBatch>& read);
+  StatusOr<v1::RemoveResponse> Remove(const v1::RemoveRequest& request);
+
+ private:
+  class Link;
+
+  std::unique_ptr<Link> link_;
+};
+
+}  // namespace clharvest

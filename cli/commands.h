@@ -1,0 +1,50 @@
+// The commands. Each prints results to stdout and messages to stderr.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/status.h"
+#include "cli/client.h"
+#include "cli/options.h"
+#include "cli/signal_watch.h"
+
+namespace clharvest {
+
+enum ExitCode {
+  kDone = 0,
+  kFailed = 1,
+  kWrongUsage = 2,
+  kSomeRejected = 3,
+};
+
+struct Invocation {
+  const Options& options;
+  Client& client;
+  SignalWatch& signals;
+};
+
+using CliCommand = StatusOr<ExitCode> (*)(const Invocation&);
+
+StatusOr<ExitCode> AddCommand(const Invocation& call);
+StatusOr<ExitCode> DevicesCommand(const Invocation& call);
+StatusOr<ExitCode> DriveCommand(const Invocation& call);
+StatusOr<ExitCode> QueryCommand(const Invocation& call);
+StatusOr<ExitCode> RemoveCommand(const Invocation& call);
+StatusOr<ExitCode> RunCommand(const Invocation& call);
+StatusOr<ExitCode> ServeCommand(const Invocation& call);
+StatusOr<ExitCode> ShowCommand(const Invocation& call);
+StatusOr<ExitCode> SqlCommand(const Invocation& call);
+
+struct AddSummary {
+  std::string text;
+  ExitCode exit_code = kDone;
+};
+
+// The part of `add` that `run` shares: stores the sources, and names those that
+// are rejected. Fails if the paths hold none.
+StatusOr<AddSummary> AddSources(
+    const Invocation& call,
+    const std::function<void(const v1::AddedProgram&)>& on_stored);
+
+}  // namespace clharvest

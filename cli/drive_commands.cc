@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <tuple>
+
+#include "base/strings.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/result_rows.h"
+#include "cli/row_printer.h"
+#include "cli/terminal.h"
+
+namespace clharvest {
+namespace {
+
+// Follows one job: its progress, its rows and the closing count.
+class JobWatcher {
+ public:
+  JobWatcher(const Options& options, bool print_rows)
+      : options_(options), print_rows_(print_rows) {}
+
+  void See(const v1::JobEvent& event) {
+    if (event.has_started()) {
+      started_ = event.started();
+      for (const std::string& warning : started_->warnings()) {
+        Say("warning: " + warning);
+      }
+      if (print_rows_) {
+        printer_.emplace(options_.format, ResultColumns(options_.format));
+      }
+      if (started_->has_job_id()) {
+        progress_.emplace("launches").Update(0, started_->pending_launches());
+      }
+    }
+    if (event.has_result()) See(event.result());
+  }
+
+  // Also after a failure, to say what was done before it.
+  void Finish() {
+    progress_.reset();
+    if (printer_) PrintHeld(*printer_);
+    if (!started_) return;
+    if (!started_->has_job_id() && counts_.empty()) {
+      Say(started_->kernels() == 0
+              ? "Nothing to do: no stored kernel with a source is selected."
+              : "Nothing to do: all " +
+                    Count(started_->stored_launches(), "launch", "launches") +
+                    " have a result.");
+      return;
+    }
+    Say(started_->has_job_id()
+            ? fmt::format("Job {} added {}; {} already stored.",
+                          started_->job_id(), Count(added_, "result"), stored_)
+            : fmt::format("Nothing to run: {} already stored.",
+                          Count(stored_, "result")));
+    for (const auto& [outcome, count] : counts_) {
+      Say(fmt::format("{:>8}  {}", count, v1::Outcome_Name(outcome)));
+    }
+  }
+
+  Status CheckFailOn() const {
+    for (const v1::Outcome outcome : options_.fail_on) {
+      if (counts_.contains(outcome)) {
+        return FailedPrecondition("--fail-on {}: {}", v1::Outcome_Name(outcome),
+                                  Count(counts_.at(outcome), "result"));
+      }
+    }
+    return OkStatus();
+  }
+
+ private:
+  void See(const v1::JobResult& event) {
+    const v1::Result& result = event.result();
+    ++counts_[result.outcome()];
+    ++(event.already_stored() ? stored_ : added_);
+    if (printer_) {
+      v1::Row row = ResultRow(options_.format, result, event.already_stored());
+      if (options_.format == Format::kTable) {
+        held_.emplace(Rank{result.static_features_id(), result.opencl_env(),
+                           result.gsize(), result.id()},
+                      std::move(row));
+      } else {
+        ShowProgress("");
+        printer_->Add(row);
+        std::fflush(stdout);
+      }
+    }
+    if (progress_) {
+      progress_->Update(event.finished_launches(), event.total_launches());
+    }
+  }
+
+  void PrintHeld(RowPrinter& printer) {
+    for (const auto& [rank, row] : held_) printer.Add(row);
+    printer.Finish();
+  }
+
+  // A table is sorted by kernel, device and size; other formats stream.
+  using Rank = std::tuple<int64_t, std::string, int64_t, int64_t>;
+
+  const Options& options_;
+  bool print_rows_;
+  std::optional<v1::JobStarted> started_;
+  std::optional<RowPrinter> printer_;
+  std::optional<Progress> progress_;
+  std::map<Rank, v1::Row> held_;
+  std::map<v1::Outcome, int64_t> counts_;
+  int64_t added_ = 0;
+  int64_t stored_ = 0;
+};
+
+Status Follow(const Invocation& call, const v1::DriveRequest& request,
+              bool print_rows) {
+  JobWatcher watcher(call.options, print_rows);
+  const Status status = call.client.Drive(
+      request, [&](const v1::JobEvent& event) { watcher.See(event); },
+      call.signals.StopOnSignal());
+  watcher.Finish();
+  return status.ok() ? watcher.CheckFailOn() : status;
+}
+
+Status CountWork(const Invocation& call) {
+  const auto print = [&](const v1::JobEvent& event) {
+    const v1::JobStarted& work = event.started();
+    RowPrinter printer(
+        call.options.format,
+        {"kernels", "devices", "pending_launches", "stored_launches"});
+    printer.Add(RowBuilder()
+                    .Integer(work.kernels())
+                    .Integer(work.devices_size())
+                    .Integer(work.pending_launches())
+                    .Integer(work.stored_launches())
+                    .row());
+    printer.Finish();
+  };
+  return call.client.Drive(call.options.drive, print, {});
+}
+
+}  // namespace
+
+StatusOr<ExitCode> DriveCommand(const Invocation& call) {
+  // A campaign's rows are wanted only if a format is asked for.
+  RETURN_IF_ERROR(
+      call.options.drive.dry_run()
+          ? CountWork(call)
+          : Follow(call, call.options.drive, call.options.format_given));
+  return kDone;
+}
+
+StatusOr<ExitCode> RunCommand(const Invocation& call) {
+  v1::DriveRequest request = call.options.drive;
+  // A misspelt device should not cost the time of adding a corpus.
+  if (!request.settings().devices().empty()) {
+    v1::ListDevicesRequest devices;
+    *devices.mutable_devices() = request.settings().devices();
+    RETURN_IF_ERROR(call.client.ListDevices(devices).status());
+  }
+  v1::KernelSelection& selection = *request.mutable_selection();
+  ASSIGN_OR_RETURN(const AddSummary summary,
+                   AddSources(call, [&](const v1::AddedProgram& program) {
+                     for (const v1::Kernel& kernel : program.kernels()) {
+                       selection.add_kernel_ids(kernel.id());
+                     }
+                   }));
+  Say(summary.text);
+  // An empty selection would mean every stored kernel.
+  if (selection.kernel_ids().empty()) return summary.exit_code;
+  request.set_include_stored(true);
+  RETURN_IF_ERROR(Follow(call, request, true));
+  return summary.exit_code;
+}
+
+}  // namespace clharvest

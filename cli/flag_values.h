@@ -1,0 +1,31 @@
+// The small languages of flag values. Failures are INVALID_ARGUMENT.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "clharvest/v1/service.pb.h"
+
+namespace clharvest {
+
+// In any letter case.
+StatusOr<v1::Outcome> ParseOutcome(std::string_view name);
+
+// "gsize>=1024", "outcome!=PASS", "path~sort", "kernel_time_ns=NULL".
+StatusOr<v1::Filter> ParseFilter(std::string_view text);
+
+// "gsize" or "gsize:desc".
+StatusOr<v1::Order> ParseOrder(std::string_view text);
+
+// The text that stored device names hold if `selector` stands for them.
+std::string DeviceNamePart(std::string_view selector);
+
+// Writes --gsize and --lsize values as --size values. One --lsize serves every
+// --gsize; otherwise they go in pairs.
+StatusOr<std::vector<std::string>> PairSizes(
+    std::vector<std::string> global_sizes,
+    const std::vector<std::string>& local_sizes);
+
+}  // namespace clharvest

@@ -1,0 +1,55 @@
+// The command line, parsed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "clharvest/v1/service.pb.h"
+
+namespace clharvest {
+
+enum class Format { kTable, kCsv, kJsonLines };
+
+// Where programs come from, and what goes with each.
+struct SourceOptions {
+  std::vector<std::string> paths;
+  std::string origin;
+  std::string build_options;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> defines;
+};
+
+struct Options {
+  // Every command.
+  std::string database;
+  std::string server;  // If empty, the service runs in this process.
+  Format format = Format::kTable;
+  bool format_given = false;
+  Limits limits;
+  int workers = 1;
+
+  // add, run
+  SourceOptions sources;
+  // drive, run; devices uses the selectors.
+  v1::DriveRequest drive;
+  std::vector<v1::Outcome> fail_on;
+  // query
+  v1::QueryRequest query;
+  // sql
+  std::string statement;
+  // show
+  std::optional<int64_t> result_id;
+  std::optional<int64_t> kernel_id;
+  // remove
+  v1::RemoveRequest remove;
+  bool yes = false;
+  // serve
+  std::string listen = "127.0.0.1:50051";
+  bool insecure = false;
+  bool log_rpc = false;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+namespace clharvest {
+
+// "120/500 launches, 4.0/s, 1 min 35 s left". A total of 0 is unknown.
+std::string ProgressText(int64_t done, int64_t total, double seconds,
+                         std::string_view unit);
+
+// Keeps a progress line on the terminal for as long as it lives.
+class Progress {
+ public:
+  explicit Progress(std::string unit) : unit_(std::move(unit)) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void Update(int64_t done, int64_t total);
+
+ private:
+  std::string unit_;
+  std::chrono::steady_clock::time_point start_ =
+      std::chrono::steady_clock::now();
+};
+
+}  // namespace clharvest

@@ -1,0 +1,123 @@
+#include "base/strings.h"
+#include "cli/commands.h"
+#include "cli/row_printer.h"
+#include "cli/terminal.h"
+
+namespace clharvest {
+namespace {
+
+// The columns of a wide table that a person most likely wants.
+std::vector<std::string> BriefColumns(const std::string& table) {
+  if (table == "static_features" || table == "kernels") {
+    return {"id",
+            "origin",
+            "path",
+            "kernel_name",
+            "parse_status",
+            "grewe_compute_operation_count",
+            "grewe_rational_operation_count",
+            "grewe_global_memory_access_count",
+            "grewe_local_memory_access_count",
+            "grewe_coalesced_memory_access_count",
+            "grewe_atomic_operation_count"};
+  }
+  std::vector<std::string> columns = {"id", "static_features_id"};
+  if (table == "results") {
+    columns.insert(columns.end(), {"origin", "kernel_name"});
+  } else if (table == "attempts") {
+    columns.insert(columns.end(), {"attempt", "superseded"});
+  } else if (table != "dynamic_features") {
+    return {};
+  }
+  columns.insert(columns.end(), {"opencl_env", "gsize", "wgsize", "outcome",
+                                 "transferred_bytes", "transfer_time_ns",
+                                 "kernel_time_ns", "run_count"});
+  return columns;
+}
+
+StatusOr<ExitCode> PrintBatches(
+    Format format,
+    const std::function<Status(const Client::Reader<v1::RowBatch>&)>& read) {
+  std::optional<RowPrinter> printer;
+  const Status status = read([&](const v1::RowBatch& batch) {
+    if (!printer) {
+      printer.emplace(format, std::vector<std::string>(batch.columns().begin(),
+                                                       batch.columns().end()));
+    }
+    for (const v1::Row& row : batch.rows()) printer->Add(row);
+  });
+  if (printer) printer->Finish();
+  RETURN_IF_ERROR(status);
+  return kDone;
+}
+
+}  // namespace
+
+StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
+  v1::ListDevicesRequest request;
+  *request.mutable_devices() = call.options.drive.settings().devices();
+  ASSIGN_OR_RETURN(const v1::ListDevicesResponse response,
+                   call.client.ListDevices(request));
+  const bool table = call.options.format == Format::kTable;
+  std::vector<std::string> columns = {"index",
+                                      "name",
+                                      "hostname",
+                                      "compute_units",
+                                      "max_group_size",
+                                      "global_memory_bytes",
+                                      "max_buffer_bytes",
+                                      "local_memory_bytes",
+                                      "max_constant_bytes"};
+  if (!table) {
+    columns.insert(columns.end(),
+                   {"type", "platform_name", "device_name", "driver_version",
+                    "opencl_version", "timer_resolution_ns"});
+  }
+  std::vector<std::string> headings = columns;
+  for (std::string& heading : headings) {
+    if (table) heading = ReplaceAll(heading, "_bytes", "");
+  }
+  RowPrinter printer(call.options.format, headings);
+  for (const v1::Device& device : response.devices()) {
+    RowBuilder builder;
+    for (const std::string& column : columns) builder.Field(device, column);
+    v1::Row row = builder.row();
+    for (size_t i = 0; i < columns.size(); ++i) {
+      v1::Value& value = *row.mutable_values(static_cast<int>(i));
+      if (headings[i] != columns[i])
+        value.set_text(ReadableBytes(value.integer()));
+    }
+    printer.Add(row);
+  }
+  printer.Finish();
+  for (const std::string& warning : response.warnings()) {
+    Say("warning: " + warning);
+  }
+  if (response.devices().empty()) {
+    Say("No OpenCL device was found. pocl-opencl-icd provides one for the "
+        "CPU.");
+  }
+  return kDone;
+}
+
+StatusOr<ExitCode> QueryCommand(const Invocation& call) {
+  v1::QueryRequest request = call.options.query;
+  if (call.options.format == Format::kTable && request.columns().empty()) {
+    for (const std::string& column : BriefColumns(request.table())) {
+      request.add_columns(column);
+    }
+  }
+  return PrintBatches(call.options.format, [&](const auto& read) {
+    return call.client.Query(request, read);
+  });
+}
+
+StatusOr<ExitCode> SqlCommand(const Invocation& call) {
+  v1::SqlRequest request;
+  request.set_statement(call.options.statement);
+  return PrintBatches(call.options.format, [&](const auto& read) {
+    return call.client.Sql(request, read);
+  });
+}
+
+}  // namespace clharvest

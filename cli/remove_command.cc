@@ -1,0 +1,49 @@
+#include <unistd.h>
+
+#include <iostream>
+
+#include "base/strings.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+namespace clharvest {
+namespace {
+
+std::string Amount(const v1::RemoveResponse& rows) {
+  return Count(rows.kernels(), "kernel") + " and " +
+         Count(rows.results(), "result");
+}
+
+bool Confirmed() {
+  std::cerr << "Remove them? [y/N] " << std::flush;
+  std::string answer;
+  std::getline(std::cin, answer);
+  answer = Lowercase(Trim(answer));
+  return answer == "y" || answer == "yes";
+}
+
+}  // namespace
+
+StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
+  const v1::RemoveRequest& request = call.options.remove;
+  if (request.target_case() == v1::RemoveRequest::TARGET_NOT_SET) {
+    return InvalidArgument("say what to remove: --origin NAME or --job ID");
+  }
+  v1::RemoveRequest count = request;
+  count.set_dry_run(true);
+  ASSIGN_OR_RETURN(const v1::RemoveResponse found, call.client.Remove(count));
+  if (request.dry_run()) {
+    Print(Amount(found) + " would go.\n");
+    return kDone;
+  }
+  Say(Amount(found) + " would go.");
+  if (!call.options.yes && isatty(STDIN_FILENO) != 0 && !Confirmed()) {
+    return FailedPrecondition("nothing was removed");
+  }
+  ASSIGN_OR_RETURN(const v1::RemoveResponse removed,
+                   call.client.Remove(request));
+  Print("Removed " + Amount(removed) + ".\n");
+  return kDone;
+}
+
+}  // namespace clharvest

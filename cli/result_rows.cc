@@ -1,0 +1,120 @@
+#include "cli/result_rows.h"
+
+#include <filesystem>
+
+#include "base/strings.h"
+#include "cli/row_printer.h"
+
+namespace clharvest {
+namespace {
+
+std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type) {
+  std::vector<std::string> names;
+  names.reserve(static_cast<size_t>(type.field_count()));
+  for (int i = 0; i < type.field_count(); ++i) {
+    names.push_back(type.field(i)->name());
+  }
+  return names;
+}
+
+// The first line of a log that reports an error, or else its first line.
+std::string Gist(const std::string& log) {
+  const std::vector<std::string_view> lines = Split(log, '\n');
+  for (const std::string_view line : lines) {
+    if (line.find("error:") != std::string_view::npos) return std::string(line);
+  }
+  return std::string(lines.front());
+}
+
+std::string Note(bool already_stored, const std::string& gist) {
+  if (!already_stored) return gist.empty() ? " " : gist;
+  return gist.empty() ? "already stored" : "already stored; " + gist;
+}
+
+// The device's own part of a five-part name.
+std::string ShortDeviceName(const std::string& name) {
+  const std::vector<std::string_view> parts = Split(name, '|');
+  return parts.size() == 5 ? std::string(parts[2]) : name;
+}
+
+std::string FileName(const std::string& path) {
+  return std::filesystem::path(path).filename();
+}
+
+}  // namespace
+
+std::vector<std::string> ResultColumns(Format format) {
+  if (format == Format::kTable) {
+    return {"id",      "file",  "kernel",      "device",         "size",
+            "outcome", "bytes", "transfer_ns", "kernel_time_ns", "runs",
+            "note"};
+  }
+  std::vector<std::string> columns = FieldNames(*v1::Result::descriptor());
+  columns.emplace_back("already_stored");
+  return columns;
+}
+
+v1::Row ResultRow(Format format, const v1::Result& result,
+                  bool already_stored) {
+  RowBuilder row;
+  if (format != Format::kTable) {
+    for (const std::string& name : FieldNames(*v1::Result::descriptor())) {
+      row.Field(result, name);
+    }
+    return row.Integer(already_stored ? 1 : 0).row();
+  }
+  row.Integer(result.id())
+      .Text(FileName(result.path()))
+      .Text(result.kernel_name())
+      .Text(ShortDeviceName(result.opencl_env()));
+  for (const char* name : {"requested_size", "outcome", "transferred_bytes",
+                           "transfer_time_ns", "kernel_time_ns", "run_count"}) {
+    row.Field(result, name);
+  }
+  return row.Text(Note(already_stored, Gist(result.detail()))).row();
+}
+
+std::vector<std::string> KernelColumns(Format format) {
+  if (format == Format::kTable) {
+    return {"id",  "file",     "kernel",    "comp",   "rational",
+            "mem", "localmem", "coalesced", "atomic", "note"};
+  }
+  std::vector<std::string> columns = {"id", "path", "kernel_name"};
+  for (const std::string& name : FieldNames(*v1::GreweCounts::descriptor())) {
+    columns.push_back("grewe_" + name);
+  }
+  columns.insert(columns.end(), {"origin", "src_sha256", "parse_status",
+                                 "diagnostics", "already_stored"});
+  return columns;
+}
+
+v1::Row KernelRow(Format format, const v1::AddedProgram& program,
+                  const v1::Kernel& kernel) {
+  const bool table = format == Format::kTable;
+  RowBuilder row;
+  row.Integer(kernel.id())
+      .Text(table ? FileName(program.path()) : program.path())
+      .Text(kernel.kernel_name());
+  for (const std::string& name : FieldNames(*v1::GreweCounts::descriptor())) {
+    if (kernel.has_grewe()) {
+      row.Field(kernel.grewe(), name);
+    } else {
+      row.Integer(std::nullopt);
+    }
+  }
+  if (table) {
+    const std::string problem =
+        program.parse_status() != v1::PARSED ? Gist(program.diagnostics())
+        : kernel.kernel_name().empty()       ? "it holds no kernel"
+                                             : "";
+    return row.Text(Note(program.already_stored(), problem)).row();
+  }
+  return row.Text(kernel.origin())
+      .Text(kernel.src_sha256())
+      .Field(program, "parse_status")
+      .Text(program.diagnostics())
+      .Field(program, "already_stored")
+      .row();
+}
+
+}  // namespace clharvest

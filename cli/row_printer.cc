@@ -1,0 +1,156 @@
+#include "cli/row_printer.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/message_fields.h"
+#include "base/strings.h"
+#include "cli/terminal.h"
+
+namespace clharvest {
+namespace {
+
+// A table's columns are measured on this many rows at a time, and only widen.
+constexpr size_t kHeldRows = 1000;
+constexpr size_t kMaxCellWidth = 100;
+
+bool StartsCharacter(char c) { return (c & 0xC0) != 0x80; }
+
+size_t Width(const std::string& text) {
+  return static_cast<size_t>(std::ranges::count_if(text, StartsCharacter));
+}
+
+std::string RawValue(const v1::Value& value) {
+  if (value.has_integer()) return std::to_string(value.integer());
+  if (value.has_real()) return fmt::format("{}", value.real());
+  if (!value.has_blob()) return value.text();
+  std::string hex;
+  for (const char byte : value.blob()) {
+    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  }
+  return hex;
+}
+
+// Empty text is quoted, to tell it from NULL.
+std::string CsvCell(const std::string& text, bool is_null) {
+  if (is_null ||
+      (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos)) {
+    return text;
+  }
+  return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
+}
+
+std::string JsonValue(const v1::Value& value) {
+  if (value.kind_case() == v1::Value::KIND_NOT_SET) return "null";
+  if (value.has_integer()) return RawValue(value);
+  if (value.has_real()) return nlohmann::json(value.real()).dump();
+  return nlohmann::json(RawValue(value)).dump();
+}
+
+std::string TableCell(const std::string& column, const v1::Value& value) {
+  const std::string text = ReadableValue(column, value);
+  std::string cell;
+  size_t width = 0;
+  for (const char c : text) {
+    if (StartsCharacter(c) && ++width > kMaxCellWidth) return cell + "…";
+    if (c == '\n') return cell + " …";
+    cell += c == '\t' ? ' ' : c;
+  }
+  return cell;
+}
+
+}  // namespace
+
+RowPrinter::RowPrinter(Format format, std::vector<std::string> columns)
+    : format_(format),
+      columns_(std::move(columns)),
+      widths_(columns_.size()),
+      numeric_(columns_.size()) {
+  std::vector<std::string> header;
+  for (const std::string& column : columns_) {
+    std::string_view name = column;
+    if (format_ == Format::kTable && name.ends_with("_ns"))
+      name.remove_suffix(3);
+    header.push_back(format_ == Format::kCsv ? CsvCell(column, false)
+                                             : Printable(name));
+  }
+  if (format_ == Format::kCsv) Print(Join(header, ",") + "\n");
+  if (format_ == Format::kTable) held_.push_back(std::move(header));
+}
+
+void RowPrinter::Add(const v1::Row& row) {
+  std::vector<std::string> cells;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const v1::Value& value = row.values().at(static_cast<int>(i));
+    if (format_ == Format::kCsv) {
+      cells.push_back(CsvCell(RawValue(value),
+                              value.kind_case() == v1::Value::KIND_NOT_SET));
+    } else if (format_ == Format::kJsonLines) {
+      cells.push_back(nlohmann::json(columns_[i]).dump() + ":" +
+                      JsonValue(value));
+    } else {
+      cells.push_back(TableCell(columns_[i], value));
+      if (value.has_integer() || value.has_real()) numeric_[i] = true;
+    }
+  }
+  if (format_ == Format::kCsv) {
+    Print(Join(cells, ",") + "\n");
+  } else if (format_ == Format::kJsonLines) {
+    Print("{" + Join(cells, ",") + "}\n");
+  } else {
+    held_.push_back(std::move(cells));
+    if (held_.size() >= kHeldRows) Finish();
+  }
+}
+
+void RowPrinter::Finish() {
+  for (const std::vector<std::string>& cells : held_) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      widths_[i] = std::max(widths_[i], Width(cells[i]));
+    }
+  }
+  if (!held_.empty()) ShowProgress("");
+  for (const std::vector<std::string>& cells : held_) {
+    std::string line;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const std::string padding(widths_[i] - Width(cells[i]), ' ');
+      line += (numeric_[i] ? padding + cells[i] : cells[i] + padding) + "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    Print(line + "\n");
+  }
+  held_.clear();
+}
+
+RowBuilder& RowBuilder::Text(const std::string& text) {
+  v1::Value& value = *row_.add_values();
+  if (!text.empty()) value.set_text(text);
+  return *this;
+}
+
+RowBuilder& RowBuilder::Integer(std::optional<int64_t> number) {
+  v1::Value& value = *row_.add_values();
+  if (number) value.set_integer(*number);
+  return *this;
+}
+
+RowBuilder& RowBuilder::Field(const google::protobuf::Message& message,
+                              const std::string& name) {
+  const auto* field = message.GetDescriptor()->FindFieldByName(name);
+  if (field == nullptr) throw std::logic_error("there is no field " + name);
+  *row_.add_values() = FieldValue(message, *field);
+  return *this;
+}
+
+std::string ReadableValue(const std::string& column, const v1::Value& value) {
+  if (value.kind_case() == v1::Value::KIND_NOT_SET) return "-";
+  if (column.ends_with("_ns") && (value.has_integer() || value.has_real())) {
+    return ReadableDuration(
+        value.has_real() ? value.real() : static_cast<double>(value.integer()));
+  }
+  return Printable(RawValue(value));
+}
+
+}  // namespace clharvest

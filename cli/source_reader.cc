@@ -1,0 +1,210 @@
+#include "cli/source_reader.h"
+
+#include "base/archive.h"
+#include "base/build_options.h"
+#include "base/file_walk.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+#include "cli/header_search.h"
+
+namespace clharvest {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool HasSourceName(const fs::path& path) {
+  const std::string suffix = Lowercase(path.extension().string());
+  return suffix == ".cl" || suffix == ".ocl" || suffix == ".clc" ||
+         suffix == ".opencl";
+}
+
+// An archive, held in memory because any member may include any other.
+struct Archive {
+  ArchiveFiles files;
+  std::map<std::string, std::string> links;
+  int64_t bytes = 0;
+
+  void ResolveLinks() {
+    for (const auto& [path, first_target] : links) {
+      std::string target = first_target;
+      for (int hops = 0; hops < 16 && links.contains(target); ++hops) {
+        target = links.at(target);
+      }
+      const auto found = files.find(target);
+      files.insert_or_assign(
+          path, found != files.end()
+                    ? found->second
+                    : NotFound("it links to a file outside the archive"));
+    }
+  }
+};
+
+class SourceReader {
+ public:
+  SourceReader(const SourceOptions& options, const Limits& limits,
+               const SourceVisitor& visitor)
+      : options_(options), limits_(limits), visitor_(visitor) {}
+
+  Status Run() {
+    RETURN_IF_ERROR(ReadOptions());
+    for (const std::string& path : options_.paths) {
+      RETURN_IF_ERROR(ReadPath(path));
+    }
+    return OkStatus();
+  }
+
+ private:
+  // Folders mean nothing to a server, so -I never stays in the build options.
+  Status ReadOptions() {
+    ASSIGN_OR_RETURN(std::vector<std::string> given,
+                     SplitBuildOptions(options_.build_options));
+    for (const std::string& define : options_.defines) {
+      given.push_back("-D" + define);
+    }
+    include_folders_ = options_.include_folders;
+    std::vector<std::string> kept;
+    for (const std::string& option : given) {
+      if (option.starts_with("-I")) {
+        include_folders_.push_back(option.substr(2));
+        continue;
+      }
+      if (option.starts_with("-D")) defines_ += AsDefineDirective(option);
+      kept.push_back(option);
+    }
+    build_options_ = JoinBuildOptions(kept);
+    return OkStatus();
+  }
+
+  Status ReadPath(const std::string& path) {
+    if (path == "-") {
+      ByteStream input = ByteStream::StandardInput();
+      return ReadStream(input, "<stdin>", true);
+    }
+    std::error_code ignored;
+    if (!fs::is_directory(path, ignored)) return ReadFile(path, true);
+    return WalkFolder(
+        path, {.file =
+                   [&](const fs::path& file) {
+                     if (HasSourceName(file) || HasArchiveName(file.native())) {
+                       return ReadFile(file, false);
+                     }
+                     visitor_.passed_over();
+                     return OkStatus();
+                   },
+               .problem =
+                   [&](const fs::path& folder, const Status& why) {
+                     visitor_.rejected(folder, MessageOf(why));
+                   }});
+  }
+
+  Status ReadFile(const fs::path& path, bool named) {
+    StatusOr<ByteStream> stream = ByteStream::OpenFile(path);
+    if (!stream.ok()) return Reject(path, stream.status());
+    return ReadStream(*stream, path, named);
+  }
+
+  Status ReadStream(ByteStream& stream, const std::string& name, bool named) {
+    // Members are looked up below this, whatever dots the real path holds.
+    const std::string root = "/archive";
+    const auto shown = [&](const std::string& path) {
+      return name + path.substr(root.size());
+    };
+    Archive archive;
+    Status overflow;
+    const auto on_file = [&](const UnpackedFile& file, ByteStream& content) {
+      if (file.in_archive) return overflow = Hold(file, content, archive);
+      if (named || HasSourceName(name) ||
+          HasSourceName(fs::path(name).stem())) {
+        return Offer(name, ReadBytes(content), {nullptr, name}, "");
+      }
+      visitor_.passed_over();
+      return OkStatus();
+    };
+    const auto on_problem = [&](const std::string& path, const Status& why) {
+      visitor_.rejected(shown(path), MessageOf(why));
+    };
+    Status unpacked = Unpack(stream, root, limits_, {on_file, on_problem});
+    if (!overflow.ok()) return Reject(name, overflow);
+    if (!unpacked.ok()) return unpacked;
+
+    archive.ResolveLinks();
+    for (const auto& [path, bytes] : archive.files) {
+      if (HasSourceName(path)) {
+        RETURN_IF_ERROR(
+            Offer(shown(path), bytes, {&archive.files, path}, root));
+      } else {
+        visitor_.passed_over();
+      }
+    }
+    return OkStatus();
+  }
+
+  StatusOr<std::string> ReadBytes(ByteStream& content) const {
+    ASSIGN_OR_RETURN(std::string bytes, content.ReadAll(limits_.program_bytes));
+    if (std::ssize(bytes) > limits_.program_bytes) {
+      return OverLimit(limits_, &Limits::program_bytes, "the file");
+    }
+    return bytes;
+  }
+
+  Status Hold(const UnpackedFile& file, ByteStream& content,
+              Archive& archive) const {
+    if (!file.link_target.empty()) {
+      archive.links[file.path] = file.link_target;
+      return OkStatus();
+    }
+    StatusOr<std::string> text = ReadBytes(content);
+    if (text.ok()) text = DecodeText(*text);
+    archive.bytes +=
+        std::ssize(file.path) + (text.ok() ? std::ssize(*text) : 0);
+    if (archive.bytes > limits_.archive_text_bytes) {
+      return OverLimit(limits_, &Limits::archive_text_bytes,
+                       "the text in the archive");
+    }
+    archive.files.insert_or_assign(file.path, std::move(text));
+    return OkStatus();
+  }
+
+  Status Offer(const std::string& path, const StatusOr<std::string>& bytes,
+               const Place& file, const fs::path& archive_root) {
+    StatusOr<std::string> source = bytes.ok() ? DecodeText(*bytes) : bytes;
+    if (!source.ok()) return Reject(path, source.status());
+    HeaderSearch search{.folder = {file.archive, file.path.parent_path()},
+                        .defines = defines_};
+    for (const std::string& folder : include_folders_) {
+      if (file.archive != nullptr) {
+        search.include_folders.push_back({file.archive, archive_root / folder});
+      }
+      search.include_folders.push_back({nullptr, folder});
+    }
+    v1::Program program;
+    const Status gathered = GatherHeaders(*source, search, limits_, program);
+    if (!gathered.ok()) return Reject(path, gathered);
+    program.set_source(*std::move(source));
+    program.set_path(ToValidUtf8(path));
+    program.set_origin(options_.origin);
+    program.set_build_options(build_options_);
+    return visitor_.program(std::move(program));
+  }
+
+  Status Reject(const std::string& path, const Status& why) const {
+    visitor_.rejected(path, MessageOf(why));
+    return OkStatus();
+  }
+
+  const SourceOptions& options_;
+  const Limits& limits_;
+  const SourceVisitor& visitor_;
+  std::vector<std::string> include_folders_;
+  std::string build_options_;
+  std::string defines_;
+};
+
+}  // namespace
+
+Status ReadSources(const SourceOptions& options, const Limits& limits,
+                   const SourceVisitor& visitor) {
+  return SourceReader(options, limits, visitor).Run();
+}
+
+}  // namespace clharvest

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "clharvest/v1/kernel.pb.h"
+#include "cli/options.h"
+
+namespace clharvest {
+
+struct SourceVisitor {
+  // A failure ends the reading and is returned from it.
+  std::function<Status(v1::Program)> program;
+  // A file that should have been a program is not one. The rest go on.
+  std::function<void(const std::string& path, const std::string& why)> rejected;
+  // A file in a folder or archive is not named like a source.
+  std::function<void()> passed_over;
+};
+
+// Reads programs, with their headers, from files, folders, archives and stdin.
+// A file that is named is taken whatever its name. In folders and archives,
+// sources are the files that end in .cl, .ocl, .clc or .opencl.
+Status ReadSources(const SourceOptions& options, const Limits& limits,
+                   const SourceVisitor& visitor);
+
+}  // namespace clharvest

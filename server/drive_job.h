@@ -1,0 +1,37 @@
+// Driving stored kernels: from a request to committed results.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/service.pb.h"
+#include "driver/device_catalog.h"
+#include "driver/device_selection.h"
+#include "server/resources.h"
+
+namespace clharvest {
+
+// Settings that have been checked, with the devices that they select.
+struct JobSetup {
+  v1::DriveSettings settings;
+  DeviceCatalog catalog;
+  std::vector<SelectedDevice> devices;
+};
+
+StatusOr<JobSetup> SetUpJob(Resources& resources,
+                            const v1::DriveSettings& settings,
+                            const std::stop_token& stop);
+
+// Returns false if the client has gone.
+using EventSink = std::function<bool(const v1::JobEvent&)>;
+
+// Runs what `request` selects and lacks a result, under `setup`. `send` is
+// called on this thread, and only for what is committed. If a device turns out
+// to be unusable, the others finish their work before its failure is returned.
+Status RunDriveJob(Resources& resources, Store& store, const JobSetup& setup,
+                   const v1::DriveRequest& request, const EventSink& send,
+                   std::stop_source stop);
+
+}  // namespace clharvest

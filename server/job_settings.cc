@@ -1,0 +1,80 @@
+#include "server/job_settings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/launch_size.h"
+#include "base/strings.h"
+
+namespace clharvest {
+namespace {
+
+constexpr int64_t kDefaultRuns = 30;
+constexpr double kDefaultTimeoutSeconds = 60;
+
+Status CompleteSizes(v1::DriveSettings& settings, const Limits& limits) {
+  if (settings.dynamic_params_size() > limits.sizes) {
+    return OverLimit(
+        limits, &Limits::sizes,
+        "a request for " + Count(settings.dynamic_params_size(), "size"));
+  }
+  if (settings.dynamic_params().empty()) {
+    settings.add_dynamic_params()->set_global_size(kDefaultGlobalSize);
+  }
+  google::protobuf::RepeatedPtrField<v1::DynamicParams> given;
+  given.Swap(settings.mutable_dynamic_params());
+  std::set<std::string> seen;
+  for (const v1::DynamicParams& size : given) {
+    ASSIGN_OR_RETURN(const v1::DynamicParams canonical, CanonicalSize(size));
+    if (seen.insert(SizeName(canonical)).second) {
+      *settings.add_dynamic_params() = canonical;
+    }
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
+                                             const Limits& limits,
+                                             int max_workers) {
+  RETURN_IF_ERROR(CompleteSizes(settings, limits));
+  if (!settings.has_runs()) settings.set_runs(kDefaultRuns);
+  if (settings.runs() < 1) return InvalidArgument("runs must be at least 1");
+  if (settings.runs() > limits.runs) {
+    return OverLimit(limits, &Limits::runs,
+                     "a request for " + Count(settings.runs(), "run"));
+  }
+  if (!v1::Inputs_IsValid(settings.inputs())) {
+    return InvalidArgument("this server does not know that input rule");
+  }
+  if (settings.inputs() == v1::INPUTS_UNSPECIFIED) {
+    settings.set_inputs(v1::INPUTS_CLDRIVE);
+  }
+  if (!settings.has_timeout_seconds()) {
+    settings.set_timeout_seconds(kDefaultTimeoutSeconds);
+  }
+  if (!settings.has_build_timeout_seconds()) {
+    settings.set_build_timeout_seconds(kDefaultTimeoutSeconds);
+  }
+  for (const double timeout :
+       {settings.timeout_seconds(), settings.build_timeout_seconds()}) {
+    if (!std::isfinite(timeout) || timeout <= 0) {
+      return InvalidArgument("a timeout must be a positive number of seconds");
+    }
+  }
+  if (!settings.has_workers()) settings.set_workers(max_workers);
+  if (settings.workers() < 1) {
+    return InvalidArgument("workers must be at least 1");
+  }
+  settings.set_workers(std::min(settings.workers(), max_workers));
+  for (const int outcome : settings.retry()) {
+    if (!v1::Outcome_IsValid(outcome) || outcome == v1::OUTCOME_UNSPECIFIED) {
+      return InvalidArgument("retry holds {}, which is no outcome", outcome);
+    }
+  }
+  return settings;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,49 @@
+// What is left to do for one kernel on one device. Pure functions.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/service.pb.h"
+#include "db/results.h"
+#include "driver/device_selection.h"
+
+namespace clharvest {
+
+// The keys that one job's results on one device will have.
+class DeviceWork {
+ public:
+  // `settings` are complete.
+  DeviceWork(SelectedDevice selected, const v1::DriveSettings& settings);
+
+  const v1::Device& device() const { return selected_.device; }
+  const std::string& scope() const { return scope_; }
+
+  struct Remaining {
+    std::vector<v1::DynamicParams> sizes;
+    // The results that settle the other sizes.
+    std::set<int64_t> stored_ids;
+  };
+
+  // `attempts` are a kernel's in this scope.
+  Remaining FindRemaining(const std::vector<Attempt>& attempts) const;
+
+  // The number for `result`, so that it replaces what `attempts` hold for it.
+  // Jobs that saw the same attempts get the same number, and so store one row.
+  int64_t NextAttempt(const std::vector<Attempt>& attempts,
+                      const v1::Result& result) const;
+
+ private:
+  // The attempt that stands for `series`, or null.
+  const Attempt* Standing(const std::vector<Attempt>& attempts,
+                          const std::string& series) const;
+
+  SelectedDevice selected_;
+  v1::DriveSettings settings_;
+  std::string scope_;
+  std::vector<std::string> series_;  // One for each size.
+};
+
+}  // namespace clharvest

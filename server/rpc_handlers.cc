@@ -1,0 +1,238 @@
+#include "server/rpc_handlers.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "base/program.h"
+#include "base/text_encoding.h"
+#include "clharvest/v1/service.grpc.pb.h"
+#include "db/kernels.h"
+#include "db/query.h"
+#include "db/removal.h"
+#include "db/results.h"
+#include "server/drive_job.h"
+#include "server/intake.h"
+
+namespace clharvest {
+namespace {
+
+using grpc::ServerContext;
+using grpc::ServerWriter;
+
+// A status travels in metadata, of which clients accept 8 KiB, escaped.
+constexpr int64_t kMaxStatusBytes = 2048;
+
+// Runs a handler with a stop source that follows the call's cancellation and
+// deadline, which this gRPC API only lets us poll for.
+grpc::Status Handle(ServerContext* context,
+                    const std::function<Status(std::stop_source&)>& body) {
+  std::stop_source stop;
+  Status status;
+  try {
+    const std::jthread watch([&](const std::stop_token& done) {
+      std::mutex mutex;
+      std::condition_variable_any woken;
+      std::unique_lock lock(mutex);
+      while (!woken.wait_for(lock, done, std::chrono::milliseconds(20),
+                             [&] { return done.stop_requested(); })) {
+        if (context->IsCancelled()) stop.request_stop();
+      }
+    });
+    status = body(stop);
+  } catch (const std::exception& error) {
+    status = Internal("{}", error.what());
+  }
+  if (absl::IsCancelled(status) &&
+      context->deadline() <= std::chrono::system_clock::now()) {
+    return {grpc::DEADLINE_EXCEEDED, "the call's deadline passed"};
+  }
+  // Abseil and gRPC number their codes alike.
+  return {static_cast<grpc::StatusCode>(status.code()),
+          BoundedLog(MessageOf(status), kMaxStatusBytes)};
+}
+
+RowSink SinkFor(ServerWriter<v1::RowBatch>& writer, std::stop_source& stop) {
+  return {[&](const v1::RowBatch& batch) {
+            return writer.Write(batch) ? OkStatus()
+                                       : Cancelled("the client has gone");
+          },
+          [&] { return stop.stop_requested(); }};
+}
+
+EventSink SinkFor(ServerWriter<v1::JobEvent>& writer) {
+  return [&](const v1::JobEvent& event) { return writer.Write(event); };
+}
+
+// Fails, as the first program does, unless one of them can be stored.
+Status CheckAnyAcceptable(const v1::SubmitRequest& request,
+                          const Limits& limits) {
+  Status first;
+  for (const v1::Program& program : request.programs()) {
+    const Status status = CanonicalProgram(program, limits).status();
+    if (status.ok()) return OkStatus();
+    first.Update(Annotate(status, "the first program is rejected"));
+  }
+  return first.ok() ? InvalidArgument("the request holds no program") : first;
+}
+
+class Handlers final : public v1::Clharvest::Service {
+ public:
+  explicit Handlers(Resources& resources) : resources_(resources) {}
+
+  grpc::Status ListDevices(ServerContext* context,
+                           const v1::ListDevicesRequest* request,
+                           v1::ListDevicesResponse* response) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(const DeviceCatalog catalog,
+                       resources_.driver().Devices(stop.get_token()));
+      response->mutable_warnings()->Add(catalog.warnings.begin(),
+                                        catalog.warnings.end());
+      if (request->devices().empty()) {
+        response->mutable_devices()->Add(catalog.devices.begin(),
+                                         catalog.devices.end());
+        return OkStatus();
+      }
+      ASSIGN_OR_RETURN(
+          const std::vector<SelectedDevice> selected,
+          SelectDevices(catalog.devices, {request->devices().begin(),
+                                          request->devices().end()}));
+      for (const SelectedDevice& entry : selected) {
+        *response->add_devices() = entry.device;
+      }
+      return OkStatus();
+    });
+  }
+
+  grpc::Status AddPrograms(
+      ServerContext* context,
+      grpc::ServerReaderWriter<v1::AddProgramsResponse, v1::AddProgramsRequest>*
+          stream) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      v1::AddProgramsRequest request;
+      if (!stream->Read(&request)) return OkStatus();
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(true));
+      Intake intake(resources_, *store);
+      do {
+        const auto response = intake.Add(request.programs(), stop.get_token());
+        if (!response.ok()) return intake.Finish(response.status());
+        stream->Write(*response);
+      } while (stream->Read(&request));
+      return intake.Finish(context->IsCancelled()
+                               ? Cancelled("the client has gone")
+                               : OkStatus());
+    });
+  }
+
+  grpc::Status Drive(ServerContext* context, const v1::DriveRequest* request,
+                     ServerWriter<v1::JobEvent>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      ASSIGN_OR_RETURN(
+          const JobSetup setup,
+          SetUpJob(resources_, request->settings(), stop.get_token()));
+      return RunDriveJob(resources_, *store, setup, *request, SinkFor(*writer),
+                         stop);
+    });
+  }
+
+  grpc::Status Submit(ServerContext* context, const v1::SubmitRequest* request,
+                      ServerWriter<v1::JobEvent>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      RETURN_IF_ERROR(CheckAnyAcceptable(*request, resources_.limits()));
+      ASSIGN_OR_RETURN(
+          const JobSetup setup,
+          SetUpJob(resources_, request->settings(), stop.get_token()));
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(true));
+      Intake intake(resources_, *store);
+      const auto added = intake.Add(request->programs(), stop.get_token());
+      RETURN_IF_ERROR(intake.Finish(added.status()));
+
+      v1::DriveRequest drive;
+      drive.set_include_stored(true);
+      for (const v1::AddedProgram& program : added->programs()) {
+        v1::JobEvent event;
+        *event.mutable_added() = program;
+        writer->Write(event);
+        for (const v1::Kernel& kernel : program.kernels()) {
+          drive.mutable_selection()->add_kernel_ids(kernel.id());
+        }
+      }
+      return RunDriveJob(resources_, *store, setup, drive, SinkFor(*writer),
+                         stop);
+    });
+  }
+
+  grpc::Status GetResult(ServerContext* context,
+                         const v1::GetResultRequest* request,
+                         v1::GetResultResponse* response) override {
+    return WithStore(context, &Store::Read, [&](Connection& db) -> Status {
+      ASSIGN_OR_RETURN(*response, LoadResultDetails(db, request->id()));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status GetKernel(ServerContext* context,
+                         const v1::GetKernelRequest* request,
+                         v1::GetKernelResponse* response) override {
+    return WithStore(context, &Store::Read, [&](Connection& db) -> Status {
+      ASSIGN_OR_RETURN(*response, LoadKernelDetails(db, request->id()));
+      for (v1::Result& result : LoadLatestResults(db, request->id())) {
+        *response->add_results() = std::move(result);
+      }
+      return OkStatus();
+    });
+  }
+
+  grpc::Status Query(ServerContext* context, const v1::QueryRequest* request,
+                     ServerWriter<v1::RowBatch>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return store->ReadApart([&](Connection& db) {
+        return StreamQuery(db, *request, SinkFor(*writer, stop));
+      });
+    });
+  }
+
+  grpc::Status Sql(ServerContext* context, const v1::SqlRequest* request,
+                   ServerWriter<v1::RowBatch>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return store->ReadApart([&](Connection& db) {
+        return StreamClientSql(db, request->statement(), resources_.limits(),
+                               SinkFor(*writer, stop));
+      });
+    });
+  }
+
+  grpc::Status Remove(ServerContext* context, const v1::RemoveRequest* request,
+                      v1::RemoveResponse* response) override {
+    return WithStore(context, request->dry_run() ? &Store::Read : &Store::Write,
+                     [&](Connection& db) -> Status {
+                       ASSIGN_OR_RETURN(*response,
+                                        clharvest::Remove(db, *request));
+                       return OkStatus();
+                     });
+  }
+
+ private:
+  // A call that is one transaction on a database that exists.
+  grpc::Status WithStore(ServerContext* context,
+                         Status (Store::*transaction)(const Store::Body&),
+                         const Store::Body& body) {
+    return Handle(context, [&](std::stop_source& /*stop*/) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return (store->*transaction)(body);
+    });
+  }
+
+  Resources& resources_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeRpcHandlers(Resources& resources) {
+  return std::make_unique<Handlers>(resources);
+}
+
+}  // namespace clharvest

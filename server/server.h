@@ -1,0 +1,55 @@
+// The clharvest service, on a port or inside the calling process.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/limits.h"
+#include "base/status.h"
+
+namespace grpc {
+class Channel;
+class ChannelArguments;
+}  // namespace grpc
+
+namespace clharvest {
+
+struct ServerOptions {
+  std::string database;
+  // The most programs that are parsed, or prepared for running, at once.
+  int workers = 1;
+  Limits limits;
+  // HOST:PORT, where port 0 picks a free one. If it is empty there is no port,
+  // and the database is opened only once a call needs it.
+  std::string listen;
+  // Allows an address other than loopback. Whoever can connect can run code.
+  bool insecure = false;
+  // Prints each call to stderr.
+  bool log_rpc = false;
+};
+
+// The destructor cancels the calls in progress and waits for their workers.
+class Server {
+ public:
+  static StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
+
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  // HOST:PORT, with the port that was bound.
+  const std::string& address() const { return address_; }
+
+  std::shared_ptr<grpc::Channel> InProcessChannel(
+      const grpc::ChannelArguments& arguments);
+
+ private:
+  struct Parts;
+
+  explicit Server(const ServerOptions& options);
+
+  std::unique_ptr<Parts> parts_;
+  std::string address_;
+};
+
+}  // namespace clharvest
