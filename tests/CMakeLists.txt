@@ -1,0 +1,36 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+include(GoogleTest)
+
+# Tests compile several times faster unoptimised, and spend their time elsewhere.
+add_compile_options(-O0)
+
+clharvest_library(clharvest_test_support
+  SOURCES support/workspace.cc
+  PUBLIC clharvest_base GTest::gmock GTest::gtest_main)
+target_compile_definitions(clharvest_test_support PUBLIC
+  CLHARVEST_PROGRAM="$<TARGET_FILE:clharvest>"
+  CLHARVEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(clharvest_test_support clharvest)
+
+# clharvest_tests(FOLDER libs...) makes one program of the tests in FOLDER.
+function(clharvest_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE clharvest_test_support ${ARGN})
+  # Beside bin/, so that workers are found from here too.
+  set_target_properties(${folder}_tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
+                clharvest_features clharvest_opencl clharvest_server rapidcheck)
+clharvest_tests(system)
+
+# Debian's interpreter, which has Debian's grpcio.
+add_test(NAME ApiFromPython
+  COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/api_test.py)
+set_tests_properties(ApiFromPython PROPERTIES TIMEOUT 600
+  ENVIRONMENT CLHARVEST_PROGRAM=$<TARGET_FILE:clharvest>)

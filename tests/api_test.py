@@ -1,0 +1,181 @@
+"""The API as a client that is not ours sees it: grpcio, and no proto files."""
+import os
+import pathlib
+import subprocess
+import tempfile
+import time
+import unittest
+
+import grpc
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+SERVICE = "clharvest.v1.Clharvest"
+DOUBLE = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
+ENDLESS = "kernel void A(volatile global int* a) { for (;;) a[0] += 1; }"
+
+
+def compile_protos(folder, *names):
+    return descriptor_pb2.FileDescriptorSet.FromString(subprocess.check_output(
+        ["protoc", "-I", folder, "--include_source_info", "-o", "/dev/stdout",
+         *names])).file
+
+
+class Stub:
+    """Calls any method that `files` describe."""
+
+    def __init__(self, channel, files):
+        self.channel = channel
+        self.pool = descriptor_pool.DescriptorPool()
+        self.factory = message_factory.MessageFactory(self.pool)
+        pending = {file.name: file for file in files}
+        while pending:
+            for name, file in list(pending.items()):
+                if not set(file.dependency) & set(pending):
+                    self.pool.Add(pending.pop(name))
+
+    def start(self, service, name, /, timeout=120, **fields):
+        """Returns a stream, which is what every call is on the wire."""
+        method = self.pool.FindServiceByName(service).methods_by_name[name]
+        request = self.factory.GetPrototype(method.input_type)(**fields)
+        response = self.factory.GetPrototype(method.output_type)
+        return self.channel.unary_stream(
+            f"/{service}/{name}", response_deserializer=response.FromString)(
+                request.SerializeToString(), timeout=timeout)
+
+
+class Api(unittest.TestCase):
+
+    @classmethod
+    def setUpClass(cls):
+        folder = cls.enterClassContext(tempfile.TemporaryDirectory())
+        server = cls.enterClassContext(subprocess.Popen(
+            [os.environ["CLHARVEST_PROGRAM"], "serve", "--listen",
+             "127.0.0.1:0", "--db", folder + "/api.db", "--log-rpc"],
+            stderr=cls.enterClassContext(open(folder + "/log", "w"))))
+        cls.addClassCleanup(server.terminate)
+        log = pathlib.Path(folder, "log")
+        while "\n" not in log.read_text() and server.poll() is None:
+            time.sleep(0.01)
+        channel = cls.enterClassContext(grpc.insecure_channel(
+            log.read_text().split()[-1], [("grpc.enable_http_proxy", 0)]))
+        cls.standard = Stub(channel, compile_protos(
+            "/usr/share/grpc-proto", "grpc/health/v1/health.proto",
+            "grpc/reflection/v1alpha/reflection.proto"))
+        reply, = cls.standard.start(
+            "grpc.reflection.v1alpha.ServerReflection", "ServerReflectionInfo",
+            file_containing_symbol=SERVICE)
+        cls.stub = Stub(channel, map(
+            descriptor_pb2.FileDescriptorProto.FromString,
+            reply.file_descriptor_response.file_descriptor_proto))
+
+    def call(self, name, **fields):
+        return list(self.stub.start(SERVICE, name, **fields))
+
+    def cells(self, statement):
+        return [value.text for batch in self.call("Sql", statement=statement)
+                for row in batch.rows for value in row.values]
+
+    def wait_for_last_job(self):
+        for _ in range(1200):
+            state = self.cells("SELECT state FROM jobs ORDER BY id")[-1]
+            if state != "STARTED":
+                return state
+            time.sleep(0.05)
+
+    def assert_fails(self, code, text, name, **fields):
+        with self.assertRaises(grpc.RpcError) as caught:
+            self.call(name, **fields)
+        self.assertEqual(caught.exception.code().name, code)
+        self.assertIn(text, caught.exception.details())
+
+    def test_is_healthy(self):
+        for service in ("", SERVICE):
+            reply, = self.standard.start("grpc.health.v1.Health", "Check",
+                                         service=service)
+            self.assertEqual(reply.status, reply.SERVING)
+
+    def test_submit_streams_rows_that_can_be_read_back(self):
+        request = dict(
+            programs=[
+                dict(source='#include "a.h"', origin="api", headers=[
+                    dict(path="a.h", source_bytes=DOUBLE.encode("utf-16"))]),
+                dict(source_bytes=b"\0\1\2", path="junk")],
+            settings=dict(devices=["pocl"], runs=4, dynamic_params=[
+                dict(global_size=256, local_size=64)]))
+        added, rejected, started, row, finished = self.call("Submit", **request)
+        self.assertEqual(added.added.kernels[0].kernel_name, "A")
+        self.assertIn("binary", rejected.added.rejection)
+        self.assertEqual(started.started.pending_launches, 1)
+        result = row.result.result
+        self.assertEqual((result.run_count, result.transferred_bytes), (4, 2048))
+        self.assertEqual(finished.finished.counts[0].added, 1)
+
+        stored, = self.call("GetResult", id=result.id)
+        self.assertEqual(stored.result, result)
+        self.assertEqual(len(stored.samples), 4)
+        batch, = self.call("Query", table="dynamic_features",
+                           columns=["outcome"],
+                           filters=[dict(column="origin", values=["api"])])
+        self.assertEqual([r.values[0].text for r in batch.rows], ["PASS"])
+        again = self.call("Submit", **request)[3].result
+        self.assertTrue(again.already_stored)
+        self.assertEqual(again.result, result)
+
+    def test_errors_have_standard_codes_and_store_nothing(self):
+        def submit(code, text, settings=None, **program):
+            self.assert_fails(code, text, "Submit", settings=settings, programs=[
+                {"source": DOUBLE, "origin": "refused", **program}])
+
+        submit("INVALID_ARGUMENT", "runs", dict(runs=0))
+        submit("INVALID_ARGUMENT", "global", dict(dynamic_params=[{}]))
+        submit("INVALID_ARGUMENT", "timeout", dict(timeout_seconds=-1))
+        submit("NOT_FOUND", "abacus", dict(devices=["abacus"]))
+        submit("RESOURCE_EXHAUSTED", "runs", dict(runs=10**6))
+        submit("RESOURCE_EXHAUSTED", "program-bytes", source=" " * (5 << 20))
+        submit("INVALID_ARGUMENT", "-I", build_options="-I include")
+        submit("INVALID_ARGUMENT", "relative", headers=[dict(path="/a.h")])
+        self.assert_fails("INVALID_ARGUMENT", "no program", "Submit")
+        self.assert_fails("NOT_FOUND", "refused", "Remove", origin="refused")
+        self.assert_fails("NOT_FOUND", "999", "GetKernel", id=999)
+
+    def test_deadline_ends_the_work_and_is_no_outcome(self):
+        self.call("AddPrograms", programs=[dict(source=ENDLESS, origin="late")])
+        self.call("ListDevices")
+        self.assert_fails("DEADLINE_EXCEEDED", "", "Drive", timeout=3,
+                          selection=dict(origins=["late"]),
+                          settings=dict(devices=["pocl"]))
+        self.assertEqual(self.wait_for_last_job(), "CANCELLED")
+        self.assertEqual(
+            self.cells("SELECT outcome FROM results WHERE origin = 'late'"), [])
+
+    def test_results_arrive_before_the_end_and_survive_cancelling(self):
+        stream = self.stub.start(
+            SERVICE, "Submit", settings=dict(devices=["pocl"], workers=1),
+            programs=[dict(source=source + "//", origin="cancelled")
+                      for source in (DOUBLE, ENDLESS)])
+        self.assertTrue(any(event.HasField("result") for event in stream))
+        stream.cancel()
+        self.assertEqual(self.wait_for_last_job(), "CANCELLED")
+        self.assertEqual(self.cells(
+            "SELECT outcome FROM results WHERE origin = 'cancelled'"), ["PASS"])
+
+
+class Documentation(unittest.TestCase):
+
+    def test_everything_in_the_api_has_a_comment(self):
+        protos = sorted(ROOT.glob("proto/clharvest/v1/*.proto"))
+        checked = 0
+        for file in compile_protos(ROOT / "proto", *protos):
+            for location in file.source_code_info.location:
+                path = location.path
+                # Even paths below message, enum or service name a declaration.
+                if path and path[0] in (4, 5, 6) and len(path) % 2 == 0:
+                    checked += 1
+                    self.assertTrue(location.leading_comments.strip(),
+                                    f"{file.name}:{location.span[0] + 1}")
+        self.assertGreater(checked, 200)
+
+
+if __name__ == "__main__":
+    unittest.main()

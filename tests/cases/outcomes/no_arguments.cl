@@ -1,0 +1,2 @@
+// expect: NO_ARGUMENTS
+kernel void A() {}

@@ -1,0 +1,2 @@
+// expect: PROGRAM_COMPILATION_FAILURE
+invalid kernel

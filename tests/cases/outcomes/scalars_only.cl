@@ -1,0 +1,2 @@
+// expect: NO_MUTABLE_ARGUMENTS
+kernel void A(int n) {}

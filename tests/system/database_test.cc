@@ -1,0 +1,130 @@
+// The database as a file: where it is, who may open it, what is in it.
+
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+namespace clharvest {
+namespace {
+
+// Runs SQL through another program than ours.
+void Sqlite(Workspace& here, const std::string& file, const std::string& sql) {
+  here.Write("script.sql", sql);
+  here.Shell("sqlite3 -bail " + file + " <script.sql; rm script.sql");
+}
+
+void ExpectRefusedUntouched(Workspace& here, const std::string& reason) {
+  const std::string before = here.Shell("sha256sum *");
+  for (const Arguments& command :
+       {Arguments{"add", "-"}, Arguments{"query", "kernels"},
+        Arguments{"serve", "--listen", "127.0.0.1:0"}}) {
+    const Output output = here.Try(command, kDoubleSource);
+    EXPECT_EQ(output.exit_code, 1);
+    EXPECT_THAT(output.err,
+                AllOf(HasSubstr("clharvest.db"), HasSubstr(reason)));
+  }
+  EXPECT_EQ(here.Shell("sha256sum *"), before);
+}
+
+TEST(Database, NewerOneIsRefusedUntouched) {
+  Workspace here;
+  here.Run({"add", "-"}, kDoubleSource);
+  Sqlite(here, "clharvest.db", "PRAGMA user_version = 99;");
+  ExpectRefusedUntouched(here, "schema version is 99");
+}
+
+TEST(Database, ForeignOneIsRefusedUntouched) {
+  Workspace here;
+  Sqlite(here, "clharvest.db",
+         "PRAGMA journal_mode = WAL; CREATE TABLE t (x);");
+  ExpectRefusedUntouched(here, "another program's");
+}
+
+TEST(Database, OtherFileIsRefusedUntouched) {
+  Workspace here;
+  here.Write("clharvest.db", std::string(100, 'x'));
+  ExpectRefusedUntouched(here, "not a database");
+}
+
+TEST(Database, OnlyCommandsThatAddCreateOne) {
+  Workspace here;
+  here.Run({"devices"});
+  for (const Arguments& command :
+       std::vector<Arguments>{{"query", "results"},
+                              {"sql", "SELECT 1"},
+                              {"show", "1"},
+                              {"drive"},
+                              {"remove", "--job", "1"}}) {
+    const Output output = here.Try(command);
+    EXPECT_EQ(output.exit_code, 1);
+    EXPECT_THAT(output.err, HasSubstr("does not exist"));
+  }
+  EXPECT_EQ(here.Shell("ls"), "");
+}
+
+TEST(Database, IsNamedByFlagThenVariable) {
+  Workspace here;
+  here.SetVariable("CLHARVEST_DB", "from variable?.db");
+  here.Run({"add", "-"}, kDoubleSource);
+  here.Run({"--db", ":memory:", "add", "-"}, kDoubleSource);
+  here.Run({"query", "kernels", "--db", ":memory:"});
+  EXPECT_EQ(here.Shell("LC_ALL=C ls"), ":memory:\nfrom variable?.db\n");
+}
+
+TEST(Database, ContractColumnsComeFirstAndInOrder) {
+  Workspace here;
+  here.Run({"add", "-"}, kDoubleSource);
+  const auto columns = [&](const std::string& table) {
+    return here.Shell(
+        "sqlite3 clharvest.db \"SELECT group_concat(name, ' ') "
+        "FROM pragma_table_info('" +
+        table + "')\"");
+  };
+  EXPECT_THAT(
+      columns("static_features"),
+      testing::StartsWith(
+          "id src_sha256 origin grewe_compute_operation_count "
+          "grewe_rational_operation_count grewe_global_memory_access_count "
+          "grewe_local_memory_access_count grewe_coalesced_memory_access_count "
+          "grewe_atomic_operation_count src kernel_name path build_options "));
+  EXPECT_THAT(
+      columns("dynamic_features"),
+      testing::StartsWith(
+          "id static_features_id driver opencl_env hostname outcome gsize "
+          "wgsize work_item_local_mem_size work_item_private_mem_size "
+          "transferred_bytes transfer_time_ns kernel_time_ns run_count "
+          "kernel_time_median_ns kernel_time_min_ns kernel_time_stddev_ns "
+          "clock "
+          "inputs dataset phase detail memory_check has_race active_fraction "
+          "output_digest "));
+  EXPECT_EQ(here.Shell("sqlite3 clharvest.db 'PRAGMA journal_mode'"), "wal\n");
+}
+
+TEST(Database, ProcessesThatStartTogetherStoreEachRowOnce) {
+  Workspace here;
+  std::vector<std::unique_ptr<Running>> runs(4);
+  for (auto& run : runs) {
+    run = here.Start({"run", "-", "--device", "oclgrind", "--size", "8,16"},
+                     kDoubleSource);
+  }
+  for (const auto& run : runs) {
+    const Output output = run->Wait();
+    EXPECT_EQ(output.exit_code, 0) << output.err;
+    EXPECT_THAT(LinesOf(output.out), SizeIs(3));
+  }
+  EXPECT_THAT(here.Sql("SELECT static_features_id, gsize FROM attempts"),
+              ElementsAre("1,8", "1,16"));
+}
+
+TEST(Database, SlowSqlIsStoppedAtTheLimit) {
+  Workspace here;
+  here.Run({"add", "-"}, kDoubleSource);
+  const Output output =
+      here.Try({"sql", "--set-limit", "sql-seconds=1",
+                "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) "
+                "SELECT count(*) FROM n"});
+  EXPECT_EQ(output.exit_code, 1);
+  EXPECT_THAT(output.err, HasSubstr("limit sql-seconds (1)"));
+}
+
+}  // namespace
+}  // namespace clharvest
