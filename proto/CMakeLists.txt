@@ -26,3 +26,13 @@ add_custom_command(
   DEPENDS ${all_protos} VERBATIM)
 add_library(clharvest_grpc STATIC ${service}.grpc.pb.cc)
 target_link_libraries(clharvest_grpc PUBLIC clharvest_proto gRPC::grpc++)
+
+# gRPC serves the health service but does not describe it to reflection.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto
+          PATHS /usr/share/grpc-proto REQUIRED)
+set(health ${generated}/grpc/health/v1/health)
+add_custom_command(
+  OUTPUT ${health}.pb.cc ${health}.pb.h
+  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out ${generated}
+          grpc/health/v1/health.proto VERBATIM)
+target_sources(clharvest_grpc PRIVATE ${health}.pb.cc)

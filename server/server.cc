@@ -12,6 +12,7 @@
 #include <climits>
 
 #include "base/strings.h"
+#include "grpc/health/v1/health.pb.h"
 #include "server/resources.h"
 #include "server/rpc_handlers.h"
 #include "server/rpc_log.h"
@@ -76,6 +77,8 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   std::unique_ptr<Server> server(new Server(options));
   Parts& parts = *server->parts_;
   grpc::EnableDefaultHealthCheckService(true);
+  // Links the health service's description, for reflection to find.
+  grpc::health::v1::HealthCheckRequest::descriptor();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   builder.RegisterService(parts.service.get());

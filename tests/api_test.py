@@ -11,6 +11,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 SERVICE = "clharvest.v1.Clharvest"
+HEALTH = "grpc.health.v1.Health"
 DOUBLE = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
 ENDLESS = "kernel void A(volatile global int* a) { for (;;) a[0] += 1; }"
 
@@ -59,15 +60,15 @@ class Api(unittest.TestCase):
             time.sleep(0.01)
         channel = cls.enterClassContext(grpc.insecure_channel(
             log.read_text().split()[-1], [("grpc.enable_http_proxy", 0)]))
-        cls.standard = Stub(channel, compile_protos(
-            "/usr/share/grpc-proto", "grpc/health/v1/health.proto",
-            "grpc/reflection/v1alpha/reflection.proto"))
-        reply, = cls.standard.start(
-            "grpc.reflection.v1alpha.ServerReflection", "ServerReflectionInfo",
-            file_containing_symbol=SERVICE)
-        cls.stub = Stub(channel, map(
-            descriptor_pb2.FileDescriptorProto.FromString,
-            reply.file_descriptor_response.file_descriptor_proto))
+        reflection = Stub(channel, compile_protos(
+            "/usr/share/grpc-proto", "grpc/reflection/v1alpha/reflection.proto"))
+        cls.stub = Stub(channel, [
+            descriptor_pb2.FileDescriptorProto.FromString(file)
+            for service in (SERVICE, HEALTH)
+            for reply in reflection.start(
+                "grpc.reflection.v1alpha.ServerReflection",
+                "ServerReflectionInfo", file_containing_symbol=service)
+            for file in reply.file_descriptor_response.file_descriptor_proto])
 
     def call(self, name, **fields):
         return list(self.stub.start(SERVICE, name, **fields))
@@ -91,8 +92,7 @@ class Api(unittest.TestCase):
 
     def test_is_healthy(self):
         for service in ("", SERVICE):
-            reply, = self.standard.start("grpc.health.v1.Health", "Check",
-                                         service=service)
+            reply, = self.stub.start(HEALTH, "Check", service=service)
             self.assertEqual(reply.status, reply.SERVING)
 
     def test_submit_streams_rows_that_can_be_read_back(self):
