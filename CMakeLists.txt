@@ -3,6 +3,7 @@ project(clharvest VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CLHARVEST_TESTS "Build the tests" ON)
 option(CLHARVEST_WERROR "Treat compiler warnings as errors" OFF)
+option(CLHARVEST_FUZZ "Build the libFuzzer target; needs Clang" OFF)
 option(CLHARVEST_SANITIZE "Build with ASan, LeakSanitizer and UBSan" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -13,6 +14,7 @@ add_subdirectory(base)
 add_subdirectory(features)
 add_subdirectory(driver)
 add_subdirectory(db)
+add_subdirectory(importers)
 add_subdirectory(server)
 add_subdirectory(cli)
 

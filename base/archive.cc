@@ -18,7 +18,7 @@ namespace clharvest {
 namespace {
 
 namespace fs = std::filesystem;
-using std::string_view_literals::operator""sv;
+using namespace std::string_view_literals;
 
 constexpr std::array kCompressionSuffixes = {".gz"sv, ".bz2"sv, ".xz"sv,
                                              ".zst"sv};

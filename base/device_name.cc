@@ -34,4 +34,14 @@ std::string DeviceName(const v1::Device& device) {
               "|");
 }
 
+std::string ShortDeviceName(std::string_view name) {
+  const std::vector<std::string_view> parts = Split(name, '|');
+  return NamePart(parts.size() == 5 ? parts[2] : name);
+}
+
+std::string DeviceTypeIn(std::string_view name) {
+  const std::vector<std::string_view> parts = Split(name, '|');
+  return parts.size() == 5 ? std::string(parts[0]) : "";
+}
+
 }  // namespace clharvest

@@ -23,6 +23,8 @@ constexpr std::array kLimits = {
     NamedLimit{"member-bytes", &Limits::member_bytes},
     NamedLimit{"archive-text-bytes", &Limits::archive_text_bytes},
     NamedLimit{"archive-nesting", &Limits::archive_nesting},
+    NamedLimit{"line-bytes", &Limits::line_bytes},
+    NamedLimit{"record-bytes", &Limits::record_bytes},
     NamedLimit{"parse-seconds", &Limits::parse_seconds},
     NamedLimit{"device-seconds", &Limits::device_seconds},
     NamedLimit{"sql-seconds", &Limits::sql_seconds},

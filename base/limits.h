@@ -28,6 +28,11 @@ struct Limits {
   int64_t archive_text_bytes = int64_t{2} << 30;
   // Levels of archives inside an archive.
   int64_t archive_nesting = 1;
+  // One line of a log or table that is imported.
+  int64_t line_bytes = int64_t{1} << 20;
+  // What an importer must hold whole: a protocol buffer, a DevMap table, or the
+  // sources and distinct launches of one log.
+  int64_t record_bytes = int64_t{256} << 20;
   // The front end's work on one program.
   int64_t parse_seconds = 30;
   // Each step in starting a runtime: listing devices, opening one, proving it.

@@ -1,27 +1,35 @@
+// Summaries of times. Values are not negative, and their order has no effect on
+// any figure.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
-#include "clharvest/v1/result.pb.h"
-
 namespace clharvest {
 
-// Each figure is rounded to the nearest integer, halves up.
+// Each figure is rounded to the nearest integer, halves up. All are 0 if there
+// are no values.
 struct Summary {
   int64_t mean = 0;
   int64_t median = 0;
   int64_t minimum = 0;
   // Of the sample (divisor n - 1), so there is none for a single value.
   std::optional<int64_t> standard_deviation;
+
+  bool operator==(const Summary&) const = default;
 };
 
-// `values` are not negative, and there is at least one. Their order has no
-// effect on any figure.
-Summary Summarize(std::vector<int64_t> values);
+Summary Summarize(const std::vector<int64_t>& values);
 
-// Sets the four kernel_time fields.
-void SetKernelTimes(const Summary& summary, v1::Result& result);
+using ValueBatchSink = std::function<void(const std::vector<int64_t>&)>;
+
+// The same figures for more values than fit in memory. `read` gives them all
+// each time that it is called, which is once if there are at most `most_held`.
+Summary SummarizeInPasses(
+    const std::function<void(const ValueBatchSink&)>& read,
+    size_t most_held = size_t{1} << 21);
 
 }  // namespace clharvest

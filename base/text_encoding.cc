@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,25 +14,34 @@
 namespace clharvest {
 namespace {
 
-using std::string_view_literals::operator""sv;
+using namespace std::string_view_literals;
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
-std::optional<std::string> Convert(std::string_view bytes, const char* from) {
+// Converts the whole characters at the start of `input`, and leaves the rest in
+// it. Returns nothing if it is invalid.
+std::optional<std::string> ConvertStart(std::string& input, const char* from) {
   iconv_t opened = iconv_open("UTF-8", from);
   if (reinterpret_cast<intptr_t>(opened) == -1) return std::nullopt;
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string input(bytes);
   std::string output(3 * input.size(), '\0');
   char* in = input.data();
   char* out = output.data();
   size_t in_left = input.size();
   size_t out_left = output.size();
-  if (iconv(opened, &in, &in_left, &out, &out_left) == SIZE_MAX) {
+  if (iconv(opened, &in, &in_left, &out, &out_left) == SIZE_MAX &&
+      errno != EINVAL) {
     return std::nullopt;
   }
+  input.erase(0, input.size() - in_left);
   output.resize(output.size() - out_left);
   return output;
+}
+
+std::optional<std::string> Convert(std::string_view bytes, const char* from) {
+  std::string input(bytes);
+  std::optional<std::string> output = ConvertStart(input, from);
+  return input.empty() ? output : std::nullopt;
 }
 
 // The name of the UTF-16 or UTF-32 form that `bytes` are in, or null.
@@ -121,6 +131,30 @@ StatusOr<std::string> DecodeText(std::string_view bytes) {
   }
   if (LooksBinary(text)) return InvalidArgument("it is binary, not text");
   return text;
+}
+
+StatusOr<ByteStream> WithoutWideEncoding(ByteStream& stream) {
+  ASSIGN_OR_RETURN(const std::string_view start, stream.Peek(4096));
+  return ByteStream([&stream, encoding = WideEncoding(start), first = true,
+                     rest = std::string(), text = std::string()]() mutable
+                    -> StatusOr<std::string_view> {
+    while (true) {
+      ASSIGN_OR_RETURN(std::string_view chunk, stream.Next());
+      if (chunk.empty()) return chunk;
+      if (encoding != nullptr) {
+        std::optional<std::string> converted =
+            ConvertStart(rest += chunk, encoding);
+        if (!converted) {
+          return InvalidArgument("it is binary, or damaged {} text", encoding);
+        }
+        chunk = text = *std::move(converted);
+      }
+      if (std::exchange(first, false) && chunk.starts_with(kUtf8Mark)) {
+        chunk.remove_prefix(kUtf8Mark.size());
+      }
+      if (!chunk.empty()) return chunk;
+    }
+  });
 }
 
 std::string ToValidUtf8(std::string_view bytes) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/byte_stream.h"
 #include "base/status.h"
 
 namespace clharvest {
@@ -15,6 +16,10 @@ namespace clharvest {
 // which Latin-1 is a part. Fails on binary data. Decoding twice changes
 // nothing.
 StatusOr<std::string> DecodeText(std::string_view bytes);
+
+// `stream` without a byte order mark, and converted if it is UTF-16 or UTF-32.
+// Other bytes pass as they are. `stream` must outlive the result.
+StatusOr<ByteStream> WithoutWideEncoding(ByteStream& stream);
 
 // Keeps valid UTF-8 and reads every other byte as Windows-1252, which makes
 // `bytes` fit for a protocol buffer string.

@@ -105,6 +105,28 @@ Status Client::Drive(const v1::DriveRequest& request,
   return link_->Stream(&Stub::Drive, request, read, stop);
 }
 
+StatusOr<v1::ImportResponse> Client::Import(
+    const std::function<Status(const SendImport&)>& body) {
+  ASSIGN_OR_RETURN(Stub * stub, link_->Connect());
+  grpc::ClientContext context;
+  v1::ImportResponse response;
+  const auto stream = stub->Import(&context, &response);
+  const Status status = body([&](const v1::ImportRequest& request) {
+    return stream->Write(request)
+               ? OkStatus()
+               : Unavailable("the server ended the call early");
+  });
+  stream->WritesDone();
+  RETURN_IF_ERROR(link_->ToStatus(stream->Finish()));
+  RETURN_IF_ERROR(status);
+  return response;
+}
+
+StatusOr<v1::SetDeviceAliasResponse> Client::SetDeviceAlias(
+    const v1::SetDeviceAliasRequest& request) {
+  return link_->Unary(&Stub::SetDeviceAlias, request);
+}
+
 StatusOr<v1::GetResultResponse> Client::GetResult(int64_t id) {
   v1::GetResultRequest request;
   request.set_id(id);

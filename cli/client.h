@@ -21,6 +21,8 @@ class Client {
   using AddBatch = std::function<StatusOr<v1::AddProgramsResponse>(
       const v1::AddProgramsRequest&)>;
 
+  using SendImport = std::function<Status(const v1::ImportRequest&)>;
+
   // `options` must outlive the client.
   explicit Client(const Options& options);
   Client(const Client&) = delete;
@@ -33,6 +35,11 @@ class Client {
   Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
   Status Drive(const v1::DriveRequest& request,
                const Reader<v1::JobEvent>& read, const std::stop_token& stop);
+  // One call, with as many messages as `body` sends.
+  StatusOr<v1::ImportResponse> Import(
+      const std::function<Status(const SendImport&)>& body);
+  StatusOr<v1::SetDeviceAliasResponse> SetDeviceAlias(
+      const v1::SetDeviceAliasRequest& request);
   StatusOr<v1::GetResultResponse> GetResult(int64_t id);
   StatusOr<v1::GetKernelResponse> GetKernel(int64_t id);
   Status Query(const v1::QueryRequest& request,

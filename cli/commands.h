@@ -27,8 +27,10 @@ struct Invocation {
 using CliCommand = StatusOr<ExitCode> (*)(const Invocation&);
 
 StatusOr<ExitCode> AddCommand(const Invocation& call);
+StatusOr<ExitCode> AliasCommand(const Invocation& call);
 StatusOr<ExitCode> DevicesCommand(const Invocation& call);
 StatusOr<ExitCode> DriveCommand(const Invocation& call);
+StatusOr<ExitCode> ImportCommand(const Invocation& call);
 StatusOr<ExitCode> QueryCommand(const Invocation& call);
 StatusOr<ExitCode> RemoveCommand(const Invocation& call);
 StatusOr<ExitCode> RunCommand(const Invocation& call);

@@ -1,6 +1,5 @@
 #include "cli/flags.h"
 
-#include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <map>
 
@@ -9,86 +8,12 @@
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "base/version.h"
+#include "cli/flag_set.h"
 #include "cli/flag_values.h"
 #include "cli/terminal.h"
 
 namespace clharvest {
 namespace {
-
-template <typename T>
-T OrUsageError(StatusOr<T> parsed) {
-  if (!parsed.ok()) throw CLI::ValidationError(MessageOf(parsed.status()));
-  return *std::move(parsed);
-}
-
-int64_t WholeNumber(const std::string& flag, const std::string& text,
-                    int64_t least, int64_t most = INT64_MAX) {
-  const std::optional<int64_t> number = ParseInteger(text);
-  if (!number || *number < least || *number > most) {
-    throw CLI::ValidationError(fmt::format(
-        "{} takes a whole number {}, not '{}'", flag,
-        most == INT64_MAX ? fmt::format("of {} or more", least)
-                          : fmt::format("from {} to {}", least, most),
-        text));
-  }
-  return *number;
-}
-
-// Declares flags of one command, each of which takes one value at a time.
-class Flags {
- public:
-  using Use = std::function<void(const std::string&)>;
-
-  explicit Flags(CLI::App* command) : command_(command) {}
-
-  CLI::App* operator->() const { return command_; }
-
-  // `use` gets valid UTF-8, as messages need.
-  CLI::Option* One(const std::string& name, const std::string& value,
-                   const std::string& help, const Use& use) const {
-    return command_
-        ->add_option_function<std::string>(
-            name, [use](const std::string& text) { use(ToValidUtf8(text)); },
-            help)
-        ->type_name(value);
-  }
-
-  CLI::Option* Many(const std::string& name, const std::string& value,
-                    const std::string& help, const Use& use) const {
-    return command_
-        ->add_option_function<std::vector<std::string>>(
-            name,
-            [use](const std::vector<std::string>& texts) {
-              for (const std::string& text : texts) use(ToValidUtf8(text));
-            },
-            help)
-        ->type_name(value)
-        ->allow_extra_args(false);
-  }
-
-  CLI::Option* Number(const std::string& name, const std::string& help,
-                      int64_t least,
-                      const std::function<void(int64_t)>& use) const {
-    return One(name, "N", help, [=](const std::string& text) {
-      use(WholeNumber(name, text, least));
-    });
-  }
-
-  void Duration(const std::string& name, const std::string& help,
-                const std::function<void(double)>& use) const {
-    One(name, "SECONDS", help, [=](const std::string& text) {
-      const double seconds = ParseReal(text).value_or(0);
-      if (seconds <= 0) {
-        throw CLI::ValidationError(fmt::format(
-            "{} takes a positive number of seconds, not '{}'", name, text));
-      }
-      use(seconds);
-    });
-  }
-
- private:
-  CLI::App* command_;
-};
 
 class Parser {
  public:
@@ -116,6 +41,13 @@ class Parser {
         "run", "Add kernels, drive them and print their results", RunCommand);
     SourceFlags(run);
     DriveFlags(run);
+    ImportFlags(
+        Command("import",
+                "Load results of libcecl, cldrive, DevMap or another database",
+                ImportCommand));
+    AliasFlags(Command(
+        "alias", "Say that two names stand for one device, or list such names",
+        AliasCommand));
     QueryFlags(Command("query", "Read a table, with filters", QueryCommand));
     Command("sql", "Run one read-only SQL statement", SqlCommand)
         ->add_option("statement", words_, "The statement")
@@ -201,19 +133,24 @@ class Parser {
         [this](const auto& text) { settings().add_devices(text); });
   }
 
-  void SourceFlags(const Flags& flags) {
+  void PathFlags(const Flags& flags) {
     SourceOptions& sources = options_.sources;
     flags->add_option("path", sources.paths, "Files, folders, archives or -")
         ->type_name("PATH")
         ->required();
-    flags.One("--origin", "NAME", "The corpus's name (default: local)",
-              [&](const auto& text) { sources.origin = text; });
-    flags.Many("--build-options", "OPTIONS", "Options for the OpenCL compiler",
-               [&](const auto& text) { sources.build_options += " " + text; });
     flags
         ->add_option("-I", sources.include_folders, "Look for headers here too")
         ->type_name("FOLDER")
         ->allow_extra_args(false);
+  }
+
+  void SourceFlags(const Flags& flags) {
+    SourceOptions& sources = options_.sources;
+    PathFlags(flags);
+    flags.One("--origin", "NAME", "The corpus's name (default: local)",
+              [&](const auto& text) { sources.origin = text; });
+    flags.Many("--build-options", "OPTIONS", "Options for the OpenCL compiler",
+               [&](const auto& text) { sources.build_options += " " + text; });
     flags.Many("-D", "NAME[=VALUE]", "Define a macro",
                [&](const auto& text) { sources.defines.push_back(text); });
   }
@@ -292,12 +229,51 @@ class Parser {
         ->delimiter(',');
   }
 
+  void ImportFlags(const Flags& flags) {
+    v1::ImportOptions& import = options_.import;
+    PathFlags(flags);
+    const auto text = [&](const char* name, const char* help, std::string* to) {
+      flags.One(name, "NAME", help, [to](const auto& value) { *to = value; });
+    };
+    text("--opencl-env", "The device, if a file gives no five-part name",
+         import.mutable_opencl_env());
+    text("--hostname", "The machine, if a file names none",
+         import.mutable_hostname());
+    text("--origin", "The kernels' origin, if a file gives none",
+         import.mutable_origin());
+    text("--expect-device-type", "Reject files from another type of device",
+         import.mutable_expect_device_type());
+    text("--expect-device-name", "Reject files from another device",
+         import.mutable_expect_device_name());
+    text("--name", "A DevMap table's set (default: the file's name)",
+         import.mutable_name());
+    flags
+        ->add_option("--srcs", options_.srcs,
+                     "The sources of a cldrive CSV, in cldrive's order")
+        ->type_name("A.cl,B.cl")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    flags->add_flag_callback(
+        "--dry-run", [&] { import.set_dry_run(true); },
+        "Print the summary, and write nothing");
+  }
+
+  void AliasFlags(const Flags& flags) {
+    v1::SetDeviceAliasRequest& alias = options_.alias;
+    flags.One("alias", "ALIAS", "The name that results were stored under",
+              [&](const auto& text) { alias.set_alias(text); });
+    flags.One("name", "NAME", "The name to show instead",
+              [&](const auto& text) { alias.set_name(text); });
+    flags->add_flag("--remove", options_.remove_alias, "Remove ALIAS");
+  }
+
   void QueryFlags(const Flags& flags) {
     v1::QueryRequest& query = options_.query;
     flags
         .One("table", "TABLE",
              "static_features (or kernels), dynamic_features, results, "
-             "attempts, samples, headers or jobs",
+             "attempts, samples, cpu_gpu_mapping_set, headers, jobs, imports, "
+             "import_problems or device_aliases",
              [&](const auto& name) { query.set_table(name); })
         ->required();
     flags.Many("--where", "CONDITION",
@@ -351,6 +327,10 @@ class Parser {
         .Number("--job", "This job's results", 1,
                 [&](int64_t id) { remove.set_job_id(id); })
         ->excludes("--origin");
+    flags
+        .Number("--import", "What this import added", 1,
+                [&](int64_t id) { remove.set_import_id(id); })
+        ->excludes("--origin", "--job");
     flags->add_flag_callback(
         "--dry-run", [&] { remove.set_dry_run(true); },
         "Say how much would go, and stop");

@@ -36,6 +36,12 @@ struct Options {
   // drive, run; devices uses the selectors.
   v1::DriveRequest drive;
   std::vector<v1::Outcome> fail_on;
+  // import; its paths and -I are in `sources`.
+  v1::ImportOptions import;
+  std::vector<std::string> srcs;
+  // alias
+  v1::SetDeviceAliasRequest alias;
+  bool remove_alias = false;
   // query
   v1::QueryRequest query;
   // sql

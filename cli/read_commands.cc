@@ -21,6 +21,17 @@ std::vector<std::string> BriefColumns(const std::string& table) {
             "grewe_coalesced_memory_access_count",
             "grewe_atomic_operation_count"};
   }
+  if (table == "cpu_gpu_mapping_set") {
+    return {"id",
+            "cpu_gpu_mapping_set_name",
+            "benchmark",
+            "dataset",
+            "wgsize",
+            "transferred_bytes",
+            "cpu_runtime_ns",
+            "gpu_runtime_ns",
+            "oracle"};
+  }
   std::vector<std::string> columns = {"id", "static_features_id"};
   if (table == "results") {
     columns.insert(columns.end(), {"origin", "kernel_name"});
@@ -110,6 +121,26 @@ StatusOr<ExitCode> QueryCommand(const Invocation& call) {
   return PrintBatches(call.options.format, [&](const auto& read) {
     return call.client.Query(request, read);
   });
+}
+
+StatusOr<ExitCode> AliasCommand(const Invocation& call) {
+  const v1::SetDeviceAliasRequest& request = call.options.alias;
+  if (request.alias().empty() && !call.options.remove_alias) {
+    v1::QueryRequest aliases;
+    aliases.set_table("device_aliases");
+    return PrintBatches(call.options.format, [&](const auto& read) {
+      return call.client.Query(aliases, read);
+    });
+  }
+  if (request.name().empty() != call.options.remove_alias) {
+    return InvalidArgument("alias takes ALIAS NAME, or --remove ALIAS");
+  }
+  ASSIGN_OR_RETURN(const v1::SetDeviceAliasResponse response,
+                   call.client.SetDeviceAlias(request));
+  Say(fmt::format("{} stored under '{}' will show '{}'.",
+                  Count(response.results(), "result"), request.alias(),
+                  request.name().empty() ? request.alias() : request.name()));
+  return kDone;
 }
 
 StatusOr<ExitCode> SqlCommand(const Invocation& call) {

@@ -10,8 +10,16 @@ namespace clharvest {
 namespace {
 
 std::string Amount(const v1::RemoveResponse& rows) {
-  return Count(rows.kernels(), "kernel") + " and " +
-         Count(rows.results(), "result");
+  const std::string mappings =
+      rows.mapping_rows() > 0 ? ", " + Count(rows.mapping_rows(), "mapping row")
+                              : "";
+  const std::string changed =
+      rows.changed_results() > 0
+          ? " (and the launches in " + Count(rows.changed_results(), "result") +
+                " shared with other imports)"
+          : "";
+  return Count(rows.kernels(), "kernel") + mappings + " and " +
+         Count(rows.results(), "result") + changed;
 }
 
 bool Confirmed() {
@@ -27,7 +35,8 @@ bool Confirmed() {
 StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
   const v1::RemoveRequest& request = call.options.remove;
   if (request.target_case() == v1::RemoveRequest::TARGET_NOT_SET) {
-    return InvalidArgument("say what to remove: --origin NAME or --job ID");
+    return InvalidArgument(
+        "say what to remove: --origin NAME, --job ID or --import ID");
   }
   v1::RemoveRequest count = request;
   count.set_dry_run(true);

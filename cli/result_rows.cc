@@ -1,7 +1,10 @@
 #include "cli/result_rows.h"
 
+#include <fmt/core.h>
+
 #include <filesystem>
 
+#include "base/device_name.h"
 #include "base/strings.h"
 #include "cli/row_printer.h"
 
@@ -29,12 +32,6 @@ std::string Gist(const std::string& log) {
 std::string Note(bool already_stored, const std::string& gist) {
   if (!already_stored) return gist.empty() ? " " : gist;
   return gist.empty() ? "already stored" : "already stored; " + gist;
-}
-
-// The device's own part of a five-part name.
-std::string ShortDeviceName(const std::string& name) {
-  const std::vector<std::string_view> parts = Split(name, '|');
-  return parts.size() == 5 ? std::string(parts[2]) : name;
 }
 
 std::string FileName(const std::string& path) {
@@ -67,8 +64,11 @@ v1::Row ResultRow(Format format, const v1::Result& result,
       .Text(FileName(result.path()))
       .Text(result.kernel_name())
       .Text(ShortDeviceName(result.opencl_env()));
-  for (const char* name : {"requested_size", "outcome", "transferred_bytes",
-                           "transfer_time_ns", "kernel_time_ns", "run_count"}) {
+  row.Text(result.has_gsize() && result.requested_size().empty()
+               ? fmt::format("{}/{}", result.gsize(), result.wgsize())
+               : result.requested_size());
+  for (const char* name : {"outcome", "transferred_bytes", "transfer_time_ns",
+                           "kernel_time_ns", "run_count"}) {
     row.Field(result, name);
   }
   return row.Text(Note(already_stored, Gist(result.detail()))).row();

@@ -76,6 +76,7 @@ void Show(const v1::GetResultResponse& details) {
                  {"private bytes", "work_item_private_mem_size"},
                  {"bytes moved", "transferred_bytes"},
                  {"timed runs", "run_count"},
+                 {"incomplete runs", "incomplete_run_count"},
                  {"clock", "clock"},
                  {"transfer mean", "transfer_time_ns"},
                  {"kernel mean", "kernel_time_ns"},

@@ -27,6 +27,13 @@ if(CLHARVEST_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+if(CLHARVEST_FUZZ)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 add_library(clharvest_options INTERFACE)
 target_include_directories(clharvest_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(clharvest_options INTERFACE

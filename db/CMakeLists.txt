@@ -10,9 +10,11 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 configure_file(schema_scripts.cc.in schema_scripts.cc @ONLY)
 
 clharvest_library(clharvest_db
-  SOURCES connection.cc jobs.cc kernel_selection.cc kernels.cc
-          message_rows.cc migrations.cc
-          programs.cc query.cc removal.cc result_key.cc results.cc row_stream.cc store.cc
+  SOURCES connection.cc device_aliases.cc export.cc foreign_database.cc
+          imported_kernels.cc imports.cc jobs.cc kernel_rows.cc
+          kernel_selection.cc kernels.cc merged_results.cc message_rows.cc
+          migrations.cc older_database.cc packed_times.cc pools.cc programs.cc
+          query.cc removal.cc result_key.cc results.cc row_stream.cc store.cc
           ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
   PUBLIC clharvest_base
   PRIVATE SQLiteCpp SQLite::SQLite3)

@@ -23,16 +23,18 @@ int64_t StartDriveJob(Connection& connection, const v1::DriveRequest& request) {
   return StartJob(connection, "DRIVE", ToJson(request));
 }
 
+std::string FinalState(const Status& status) {
+  if (status.ok()) return "DONE";
+  return absl::IsCancelled(status) ? "CANCELLED" : "FAILED";
+}
+
 Status FinishJob(Store& store, int64_t id, Status status) {
-  const std::string state = status.ok()                 ? "DONE"
-                            : absl::IsCancelled(status) ? "CANCELLED"
-                                                        : "FAILED";
   status.Update(store.Write([&](Connection& connection) {
     connection.Execute(
         "UPDATE job SET state = ?, finished_at = "
-        "strftime('%Y-%m-%dT%H:%M:%SZ') "
+        "strftime('%Y-%m-%dT%H:%M:%fZ') "
         "WHERE id = ?",
-        {state, id});
+        {FinalState(status), id});
     return OkStatus();
   }));
   return status;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "clharvest/v1/service.pb.h"
 #include "db/store.h"
@@ -12,7 +13,10 @@ int64_t StartAddJob(Connection& connection);
 
 int64_t StartDriveJob(Connection& connection, const v1::DriveRequest& request);
 
-// Marks the job DONE, CANCELLED or FAILED. One that was killed stays STARTED.
+// DONE, CANCELLED or FAILED.
+std::string FinalState(const Status& status);
+
+// Sets the job's state. One that was killed stays STARTED.
 // Returns `status`, or else a failure to record it.
 Status FinishJob(Store& store, int64_t id, Status status);
 

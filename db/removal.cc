@@ -1,70 +1,90 @@
 #include "db/removal.h"
 
+#include "db/imports.h"
 #include "db/programs.h"
 #include "db/results.h"
 
 namespace clharvest {
 namespace {
 
-int64_t CountRows(Connection& connection, std::string_view from,
-                  const SqlValue& value) {
-  return connection
-      .SelectInteger(fmt::format("SELECT count(*) FROM {}", from), {value})
-      .value_or(0);
-}
-
-StatusOr<v1::RemoveResponse> RemoveOrigin(Connection& connection,
-                                          const std::string& origin,
-                                          bool dry_run) {
-  v1::RemoveResponse removed;
-  removed.set_kernels(CountRows(connection, "kernel WHERE origin = ?", origin));
-  if (removed.kernels() == 0) {
+Status RemoveOrigin(Connection& connection, const std::string& origin) {
+  connection.Execute(
+      "WITH doomed AS (SELECT id FROM kernel WHERE origin = ?), "
+      "results AS (SELECT id, record_id FROM result "
+      "WHERE static_features_id IN doomed) "
+      "UPDATE record SET thinned = 1 WHERE id IN (SELECT record_id FROM "
+      "results "
+      "UNION SELECT record_id FROM mapping WHERE static_features_id IN doomed "
+      "UNION SELECT record_id FROM sample_set "
+      "WHERE result_id IN (SELECT id FROM results))",
+      {origin});
+  if (connection.Execute("DELETE FROM kernel WHERE origin = ?", {origin}) ==
+      0) {
     return NotFound("no stored kernel has the origin '{}'", origin);
   }
-  removed.set_results(CountRows(connection,
-                                "result WHERE static_features_id IN "
-                                "(SELECT id FROM kernel WHERE origin = ?)",
-                                origin));
-  if (!dry_run) {
-    connection.Execute("DELETE FROM kernel WHERE origin = ?", {origin});
-  }
-  return removed;
+  return OkStatus();
 }
 
-StatusOr<v1::RemoveResponse> RemoveJobResults(Connection& connection,
-                                              int64_t job_id, bool dry_run) {
-  if (CountRows(connection, "job WHERE id = ?", job_id) == 0) {
+Status RemoveJobResults(Connection& connection, int64_t job_id) {
+  if (!connection.SelectInteger("SELECT 1 FROM job WHERE id = ?", {job_id})) {
     return NotFound("there is no job with id {}", job_id);
   }
-  v1::RemoveResponse removed;
-  removed.set_results(CountRows(connection, "result WHERE job_id = ?", job_id));
-  if (!dry_run) {
-    connection.Execute("DELETE FROM result WHERE job_id = ?", {job_id});
-  }
-  return removed;
+  // So that merged results can be merged again.
+  connection.Execute(
+      "DELETE FROM record WHERE id IN "
+      "(SELECT record_id FROM result WHERE job_id = ?)",
+      {job_id});
+  connection.Execute("DELETE FROM result WHERE job_id = ?", {job_id});
+  return OkStatus();
 }
 
-StatusOr<v1::RemoveResponse> RemoveTarget(Connection& connection,
-                                          const v1::RemoveRequest& request) {
-  switch (request.target_case()) {
-    case v1::RemoveRequest::kOrigin:
-      return RemoveOrigin(connection, request.origin(), request.dry_run());
-    case v1::RemoveRequest::kJobId:
-      return RemoveJobResults(connection, request.job_id(), request.dry_run());
-    default:
-      return InvalidArgument("the request does not say what to remove");
+v1::RemoveResponse CountRows(Connection& connection) {
+  Rows row = connection.Select(
+      "SELECT (SELECT count(*) FROM kernel) AS kernels, "
+      "(SELECT count(*) FROM result) AS results, "
+      "(SELECT count(*) FROM mapping) AS mapping_rows");
+  row.Next();
+  v1::RemoveResponse counts;
+  ReadMessage(row, counts);
+  return counts;
+}
+
+Status RemoveTarget(Connection& connection, const v1::RemoveRequest& request,
+                    v1::RemoveResponse& removed) {
+  const v1::RemoveResponse before = CountRows(connection);
+  if (request.has_origin()) {
+    RETURN_IF_ERROR(RemoveOrigin(connection, request.origin()));
+  } else if (request.has_job_id()) {
+    RETURN_IF_ERROR(RemoveJobResults(connection, request.job_id()));
+  } else if (request.has_import_id()) {
+    ASSIGN_OR_RETURN(const int64_t changed,
+                     RemoveImport(connection, request.import_id()));
+    removed.set_changed_results(changed);
+  } else {
+    return InvalidArgument("the request does not say what to remove");
   }
+  const v1::RemoveResponse after = CountRows(connection);
+  removed.set_kernels(before.kernels() - after.kernels());
+  removed.set_results(before.results() - after.results());
+  removed.set_mapping_rows(before.mapping_rows() - after.mapping_rows());
+  return OkStatus();
 }
 
 }  // namespace
 
-StatusOr<v1::RemoveResponse> Remove(Connection& connection,
+StatusOr<v1::RemoveResponse> Remove(Store& store,
                                     const v1::RemoveRequest& request) {
-  StatusOr<v1::RemoveResponse> removed = RemoveTarget(connection, request);
-  if (removed.ok() && !request.dry_run()) {
+  v1::RemoveResponse removed;
+  const Status status = store.Write([&](Connection& connection) -> Status {
+    RETURN_IF_ERROR(RemoveTarget(connection, request, removed));
+    if (request.dry_run()) return Cancelled("a dry run is rolled back");
     DeleteUnusedPrograms(connection);
     DeleteUnusedPlans(connection);
-  }
+    return OkStatus();
+  });
+  if (request.dry_run() && absl::IsCancelled(status)) return removed;
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(FinishPools(store));
   return removed;
 }
 

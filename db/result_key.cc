@@ -27,6 +27,21 @@ std::string SeriesOf(const v1::Result& result) {
                      .AddField("seed", std::to_string(result.seed())));
 }
 
+std::string ImportedSeriesOf(const v1::Result& result,
+                             const std::string& source) {
+  const auto number = [](bool known, int64_t value) {
+    return known ? std::to_string(value) : "";
+  };
+  return Shorten(
+      Digest()
+          .AddField("imported", ScopeOf(result))
+          .AddField("host", result.hostname())
+          .AddField("gsize", number(result.has_gsize(), result.gsize()))
+          .AddField("wgsize", number(result.has_wgsize(), result.wgsize()))
+          .AddField("outcome", std::to_string(result.outcome()))
+          .AddField("source", source));
+}
+
 std::string ResultKey(int64_t kernel_id, const std::string& series,
                       int64_t attempt) {
   return Shorten(Digest()

@@ -21,6 +21,12 @@ std::string ScopeOf(const v1::Result& result);
 // measurement.
 std::string SeriesOf(const v1::Result& result);
 
+// The scope and series of a result from another tool. It is kept apart from
+// ours, whose clock differs, and from other hosts'. `source` keeps a finished
+// mean apart from all else; it is empty for launches, which are pooled.
+std::string ImportedSeriesOf(const v1::Result& result,
+                             const std::string& source);
+
 // Unique to one row.
 std::string ResultKey(int64_t kernel_id, const std::string& series,
                       int64_t attempt);

@@ -1,8 +1,11 @@
 #include "db/results.h"
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "base/message_fields.h"
 #include "db/message_rows.h"
+#include "db/packed_times.h"
 #include "db/result_key.h"
 
 namespace clharvest {
@@ -19,49 +22,68 @@ int64_t StorePlan(Connection& connection, const v1::LaunchPlan& plan) {
       "INSERT INTO launch_plan (digest, plan) VALUES (?, ?)", {digest, json});
 }
 
-void StoreSamples(Connection& connection, int64_t result_id,
-                  const std::vector<v1::Sample>& samples) {
-  if (samples.empty()) return;
-  std::string times;
-  for (const v1::Sample& sample : samples) {
-    times += fmt::format("{}[{},{}]", times.empty() ? '[' : ',',
-                         sample.kernel_time_ns(), sample.transfer_time_ns());
-  }
-  connection.Execute(
-      "INSERT INTO sample_set (result_id, times_ns) VALUES (?, ?)",
-      {result_id, times + "]"});
+}  // namespace
+
+std::optional<int64_t> FindResult(Connection& connection, int64_t kernel_id,
+                                  const std::string& series, int64_t attempt) {
+  return connection.SelectInteger("SELECT id FROM result WHERE key = ?",
+                                  {ResultKey(kernel_id, series, attempt)});
 }
 
-}  // namespace
+int64_t InsertResult(Connection& connection, const v1::Result& result,
+                     const ResultPlace& place,
+                     const std::vector<v1::Sample>& samples) {
+  NamedValues columns =
+      ColumnsOf(result, {"id", "created_at", "plan", "origin", "kernel_name",
+                         "path", "build_options", "recorded_opencl_env"});
+  columns.emplace_back("key", ResultKey(result.static_features_id(),
+                                        place.series, result.attempt()));
+  columns.emplace_back("scope", place.scope);
+  columns.emplace_back("series", place.series);
+  columns.emplace_back("uid", NullIfEmpty(place.uid));
+  columns.emplace_back("record_id", OrNull(place.record_id));
+  if (!result.created_at().empty()) {
+    columns.emplace_back("created_at", result.created_at());
+  }
+  if (result.has_plan()) {
+    columns.emplace_back("plan_id", StorePlan(connection, result.plan()));
+  }
+  const int64_t id = InsertRow(connection, "result", columns);
+  if (!samples.empty()) {
+    connection.Execute(
+        "INSERT INTO sample_set (result_id, runs_before, times_ns) "
+        "VALUES (?, 0, ?)",
+        {id, PackSamples(samples)});
+  }
+  return id;
+}
 
 std::optional<StoredResult> StoreResult(
     Connection& connection, const v1::Result& result,
     const std::vector<v1::Sample>& samples) {
-  if (!connection.SelectInteger("SELECT 1 FROM kernel WHERE id = ?",
-                                {result.static_features_id()})) {
-    return std::nullopt;
-  }
-  const std::string series = SeriesOf(result);
-  const std::string key =
-      ResultKey(result.static_features_id(), series, result.attempt());
-  std::optional<int64_t> id =
-      connection.SelectInteger("SELECT id FROM result WHERE key = ?", {key});
-  const bool is_new = !id;
-  if (!id) {
-    NamedValues columns =
-        ColumnsOf(result, {"id", "created_at", "plan", "origin", "kernel_name",
-                           "path", "build_options", "import_id"});
-    columns.emplace_back("key", key);
-    columns.emplace_back("scope", ScopeOf(result));
-    columns.emplace_back("series", series);
-    if (result.has_plan()) {
-      columns.emplace_back("plan_id", StorePlan(connection, result.plan()));
+  Rows kernel =
+      connection.Select("SELECT hex(randomblob(16)) FROM kernel WHERE id = ?",
+                        {result.static_features_id()});
+  if (!kernel.Next()) return std::nullopt;
+  const ResultPlace place{ScopeOf(result), SeriesOf(result), kernel.Text(0)};
+  const std::optional<int64_t> taken = FindResult(
+      connection, result.static_features_id(), place.series, result.attempt());
+  const std::optional<v1::Result> stored = LoadResult(
+      connection,
+      taken ? *taken : InsertResult(connection, result, place, samples));
+  return stored ? std::optional(StoredResult{*stored, !taken}) : std::nullopt;
+}
+
+int64_t NextAttemptNumber(const std::vector<Attempt>& attempts,
+                          const std::string& scope, const std::string& series) {
+  int64_t highest = 0;
+  for (const Attempt& attempt : attempts) {
+    if (series == scope || attempt.series == scope ||
+        attempt.series == series) {
+      highest = std::max(highest, attempt.number);
     }
-    id = InsertRow(connection, "result", columns);
-    StoreSamples(connection, *id, samples);
   }
-  const std::optional<v1::Result> stored = LoadResult(connection, *id);
-  return stored ? std::optional(StoredResult{*stored, is_new}) : std::nullopt;
+  return highest + 1;
 }
 
 std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
@@ -103,7 +125,7 @@ StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,
       connection.SelectInteger("SELECT superseded FROM attempts WHERE id = ?",
                                {id}) == 1);
   Rows samples = connection.Select(
-      "SELECT * FROM samples WHERE dynamic_features_id = ?", {id});
+      "SELECT * FROM samples WHERE dynamic_features_id = ? LIMIT 100000", {id});
   while (samples.Next()) ReadMessage(samples, *details.add_samples());
   return details;
 }

@@ -11,6 +11,22 @@
 
 namespace clharvest {
 
+// What a row holds beside the fields of its Result.
+struct ResultPlace {
+  std::string scope;
+  std::string series;
+  std::string uid;
+  std::optional<int64_t> record_id;
+};
+
+std::optional<int64_t> FindResult(Connection& connection, int64_t kernel_id,
+                                  const std::string& series, int64_t attempt);
+
+// For a key that is free. Returns the row's id.
+int64_t InsertResult(Connection& connection, const v1::Result& result,
+                     const ResultPlace& place,
+                     const std::vector<v1::Sample>& samples);
+
 struct StoredResult {
   v1::Result result;
   // False if the row's key was taken, by a job that ran beside this one. The
@@ -18,8 +34,8 @@ struct StoredResult {
   bool is_new = false;
 };
 
-// `result` has its attempt number and job. Returns nothing if its kernel has
-// been removed meanwhile.
+// Stores what a job drove. `result` has its attempt number and job. Returns
+// nothing if its kernel has been removed meanwhile.
 std::optional<StoredResult> StoreResult(Connection& connection,
                                         const v1::Result& result,
                                         const std::vector<v1::Sample>& samples);
@@ -33,6 +49,11 @@ struct Attempt {
   std::string hostname;
   bool superseded = false;
 };
+
+// The number for an attempt in `series` that replaces what `attempts` hold for
+// it.
+int64_t NextAttemptNumber(const std::vector<Attempt>& attempts,
+                          const std::string& scope, const std::string& series);
 
 // In the order of their numbers.
 std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,

@@ -40,7 +40,13 @@ void SetTimes(const worker::Timings& timings, v1::Result& result) {
     kernel_times.push_back(sample.kernel_time_ns());
     transfer_times.push_back(sample.transfer_time_ns());
   }
-  SetKernelTimes(Summarize(kernel_times), result);
+  const Summary kernel = Summarize(kernel_times);
+  result.set_kernel_time_ns(kernel.mean);
+  result.set_kernel_time_median_ns(kernel.median);
+  result.set_kernel_time_min_ns(kernel.minimum);
+  if (kernel.standard_deviation) {
+    result.set_kernel_time_stddev_ns(*kernel.standard_deviation);
+  }
   result.set_transfer_time_ns(Summarize(transfer_times).mean);
   result.set_run_count(timings.samples_size());
   result.set_dropped_samples(timings.dropped_samples());

@@ -310,7 +310,7 @@ StatusOr<JobSetup> SetUpJob(Resources& resources,
 
 Status RunDriveJob(Resources& resources, Store& store, const JobSetup& setup,
                    const v1::DriveRequest& request, const EventSink& send,
-                   std::stop_source stop) {
+                   std::stop_source& stop) {
   DriveJob job(resources, store, setup, request, stop.get_token());
   v1::JobEvent started;
   ASSIGN_OR_RETURN(*started.mutable_started(), job.Start());

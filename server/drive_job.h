@@ -32,6 +32,6 @@ using EventSink = std::function<bool(const v1::JobEvent&)>;
 // to be unusable, the others finish their work before its failure is returned.
 Status RunDriveJob(Resources& resources, Store& store, const JobSetup& setup,
                    const v1::DriveRequest& request, const EventSink& send,
-                   std::stop_source stop);
+                   std::stop_source& stop);
 
 }  // namespace clharvest

@@ -42,15 +42,7 @@ DeviceWork::Remaining DeviceWork::FindRemaining(
 
 int64_t DeviceWork::NextAttempt(const std::vector<Attempt>& attempts,
                                 const v1::Result& result) const {
-  const std::string series = SeriesOf(result);
-  int64_t highest = 0;
-  for (const Attempt& attempt : attempts) {
-    if (series == scope_ || attempt.series == scope_ ||
-        attempt.series == series) {
-      highest = std::max(highest, attempt.number);
-    }
-  }
-  return highest + 1;
+  return NextAttemptNumber(attempts, scope_, SeriesOf(result));
 }
 
 const Attempt* DeviceWork::Standing(const std::vector<Attempt>& attempts,

@@ -7,11 +7,13 @@
 #include "base/program.h"
 #include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
+#include "db/device_aliases.h"
 #include "db/kernels.h"
 #include "db/query.h"
 #include "db/removal.h"
 #include "db/results.h"
 #include "server/drive_job.h"
+#include "server/import_call.h"
 #include "server/intake.h"
 
 namespace clharvest {
@@ -163,6 +165,30 @@ class Handlers final : public v1::Clharvest::Service {
     });
   }
 
+  grpc::Status Import(ServerContext* context,
+                      grpc::ServerReader<v1::ImportRequest>* reader,
+                      v1::ImportResponse* response) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      const auto read = [&](v1::ImportRequest& request) -> StatusOr<bool> {
+        if (reader->Read(&request)) return true;
+        if (context->IsCancelled()) return Cancelled("the client has gone");
+        return false;
+      };
+      ASSIGN_OR_RETURN(*response,
+                       RunImport(resources_, read, stop.get_token()));
+      return OkStatus();
+    });
+  }
+
+  grpc::Status SetDeviceAlias(ServerContext* context,
+                              const v1::SetDeviceAliasRequest* request,
+                              v1::SetDeviceAliasResponse* response) override {
+    return WithStore(context, &Store::Write, [&](Connection& db) -> Status {
+      ASSIGN_OR_RETURN(*response, clharvest::SetDeviceAlias(db, *request));
+      return OkStatus();
+    });
+  }
+
   grpc::Status GetResult(ServerContext* context,
                          const v1::GetResultRequest* request,
                          v1::GetResultResponse* response) override {
@@ -207,12 +233,11 @@ class Handlers final : public v1::Clharvest::Service {
 
   grpc::Status Remove(ServerContext* context, const v1::RemoveRequest* request,
                       v1::RemoveResponse* response) override {
-    return WithStore(context, request->dry_run() ? &Store::Read : &Store::Write,
-                     [&](Connection& db) -> Status {
-                       ASSIGN_OR_RETURN(*response,
-                                        clharvest::Remove(db, *request));
-                       return OkStatus();
-                     });
+    return Handle(context, [&](std::stop_source& /*stop*/) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      ASSIGN_OR_RETURN(*response, clharvest::Remove(*store, *request));
+      return OkStatus();
+    });
   }
 
  private:

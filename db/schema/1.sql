@@ -4,13 +4,63 @@
 
 CREATE TABLE job (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
+  uid TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(16))),  -- Survives merges.
   kind TEXT NOT NULL,
   state TEXT NOT NULL DEFAULT 'STARTED',
   request TEXT,  -- A DriveRequest as JSON.
   clharvest_version TEXT NOT NULL,
-  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
-  finished_at TEXT
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+  finished_at TEXT,
+  import_id INTEGER REFERENCES import  -- The merge that brought it.
 );
+
+CREATE TABLE import (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  path TEXT NOT NULL,  -- The first file that it was given.
+  state TEXT NOT NULL DEFAULT 'STARTED',
+  options TEXT NOT NULL,  -- ImportOptions as JSON, without the sources.
+  clharvest_version TEXT NOT NULL,
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+);
+
+-- What an import adds whole or not at all: db/records.h.
+CREATE TABLE record (
+  id INTEGER PRIMARY KEY,
+  digest TEXT NOT NULL UNIQUE,
+  head TEXT,
+  events INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  complete INTEGER NOT NULL,
+  -- Some of its rows went with their origin. Importing it again restores them.
+  thinned INTEGER NOT NULL DEFAULT 0,
+  -- Set if the record is a kernel alone.
+  kernel_id INTEGER REFERENCES kernel ON DELETE CASCADE
+);
+CREATE INDEX record_by_head ON record (head) WHERE head NOT NULL;
+CREATE INDEX record_by_kernel ON record (kernel_id) WHERE kernel_id NOT NULL;
+
+-- The imports that held a record. It stays until the last of them is removed.
+CREATE TABLE claim (
+  record_id INTEGER NOT NULL REFERENCES record ON DELETE CASCADE,
+  import_id INTEGER NOT NULL REFERENCES import,
+  PRIMARY KEY (record_id, import_id)
+) WITHOUT ROWID;
+
+CREATE TABLE problem (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  record_id INTEGER NOT NULL REFERENCES record ON DELETE CASCADE,
+  line INTEGER,
+  kind TEXT NOT NULL,
+  message TEXT NOT NULL,
+  text TEXT
+);
+CREATE INDEX problem_by_record ON problem (record_id);
+
+CREATE TABLE device_alias (
+  alias TEXT PRIMARY KEY,
+  name TEXT NOT NULL,  -- Never itself an alias.
+  import_id INTEGER REFERENCES import  -- The merge that brought it.
+) WITHOUT ROWID;
 
 -- Sources and headers, each stored once.
 CREATE TABLE source_text (
@@ -41,6 +91,10 @@ CREATE INDEX header_by_text ON header (text_id);
 CREATE TABLE kernel (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   program_id INTEGER REFERENCES program,  -- NULL while the source is unknown.
+  -- Imported text that is shown, but cannot stand for the source.
+  draft_program_id INTEGER REFERENCES program,
+  build_options TEXT,  -- As imported, while there is no program to hold them.
+  slot TEXT,  -- Tells apart imported kernels that have one name and no source.
   origin TEXT NOT NULL,
   kernel_name TEXT,
   path TEXT,
@@ -52,11 +106,15 @@ CREATE TABLE kernel (
   local_memory_access_count INTEGER,
   coalesced_memory_access_count INTEGER,
   atomic_operation_count INTEGER,
-  job_id INTEGER REFERENCES job
+  job_id INTEGER REFERENCES job,
+  import_id INTEGER REFERENCES import
 );
 CREATE UNIQUE INDEX kernel_identity
-  ON kernel (program_id, origin, ifnull(kernel_name, ''));
-CREATE INDEX kernel_by_origin ON kernel (origin, program_id);
+  ON kernel (program_id, origin, ifnull(kernel_name, ''), ifnull(slot, ''));
+CREATE INDEX kernel_by_origin ON kernel (origin, kernel_name, program_id);
+CREATE INDEX kernel_by_slot ON kernel (slot) WHERE slot NOT NULL;
+CREATE INDEX kernel_by_draft ON kernel (draft_program_id)
+  WHERE draft_program_id NOT NULL;
 
 CREATE TABLE launch_plan (
   id INTEGER PRIMARY KEY,
@@ -68,6 +126,7 @@ CREATE TABLE launch_plan (
 CREATE TABLE result (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   key TEXT NOT NULL UNIQUE,
+  uid TEXT,  -- Random for a row that clharvest drove; survives merges.
   scope TEXT NOT NULL,
   series TEXT NOT NULL,
   attempt INTEGER NOT NULL,
@@ -101,11 +160,17 @@ CREATE TABLE result (
   seed INTEGER,
   dropped_samples INTEGER,
   printf_output TEXT,
+  incomplete_run_count INTEGER,
   plan_id INTEGER REFERENCES launch_plan,
   clharvest_version TEXT,
-  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
-  job_id INTEGER REFERENCES job
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+  job_id INTEGER REFERENCES job,
+  import_id INTEGER REFERENCES import,
+  -- Set if one record brought the row whole. A pooled row has many records.
+  record_id INTEGER REFERENCES record ON DELETE CASCADE
 );
+CREATE INDEX result_by_record ON result (record_id) WHERE record_id NOT NULL;
+CREATE INDEX result_by_uid ON result (uid) WHERE uid NOT NULL;
 CREATE INDEX result_by_kernel ON result (static_features_id, scope, attempt);
 CREATE INDEX result_by_job ON result (job_id);
 CREATE INDEX result_by_plan ON result (plan_id);
@@ -114,9 +179,54 @@ CREATE INDEX result_by_plan ON result (plan_id);
 CREATE TABLE sample_set (
   id INTEGER PRIMARY KEY,
   result_id INTEGER NOT NULL REFERENCES result ON DELETE CASCADE,
-  times_ns TEXT NOT NULL  -- JSON: [[kernel, transfer], ...].
+  record_id INTEGER REFERENCES record ON DELETE CASCADE,  -- If it is pooled.
+  runs_before INTEGER NOT NULL,  -- A long execution takes several sets.
+  transferred_bytes INTEGER,     -- Of each run, if it is pooled.
+  transfer_time_ns INTEGER,      -- Set if every run has the same.
+  -- JSON: [kernel, ...] if transfer_time_ns is set, else [[kernel, transfer], ...].
+  times_ns TEXT NOT NULL
 );
 CREATE INDEX sample_set_by_result ON sample_set (result_id);
+CREATE INDEX sample_set_by_record ON sample_set (record_id)
+  WHERE record_id NOT NULL;
+
+-- The exact sums behind a result that pools imported launches: db/pools.h.
+CREATE TABLE pool (
+  result_id INTEGER PRIMARY KEY REFERENCES result ON DELETE CASCADE,
+  kernel_time_sum TEXT NOT NULL,  -- In decimal; 64 bits may not do.
+  transfer_time_sum TEXT NOT NULL,
+  transferred_bytes_sum TEXT NOT NULL
+);
+CREATE INDEX result_without_median ON result (id)
+  WHERE kernel_time_median_ns IS NULL AND incomplete_run_count NOT NULL;
+
+CREATE TABLE mapping (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  cpu_gpu_mapping_set_name TEXT NOT NULL,
+  static_features_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  driver TEXT,
+  gsize INTEGER,
+  wgsize INTEGER,
+  transferred_bytes INTEGER NOT NULL,
+  cpu_opencl_env TEXT,
+  gpu_opencl_env TEXT,
+  cpu_runtime_ns INTEGER NOT NULL,
+  gpu_runtime_ns INTEGER NOT NULL,
+  benchmark TEXT,
+  dataset TEXT,
+  cpu_hostname TEXT,
+  gpu_hostname TEXT,
+  compute_operation_count INTEGER NOT NULL,
+  rational_operation_count INTEGER NOT NULL,
+  global_memory_access_count INTEGER NOT NULL,
+  local_memory_access_count INTEGER NOT NULL,
+  coalesced_memory_access_count INTEGER NOT NULL,
+  atomic_operation_count INTEGER NOT NULL,
+  record_id INTEGER REFERENCES record ON DELETE CASCADE
+);
+CREATE INDEX mapping_by_set ON mapping (cpu_gpu_mapping_set_name);
+CREATE INDEX mapping_by_kernel ON mapping (static_features_id);
+CREATE INDEX mapping_by_record ON mapping (record_id);
 
 CREATE VIEW static_features AS
 SELECT
@@ -127,16 +237,18 @@ SELECT
   k.local_memory_access_count AS grewe_local_memory_access_count,
   k.coalesced_memory_access_count AS grewe_coalesced_memory_access_count,
   k.atomic_operation_count AS grewe_atomic_operation_count,
-  t.text AS src, k.kernel_name, k.path, p.build_options,
+  t.text AS src, k.kernel_name, k.path,
+  ifnull(p.build_options, k.build_options) AS build_options,
   k.counts_source, p.parse_status, p.diagnostics, k.signature, k.program_id,
-  k.job_id
+  k.job_id, k.import_id
 FROM kernel k
-LEFT JOIN program p ON p.id = k.program_id
+LEFT JOIN program p ON p.id = ifnull(k.program_id, k.draft_program_id)
 LEFT JOIN source_text t ON t.id = p.text_id;
 
 CREATE VIEW attempts AS
 SELECT
-  r.id, r.static_features_id, r.driver, r.opencl_env, r.hostname, r.outcome,
+  r.id, r.static_features_id, r.driver,
+  CAST(ifnull(a.name, r.opencl_env) AS TEXT) AS opencl_env, r.hostname, r.outcome,
   r.gsize, r.wgsize, r.work_item_local_mem_size, r.work_item_private_mem_size,
   r.transferred_bytes, r.transfer_time_ns, r.kernel_time_ns, r.run_count,
   r.kernel_time_median_ns, r.kernel_time_min_ns, r.kernel_time_stddev_ns,
@@ -149,9 +261,12 @@ SELECT
     WHERE later.static_features_id = r.static_features_id
       AND later.scope = r.scope AND later.attempt > r.attempt
       AND (later.series IN (r.series, r.scope) OR r.series = r.scope)
+      AND (later.import_id IS NULL OR later.hostname IS r.hostname)
   ) AS superseded,
-  r.clharvest_version, r.created_at, r.job_id
+  r.clharvest_version, r.created_at, r.job_id, r.import_id,
+  r.incomplete_run_count, r.opencl_env AS recorded_opencl_env
 FROM result r
+LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
 
 CREATE VIEW dynamic_features AS SELECT * FROM attempts WHERE NOT superseded;
@@ -163,10 +278,53 @@ JOIN static_features s ON s.id = d.static_features_id;
 
 CREATE VIEW samples AS
 SELECT
-  s.result_id AS dynamic_features_id, run.key + 1 AS run,
-  json_extract(run.value, '$[0]') AS kernel_time_ns,
-  json_extract(run.value, '$[1]') AS transfer_time_ns
-FROM sample_set s, json_each(s.times_ns) run;
+  s.result_id AS dynamic_features_id, s.runs_before + run.key + 1 AS run,
+  ifnull(run.atom, json_extract(run.value, '$[0]')) AS kernel_time_ns,
+  ifnull(s.transfer_time_ns, json_extract(run.value, '$[1]'))
+    AS transfer_time_ns,
+  r.path, NOT r.complete AS incomplete
+FROM sample_set s
+LEFT JOIN record r ON r.id = s.record_id, json_each(s.times_ns) run;
+
+-- Division by zero gives NULL.
+CREATE VIEW cpu_gpu_mapping_set AS
+SELECT
+  m.id, m.cpu_gpu_mapping_set_name, m.static_features_id, k.origin, m.driver,
+  m.gsize, m.wgsize, m.transferred_bytes,
+  1.0 * m.transferred_bytes
+    / (m.compute_operation_count + m.global_memory_access_count) AS grewe1,
+  1.0 * m.coalesced_memory_access_count / m.global_memory_access_count AS grewe2,
+  1.0 * m.wgsize * m.local_memory_access_count / m.global_memory_access_count
+    AS grewe3,
+  1.0 * m.compute_operation_count / m.global_memory_access_count AS grewe4,
+  m.cpu_opencl_env, m.gpu_opencl_env, m.cpu_runtime_ns, m.gpu_runtime_ns,
+  iif(m.cpu_runtime_ns < m.gpu_runtime_ns, 'CPU', 'GPU') AS oracle,
+  min(m.cpu_runtime_ns, m.gpu_runtime_ns) AS oracle_runtime_ns,
+  1.0 * max(m.cpu_runtime_ns, m.gpu_runtime_ns)
+    / min(m.cpu_runtime_ns, m.gpu_runtime_ns) AS max_speedup,
+  m.benchmark, m.dataset, m.cpu_hostname, m.gpu_hostname,
+  m.compute_operation_count AS grewe_compute_operation_count,
+  m.rational_operation_count AS grewe_rational_operation_count,
+  m.global_memory_access_count AS grewe_global_memory_access_count,
+  m.local_memory_access_count AS grewe_local_memory_access_count,
+  m.coalesced_memory_access_count AS grewe_coalesced_memory_access_count,
+  m.atomic_operation_count AS grewe_atomic_operation_count,
+  (SELECT min(import_id) FROM claim WHERE record_id = m.record_id) AS import_id
+FROM mapping m
+JOIN kernel k ON k.id = m.static_features_id;
+
+CREATE VIEW imports AS
+SELECT id, path, state, created_at, clharvest_version, options FROM import;
+
+CREATE VIEW import_problems AS
+SELECT
+  p.id,
+  (SELECT min(import_id) FROM claim WHERE record_id = p.record_id) AS import_id,
+  r.path, p.line, p.kind, p.message, p.text
+FROM problem p
+JOIN record r ON r.id = p.record_id;
+
+CREATE VIEW device_aliases AS SELECT alias, name FROM device_alias;
 
 CREATE VIEW headers AS
 SELECT h.program_id, h.path, t.sha256 AS src_sha256, t.text AS src
@@ -174,5 +332,6 @@ FROM header h
 JOIN source_text t ON t.id = h.text_id;
 
 CREATE VIEW jobs AS
-SELECT id, kind, state, created_at, finished_at, clharvest_version, request
+SELECT id, kind, state, created_at, finished_at, clharvest_version, request,
+  import_id
 FROM job;

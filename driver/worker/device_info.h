@@ -9,6 +9,7 @@
 
 namespace clharvest {
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the bindings may throw on a move.
 struct OpenDevice {
   v1::Device description;
   cl::Device device;

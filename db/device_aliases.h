@@ -1,0 +1,27 @@
+// An alias changes how a device's name is shown, never what is stored.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "clharvest/v1/import.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+// `name` itself, unless it is an alias.
+std::string AliasedName(Connection& connection, const std::string& name);
+
+// Fails if `alias` is one already, or would stand for itself.
+Status CheckNewAlias(Connection& connection, const std::string& alias,
+                     const std::string& name);
+
+void StoreAlias(Connection& connection, const std::string& alias,
+                const std::string& name, std::optional<int64_t> import_id);
+
+// Sets, changes or removes an alias.
+StatusOr<v1::SetDeviceAliasResponse> SetDeviceAlias(
+    Connection& connection, const v1::SetDeviceAliasRequest& request);
+
+}  // namespace clharvest

@@ -1,0 +1,240 @@
+#include "db/export.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/digest.h"
+#include "base/program.h"
+#include "db/kernels.h"
+#include "db/packed_times.h"
+#include "db/programs.h"
+#include "db/results.h"
+
+namespace clharvest {
+namespace {
+
+// The current row's columns from `first` on.
+NamedValues ColumnsFrom(const Rows& row, int first) {
+  NamedValues columns;
+  for (int i = first; i < row.size(); ++i) {
+    columns.emplace_back(row.Name(i), ToSql(row.Value(i)));
+  }
+  return columns;
+}
+
+class Exporter {
+ public:
+  Exporter(Connection& connection, const std::string& path,
+           const RecordSink& sink)
+      : connection_(connection), path_(path), sink_(sink) {}
+
+  Status Run() {
+    RETURN_IF_ERROR(Each("SELECT id FROM job ORDER BY id", &Exporter::Job));
+    RETURN_IF_ERROR(
+        Each("SELECT id FROM kernel ORDER BY id", &Exporter::Kernel));
+    RETURN_IF_ERROR(Each("SELECT id FROM result WHERE uid NOT NULL ORDER BY id",
+                         &Exporter::DrivenResult));
+    RETURN_IF_ERROR(
+        Each("SELECT id FROM record r WHERE EXISTS (SELECT 1 FROM sample_set "
+             "WHERE record_id = r.id UNION ALL SELECT 1 FROM result WHERE "
+             "record_id = r.id AND uid IS NULL UNION ALL SELECT 1 FROM mapping "
+             "WHERE record_id = r.id UNION ALL SELECT 1 FROM problem WHERE "
+             "record_id = r.id) ORDER BY id",
+             &Exporter::ImportedRecord));
+    Rows aliases = connection_.Select("SELECT alias, name FROM device_alias");
+    while (aliases.Next()) {
+      RETURN_IF_ERROR(
+          sink_({.digest = Digest()
+                               .AddField("alias", aliases.Text(0))
+                               .AddField("name", aliases.Text(1))
+                               .Finish(),
+                 .path = path_,
+                 .device_alias = {{aliases.Text(0), aliases.Text(1)}}}));
+    }
+    return OkStatus();
+  }
+
+ private:
+  Status Each(std::string_view ids, Record (Exporter::*read)(int64_t)) {
+    Rows rows = connection_.Select(ids);
+    while (rows.Next()) {
+      kernel_places_.clear();
+      RETURN_IF_ERROR(sink_((this->*read)(rows.Integer(0))));
+    }
+    return OkStatus();
+  }
+
+  std::optional<JobRecord> LoadJob(std::optional<int64_t> id) {
+    Rows row = connection_.Select(
+        "SELECT uid, kind, state, request, clharvest_version, created_at, "
+        "finished_at FROM job WHERE id = ?",
+        {OrNull(id)});
+    return row.Next() ? std::optional(ColumnsFrom(row, 0)) : std::nullopt;
+  }
+
+  std::shared_ptr<Source> LoadSource(int64_t id) {
+    if (id == last_source_id_) return last_source_;
+    v1::AddedProgram parse;
+    LoadDiagnostics(connection_, id, parse);
+    worker::Analysis analysis;
+    analysis.set_status(parse.parse_status());
+    analysis.set_diagnostics(parse.diagnostics());
+    last_source_id_ = id;
+    return last_source_ = std::make_shared<Source>(
+               Source{LoadProgram(connection_, id), std::move(analysis)});
+  }
+
+  // Returns the kernel's place in `record`.
+  size_t AddKernel(int64_t id, Record& record) {
+    const auto [place, is_new] =
+        kernel_places_.try_emplace(id, record.kernels.size());
+    if (!is_new) return place->second;
+    KernelRecord& kernel = record.kernels.emplace_back();
+    kernel.kernel = LoadKernel(connection_, id).value();
+    Rows row = connection_.Select(
+        "SELECT ifnull(program_id, draft_program_id), program_id IS NULL, "
+        "counts_source IS 'IMPORTED', build_options, slot, job_id "
+        "FROM kernel WHERE id = ?",
+        {id});
+    row.Next();
+    if (!row.IsNull(0)) kernel.source = LoadSource(row.Integer(0));
+    kernel.source_is_draft = row.Integer(1) != 0;
+    kernel.counts_imported = row.Integer(2) != 0;
+    kernel.build_options = row.Text(3);
+    kernel.slot = row.Text(4);
+    kernel.job = LoadJob(row.OptionalInteger(5));
+    if (!kernel.job && kernel.kernel.origin().starts_with("benchmarks_") &&
+        std::ranges::count(kernel.kernel.origin(), ':') == 2) {
+      kernel.match = KernelRecord::kByOrigin;
+    } else if (kernel.source == nullptr && kernel.slot.empty()) {
+      kernel.match = KernelRecord::kByName;
+    }
+    return place->second;
+  }
+
+  Measurement& AddMeasurement(int64_t result_id, Measurement::Kind kind,
+                              Record& record) {
+    Measurement& measurement = record.measurements.emplace_back();
+    v1::Result& result = measurement.result;
+    result = LoadResult(connection_, result_id).value();
+    result.set_opencl_env(result.recorded_opencl_env());
+    measurement.kind = kind;
+    measurement.kernel = AddKernel(result.static_features_id(), record);
+    if (result.has_job_id()) measurement.job = LoadJob(result.job_id());
+    result.clear_job_id();
+    return measurement;
+  }
+
+  Record Job(int64_t id) {
+    const JobRecord job = LoadJob(id).value();
+    return {.digest = std::get<std::string>(job.at(0).second),
+            .path = path_,
+            .job = job};
+  }
+
+  Record Kernel(int64_t id) {
+    Record record{.path = path_};
+    const KernelRecord& kernel = record.kernels.at(AddKernel(id, record));
+    record.digest =
+        Digest()
+            .AddField("origin", kernel.kernel.origin())
+            .AddField("name", kernel.kernel.kernel_name())
+            .AddField("slot", kernel.slot)
+            .AddField("counts", kernel.kernel.grewe().SerializeAsString())
+            .AddField("program", kernel.source == nullptr
+                                     ? ""
+                                     : ProgramDigest(kernel.source->program))
+            .Finish();
+    return record;
+  }
+
+  Record DrivenResult(int64_t id) {
+    Rows row = connection_.Select(
+        "SELECT uid, times_ns FROM result LEFT JOIN sample_set "
+        "ON result_id = result.id WHERE result.id = ?",
+        {id});
+    row.Next();
+    Record record{.digest = row.Text(0), .path = path_};
+    Measurement& measurement = AddMeasurement(id, Measurement::kDriven, record);
+    ForEachRun(row.Text(1), std::nullopt,
+               [&](int64_t kernel, int64_t transfer) {
+                 v1::Sample& sample = measurement.samples.emplace_back();
+                 sample.set_kernel_time_ns(kernel);
+                 sample.set_transfer_time_ns(transfer);
+               });
+    return record;
+  }
+
+  Record ImportedRecord(int64_t id) {
+    Rows row = connection_.Select(
+        "SELECT digest, head, events, path, complete, thinned FROM record "
+        "WHERE id = ?",
+        {id});
+    row.Next();
+    Record record{row.Text(0), row.Text(1), row.Integer(2), row.Text(3),
+                  row.Integer(4) != 0};
+    record.thinned = row.Integer(5) != 0;
+    for (const int64_t result_id : connection_.SelectIntegers(
+             "SELECT id FROM result WHERE record_id = ?", {id})) {
+      AddMeasurement(result_id, Measurement::kWhole, record);
+    }
+    AddLaunches(id, record);
+    Rows mappings = connection_.Select(
+        "SELECT cpu_gpu_mapping_set_name, static_features_id, driver, gsize, "
+        "wgsize, transferred_bytes, cpu_opencl_env, gpu_opencl_env, "
+        "cpu_runtime_ns, gpu_runtime_ns, benchmark, dataset, cpu_hostname, "
+        "gpu_hostname, compute_operation_count, rational_operation_count, "
+        "global_memory_access_count, local_memory_access_count, "
+        "coalesced_memory_access_count, atomic_operation_count "
+        "FROM mapping WHERE record_id = ? ORDER BY id",
+        {id});
+    while (mappings.Next()) {
+      record.mapping_set = mappings.Text(0);
+      record.mappings.push_back(
+          {AddKernel(mappings.Integer(1), record), ColumnsFrom(mappings, 2)});
+    }
+    Rows problems = connection_.Select(
+        "SELECT line, kind, message, text FROM problem WHERE record_id = ? "
+        "ORDER BY id",
+        {id});
+    while (problems.Next()) {
+      record.problems.push_back({problems.Integer(0), problems.Text(1),
+                                 problems.Text(2), problems.Text(3)});
+    }
+    return record;
+  }
+
+  void AddLaunches(int64_t record_id, Record& record) {
+    Rows sets = connection_.Select(
+        "SELECT result_id, runs_before, json_array_length(times_ns), "
+        "transferred_bytes, transfer_time_ns, times_ns FROM sample_set "
+        "WHERE record_id = ? ORDER BY id",
+        {record_id});
+    for (int64_t result_id = 0; sets.Next(); result_id = sets.Integer(0)) {
+      if (sets.Integer(0) != result_id) {
+        // The pool here has other records' launches too; its figures are
+        // redone.
+        AddMeasurement(sets.Integer(0), Measurement::kPooled, record);
+      }
+      record.measurements.back().launches.push_back(
+          {sets.Integer(1), sets.Integer(2), sets.Integer(3),
+           sets.OptionalInteger(4), record.spool->Put(sets.Text(5))});
+    }
+  }
+
+  Connection& connection_;
+  const std::string& path_;
+  const RecordSink& sink_;
+  std::map<int64_t, size_t> kernel_places_;  // In the record being read.
+  int64_t last_source_id_ = 0;
+  std::shared_ptr<Source> last_source_;
+};
+
+}  // namespace
+
+Status ExportRecords(Connection& connection, const std::string& path,
+                     const RecordSink& sink) {
+  return Exporter(connection, path, sink).Run();
+}
+
+}  // namespace clharvest

@@ -1,0 +1,30 @@
+// Finding or making the static row of an imported kernel.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "db/connection.h"
+#include "db/records.h"
+
+namespace clharvest {
+
+// These take kernels whose rule is kSettled.
+
+// The row of the same program, origin and name, if there is one. It only reads.
+std::optional<int64_t> FindKernelOfProgram(Connection& connection,
+                                           const KernelRecord& record);
+
+// Returns the kernel's row, having filled in what that lacked.
+int64_t StoreImportedKernel(Connection& connection, const KernelRecord& record,
+                            int64_t import_id);
+
+// Gives the kernel's source to the row that an earlier import of the same
+// record made without one.
+void FillSlot(Connection& connection, const KernelRecord& record);
+
+// Returns the id here of another database's job.
+int64_t StoreImportedJob(Connection& connection, JobRecord job,
+                         int64_t import_id);
+
+}  // namespace clharvest

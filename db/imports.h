@@ -1,0 +1,47 @@
+// Writing imported records, and taking them out again.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/import.pb.h"
+#include "db/connection.h"
+#include "db/pools.h"
+#include "db/records.h"
+
+namespace clharvest {
+
+int64_t StartImport(Connection& connection, const std::string& path,
+                    v1::ImportOptions options);
+
+// One that was killed stays STARTED.
+void FinishImport(Connection& connection, int64_t id, const Status& status);
+
+// How a record stands to the database.
+struct Standing {
+  bool is_known = false;
+  // The stored record that stands for it, if it is known as one.
+  std::optional<int64_t> record_id;
+  // If not empty, why it cannot go in.
+  std::string conflict;
+};
+
+// It only reads.
+Standing FindStanding(Connection& connection, const Record& record);
+
+// Notes that the import holds a known record too, which then outlives the
+// removal of the import that brought it.
+void Claim(Connection& connection, int64_t record_id, int64_t import_id);
+
+// Stores a record that is not known, and whose kernels are settled.
+void StoreRecord(Connection& connection, const Record& record,
+                 int64_t import_id, PoolWriter& pools);
+
+// Deletes the records that no other import holds, and the kernels and jobs that
+// then serve nothing. Returns how many results stay with other figures; their
+// medians are left for FinishPools().
+StatusOr<int64_t> RemoveImport(Connection& connection, int64_t id);
+
+}  // namespace clharvest

@@ -1,0 +1,41 @@
+// The two JSON forms of sample_set.times_ns.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clharvest/v1/result.pb.h"
+
+namespace clharvest {
+
+// "[[kernel,transfer],...]".
+std::string PackSamples(const std::vector<v1::Sample>& samples);
+
+// Adds to "[kernel,...]", for runs that share one transfer time.
+void AppendKernelTime(std::string& packed, int64_t kernel_time_ns);
+
+// Calls visit(kernel time, transfer time) for each run. `shared_transfer_ns` is
+// set for the second form.
+template <typename Visit>
+void ForEachRun(std::string_view packed,
+                std::optional<int64_t> shared_transfer_ns, Visit visit) {
+  const char* at = packed.data();
+  const char* const end = at + packed.size();
+  const auto next = [&](int64_t& number) {
+    while (at < end && (*at < '0' || *at > '9')) ++at;
+    if (at == end) return false;
+    at = std::from_chars(at, end, number).ptr;
+    return true;
+  };
+  int64_t kernel = 0;
+  int64_t transfer = shared_transfer_ns.value_or(0);
+  while (next(kernel) && (shared_transfer_ns || next(transfer))) {
+    visit(kernel, transfer);
+  }
+}
+
+}  // namespace clharvest

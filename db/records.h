@@ -1,0 +1,138 @@
+// What every importer yields, whatever the format, and what a merge reads from
+// another database.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/spool.h"
+#include "base/status.h"
+#include "clharvest/v1/result.pb.h"
+#include "clharvest/worker/front_end.pb.h"
+#include "db/message_rows.h"
+
+namespace clharvest {
+
+// A time of more than this, some weeks, is a counter that wrapped round.
+inline constexpr int64_t kLongestTimeNs = int64_t{1} << 51;
+
+struct Source {
+  v1::Program program;  // Canonical.
+  // The importer has the front end fill this in.
+  std::optional<worker::Analysis> analysis;
+};
+
+// A job of another clharvest database: its columns, of which uid is the first.
+using JobRecord = NamedValues;
+
+struct KernelRecord {
+  // How `source` and `kernel` are worked out from the candidates.
+  enum Rule {
+    kSettled,       // They are given.
+    kLogged,        // The last candidate that defines the name, and parses.
+    kNamed,         // The one candidate, which a device has built.
+    kWholeProgram,  // Every kernel of the one candidate.
+    kOnlyKernel,    // The one candidate's only kernel, or else the one named.
+  };
+  // Which stored row, of those under its origin, is this kernel's.
+  enum Match {
+    kByProgram,  // That of its program and name, or of its slot.
+    kByName,     // Also, if it has no source, the only one of its name.
+    kByOrigin,   // The origin names one kernel, as those of benchmarks do.
+  };
+
+  Rule rule = kSettled;
+  Match match = kByProgram;
+  std::vector<std::shared_ptr<Source>> candidates;
+
+  v1::Kernel kernel;  // Origin, name and path; counts and signature if known.
+  bool counts_imported = false;
+  std::shared_ptr<Source> source;
+  // The source is worth keeping, but does not tell which kernel this is.
+  bool source_is_draft = false;
+  std::string build_options;
+  std::string slot;
+  std::optional<JobRecord> job;
+};
+
+// Launches that go into one row of sample_set.
+struct LaunchSet {
+  int64_t runs_before = 0;
+  int64_t runs = 0;
+  int64_t transferred_bytes = 0;
+  std::optional<int64_t> transfer_time_ns;
+  Spool::Piece times;  // In the record's spool; see packed_times.h.
+};
+
+struct Measurement {
+  enum Kind {
+    // Joins the launches of other records with the same kernel, device, host,
+    // dataset, sizes and outcome. `result` says which, and has no figures.
+    kPooled,
+    // A finished mean, which may already hold such launches, so it stays apart.
+    kWhole,
+    // Driven by another clharvest. It counts as done, as ours do.
+    kDriven,
+  };
+  Kind kind = kPooled;
+  size_t kernel = 0;  // Among the record's.
+  v1::Result result;
+  std::vector<LaunchSet> launches;  // If it is pooled.
+  std::vector<v1::Sample> samples;  // If it was driven.
+  std::optional<JobRecord> job;     // If it was driven.
+};
+
+struct MappingRecord {
+  size_t kernel = 0;
+  NamedValues columns;  // Of the table `mapping`, without ids.
+};
+
+struct Problem {
+  int64_t line = 0;  // 0 if it is about no one line.
+  // MALFORMED, WRAPPED_TIME, CUT_OFF, FAILED_EXECUTION or SOURCE.
+  std::string kind;
+  std::string message;
+  std::string text;   // The start of the line.
+  int64_t count = 1;  // How many problems this one stands for.
+};
+
+// What goes in whole or not at all, and only once.
+struct Record {
+  // Its identity: of what it says, not of how the file was saved. For a driven
+  // result it is that row's uid.
+  std::string digest;
+  // For a log: the identity of its beginning. Of two records with one head, the
+  // one with fewer `events` was read before the log had been written to its
+  // end.
+  std::string head;
+  int64_t events = 0;
+  std::string path;
+  // False for an execution that failed, or whose log is damaged.
+  bool complete = true;
+  // From a database where some of its rows were removed with their origin.
+  bool thinned = false;
+  std::string mapping_set;  // The name of the set that `mappings` make up.
+
+  std::vector<KernelRecord> kernels;
+  std::vector<Measurement> measurements;
+  std::vector<MappingRecord> mappings;
+  std::vector<Problem> problems;
+  std::shared_ptr<Spool> spool = std::make_shared<Spool>();
+
+  // Only from another clharvest database, and with nothing else in the record.
+  std::optional<JobRecord> job;
+  std::optional<std::pair<std::string, std::string>> device_alias;
+};
+
+// How a reader says that a file is not of its format, or of any that we know.
+// NOLINTNEXTLINE(readability-identifier-naming): it is called as a function.
+inline constexpr ErrorFactory<absl::StatusCode::kUnimplemented> UnknownFormat;
+
+// A failure ends the reading and is returned from it.
+using RecordSink = std::function<Status(Record)>;
+
+}  // namespace clharvest

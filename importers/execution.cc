@@ -1,0 +1,219 @@
+#include "importers/execution.h"
+
+#include <algorithm>
+
+#include "base/text_encoding.h"
+#include "db/packed_times.h"
+#include "importers/numbers.h"
+
+namespace clharvest {
+namespace {
+
+// Bounds both the launches in memory and the size of one row of sample_set.
+constexpr int64_t kOpenRuns = 1 << 18;
+// About what a group takes by the time that it is a Measurement.
+constexpr size_t kGroupBytes = 1536;
+
+}  // namespace
+
+Status Execution::Hold(size_t bytes) {
+  held_bytes_ += static_cast<int64_t>(bytes);
+  if (held_bytes_ <= limits_.record_bytes) return OkStatus();
+  return OverLimit(limits_, &Limits::record_bytes,
+                   "the memory for its sources and distinct launches");
+}
+
+StatusOr<size_t> Execution::Group(std::string_view kernel, int64_t global_size,
+                                  int64_t local_size,
+                                  std::optional<Totals> own) {
+  const std::string name = BoundedLog(kernel, limits_.line_bytes);
+  const auto [entry, is_new] = group_of_.try_emplace(
+      {name, global_size, local_size, own}, groups_.size());
+  if (is_new) {
+    RETURN_IF_ERROR(Hold(kGroupBytes + 3 * name.size()));
+    groups_.push_back({name, global_size, local_size, own, sources_.size()});
+  }
+  return entry->second;
+}
+
+void Execution::AddLaunch(size_t group, int64_t time_ns) {
+  LaunchGroup& launches = groups_[group];
+  if (beginning_.empty()) {
+    beginning_ =
+        fmt::format("{} {} {} {}", launches.kernel, launches.global_size,
+                    time_ns, totals_.transfer_time_ns);
+  }
+  if (launches.open.runs++ == 0) open_groups_.push_back(group);
+  AppendKernelTime(launches.tail, time_ns);
+  ++record_.events;
+  if (++open_runs_ == kOpenRuns) CloseSets();
+}
+
+void Execution::CloseSets() {
+  for (const size_t index : open_groups_) {
+    LaunchGroup& group = groups_[index];
+    content_.AddField(std::to_string(index), group.tail);
+    group.open.times = record_.spool->Put(std::exchange(group.tail, {}));
+    const LaunchSet next{group.open.runs_before + group.open.runs};
+    group.sets.push_back(std::exchange(group.open, next));
+  }
+  open_groups_.clear();
+  open_runs_ = 0;
+}
+
+Status Execution::AddBuffer(int64_t bytes) {
+  if (bytes > INT64_MAX / 2 - totals_.transferred_bytes) {
+    return InvalidArgument("the buffers' total size is out of range");
+  }
+  totals_.transferred_bytes += bytes;
+  ++record_.events;
+  return OkStatus();
+}
+
+Status Execution::AddTransfer(int64_t time_ns) {
+  RETURN_IF_ERROR(CheckTime(totals_.transfer_time_ns + time_ns));
+  totals_.transfer_time_ns += time_ns;
+  ++record_.events;
+  return OkStatus();
+}
+
+Status Execution::AddSource(std::string_view text,
+                            std::string_view build_options, int64_t line) {
+  v1::Program program;
+  // Records hold the text without the last line's end, and logs with it.
+  while (text.ends_with('\n')) text.remove_suffix(1);
+  program.set_source_bytes(std::string(text) + "\n");
+  auto source = MakeSource(std::move(program), build_options, limits_);
+  if (!source.ok()) {
+    record_.problems.push_back(
+        {line, "SOURCE",
+         "a source is left out: " + MessageOf(source.status())});
+    return Hold(kGroupBytes);
+  }
+  // An application may build one program again and again.
+  if (std::ranges::any_of(sources_, [&](const auto& other) {
+        return other->program.source() == (*source)->program.source() &&
+               other->program.build_options() ==
+                   (*source)->program.build_options();
+      })) {
+    return OkStatus();
+  }
+  sources_.push_back(*std::move(source));
+  group_of_.clear();
+  return Hold(kGroupBytes + text.size());
+}
+
+void Execution::AddProblem(int64_t line, const Status& what,
+                           std::string_view text) {
+  record_.complete = false;
+  clharvest::AddProblem(record_.problems, line, what, text);
+}
+
+void Execution::AddFailure(int64_t line, std::string_view message) {
+  const size_t before = record_.problems.size();
+  AddProblem(line, Internal("the execution failed: {}", message));
+  if (record_.problems.size() > before) {
+    record_.problems.back().kind = "FAILED_EXECUTION";
+  }
+}
+
+void Execution::LearnFrom(const Execution& log) {
+  if (sources_.empty()) sources_ = log.sources_;
+  device_ = log.device_;
+  for (const Problem& problem : log.record_.problems) {
+    if (problem.kind != "FAILED_EXECUTION") continue;
+    record_.problems.push_back(problem);
+    record_.complete = false;
+  }
+}
+
+KernelRecord Execution::KernelOf(const LaunchGroup& group,
+                                 const Setting& setting, const ImportFile& file,
+                                 const std::string& origin) const {
+  const Benchmark& benchmark = setting.benchmark;
+  KernelRecord kernel{.rule = KernelRecord::kLogged,
+                      .match = benchmark.name.empty()
+                                   ? KernelRecord::kByName
+                                   : KernelRecord::kByOrigin};
+  kernel.candidates.assign(
+      sources_.begin(),
+      sources_.begin() + static_cast<std::ptrdiff_t>(group.sources_before));
+  kernel.kernel.set_kernel_name(group.kernel);
+  kernel.kernel.set_path(file.path);
+  kernel.kernel.set_origin(
+      benchmark.name.empty()
+          ? origin
+          : BenchmarkOrigin(benchmark.suite, benchmark.name, group.kernel));
+  return kernel;
+}
+
+Status Execution::Emit(const Setting& setting, const ImportFile& file,
+                       ImportContext& context) {
+  if (groups_.empty() && record_.problems.empty()) {
+    return UnknownFormat("it is a libcecl log, but holds no launch");
+  }
+  CloseSets();
+  const v1::ImportOptions& options = context.options;
+  const std::string origin =
+      options.origin().empty() ? "libcecl" : options.origin();
+  v1::Result pattern;
+  pattern.set_driver(v1::Result::LIBCECL);
+  pattern.set_outcome(v1::PASS);
+  ASSIGN_OR_RETURN(*pattern.mutable_opencl_env(),
+                   context.devices.NameFor(device_));
+  pattern.set_hostname(setting.hostname.empty() ? options.hostname()
+                                                : setting.hostname);
+  pattern.set_dataset(setting.benchmark.dataset);
+
+  std::map<std::pair<std::string, size_t>, size_t> kernels;
+  for (LaunchGroup& group : groups_) {
+    const auto [kernel, is_new] = kernels.try_emplace(
+        {group.kernel, group.sources_before}, record_.kernels.size());
+    if (is_new)
+      record_.kernels.push_back(KernelOf(group, setting, file, origin));
+    const Totals totals = group.own.value_or(totals_);
+    content_.Add(fmt::format("{} {} {} {} {};", group.kernel, group.global_size,
+                             group.local_size, totals.transferred_bytes,
+                             totals.transfer_time_ns));
+    for (LaunchSet& set : group.sets) {
+      set.transferred_bytes = totals.transferred_bytes;
+      set.transfer_time_ns = totals.transfer_time_ns;
+    }
+    pattern.set_gsize(group.global_size);
+    pattern.set_wgsize(group.local_size);
+    record_.measurements.push_back(
+        {Measurement::kPooled, kernel->second, pattern, std::move(group.sets)});
+  }
+
+  const Benchmark& benchmark = setting.benchmark;
+  const std::string whose =
+      fmt::format("{}\n{}\n{}\n{}",
+                  benchmark.name.empty()
+                      ? origin
+                      : BenchmarkOrigin(benchmark.suite, benchmark.name, ""),
+                  pattern.dataset(), pattern.opencl_env(), pattern.hostname());
+  const std::string content =
+      content_.AddField("whose", whose)
+          .AddField("incomplete", record_.complete ? "" : "1")
+          .Finish();
+  const std::string& where =
+      file.full_path.empty() ? file.path : file.full_path;
+  std::string run = setting.run;
+  if (run.empty()) {
+    std::map<std::string, int64_t>& twins = context.twins[content];
+    run = fmt::format("#{}",
+                      twins.try_emplace(where, twins.size() + 1).first->second);
+  }
+  record_.digest = Sha256(content + run);
+  if (!beginning_.empty() && !(setting.run.empty() && file.full_path.empty())) {
+    record_.head = Digest()
+                       .AddField("whose", whose)
+                       .AddField("where", setting.run.empty() ? where : run)
+                       .AddField("beginning", beginning_)
+                       .Finish();
+  }
+  record_.path = file.path;
+  return context.sink(std::move(record_));
+}
+
+}  // namespace clharvest

@@ -1,0 +1,105 @@
+// One execution of an application under libcecl, however it was recorded.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "base/digest.h"
+#include "importers/log_layout.h"
+#include "importers/reader.h"
+
+namespace clharvest {
+
+// Collects launches in bounded memory, and makes the execution's record.
+class Execution {
+ public:
+  // What every launch is given: the sums over the whole execution.
+  struct Totals {
+    int64_t transferred_bytes = 0;
+    int64_t transfer_time_ns = 0;
+
+    auto operator<=>(const Totals&) const = default;
+  };
+
+  // What is known of an execution from outside its log.
+  struct Setting {
+    Benchmark benchmark;
+    std::string hostname;
+    // Tells it from other executions that logged the same. If it is empty, each
+    // file of one import is an execution of its own.
+    std::string run;
+  };
+
+  explicit Execution(const Limits& limits) : limits_(limits) {}
+
+  // Returns the group of launches with this kernel and these sizes. They have
+  // their `own` totals if a record states them.
+  StatusOr<size_t> Group(std::string_view kernel, int64_t global_size,
+                         int64_t local_size,
+                         std::optional<Totals> own = std::nullopt);
+  void AddLaunch(size_t group, int64_t time_ns);
+
+  // These fail if a total would be out of range.
+  Status AddBuffer(int64_t bytes);
+  Status AddTransfer(int64_t time_ns);
+
+  // A source that cannot be used is a problem, but leaves the execution
+  // complete.
+  Status AddSource(std::string_view text, std::string_view build_options,
+                   int64_t line);
+
+  // Marks the execution as incomplete.
+  void AddProblem(int64_t line, const Status& what, std::string_view text = {});
+  void AddFailure(int64_t line, std::string_view message);
+
+  // Takes over the failures, and any sources that this lacks, from the same
+  // execution's log.
+  void LearnFrom(const Execution& log);
+
+  LoggedDevice& device() { return device_; }
+  bool has_launches() const { return !groups_.empty(); }
+  bool has_sources() const { return !sources_.empty(); }
+
+  // Gives the record to the context's sink. It ends this object's use.
+  Status Emit(const Setting& setting, const ImportFile& file,
+              ImportContext& context);
+
+ private:
+  struct LaunchGroup {
+    std::string kernel;
+    int64_t global_size = 0;
+    int64_t local_size = 0;
+    std::optional<Totals> own;
+    size_t sources_before = 0;
+    std::vector<LaunchSet> sets;
+    LaunchSet open;  // Its times are in `tail`.
+    std::string tail;
+  };
+
+  Status Hold(size_t bytes);
+  void CloseSets();
+  KernelRecord KernelOf(const LaunchGroup& group, const Setting& setting,
+                        const ImportFile& file,
+                        const std::string& origin) const;
+
+  const Limits& limits_;
+  LoggedDevice device_;
+  Totals totals_;
+  std::vector<std::shared_ptr<Source>> sources_;
+  std::vector<LaunchGroup> groups_;
+  // Of the groups since the last new source.
+  std::map<std::tuple<std::string, int64_t, int64_t, std::optional<Totals>>,
+           size_t>
+      group_of_;
+  std::vector<size_t> open_groups_;
+  int64_t open_runs_ = 0;
+  int64_t held_bytes_ = 0;
+  std::string beginning_;
+  Digest content_;
+  Record record_;
+};
+
+}  // namespace clharvest

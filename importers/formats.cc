@@ -1,0 +1,57 @@
+#include "importers/formats.h"
+
+#include <array>
+
+#include "base/text_encoding.h"
+#include "importers/cldrive_csv.h"
+#include "importers/devmap_csv.h"
+#include "importers/libcecl_log.h"
+#include "importers/protobuf_records.h"
+
+namespace clharvest {
+namespace {
+
+constexpr size_t kStartBytes = 65536;
+
+struct TextFormat {
+  bool (*recognises)(std::string_view start);
+  Status (*read)(ByteStream&, const ImportFile&, ImportContext&);
+};
+
+// A raw log comes first, since its application may have printed anything.
+constexpr std::array kTextFormats = {
+    TextFormat{IsRawLibceclLog, ReadLibceclLog},
+    TextFormat{IsTextProtobuf, ReadTextProtobuf},
+    TextFormat{IsCldriveCsv, ReadCldriveCsv},
+    TextFormat{IsDevmapCsv, ReadDevmapCsv},
+};
+
+}  // namespace
+
+Status ReadAnyFormat(ByteStream& bytes, const ImportFile& file,
+                     ImportContext& context) {
+  ASSIGN_OR_RETURN(std::string_view start, bytes.Peek(kStartBytes));
+  if (start.empty()) return UnknownFormat("it is empty");
+  if (MayBeBinaryProtobuf(start)) {
+    const bool is_log = IsRawLibceclLog(start);
+    Status status = ReadBinaryProtobuf(bytes, file, context);
+    const bool unread =
+        absl::IsUnimplemented(status) || absl::IsResourceExhausted(status);
+    if (absl::IsUnimplemented(status) && file.path.ends_with(".pb")) {
+      return DataLoss("it is a damaged protocol buffer, or of an unknown type");
+    }
+    if (!unread || !is_log) return status;
+  }
+  ASSIGN_OR_RETURN(ByteStream text, WithoutWideEncoding(bytes));
+  const StatusOr<std::string_view> decoded = text.Peek(kStartBytes);
+  if (absl::IsInvalidArgument(decoded.status())) {
+    return UnknownFormat("{}", MessageOf(decoded.status()));
+  }
+  ASSIGN_OR_RETURN(start, decoded);
+  for (const TextFormat& format : kTextFormats) {
+    if (format.recognises(start)) return format.read(text, file, context);
+  }
+  return ReadLibceclLog(text, file, context);
+}
+
+}  // namespace clharvest

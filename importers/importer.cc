@@ -1,0 +1,158 @@
+#include "importers/importer.h"
+
+#include <cerrno>
+#include <fstream>
+
+#include "base/archive.h"
+#include "base/digest.h"
+#include "base/program.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+#include "db/foreign_database.h"
+#include "importers/formats.h"
+
+namespace clharvest {
+
+Status CheckImportOptions(const v1::ImportOptions& options,
+                          const Limits& limits) {
+  const std::string type = Uppercase(options.expect_device_type());
+  if (!type.empty() && type != "CPU" && type != "GPU" &&
+      type != "ACCELERATOR" && type != "EMULATOR") {
+    return InvalidArgument(
+        "'{}' is no device type; the types are CPU, GPU, Accelerator and "
+        "Emulator",
+        options.expect_device_type());
+  }
+  for (const v1::Program& program : options.srcs()) {
+    const Status status = CanonicalProgram(program, limits).status();
+    if (!status.ok()) return Annotate(status, "source " + program.path());
+  }
+  return OkStatus();
+}
+
+Importer::Importer(Store* store, const v1::ImportOptions& options,
+                   const Limits& limits, Analyzer analyze)
+    : writer_(store, options, std::move(analyze)),
+      context_{options, limits, [this](Record record) {
+                 return fatal_ = writer_.Add(std::move(record));
+               }} {}
+
+Status Importer::Read(ByteStream& bytes, const ImportFile& file) {
+  writer_.NoteFile(file.path);
+  const auto member = [&](const std::string& path, bool in_archive) {
+    // The two paths end alike, whatever unpacking has added or taken off.
+    ImportFile inner{path, file.full_path, file.in_folder || in_archive};
+    if (file.full_path.empty()) return inner;
+    if (path.starts_with(file.path)) {
+      inner.full_path += path.substr(file.path.size());
+    } else if (file.full_path.ends_with(file.path.substr(path.size()))) {
+      inner.full_path.resize(inner.full_path.size() -
+                             (file.path.size() - path.size()));
+    }
+    return inner;
+  };
+  RETURN_IF_ERROR(Unpack(
+      bytes, file.path, context_.limits,
+      {[&](const UnpackedFile& unpacked, ByteStream& content) {
+         const ImportFile inner = member(unpacked.path, unpacked.in_archive);
+         // A stream cannot go back to the file that a link names.
+         return Report(
+             inner,
+             unpacked.link_target.empty()
+                 ? ReadMember(content, inner)
+                 : FailedPrecondition("it is a link to {}; unpack the archive, "
+                                      "or make it without links",
+                                      unpacked.link_target));
+       },
+       [&](const std::string& path, const Status& why) {
+         fatal_.Update(Report({path}, why));
+       }}));
+  return fatal_;
+}
+
+Status Importer::ReadMember(ByteStream& bytes, const ImportFile& file) {
+  ASSIGN_OR_RETURN(const std::string_view start, bytes.Peek(16));
+  if (start.starts_with("SQLite format 3"))
+    return CopyDatabase(bytes, file, "");
+  if (file.path.ends_with("-wal")) return CopyDatabase(bytes, file, "-wal");
+  if (file.path.ends_with("-shm")) return OkStatus();
+  return ReadAnyFormat(bytes, file, context_);
+}
+
+Status Importer::CopyDatabase(ByteStream& bytes, ImportFile file,
+                              std::string_view suffix) {
+  if (!scratch_) {
+    StatusOr<ScratchFolder> folder = ScratchFolder::Create();
+    if (!folder.ok()) return fatal_ = folder.status();
+    scratch_.emplace(*std::move(folder));
+  }
+  file.path.resize(file.path.size() - suffix.size());
+  Database& database = databases_[file.path];
+  database.copy = scratch_->path() / Sha256(file.path);
+  if (suffix.empty()) database.file = file;
+  const bool arrived = std::exchange(database.arrived, false);
+  std::ofstream copy(database.copy.string() + std::string(suffix),
+                     std::ios::binary);
+  while (copy) {
+    ASSIGN_OR_RETURN(const std::string_view chunk, bytes.Next());
+    if (chunk.empty()) break;
+    copy << chunk;
+  }
+  copy.close();
+  if (!copy) {
+    return fatal_ = ResourceExhausted("cannot copy {} to a temporary file: {}",
+                                      file.path, ErrnoText(errno));
+  }
+  database.arrived = arrived || suffix.empty();
+  return OkStatus();
+}
+
+Status Importer::ReadDatabases() {
+  for (const auto& [path, database] : databases_) {
+    if (!database.arrived) continue;
+    // A database may hold several devices. The rows of others are left out.
+    Status unexpected;
+    const RecordSink sink = [&](Record record) {
+      for (const Measurement& measurement : record.measurements) {
+        const Status status =
+            context_.devices.Check({"", measurement.result.opencl_env()});
+        unexpected.Update(status);
+        if (!status.ok()) return OkStatus();
+      }
+      return context_.sink(std::move(record));
+    };
+    RETURN_IF_ERROR(Report(database.file,
+                           ReadDatabase(database.copy, path, context_.options,
+                                        context_.limits, sink)));
+    if (!unexpected.ok()) {
+      RETURN_IF_ERROR(
+          Report(database.file, Annotate(unexpected, "some of its results")));
+    }
+  }
+  return OkStatus();
+}
+
+Status Importer::Report(const ImportFile& file, const Status& status) {
+  if (status.ok() || !fatal_.ok()) return fatal_;
+  if (absl::IsCancelled(status) || absl::IsAborted(status))
+    return fatal_ = status;
+  const std::string message = BoundedLog(MessageOf(status), 1000);
+  writer_.Notify(absl::IsUnimplemented(status) && file.in_folder
+                     ? v1::ImportNotice::SKIPPED
+                     : v1::ImportNotice::REJECTED,
+                 file.path, 0, message);
+  if (!absl::IsDataLoss(status)) return OkStatus();
+  // Damage is worth knowing of later, when the rows are found to be missing.
+  return context_.sink(
+      {.digest = Sha256("damaged " + file.path + "\n" + message),
+       .path = file.path,
+       .complete = false,
+       .problems = {{0, "CUT_OFF", message, "", 0}}});
+}
+
+StatusOr<v1::ImportResponse> Importer::Finish(Status status) {
+  if (status.ok()) status = ReadDatabases();
+  return writer_.Finish(std::move(status));
+}
+
+}  // namespace clharvest

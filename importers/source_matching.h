@@ -1,0 +1,12 @@
+#pragma once
+
+#include "db/records.h"
+
+namespace clharvest {
+
+// Applies each kernel's rule, now that its candidates have been analysed. A
+// source is given to a kernel only where it plainly is that kernel's; a
+// doubtful one is kept as a draft, or left out with a problem.
+void SettleKernels(Record& record);
+
+}  // namespace clharvest
