@@ -48,7 +48,7 @@ def generate(folder: pathlib.Path, total: int, size: int) -> tuple[int, int]:
     blocks = [[block(generator, per_block, old) for _ in range(16)]
               for old in (False, True)]
     written = launches = number = 0
-    while written < total:
+    while written < 0.999 * total:
         run, benchmark = divmod(number, BENCHMARKS)
         old = benchmark % 2
         mark = "" if old else "[CECL] "
@@ -57,7 +57,7 @@ def generate(folder: pathlib.Path, total: int, size: int) -> tuple[int, int]:
         with path.open("wb") as log:
             log.write(f"{mark}clCreateCommandQueue ; GPU ; Generated\n"
                       f"{mark}clCreateBuffer ; 4096 ; NULL ; 0\n".encode())
-            while log.tell() < 0.75 * size or log.tell() + 200_000 < size:
+            while log.tell() < size - min(size, 200_000) / 4:
                 log.write(generator.choice(blocks[old]))
                 launches += per_block
             written += log.tell()

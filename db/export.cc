@@ -81,7 +81,7 @@ class Exporter {
     analysis.set_diagnostics(parse.diagnostics());
     last_source_id_ = id;
     return last_source_ = std::make_shared<Source>(
-               Source{LoadProgram(connection_, id), std::move(analysis)});
+               Source{LoadProgram(connection_, id), "", std::move(analysis)});
   }
 
   // Returns the kernel's place in `record`.

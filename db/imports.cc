@@ -30,57 +30,6 @@ int64_t DeleteRecords(Connection& connection, const std::vector<int64_t>& ids,
                                [&](int64_t id) { return pools.Rebuild(id); });
 }
 
-// Makes the record's row, in place of a thinned or shorter one if there is one.
-int64_t InsertRecord(Connection& connection, const Record& record,
-                     int64_t import_id, PoolWriter& pools) {
-  const std::vector<int64_t> replaced = connection.SelectIntegers(
-      "SELECT id FROM record WHERE digest = ? "
-      "UNION SELECT id FROM record WHERE head = ? AND events < ?",
-      {record.digest, record.head, record.events});
-  std::vector<int64_t> imports = {import_id};
-  for (const int64_t id : replaced) {
-    for (const int64_t claimant : connection.SelectIntegers(
-             "SELECT import_id FROM claim WHERE record_id = ?", {id})) {
-      imports.push_back(claimant);
-    }
-  }
-  DeleteRecords(connection, replaced, pools);
-  const int64_t id = connection.Insert(
-      "INSERT INTO record (digest, head, events, path, complete, thinned) "
-      "VALUES (?, ?, ?, ?, ?, ?)",
-      {record.digest, NullIfEmpty(record.head), record.events, record.path,
-       int64_t{record.complete}, int64_t{record.thinned}});
-  for (const int64_t claimant : imports) Claim(connection, id, claimant);
-  return id;
-}
-
-// `result` has its kernel and import.
-void StoreMeasurement(Connection& connection, const Record& record,
-                      int64_t record_id, const Measurement& measurement,
-                      v1::Result result, PoolWriter& pools) {
-  if (measurement.kind == Measurement::kDriven) {
-    if (measurement.job) {
-      result.set_job_id(
-          StoreImportedJob(connection, *measurement.job, result.import_id()));
-    }
-    StoreMergedResult(connection, std::move(result), measurement.samples,
-                      record.digest, record_id);
-    return;
-  }
-  result.set_attempt(1);
-  if (measurement.kind == Measurement::kWhole) {
-    const std::string series = ImportedSeriesOf(result, record.digest);
-    InsertResult(connection, result, {series, series, "", record_id}, {});
-    return;
-  }
-  const std::string series = ImportedSeriesOf(result, "");
-  const std::optional<int64_t> pool =
-      FindResult(connection, result.static_features_id(), series, 1);
-  pools.Add(
-      pool ? *pool : InsertResult(connection, result, {series, series}, {}),
-      record_id, record, measurement.launches);
-}
-
 // Whether a record of a merge describes something that was made here.
 bool IsOwn(Connection& connection, const Record& record) {
   if (record.job) {
@@ -165,42 +114,107 @@ void Claim(Connection& connection, int64_t record_id, int64_t import_id) {
       {record_id, import_id});
 }
 
-void StoreRecord(Connection& connection, const Record& record,
-                 int64_t import_id, PoolWriter& pools) {
-  const int64_t id = InsertRecord(connection, record, import_id, pools);
+// Makes the record's row, in place of a thinned or shorter one if there is one.
+int64_t RecordBatch::InsertRecord(const Record& record, int64_t import_id) {
+  const std::vector<int64_t> replaced = connection_.SelectIntegers(
+      "SELECT id FROM record WHERE digest = ? "
+      "UNION SELECT id FROM record WHERE head = ? AND events < ?",
+      {record.digest, record.head, record.events});
+  std::vector<int64_t> imports = {import_id};
+  for (const int64_t id : replaced) {
+    for (const int64_t claimant : connection_.SelectIntegers(
+             "SELECT import_id FROM claim WHERE record_id = ?", {id})) {
+      imports.push_back(claimant);
+    }
+  }
+  DeleteRecords(connection_, replaced, pools_);
+  if (!replaced.empty()) pool_ids_.clear();
+  const int64_t id = connection_.Insert(
+      "INSERT INTO record (digest, head, events, path, complete, thinned) "
+      "VALUES (?, ?, ?, ?, ?, ?)",
+      {record.digest, NullIfEmpty(record.head), record.events, record.path,
+       int64_t{record.complete}, int64_t{record.thinned}});
+  for (const int64_t claimant : imports) Claim(connection_, id, claimant);
+  return id;
+}
+
+void RecordBatch::StoreMeasurement(const Record& record, int64_t record_id,
+                                   const Measurement& measurement,
+                                   v1::Result result) {
+  if (measurement.kind == Measurement::kDriven) {
+    if (measurement.job) {
+      result.set_job_id(
+          StoreImportedJob(connection_, *measurement.job, result.import_id()));
+    }
+    StoreMergedResult(connection_, std::move(result), measurement.samples,
+                      record.digest, record_id);
+    return;
+  }
+  result.set_attempt(1);
+  if (measurement.kind == Measurement::kWhole) {
+    const std::string series = ImportedSeriesOf(result, record.digest);
+    InsertResult(connection_, result, {series, series, "", record_id}, {});
+    return;
+  }
+  const auto [pool, is_new] = pool_ids_.try_emplace(result.SerializeAsString());
+  if (is_new) {
+    const std::string series = ImportedSeriesOf(result, "");
+    const std::optional<int64_t> found =
+        FindResult(connection_, result.static_features_id(), series, 1);
+    pool->second =
+        found ? *found
+              : InsertResult(connection_, result, {series, series}, {});
+  }
+  pools_.Add(pool->second, record_id, record, measurement.launches);
+}
+
+int64_t RecordBatch::StoreKernel(const KernelRecord& kernel,
+                                 int64_t import_id) {
+  const bool is_logged = kernel.match != KernelRecord::kByProgram &&
+                         !kernel.counts_imported && kernel.kernel.id() == 0;
+  if (!is_logged) return StoreImportedKernel(connection_, kernel, import_id);
+  const auto [entry, is_new] = kernel_ids_.try_emplace(fmt::format(
+      "{}\n{}\n{}", kernel.kernel.origin(), kernel.kernel.kernel_name(),
+      kernel.source == nullptr ? "" : kernel.source->digest));
+  if (is_new)
+    entry->second = StoreImportedKernel(connection_, kernel, import_id);
+  return entry->second;
+}
+
+void RecordBatch::Store(const Record& record, int64_t import_id) {
+  const int64_t id = InsertRecord(record, import_id);
   std::vector<int64_t> kernels;
   kernels.reserve(record.kernels.size());
   for (const KernelRecord& kernel : record.kernels) {
-    kernels.push_back(StoreImportedKernel(connection, kernel, import_id));
+    kernels.push_back(StoreKernel(kernel, import_id));
   }
   if (record.measurements.empty() && record.mappings.empty() &&
       kernels.size() == 1) {
-    UpdateRow(connection, "record", id, {{"kernel_id", kernels.front()}});
+    UpdateRow(connection_, "record", id, {{"kernel_id", kernels.front()}});
   }
   for (const Measurement& measurement : record.measurements) {
     v1::Result result = measurement.result;
     result.set_static_features_id(kernels.at(measurement.kernel));
     result.set_import_id(import_id);
-    StoreMeasurement(connection, record, id, measurement, std::move(result),
-                     pools);
+    StoreMeasurement(record, id, measurement, std::move(result));
   }
   for (const MappingRecord& mapping : record.mappings) {
     NamedValues columns = mapping.columns;
     columns.emplace_back("cpu_gpu_mapping_set_name", record.mapping_set);
     columns.emplace_back("static_features_id", kernels.at(mapping.kernel));
     columns.emplace_back("record_id", id);
-    InsertRow(connection, "mapping", columns);
+    InsertRow(connection_, "mapping", columns);
   }
   for (const Problem& problem : record.problems) {
-    connection.Execute(
+    connection_.Execute(
         "INSERT INTO problem (record_id, line, kind, message, text) "
         "VALUES (?, nullif(?, 0), ?, ?, ?)",
         {id, problem.line, problem.kind, problem.message,
          NullIfEmpty(problem.text)});
   }
-  if (record.job) StoreImportedJob(connection, *record.job, import_id);
+  if (record.job) StoreImportedJob(connection_, *record.job, import_id);
   if (record.device_alias) {
-    StoreAlias(connection, record.device_alias->first,
+    StoreAlias(connection_, record.device_alias->first,
                record.device_alias->second, import_id);
   }
 }

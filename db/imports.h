@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "clharvest/v1/import.pb.h"
@@ -35,9 +36,30 @@ Standing FindStanding(Connection& connection, const Record& record);
 // removal of the import that brought it.
 void Claim(Connection& connection, int64_t record_id, int64_t import_id);
 
-// Stores a record that is not known, and whose kernels are settled.
-void StoreRecord(Connection& connection, const Record& record,
-                 int64_t import_id, PoolWriter& pools);
+// The records of one transaction. Flush() must come before its end.
+class RecordBatch {
+ public:
+  explicit RecordBatch(Connection& connection)
+      : connection_(connection), pools_(connection) {}
+
+  // Stores a record that is not known, and whose kernels are settled.
+  void Store(const Record& record, int64_t import_id);
+
+  void Flush() { pools_.Flush(); }
+
+ private:
+  int64_t InsertRecord(const Record& record, int64_t import_id);
+  int64_t StoreKernel(const KernelRecord& kernel, int64_t import_id);
+  // `result` has its kernel and import.
+  void StoreMeasurement(const Record& record, int64_t record_id,
+                        const Measurement& measurement, v1::Result result);
+
+  Connection& connection_;
+  PoolWriter pools_;
+  // Thousands of logs may launch the same few kernels at the same few sizes.
+  std::unordered_map<std::string, int64_t> kernel_ids_;
+  std::unordered_map<std::string, int64_t> pool_ids_;
+};
 
 // Deletes the records that no other import holds, and the kernels and jobs that
 // then serve nothing. Returns how many results stay with other figures; their

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/statistics.h"
 #include "base/strings.h"
@@ -71,7 +72,9 @@ void PoolWriter::Add(int64_t result_id, int64_t record_id, const Record& record,
                      const std::vector<LaunchSet>& sets) {
   Totals& totals = Load(result_id);
   // An outcome without launches still needs a row that ties it to its record.
-  for (const LaunchSet& set : sets.empty() ? std::vector<LaunchSet>(1) : sets) {
+  const LaunchSet none;
+  for (const LaunchSet& set :
+       sets.empty() ? std::span(&none, 1) : std::span(sets)) {
     const std::string times =
         set.runs == 0 ? "[]" : record.spool->Get(set.times);
     totals.Add(times, set.transfer_time_ns, set.transferred_bytes,

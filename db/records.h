@@ -22,7 +22,8 @@ inline constexpr int64_t kLongestTimeNs = int64_t{1} << 51;
 
 struct Source {
   v1::Program program;  // Canonical.
-  // The importer has the front end fill this in.
+  // The importer fills these in.
+  std::string digest;
   std::optional<worker::Analysis> analysis;
 };
 

@@ -30,7 +30,8 @@ StatusOr<size_t> Execution::Group(std::string_view kernel, int64_t global_size,
   const auto [entry, is_new] = group_of_.try_emplace(
       {name, global_size, local_size, own}, groups_.size());
   if (is_new) {
-    RETURN_IF_ERROR(Hold(kGroupBytes + 3 * name.size()));
+    RETURN_IF_ERROR(Hold(kGroupBytes + 3 * name.size() +
+                         sources_.size() * sizeof(sources_[0])));
     groups_.push_back({name, global_size, local_size, own, sources_.size()});
   }
   return entry->second;
@@ -91,16 +92,15 @@ Status Execution::AddSource(std::string_view text,
     return Hold(kGroupBytes);
   }
   // An application may build one program again and again.
-  if (std::ranges::any_of(sources_, [&](const auto& other) {
-        return other->program.source() == (*source)->program.source() &&
-               other->program.build_options() ==
-                   (*source)->program.build_options();
-      })) {
-    return OkStatus();
-  }
-  sources_.push_back(*std::move(source));
+  const auto known = std::ranges::find_if(sources_, [&](const auto& other) {
+    return other->program.source() == (*source)->program.source() &&
+           other->program.build_options() == (*source)->program.build_options();
+  });
+  const bool is_new = known == sources_.end();
+  if (!is_new && *known == sources_.back()) return OkStatus();
+  sources_.push_back(is_new ? *std::move(source) : *known);
   group_of_.clear();
-  return Hold(kGroupBytes + text.size());
+  return Hold(is_new ? kGroupBytes + text.size() : sizeof(*known));
 }
 
 void Execution::AddProblem(int64_t line, const Status& what,

@@ -21,6 +21,7 @@ struct TextFormat {
 // A raw log comes first, since its application may have printed anything.
 constexpr std::array kTextFormats = {
     TextFormat{IsRawLibceclLog, ReadLibceclLog},
+    TextFormat{IsStrippedLibceclLog, ReadLibceclLog},
     TextFormat{IsTextProtobuf, ReadTextProtobuf},
     TextFormat{IsCldriveCsv, ReadCldriveCsv},
     TextFormat{IsDevmapCsv, ReadDevmapCsv},

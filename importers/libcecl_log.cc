@@ -342,6 +342,11 @@ bool IsRawLibceclLog(std::string_view start) {
   return false;
 }
 
+bool IsStrippedLibceclLog(std::string_view start) {
+  start = Trim(start);
+  return StartsWithCall(start.substr(0, start.find('\n')));
+}
+
 Status ParseLibceclLog(ByteStream& text, const Limits& limits,
                        Execution& execution) {
   ASSIGN_OR_RETURN(const std::string_view start, text.Peek(65536));

@@ -22,6 +22,9 @@ namespace clharvest {
 // Whether the start of a text has a line that only a raw log would.
 bool IsRawLibceclLog(std::string_view start);
 
+// Whether a text starts with a line of libcecl's.
+bool IsStrippedLibceclLog(std::string_view start);
+
 // A line that is not sound is a problem of the execution, and the rest are
 // read.
 Status ParseLibceclLog(ByteStream& text, const Limits& limits,

@@ -39,7 +39,8 @@ std::optional<Decimal> SplitDecimal(std::string_view text, char mark) {
   Decimal number;
   number.negative = text.starts_with('-');
   // A spreadsheet marks a number that is to stay text with an apostrophe.
-  if (text.find_first_of("-+'") == 0) text.remove_prefix(1);
+  if (number.negative || text.starts_with('+') || text.starts_with('\''))
+    text.remove_prefix(1);
   const size_t point = text.find(mark);
   if (point != kNone) number.fraction = text.substr(point + 1);
   number.whole = text.substr(0, point);

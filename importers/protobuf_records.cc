@@ -229,6 +229,10 @@ class FirstError : public google::protobuf::io::ErrorCollector {
   std::string text;
 };
 
+bool StartsWithOneOf(std::string_view first_bytes, std::string_view text) {
+  return !text.empty() && first_bytes.find(text[0]) != std::string_view::npos;
+}
+
 // The whole of a record, still in its stream.
 StatusOr<std::string_view> PeekWhole(ByteStream& stream, const Limits& limits) {
   ASSIGN_OR_RETURN(const std::string_view all,
@@ -242,11 +246,13 @@ StatusOr<std::string_view> PeekWhole(ByteStream& stream, const Limits& limits) {
 }  // namespace
 
 bool MayBeBinaryProtobuf(std::string_view start) {
-  // The tags of fields 1 to 6, 9 and 11, and of others that no text would hold.
+  // It starts with the tag of a field that we know, and soon has a byte that no
+  // text would.
   start = start.substr(0, 1024);
-  return start.find_first_of("\x08\x0A\x12\x1A\x22\x28\x2A\x32\x4A\x5A") == 0 &&
-         start.find_first_of("\x01\x02\x08\x10\x12\x18\x1A") !=
-             std::string_view::npos;
+  return StartsWithOneOf("\x08\x0A\x12\x1A\x22\x28\x2A\x32\x4A\x5A", start) &&
+         std::ranges::any_of(start, [](char c) {
+           return (c > 0 && c < '\t') || (c > '\r' && c < '\x1B');
+         });
 }
 
 bool IsTextProtobuf(std::string_view start) {
@@ -255,9 +261,9 @@ bool IsTextProtobuf(std::string_view start) {
     start.remove_prefix(std::min(start.find_first_of("\r\n"), start.size()));
   }
   start = Trim(start);
-  const std::string name(
-      start.substr(0, std::min<size_t>(start.find_first_of(" \t:{<"), 40)));
-  return Trim(start.substr(name.size())).find_first_of(":{<") == 0 &&
+  const std::string_view word = start.substr(0, 40);
+  const std::string name(word.substr(0, word.find_first_of(" \t:{<")));
+  return StartsWithOneOf(":{<", Trim(start.substr(name.size()))) &&
          (name == "instance" ||
           legacy::BenchmarkRun::descriptor()->FindFieldByName(name) !=
               nullptr ||

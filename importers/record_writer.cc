@@ -107,25 +107,26 @@ Status RecordWriter::Flush() {
 Status RecordWriter::Settle(const std::vector<Standing>& standings) {
   if (analyses_.size() > kMostAnalyses) analyses_.clear();
   std::vector<Record*> records;
-  std::map<Source*, std::string> digests;
+  std::vector<Source*> sources;
   std::vector<Source*> unparsed;
   for (size_t i = 0; i < held_.size(); ++i) {
     if (standings[i].is_known && !MayFillSlots(held_[i])) continue;
     records.push_back(&held_[i]);
     for (const KernelRecord& kernel : held_[i].kernels) {
       for (const auto& source : kernel.candidates) {
-        if (source->analysis || digests.contains(source.get())) continue;
-        const std::string& digest = digests[source.get()] =
-            ProgramDigest(source->program);
-        if (analyses_.try_emplace(digest).second)
+        if (!source->digest.empty()) continue;
+        source->digest = ProgramDigest(source->program);
+        sources.push_back(source.get());
+        if (analyses_.try_emplace(source->digest).second) {
           unparsed.push_back(source.get());
+        }
       }
     }
   }
   RETURN_IF_ERROR(analyze_(unparsed));
-  for (Source* source : unparsed) analyses_[digests[source]] = source->analysis;
-  for (const auto& [source, digest] : digests)
-    source->analysis = analyses_[digest];
+  for (const Source* source : unparsed)
+    analyses_[source->digest] = source->analysis;
+  for (Source* source : sources) source->analysis = analyses_[source->digest];
   for (Record* record : records) SettleKernels(*record);
   return OkStatus();
 }
@@ -133,7 +134,7 @@ Status RecordWriter::Settle(const std::vector<Standing>& standings) {
 void RecordWriter::Commit(Connection& connection,
                           std::vector<Standing>& standings,
                           std::optional<int64_t>& import_id) {
-  PoolWriter pools(connection);
+  RecordBatch batch(connection);
   for (size_t i = 0; i < held_.size(); ++i) {
     const Record& record = held_[i];
     Standing& standing = standings[i];
@@ -146,10 +147,10 @@ void RecordWriter::Commit(Connection& connection,
     } else if (standing.conflict.empty()) {
       if (!import_id)
         import_id = StartImport(connection, first_path_, options_);
-      StoreRecord(connection, record, *import_id, pools);
+      batch.Store(record, *import_id);
     }
   }
-  pools.Flush();
+  batch.Flush();
   if (!import_id) return;
   for (const int64_t id : std::exchange(unclaimed_, {})) {
     Claim(connection, id, *import_id);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/program.h"
-
 namespace clharvest {
 namespace {
 
@@ -33,7 +31,7 @@ void GiveDraft(KernelRecord& record, const std::shared_ptr<Source>& source) {
   record.source = source;
   record.source_is_draft = true;
   if (record.match != KernelRecord::kByOrigin) {
-    record.slot = ProgramDigest(source->program);
+    record.slot = source->digest;
   }
 }
 

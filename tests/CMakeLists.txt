@@ -26,7 +26,8 @@ function(clharvest_tests folder)
 endfunction()
 
 clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
-                clharvest_features clharvest_opencl clharvest_server rapidcheck)
+                clharvest_features clharvest_importers clharvest_opencl
+                clharvest_server rapidcheck)
 clharvest_tests(system)
 
 # Debian's interpreter, which has Debian's grpcio.
@@ -34,3 +35,12 @@ add_test(NAME ApiFromPython
   COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/api_test.py)
 set_tests_properties(ApiFromPython PROPERTIES TIMEOUT 600
   ENVIRONMENT CLHARVEST_PROGRAM=$<TARGET_FILE:clharvest>)
+
+# Always compiled, so that it cannot rot; linked only where libFuzzer is.
+add_library(parsers_fuzzer_object OBJECT fuzz/parsers_fuzzer.cc)
+target_link_libraries(parsers_fuzzer_object PUBLIC clharvest_importers)
+if(CLHARVEST_FUZZ)
+  add_executable(parsers_fuzzer)
+  target_link_libraries(parsers_fuzzer PRIVATE parsers_fuzzer_object)
+  target_link_options(parsers_fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

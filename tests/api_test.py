@@ -139,6 +139,16 @@ class Api(unittest.TestCase):
         self.assert_fails("NOT_FOUND", "refused", "Remove", origin="refused")
         self.assert_fails("NOT_FOUND", "999", "GetKernel", id=999)
 
+    def test_import_takes_whole_files_only(self):
+        log = b"clEnqueueTask ; k ; 10\nclEnqueueTask ; k ; 30\n"
+        summary, = self.call("Import", options=dict(origin="logged"), parts=[
+            dict(path="broken off", data=log, more=True),
+            dict(path="whole", data=log[:30], more=True), dict(data=log[30:])])
+        self.assertEqual(summary.added.launches, 2)
+        self.assertEqual([notice.path for notice in summary.notices], ["broken off"])
+        self.assertEqual(self.cells(
+            "SELECT kernel_time_ns || '' FROM results WHERE origin = 'logged'"), ["20"])
+
     def test_deadline_ends_the_work_and_is_no_outcome(self):
         self.call("AddPrograms", programs=[dict(source=ENDLESS, origin="late")])
         self.call("ListDevices")

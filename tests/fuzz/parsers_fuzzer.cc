@@ -1,0 +1,81 @@
+// A libFuzzer target for every parser that we wrote. scripts/fuzz runs it.
+
+#include <google/protobuf/stubs/common.h>
+#include <google/protobuf/stubs/logging.h>
+
+#include <cstdlib>
+
+#include "base/build_options.h"
+#include "base/include_scanner.h"
+#include "base/launch_size.h"
+#include "base/text_encoding.h"
+#include "db/packed_times.h"
+#include "importers/log_layout.h"
+#include "importers/numbers.h"
+#include "tests/support/read_records.h"
+
+namespace clharvest {
+namespace {
+
+void Require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void RequireUtf8(const std::string& text) {
+  Require(google::protobuf::internal::IsStructurallyValidUTF8(text));
+}
+
+// What the writer relies on.
+void CheckRecord(const Record& record) {
+  Require(!record.digest.empty());
+  for (const KernelRecord& kernel : record.kernels) {
+    RequireUtf8(kernel.kernel.origin() + " " + kernel.kernel.kernel_name());
+  }
+  for (const Problem& problem : record.problems) {
+    RequireUtf8(problem.message + " " + problem.text);
+  }
+  for (const Measurement& measurement : record.measurements) {
+    Require(measurement.kernel < record.kernels.size());
+    RequireUtf8(measurement.result.opencl_env() + " " +
+                measurement.result.dataset());
+    for (const LaunchSet& set : measurement.launches) {
+      int64_t runs = 0;
+      const std::string times = record.spool->Get(set.times);
+      Require(times.find('-') == std::string::npos &&
+              set.transferred_bytes >= 0);
+      ForEachRun(times, set.transfer_time_ns,
+                 [&](int64_t kernel, int64_t transfer) {
+                   Require(CheckTime(kernel).ok() && CheckTime(transfer).ok());
+                   ++runs;
+                 });
+      Require(runs == set.runs);
+    }
+  }
+}
+
+void Check(std::string_view bytes) {
+  if (const auto records = ReadRecords(bytes); records.ok()) {
+    for (const Record& record : *records) CheckRecord(record);
+  }
+  if (const auto text = DecodeText(bytes); text.ok()) {
+    RequireUtf8(*text);
+    ScanIncludes(*text);
+  }
+  const std::string_view word = bytes.substr(0, 64);
+  if (const auto options = SplitBuildOptions(word); options.ok()) {
+    Require(SplitBuildOptions(JoinBuildOptions(*options)).value() == *options);
+  }
+  Require(ParseCount(word).value_or(0) >= 0);
+  Require(ParseMilliseconds(word, ',').value_or(0) >= 0);
+  ParseSizes(word).IgnoreError();
+  PlaceOfLog(word);
+}
+
+}  // namespace
+}  // namespace clharvest
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const google::protobuf::LogSilencer quiet;
+  clharvest::Check({reinterpret_cast<const char*>(data), size});
+  return 0;
+}
