@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -23,6 +24,8 @@ constexpr int kTickMilliseconds = 20;
 constexpr milliseconds kGrace(5000);
 // A longer reply is garbage from a kernel that has damaged its worker.
 constexpr size_t kMaxReplyBytes = size_t{256} << 20;
+
+constexpr size_t kSightingBytes = 500;
 
 struct Connection {
   UniqueFd ours;  // Does not block.
@@ -103,6 +106,7 @@ StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
   DrainOutput();
   stdout_start_.clear();
   stderr_end_.clear();
+  sighting_.clear();
   const std::string frame = Frame(request);
   std::string_view unsent = frame;
   std::string received;
@@ -152,12 +156,25 @@ std::string WorkerProcess::Stdout() const {
   return BoundedLog(stdout_start_, max_log_bytes_);
 }
 
+std::string WorkerProcess::Sighting() const {
+  return BoundedLog(Trim(sighting_), max_log_bytes_);
+}
+
 void WorkerProcess::DrainOutput() {
   const auto limit = static_cast<size_t>(max_log_bytes_);
   if (!ReadAvailable(stdout_, stdout_start_)) stdout_.Close();
   // The extra byte shows that there was more.
   if (stdout_start_.size() > limit) stdout_start_.resize(limit + 1);
+  const size_t seen = stderr_end_.size();
   if (!ReadAvailable(stderr_, stderr_end_)) stderr_.Close();
+  const size_t from =
+      !sighting_.empty() ? seen
+      : watched_.empty()
+          ? std::string::npos
+          : stderr_end_.find(watched_, seen - std::min(seen, watched_.size()));
+  if (from != std::string::npos) {
+    sighting_ += stderr_end_.substr(from, kSightingBytes - sighting_.size());
+  }
   if (stderr_end_.size() > limit) {
     stderr_end_.erase(0, stderr_end_.size() - limit);
   }

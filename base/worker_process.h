@@ -57,6 +57,11 @@ class WorkerProcess {
   // The start of what the worker wrote to stdout during the last call.
   std::string Stdout() const;
 
+  // Looks out for `phrase` on stderr, however much else is written there.
+  void WatchFor(std::string phrase) { watched_ = std::move(phrase); }
+  // The phrase and what followed it, if it came during the last call.
+  std::string Sighting() const;
+
  private:
   WorkerProcess(ScratchFolder scratch, ChildProcess child,
                 int64_t max_log_bytes);
@@ -74,6 +79,8 @@ class WorkerProcess {
   UniqueFd stderr_;
   std::string stdout_start_;
   std::string stderr_end_;
+  std::string watched_;
+  std::string sighting_;
 };
 
 }  // namespace clharvest

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <map>
 #include <tuple>
@@ -111,6 +112,8 @@ class JobWatcher {
 
 Status Follow(const Invocation& call, const v1::DriveRequest& request,
               bool print_rows) {
+  // The job goes on if whoever reads its rows stops; main() reports that.
+  std::signal(SIGPIPE, SIG_IGN);
   JobWatcher watcher(call.options, print_rows);
   const Status status = call.client.Drive(
       request, [&](const v1::JobEvent& event) { watcher.See(event); },

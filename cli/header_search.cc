@@ -36,9 +36,12 @@ std::optional<Place> Find(const Place& folder, const std::string& name) {
 
 class Gatherer {
  public:
-  Gatherer(const HeaderSearch& search, const Limits& limits,
+  Gatherer(const HeaderSearch& search, const Limits& limits, bool folders_apart,
            v1::Program& program)
-      : search_(search), limits_(limits), program_(program) {}
+      : search_(search),
+        limits_(limits),
+        folders_apart_(folders_apart),
+        program_(program) {}
 
   Status Run(const std::string& source) {
     bytes_ = std::ssize(source);
@@ -67,14 +70,21 @@ class Gatherer {
     includers_.push_back(std::move(includer));
   }
 
-  std::optional<Place> Locate(const Includer& from,
+  struct Found {
+    Place file;
+    std::optional<size_t> include_folder;
+  };
+
+  std::optional<Found> Locate(const Includer& from,
                               const Include& include) const {
-    std::vector<Place> folders = search_.include_folders;
-    if (include.quoted) folders.insert(folders.begin(), from.folder);
-    folders.push_back(search_.folder);
-    for (const Place& folder : folders) {
-      if (auto found = Find(folder, include.name)) return found;
+    if (include.quoted) {
+      if (auto file = Find(from.folder, include.name)) return Found{*file};
     }
+    for (size_t i = 0; i < search_.include_folders.size(); ++i) {
+      if (auto file = Find(search_.include_folders[i], include.name))
+        return Found{*file, i};
+    }
+    if (auto file = Find(search_.folder, include.name)) return Found{*file};
     return std::nullopt;
   }
 
@@ -96,35 +106,52 @@ class Gatherer {
 
   Status Gather(const Includer& from, const Include& include) {
     if (include.name.starts_with('/') || include.name.starts_with('\\')) {
-      return OkStatus();
+      // A device would read it from the disk, and its changes would go
+      // unnoticed.
+      if (!Find({}, include.name)) return OkStatus();
+      return FailedPrecondition(
+          "it includes {} by its absolute path, which cannot be stored with "
+          "it; "
+          "name the header relative to the source or to a -I folder",
+          include.name);
     }
-    const std::optional<Place> file = Locate(from, include);
-    if (!file) return OkStatus();
-    const fs::path stored =
-        ((include.quoted ? from.stored_folder : "") / include.name)
-            .lexically_normal();
+    const std::optional<Found> found = Locate(from, include);
+    if (!found) return OkStatus();
+    if (folders_apart_ && found->include_folder) {
+      RETURN_IF_ERROR(Put(
+          found->file,
+          (fs::path(fmt::format("@{}", *found->include_folder)) / include.name)
+              .lexically_normal()));
+    }
+    return Put(found->file,
+               ((include.quoted ? from.stored_folder : "") / include.name)
+                   .lexically_normal());
+  }
+
+  Status Put(const Place& file, const fs::path& stored) {
     if (const auto taken = files_.find(stored); taken != files_.end()) {
-      if (taken->second == file->path) return OkStatus();
+      if (taken->second == file.path) return OkStatus();
       return InvalidArgument("both {} and {} are included as {}; rename one",
-                             taken->second.string(), file->path.string(),
+                             taken->second.string(), file.path.string(),
                              stored.string());
     }
     std::string text;
-    if (const auto first = stored_as_.find(file->path);
+    if (const auto first = stored_as_.find(file.path);
         first != stored_as_.end()) {
       // A second copy would defeat #pragma once.
       text = fmt::format("#include <{}>\n", first->second.string());
     } else {
-      StatusOr<std::string> read = Read(*file);
-      if (!read.ok()) return Annotate(read.status(), "header " + include.name);
+      StatusOr<std::string> read = Read(file);
+      if (!read.ok())
+        return Annotate(read.status(), "header " + stored.string());
       text = *std::move(read);
-      stored_as_[file->path] = stored;
-      Note({{file->archive, file->path.parent_path()},
+      stored_as_[file.path] = stored;
+      Note({{file.archive, file.path.parent_path()},
             stored.parent_path(),
             ScanIncludes(text)});
     }
     bytes_ += std::ssize(text);
-    files_[stored] = file->path;
+    files_[stored] = file.path;
     v1::Header& header = *program_.add_headers();
     header.set_path(stored);
     header.set_source(text);
@@ -133,6 +160,8 @@ class Gatherer {
 
   const HeaderSearch& search_;
   const Limits& limits_;
+  // The headers of each -I folder get a folder of their own in the program.
+  bool folders_apart_;
   v1::Program& program_;
   std::deque<Includer> includers_;  // References stay valid as it grows.
   std::vector<Include> macro_values_;
@@ -145,7 +174,11 @@ class Gatherer {
 
 Status GatherHeaders(const std::string& source, const HeaderSearch& search,
                      const Limits& limits, v1::Program& program) {
-  return Gatherer(search, limits, program).Run(source);
+  if (Gatherer(search, limits, false, program).Run(source).ok())
+    return OkStatus();
+  // The source's folder and a -I folder may each have, say, a config.h.
+  program.clear_headers();
+  return Gatherer(search, limits, true, program).Run(source);
 }
 
 }  // namespace clharvest

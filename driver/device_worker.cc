@@ -34,6 +34,8 @@ StatusOr<std::unique_ptr<DeviceWorker>> DeviceWorker::Start(
     const v1::Device& device, const DeviceAddress& address,
     const Limits& limits, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(auto process, StartRuntimeWorker(address.library, limits));
+  // Oclgrind abandons a launch that it cannot simulate, and reports success.
+  process->WatchFor("OCLGRIND FATAL ERROR");
   std::unique_ptr<DeviceWorker> worker(new DeviceWorker(std::move(process)));
   const Status proof = worker->Prove(device, address.position, limits, stop);
   if (!proof.ok()) {
@@ -52,6 +54,7 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
   ASSIGN_OR_RETURN(const Fate fate,
                    process_->Call(request, answer.reply, timeout, stop));
   answer.printed = process_->Stdout();
+  answer.complaint = process_->Sighting();
   if (fate.kind == Fate::kCrashed) {
     answer.failure = {v1::DRIVER_CRASH, fate.detail};
   } else if (fate.kind == Fate::kTimedOut) {
@@ -60,6 +63,9 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
     return Unavailable("the driver failed: {}", answer.reply.failure());
   } else if (!answer.reply.opencl_error().empty()) {
     answer.failure = {v1::CL_ERROR, answer.reply.opencl_error()};
+  } else if (!answer.complaint.empty() && !request.has_build()) {
+    answer.failure = {v1::CL_ERROR,
+                      "the runtime abandoned the launch: " + answer.complaint};
   }
   healthy_ = !answer.failure;
   return answer;

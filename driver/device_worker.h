@@ -20,6 +20,8 @@ struct Answer {
   std::optional<Verdict> failure;
   worker::DriverReply reply;
   std::string printed;
+  // What the runtime said of a kernel that it cannot run.
+  std::string complaint;
 };
 
 // A worker process with one device open. One thread at a time may use it.

@@ -108,6 +108,7 @@ class TaskRun {
       if (answer.failure && MayBeInherited(*answer.failure, 1)) continue;
       if (answer.failure) return answer.failure;
       report_ = answer.reply.build();
+      complaint_ = answer.complaint.empty() ? "" : "\n" + answer.complaint;
       built_ = report_.built();
       if (built_) return std::nullopt;
       return Verdict{v1::PROGRAM_COMPILATION_FAILURE, report_.log()};
@@ -141,10 +142,14 @@ class TaskRun {
                            "as this device builds it, the "
                            "program holds no such kernel"});
     }
+    if (!built->opencl_error().empty()) {
+      return FailBuild(kernel,
+                       {v1::CL_ERROR, built->opencl_error() + complaint_});
+    }
     result.set_work_item_local_mem_size(built->local_memory_bytes());
     result.set_work_item_private_mem_size(built->private_memory_bytes());
     const std::optional<v1::Signature> signature =
-        ChooseSignature(kernel.signature, *built, report.type_sizes_differ());
+        ChooseSignature(kernel.signature, *built, report);
     if (!signature) {
       return Emit(result, {v1::UNSUPPORTED_ARGUMENTS,
                            "neither the front end nor the runtime can say what "
@@ -158,12 +163,13 @@ class TaskRun {
       *sized.mutable_plan() = PlanLikeCldrive(*signature, size, in_.task.seed);
       const auto refusal =
           RefusePlan(sized.plan(), *built, in_.device, in_.limits);
-      RETURN_IF_ERROR(refusal ? Emit(sized, *refusal) : RunLaunch(sized));
+      RETURN_IF_ERROR(refusal ? Emit(sized, *refusal)
+                              : RunLaunch(sized, built->runtime_name()));
     }
     return OkStatus();
   }
 
-  Status RunLaunch(const v1::Result& planned) {
+  Status RunLaunch(const v1::Result& planned, const std::string& runtime_name) {
     while (true) {
       v1::Result result = planned;
       ASSIGN_OR_RETURN(const std::optional<Verdict> unbuilt, EnsureBuilt());
@@ -176,17 +182,19 @@ class TaskRun {
         return Emit(result, *unbuilt);
       }
       std::vector<v1::Sample> samples;
-      ASSIGN_OR_RETURN(const Verdict verdict, CheckAndTime(result, samples));
+      ASSIGN_OR_RETURN(const Verdict verdict,
+                       CheckAndTime(runtime_name, result, samples));
       if (worker_->healthy() || !MayBeInherited(verdict, 2)) {
         return Emit(result, verdict, samples);
       }
     }
   }
 
-  StatusOr<Verdict> CheckAndTime(v1::Result& result,
+  StatusOr<Verdict> CheckAndTime(const std::string& runtime_name,
+                                 v1::Result& result,
                                  std::vector<v1::Sample>& samples) {
     worker::LaunchRequest launch;
-    launch.set_kernel_name(result.kernel_name());
+    launch.set_kernel_name(runtime_name);
     *launch.mutable_plan() = result.plan();
     launch.set_runs(in_.task.runs);
     result.set_memory_check(v1::Result::NONE);
@@ -269,6 +277,7 @@ class TaskRun {
   Context in_;
   std::unique_ptr<DeviceWorker>& worker_;
   worker::BuildReport report_;
+  std::string complaint_;
   // The worker holds this task's program.
   bool built_ = false;
 };

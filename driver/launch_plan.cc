@@ -100,12 +100,15 @@ std::optional<Verdict> RefuseMemory(const v1::LaunchPlan& plan,
 
 std::optional<v1::Signature> ChooseSignature(
     const std::optional<v1::Signature>& parsed,
-    const worker::BuiltKernel& built, bool type_sizes_differ) {
+    const worker::BuiltKernel& built, const worker::BuildReport& report) {
   const auto& reported = built.signature().arguments();
-  bool agrees = parsed && !type_sizes_differ &&
-                parsed->arguments_size() == built.argument_count();
-  for (int i = 0; agrees && i < reported.size(); ++i) {
-    agrees = !Contradicts(reported[i], parsed->arguments(i));
+  bool agrees = parsed && parsed->arguments_size() == built.argument_count();
+  const auto& differing = report.differing_types();
+  for (int i = 0; agrees && i < built.argument_count(); ++i) {
+    const v1::Argument& argument = parsed->arguments(i);
+    agrees = std::count(differing.begin(), differing.end(),
+                        argument.type_name()) == 0 &&
+             (i >= reported.size() || !Contradicts(reported[i], argument));
   }
   if (agrees) return parsed;
   if (built.has_signature()) return built.signature();

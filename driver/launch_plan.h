@@ -22,7 +22,7 @@ struct Verdict {
 // compilers define different macros.
 std::optional<v1::Signature> ChooseSignature(
     const std::optional<v1::Signature>& parsed,
-    const worker::BuiltKernel& built, bool type_sizes_differ);
+    const worker::BuiltKernel& built, const worker::BuildReport& report);
 
 // Why a kernel cannot be launched at any size, if that is so.
 std::optional<Verdict> RefuseSignature(const v1::Signature& signature);

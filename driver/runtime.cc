@@ -96,6 +96,9 @@ StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
   EnvironmentChanges environment = {
       {"OCL_ICD_VENDORS", vendors},
       {"OCL_ICD_FILENAMES", std::nullopt},
+      // Past its limit, Oclgrind would keep quiet about giving up too.
+      {"OCLGRIND_MAX_ERRORS", "2000000000"},
+      {"OCLGRIND_LOG", std::nullopt},
       {"POCL_CACHE_DIR", kPoclCacheFolder},
       {"CUDA_CACHE_PATH", scratch.path() / "cache"}};
   return WorkerProcess::Start(WorkerPath("clharvest-driver"),

@@ -139,6 +139,12 @@ class Api(unittest.TestCase):
         self.assert_fails("NOT_FOUND", "refused", "Remove", origin="refused")
         self.assert_fails("NOT_FOUND", "999", "GetKernel", id=999)
 
+    def test_front_end_does_not_read_the_disk(self):
+        header = self.enterContext(tempfile.NamedTemporaryFile())
+        reply, = self.call("AddPrograms", programs=[
+            dict(source=f'#include "{header.name}"', origin="disk")])
+        self.assertIn("file not found", reply.programs[0].diagnostics)
+
     def test_import_takes_whole_files_only(self):
         log = b"clEnqueueTask ; k ; 10\nclEnqueueTask ; k ; 30\n"
         summary, = self.call("Import", options=dict(origin="logged"), parts=[

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/build_options.h"
+#include "base/include_scanner.h"
 #include "base/program.h"
 #include "base/scalar_type.h"
 #include "base/scratch_folder.h"
@@ -23,6 +24,21 @@ struct BuildInput {
   std::string header_folder;
 };
 
+// `#include "a/../b.h"` needs a folder `a`, though no header lies in it.
+void MakeFoldersOnTheWay(const std::string& text, const fs::path& from,
+                         const fs::path& root) {
+  if (text.find("/../") == std::string::npos) return;
+  for (const Include& include : ScanIncludes(text).includes) {
+    fs::path folder = from;
+    for (const fs::path& part : fs::path(include.name).parent_path()) {
+      folder = (folder / part).lexically_normal();
+      if (!folder.native().starts_with(root.native() + "/")) break;
+      std::error_code ignored;  // The compiler then says what it cannot find.
+      fs::create_directory(folder, ignored);
+    }
+  }
+}
+
 // The folder is relative, since runtimes split options at spaces, and is named
 // for the program, since some cache builds without looking at headers.
 fs::path WriteHeaders(const v1::Program& program) {
@@ -34,6 +50,12 @@ fs::path WriteHeaders(const v1::Program& program) {
     const Status written =
         WriteFile((folder / header.path()).lexically_normal(), header.source());
     if (!written.ok()) throw std::runtime_error(MessageOf(written));
+  }
+  MakeFoldersOnTheWay(program.source(), folder, root);
+  for (const v1::Header& header : program.headers()) {
+    MakeFoldersOnTheWay(
+        header.source(),
+        (folder / header.path()).parent_path().lexically_normal(), root);
   }
   return folder;
 }
@@ -73,16 +95,11 @@ std::string WithOwnFileNames(std::string log, const BuildInput& input) {
                     "\ninput.cl:", fmt::format("\n{}:", kMainFileName));
 }
 
-// Source that compiles only if each type has the size that the front end found.
-std::string SizeAssertions(const worker::BuildRequest& request) {
-  std::string source;
-  int number = 0;
-  for (const auto& [type, bytes] : request.type_sizes()) {
-    source += fmt::format(
-        "typedef char clharvest_size_{}[sizeof({}) == {} ? 1 : -1];\n",
-        number++, type, bytes);
-  }
-  return source;
+// Source that compiles only if `type` has the size that the front end found.
+std::string SizeAssertion(const std::string& type, int64_t bytes) {
+  return fmt::format(
+      "typedef char clharvest_size_check[sizeof({}) == {} ? 1 : -1];\n", type,
+      bytes);
 }
 
 // Returns the log if the build fails.
@@ -140,7 +157,7 @@ v1::Argument ReportedArgument(const cl::Kernel& kernel, cl_uint index) {
 worker::BuiltKernel DescribeKernel(const cl::Kernel& kernel,
                                    const cl::Device& device) {
   worker::BuiltKernel built;
-  built.set_name(RuntimeText(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()));
+
   built.set_max_group_size(static_cast<int64_t>(
       kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device)));
   built.set_local_memory_bytes(static_cast<int64_t>(
@@ -167,19 +184,66 @@ worker::BuiltKernel DescribeKernel(const cl::Kernel& kernel,
   return built;
 }
 
+// PoCL's header renames its built-ins by macro, and with them any kernel that
+// has the name of one.
+std::string SourceName(const std::string& runtime_name,
+                       const v1::Program& program) {
+  constexpr std::string_view kPrefix = "_cl_";
+  bool is_written = program.source().find(runtime_name) != std::string::npos;
+  for (const v1::Header& header : program.headers()) {
+    is_written =
+        is_written || header.source().find(runtime_name) != std::string::npos;
+  }
+  return runtime_name.starts_with(kPrefix) && !is_written
+             ? runtime_name.substr(kPrefix.size())
+             : runtime_name;
+}
+
+// One at a time, since a runtime may be unable to make some and not others.
+void DescribeKernels(const OpenDevice& device, const v1::Program& source,
+                     const cl::Program& program, worker::BuildReport& report) {
+  if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() == 0) return;
+  const std::string names =
+      RuntimeText(program.getInfo<CL_PROGRAM_KERNEL_NAMES>());
+  for (const std::string_view part : Split(names, ';')) {
+    const std::string name(Trim(part));
+    if (name.empty()) continue;
+    worker::BuiltKernel& built = *report.add_kernels();
+    try {
+      built = DescribeKernel(cl::Kernel(program, name.c_str()), device.device);
+    } catch (const cl::Error& error) {
+      if (error.err() == CL_OUT_OF_RESOURCES ||
+          error.err() == CL_OUT_OF_HOST_MEMORY)
+        throw;
+      built.set_opencl_error(DescribeError(error.what(), error.err()));
+    }
+    built.set_runtime_name(name);
+    built.set_name(SourceName(name, source));
+  }
+}
+
 }  // namespace
 
 worker::BuildReport Build(const OpenDevice& device,
                           const worker::BuildRequest& request,
                           cl::Program& program) {
   const BuildInput input = Prepare(request.program());
-  const std::string assertions = SizeAssertions(request);
+  const auto compile = [&](const std::string& assertions, cl::Program& into) {
+    return Compile(device, input.source + assertions, input.options, into);
+  };
+  std::string assertions;
+  for (const auto& [type, bytes] : request.type_sizes()) {
+    assertions += SizeAssertion(type, bytes);
+  }
   worker::BuildReport report;
-  std::optional<std::string> log =
-      Compile(device, input.source + assertions, input.options, program);
+  std::optional<std::string> log = compile(assertions, program);
   if (log && !assertions.empty()) {
-    report.set_type_sizes_differ(true);
-    log = Compile(device, input.source, input.options, program);
+    log = compile("", program);
+    for (const auto& [type, bytes] : request.type_sizes()) {
+      cl::Program probe;
+      if (!log && compile(SizeAssertion(type, bytes), probe))
+        report.add_differing_types(type);
+    }
   }
   if (log) {
     report.set_log(BoundedLog(Trim(WithOwnFileNames(*log, input)),
@@ -187,13 +251,7 @@ worker::BuildReport Build(const OpenDevice& device,
     return report;
   }
   report.set_built(true);
-  // Some runtimes fail to create an empty list of kernels.
-  if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() == 0) return report;
-  std::vector<cl::Kernel> kernels;
-  program.createKernels(&kernels);
-  for (const cl::Kernel& kernel : kernels) {
-    *report.add_kernels() = DescribeKernel(kernel, device.device);
-  }
+  DescribeKernels(device, request.program(), program, report);
   return report;
 }
 

@@ -32,6 +32,18 @@ Lines LinesOf(const std::string& text) {
   return lines;
 }
 
+Lines Expectations(const fs::path& folder) {
+  Lines expected;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    for (const std::string& line : LinesOf(ReadFile(file))) {
+      if (line.starts_with("// expect:")) {
+        expected.push_back(file.string() + line.substr(line.find(':') + 1));
+      }
+    }
+  }
+  return expected;
+}
+
 bool Eventually(const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
   while (!condition()) {

@@ -31,6 +31,10 @@ std::string ReadFile(const std::filesystem::path& path);
 
 Lines LinesOf(const std::string& text);
 
+// For each "// expect:" line in a folder's files, the path and the rest of the
+// line.
+Lines Expectations(const std::filesystem::path& folder);
+
 // Polls until `condition` holds. Returns false if it never does in two minutes.
 bool Eventually(const std::function<bool()>& condition);
 

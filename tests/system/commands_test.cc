@@ -226,6 +226,14 @@ TEST(CommandLine, ProgressShowsOnlyOnATerminal) {
   EXPECT_THAT(here.Shell(run + " 2>&1"), Not(HasSubstr("\r")));
 }
 
+TEST(CommandLine, JobOutlivesTheReaderOfItsRows) {
+  Workspace here;
+  here.Write("a.cl", kDoubleSource);
+  here.Shell(CLHARVEST_PROGRAM
+             " run a.cl --device oclgrind --size 4,8,16 --format csv | true");
+  EXPECT_THAT(here.Sql("SELECT id FROM results"), SizeIs(3));
+}
+
 TEST(CommandLine, FullDiskOnStdoutIsAFailure) {
   Workspace here;
   here.Run({"add", "-"}, kDoubleSource);

@@ -70,14 +70,7 @@ TEST_P(Device, EveryCaseGetsItsOutcome) {
   const fs::path cases =
       fs::path(CLHARVEST_SOURCE_DIR) / "tests/cases/outcomes";
   Run({cases, "--size", "128/32"});
-  Lines expected;
-  for (const fs::path& file : fs::directory_iterator(cases)) {
-    for (const std::string& line : LinesOf(ReadFile(file))) {
-      if (line.starts_with("// expect:")) {
-        expected.push_back(file.string() + line.substr(line.find(':') + 1));
-      }
-    }
-  }
+  const Lines expected = Expectations(cases);
   EXPECT_THAT(
       here.Sql("SELECT path || ' ' || outcome || "
                "ifnull(' ' || transferred_bytes, '') FROM results"),
@@ -179,12 +172,18 @@ TEST_P(Device, PrintfIsKeptBoundedAndOffStdout) {
 
 TEST_P(Device, HeadersAndMacrosReachTheDevice) {
   here.Write("my kernels/src/a.cl", R"(
-      #include "../common/op.h"
+      #include "../empty/../common/op.h"
       #include <lib/scale.h>
+      #include "config.h"
+      #include "top.h"
       kernel void A(global T* a) { a[get_global_id(0)] OP SCALE; })");
   here.Write("my kernels/common/op.h", "#include \"more.h\"");
   here.Write("my kernels/common/more.h", "#define OP *=");
-  here.Write("third party/lib/scale.h", "#define SCALE (N + 1)");
+  here.Write("my kernels/empty/readme", "");
+  here.Write("my kernels/src/config.h", "#define OURS 1");
+  here.Write("third party/config.h", "#define THEIRS 1");
+  here.Write("third party/top.h", "#include \"config.h\"");
+  here.Write("third party/lib/scale.h", "#define SCALE (N + OURS + THEIRS)");
   Run({"my kernels/src/a.cl", "-I", "third party", "-D", "T=unsigned short",
        "--build-options", "-D N=2 -cl-mad-enable", "--size", "8"});
   EXPECT_THAT(
@@ -198,6 +197,27 @@ TEST_P(Device, UnknownBuildOptionIsAFailedBuild) {
   EXPECT_THAT(here.Sql("SELECT outcome, detail LIKE '%no-such-option%' "
                        "FROM results"),
               ElementsAre("PROGRAM_COMPILATION_FAILURE,1"));
+}
+
+TEST_P(Device, KernelMayHaveTheNameOfABuiltIn) {
+  here.Write("a.cl",
+             "kernel void dot(global int* a) { a[get_global_id(0)]++; }");
+  Run({"a.cl", "--size", "8"});
+  EXPECT_THAT(here.Sql("SELECT kernel_name, outcome FROM results"),
+              ElementsAre("dot,PASS"));
+}
+
+TEST(Oclgrind, WhatItCannotSimulateIsAnErrorOfThatKernelAlone) {
+  Workspace here;
+  here.Write("a.cl", R"(
+      kernel void abandoned(global int* a) { a[0] *= 2; __sync_fetch_and_add(a, 1); }
+      kernel void refused(global uint* a) { a[0] = (a[0] << 5) | (a[0] >> 27); }
+      kernel void good(global int* a) { a[get_global_id(0)] *= 2; })");
+  here.Run({"run", "a.cl", "--device", "oclgrind", "--size", "8"});
+  EXPECT_THAT(here.Sql("SELECT kernel_name, outcome, phase, detail LIKE "
+                       "'%FATAL ERROR%' FROM results"),
+              ElementsAre("abandoned,CL_ERROR,CHECK,1",
+                          "refused,CL_ERROR,BUILD,1", "good,PASS,,"));
 }
 
 TEST(Pocl, CrashCostsOneRow) {
@@ -245,7 +265,8 @@ TEST(Devices, KernelsThatOnlyADeviceFindsGetRowsOnEveryDevice) {
       kernel void A(global int* a) { a[get_global_id(0)] *= 2; }
       kernel void B(global int* a) { a[get_global_id(0)] = 0; })");
   const Arguments run = {"run",      "a.cl",     "--device", "pocl",
-                         "--device", "oclgrind", "--size",   "8"};
+                         "--device", "oclgrind", "--size",   "8",
+                         "--origin", "x:"};
   here.Run(run);
   EXPECT_THAT(here.Run(run).err, HasSubstr("Nothing to run: 4 results"));
   EXPECT_THAT(here.Sql("SELECT id, kernel_name, grewe_compute_operation_count "

@@ -17,14 +17,7 @@ TEST(Sources, EveryCaseGetsItsCounts) {
   Workspace here;
   const fs::path cases = fs::path(CLHARVEST_SOURCE_DIR) / "tests/cases/counts";
   here.Run({"add", cases});
-  Lines expected;
-  for (const fs::path& file : fs::directory_iterator(cases)) {
-    for (const std::string& line : LinesOf(ReadFile(file))) {
-      if (line.starts_with("// expect:")) {
-        expected.push_back(file.string() + line.substr(line.find(':') + 1));
-      }
-    }
-  }
+  const Lines expected = Expectations(cases);
   EXPECT_THAT(
       here.Sql("SELECT path || ' ' || ifnull(kernel_name, 'NULL') || ' ' || "
                "ifnull(grewe_compute_operation_count || ' ' || "
@@ -164,16 +157,17 @@ TEST(Sources, AwkwardIncludesAreFollowed) {
   EXPECT_THAT(here.Sql("SELECT path FROM headers"), SizeIs(4));
 }
 
-TEST(Sources, FrontEndAndArchivesDoNotReachTheDisk) {
+TEST(Sources, HeadersOutsideTheSubmissionAreNotUsed) {
   Workspace here;
   here.Write("private.h", "private words");
   here.Write("in/a.cl", "#include \"" + here.Path("private.h").string() + "\"");
   here.Write("in/b.cl", "#include \"../../private.h\"");
   here.Shell("tar cf in.tar in");
-  here.Run({"add", "in.tar"});
-  EXPECT_THAT(here.Sql("SELECT diagnostics LIKE '%file not found%', "
-                       "diagnostics LIKE '%words%' FROM static_features"),
-              ElementsAre("1,0", "1,0"));
+  EXPECT_THAT(here.Try({"add", "in.tar"}).err,
+              HasSubstr("by its absolute path"));
+  EXPECT_THAT(here.Sql("SELECT path, diagnostics LIKE '%file not found%' FROM "
+                       "static_features"),
+              ElementsAre("in.tar/in/b.cl,1"));
 }
 
 }  // namespace

@@ -105,13 +105,15 @@ TEST(LaunchPlan, FitsUpToEachOfTheDevicesLimits) {
 }
 
 TEST(LaunchPlan, FrontEndSignatureServesARuntimeThatWithholdsItsOwn) {
-  const auto parsed = FromText<v1::Signature>("arguments { name: 'a' }");
+  const auto parsed =
+      FromText<v1::Signature>("arguments { type_name: 'real' }");
   const auto one = FromText<worker::BuiltKernel>("argument_count: 1");
   const auto two = FromText<worker::BuiltKernel>("argument_count: 2");
-  EXPECT_TRUE(ChooseSignature(parsed, one, false));
-  EXPECT_FALSE(ChooseSignature(parsed, two, false));
-  EXPECT_FALSE(ChooseSignature(parsed, one, true));
-  EXPECT_FALSE(ChooseSignature(std::nullopt, one, false));
+  EXPECT_TRUE(ChooseSignature(parsed, one, {}));
+  EXPECT_FALSE(ChooseSignature(parsed, two, {}));
+  EXPECT_FALSE(ChooseSignature(
+      parsed, one, FromText<worker::BuildReport>("differing_types: 'real'")));
+  EXPECT_FALSE(ChooseSignature(std::nullopt, one, {}));
 }
 
 template <typename Lane>

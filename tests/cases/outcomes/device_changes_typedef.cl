@@ -6,3 +6,9 @@ typedef int number;
 typedef long number;
 #endif
 kernel void A(global number* a) { a[get_global_id(0)] *= 2; }
+
+// Its other typedefs still hold.
+// expect: PASS 1024
+typedef float real;
+typedef short small;
+kernel void B(global real* a, small k) { a[get_global_id(0)] *= k; }
