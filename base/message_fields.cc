@@ -90,9 +90,7 @@ bool SetFieldValue(Message& message, const FieldDescriptor& field,
     case FieldDescriptor::CPPTYPE_ENUM:
       return SetEnum(message, field, value.text());
     case FieldDescriptor::CPPTYPE_MESSAGE:
-      return google::protobuf::util::JsonStringToMessage(
-                 value.text(), fields.MutableMessage(&message, &field))
-          .ok();
+      return FromJson(value.text(), *fields.MutableMessage(&message, &field));
     default:
       return false;
   }
@@ -107,6 +105,10 @@ std::string ToJson(const Message& message) {
     throw std::logic_error(message.GetTypeName() + " has no JSON form");
   }
   return json;
+}
+
+bool FromJson(const std::string& json, Message& message) {
+  return google::protobuf::util::JsonStringToMessage(json, &message).ok();
 }
 
 }  // namespace clharvest

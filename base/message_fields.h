@@ -21,4 +21,7 @@ bool SetFieldValue(google::protobuf::Message& message,
 // Compact, with the field names of the .proto file.
 std::string ToJson(const google::protobuf::Message& message);
 
+// Returns false if `json` is not such a message.
+bool FromJson(const std::string& json, google::protobuf::Message& message);
+
 }  // namespace clharvest

@@ -133,7 +133,7 @@ void PrintNotices(const v1::ImportResponse& response) {
         notice.kind() == v1::ImportNotice::PROBLEM
             ? ""
             : Lowercase(v1::ImportNotice::Kind_Name(notice.kind())) + " ";
-    Say(fmt::format("{}{}: {}", kind, place, notice.message()));
+    Say(fmt::format("{}: {}", Trim(kind + place), notice.message()));
   }
 }
 
@@ -156,13 +156,22 @@ void PrintSummary(const Options& options, const v1::ImportResponse& response) {
         options.import.dry_run() ? "Dry run; nothing was written"
         : response.has_import_id()
             ? fmt::format("Import {}", response.import_id())
-            : "Nothing new";
+        : response.attached_sources() > 0 ? "No new results"
+                                          : "Nothing new";
     Print(fmt::format(
         "{}\n  added          {}\n  already known  {}\n  skipped        {}\n"
         "  rejected       {}\n  problems       {}\n",
         title, Amount(response.added()), Amount(response.already_known()),
         Count(response.skipped_files(), "file"),
         Count(response.rejected_files(), "file"), response.problems()));
+    if (response.replaced_records() > 0) {
+      Print(fmt::format("  replaced       {}, by a fuller copy\n",
+                        Count(response.replaced_records(), "record")));
+    }
+    if (response.attached_sources() > 0) {
+      Print(fmt::format("  given source   {}\n",
+                        Count(response.attached_sources(), "kernel")));
+    }
     return;
   }
   std::vector<std::string> columns = {"import_id"};
@@ -173,7 +182,8 @@ void PrintSummary(const Options& options, const v1::ImportResponse& response) {
     columns.insert(columns.end(), {"added_" + field, "known_" + field});
     row.Field(response.added(), field).Field(response.already_known(), field);
   }
-  for (const char* field : {"skipped_files", "rejected_files", "problems"}) {
+  for (const char* field : {"skipped_files", "rejected_files", "problems",
+                            "replaced_records", "attached_sources"}) {
     columns.emplace_back(field);
     row.Field(response, field);
   }

@@ -14,7 +14,8 @@ clharvest_library(clharvest_db
           imported_kernels.cc imports.cc jobs.cc kernel_rows.cc
           kernel_selection.cc kernels.cc merged_results.cc message_rows.cc
           migrations.cc older_database.cc packed_times.cc pools.cc programs.cc
-          query.cc removal.cc result_key.cc results.cc row_stream.cc store.cc
+          query.cc record_standing.cc removal.cc
+          result_key.cc results.cc row_stream.cc store.cc
           ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
   PUBLIC clharvest_base
   PRIVATE SQLiteCpp SQLite::SQLite3)

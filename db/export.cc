@@ -1,6 +1,5 @@
 #include "db/export.h"
 
-#include <algorithm>
 #include <map>
 
 #include "base/digest.h"
@@ -84,6 +83,27 @@ class Exporter {
                Source{LoadProgram(connection_, id), "", std::move(analysis)});
   }
 
+  // Rows that are apart here must stay apart, whatever they would otherwise
+  // match.
+  KernelRecord::Match MatchFor(int64_t id, const KernelRecord& kernel) {
+    const bool sourceless = kernel.source == nullptr || kernel.source_is_draft;
+    const std::string_view rival =
+        kernel.named_by_origin ? "?3 IS ?3"
+        : sourceless           ? "kernel_name IS ?3"
+                               : "kernel_name IS ?3 AND program_id IS NULL";
+    if (connection_.SelectInteger(
+            fmt::format("SELECT 1 FROM kernel INDEXED BY kernel_by_origin "
+                        "WHERE id != ?1 AND origin = ?2 AND {}",
+                        rival),
+            {id, kernel.kernel.origin(),
+             NullIfEmpty(kernel.kernel.kernel_name())})) {
+      return KernelRecord::kExactly;
+    }
+    if (kernel.named_by_origin) return KernelRecord::kByOrigin;
+    return sourceless && kernel.slot.empty() ? KernelRecord::kByName
+                                             : KernelRecord::kByProgram;
+  }
+
   // Returns the kernel's place in `record`.
   size_t AddKernel(int64_t id, Record& record) {
     const auto [place, is_new] =
@@ -93,7 +113,8 @@ class Exporter {
     kernel.kernel = LoadKernel(connection_, id).value();
     Rows row = connection_.Select(
         "SELECT ifnull(program_id, draft_program_id), program_id IS NULL, "
-        "counts_source IS 'IMPORTED', build_options, slot, job_id "
+        "counts_source IS 'IMPORTED', build_options, slot, job_id, "
+        "named_by_origin "
         "FROM kernel WHERE id = ?",
         {id});
     row.Next();
@@ -103,12 +124,8 @@ class Exporter {
     kernel.build_options = row.Text(3);
     kernel.slot = row.Text(4);
     kernel.job = LoadJob(row.OptionalInteger(5));
-    if (!kernel.job && kernel.kernel.origin().starts_with("benchmarks_") &&
-        std::ranges::count(kernel.kernel.origin(), ':') == 2) {
-      kernel.match = KernelRecord::kByOrigin;
-    } else if (kernel.source == nullptr && kernel.slot.empty()) {
-      kernel.match = KernelRecord::kByName;
-    }
+    kernel.named_by_origin = row.Integer(6) != 0;
+    kernel.match = MatchFor(id, kernel);
     return place->second;
   }
 
@@ -167,13 +184,17 @@ class Exporter {
 
   Record ImportedRecord(int64_t id) {
     Rows row = connection_.Select(
-        "SELECT digest, head, events, path, complete, thinned FROM record "
-        "WHERE id = ?",
+        "SELECT digest, content, twin, place, first_times, fullness, sources, "
+        "path, "
+        "complete, thinned FROM record WHERE id = ?",
         {id});
     row.Next();
-    Record record{row.Text(0), row.Text(1), row.Integer(2), row.Text(3),
-                  row.Integer(4) != 0};
-    record.thinned = row.Integer(5) != 0;
+    Record record{row.Text(0),
+                  {row.Text(1), row.Integer(2), row.Text(3),
+                   UnpackKernelTimes(row.Text(4)), row.Integer(5), row.Text(6)},
+                  row.Text(7),
+                  row.Integer(8) != 0,
+                  row.Integer(9) != 0};
     for (const int64_t result_id : connection_.SelectIntegers(
              "SELECT id FROM result WHERE record_id = ?", {id})) {
       AddMeasurement(result_id, Measurement::kWhole, record);

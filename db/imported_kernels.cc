@@ -15,15 +15,24 @@ int64_t StoreSource(Connection& connection, const Source& source) {
   return StoreProgram(connection, source.program, source.analysis.value());
 }
 
+// The id that the kernel's program has here, if it has one.
+SqlValue ProgramId(Connection& connection, const KernelRecord& record) {
+  return OrNull(HasProgram(record)
+                    ? FindProgram(connection, record.source->program)
+                    : std::nullopt);
+}
+
 std::optional<int64_t> RowOfSlot(Connection& connection,
                                  const KernelRecord& record) {
   // A failed build's row has no name until it has a source.
   return connection.SelectInteger(
       "SELECT id FROM kernel INDEXED BY kernel_by_slot WHERE slot = ?1 "
-      "AND origin = ?2 AND (kernel_name IS ?3 OR (?4 AND kernel_name IS NULL "
+      "AND origin = ?2 AND (NOT ?4 OR program_id IS NULL OR program_id = ?5) "
+      "AND (kernel_name IS ?3 OR (?4 AND kernel_name IS NULL "
       "AND program_id IS NULL)) ORDER BY kernel_name IS NULL",
       {record.slot, record.kernel.origin(),
-       NullIfEmpty(record.kernel.kernel_name()), int64_t{HasProgram(record)}});
+       NullIfEmpty(record.kernel.kernel_name()), int64_t{HasProgram(record)},
+       ProgramId(connection, record)});
 }
 
 std::optional<int64_t> OnlyRow(Connection& connection, std::string_view where,
@@ -39,10 +48,21 @@ std::optional<int64_t> FindRow(Connection& connection,
   const std::string& name = record.kernel.kernel_name();
   const SqlValues origin_and_name = {origin, NullIfEmpty(name)};
   std::optional<int64_t> id;
+  if (record.match == KernelRecord::kExactly) {
+    return connection.SelectInteger(
+        "SELECT min(id) FROM kernel WHERE origin = ? AND kernel_name IS ? "
+        "AND program_id IS ? AND slot IS ?",
+        {origin, NullIfEmpty(name),
+         OrNull(HasProgram(record)
+                    ? std::optional(StoreSource(connection, *record.source))
+                    : std::nullopt),
+         NullIfEmpty(record.slot)});
+  }
   if (record.match == KernelRecord::kByOrigin) {
     id = connection.SelectInteger(
-        "SELECT min(id) FROM kernel WHERE origin = ? AND kernel_name IS ?",
-        origin_and_name);
+        "SELECT id FROM kernel WHERE origin = ? AND kernel_name IS ? "
+        "ORDER BY program_id = ? DESC, id",
+        {origin, NullIfEmpty(name), ProgramId(connection, record)});
     // A published source may have had its kernel renamed.
     return id ? id : OnlyRow(connection, "origin = ?", {origin});
   }
@@ -77,46 +97,39 @@ std::optional<int64_t> FindRow(Connection& connection,
 
 // A source that was added under X before the import serves the row X:k, as it
 // would have if it had come after.
-void BorrowSource(Connection& connection, int64_t id,
-                  const v1::Kernel& kernel) {
+void BorrowSource(Connection& connection, int64_t id) {
+  if (!connection.SelectInteger(
+          "SELECT 1 FROM kernel WHERE id = ? AND program_id IS NULL", {id})) {
+    return;
+  }
+  const v1::Kernel kernel = LoadKernel(connection, id).value();
   const std::string suffix = ":" + kernel.kernel_name();
   const std::string& origin = kernel.origin();
   if (!origin.ends_with(suffix)) return;
   const std::optional<int64_t> lender = OnlyRow(
-      connection, "origin = ? AND kernel_name = ? AND program_id NOT NULL",
+      connection,
+      "origin = ? AND kernel_name = ? AND job_id NOT NULL AND program_id NOT "
+      "NULL",
       {origin.substr(0, origin.size() - suffix.size()), kernel.kernel_name()});
   if (!lender) return;
   Rows row = connection.Select(
       "SELECT program_id, counts_source IS 'IMPORTED' FROM kernel WHERE id = ?",
       {*lender});
   row.Next();
-  CompleteKernel(connection, id, {row.Integer(0)},
-                 LoadKernel(connection, *lender).value(), row.Integer(1) != 0);
+  TakeOffer(connection, id,
+            {LoadKernel(connection, *lender).value(), row.Integer(0), false,
+             row.Integer(1) != 0});
 }
 
-void Fill(Connection& connection, int64_t id, const KernelRecord& record) {
-  Placement place{0, record.kernel.origin(), record.kernel.path()};
-  const bool lacks_source =
-      connection
-          .SelectInteger(
-              "SELECT 1 FROM kernel WHERE id = ? AND program_id IS NULL", {id})
-          .has_value();
-  if (HasProgram(record)) {
-    place.program_id =
-        lacks_source
-            ? StoreSource(connection, *record.source)
-            : FindProgram(connection, record.source->program).value_or(0);
-  } else if (lacks_source && record.source != nullptr &&
-             connection.SelectInteger("SELECT 1 FROM kernel WHERE id = ? AND "
-                                      "draft_program_id IS NULL",
-                                      {id})) {
-    UpdateRow(connection, "kernel", id,
-              {{"draft_program_id", StoreSource(connection, *record.source)}});
-  }
-  CompleteKernel(connection, id, place, record.kernel, record.counts_imported);
-  if (lacks_source && !HasProgram(record)) {
-    BorrowSource(connection, id, record.kernel);
-  }
+void Fill(Connection& connection, int64_t id, const KernelRecord& record,
+          std::optional<int64_t> import_id) {
+  Offer offer{record.kernel, std::nullopt, record.source_is_draft,
+              record.counts_imported};
+  if (record.source != nullptr)
+    offer.program_id = StoreSource(connection, *record.source);
+  TakeOffer(connection, id, offer);
+  KeepOffer(connection, id, offer, import_id);
+  BorrowSource(connection, id);
 }
 
 }  // namespace
@@ -148,17 +161,28 @@ int64_t StoreImportedKernel(Connection& connection, const KernelRecord& record,
          {"build_options", NullIfEmpty(is_sourced ? "" : record.build_options)},
          // A merged row keeps the slot that it had.
          {"slot", NullIfEmpty(is_sourced && !is_merged ? "" : record.slot)},
+         {"named_by_origin", int64_t{record.named_by_origin ||
+                                     record.match == KernelRecord::kByOrigin}},
          {"job_id", OrNull(job_id)},
          {"import_id", import_id}});
   }
-  Fill(connection, *id, record);
+  Fill(connection, *id, record, import_id);
   return *id;
 }
 
-void FillSlot(Connection& connection, const KernelRecord& record) {
-  if (record.slot.empty() || !HasProgram(record)) return;
-  if (const auto id = RowOfSlot(connection, record))
-    Fill(connection, *id, record);
+bool FillSlot(Connection& connection, const KernelRecord& record) {
+  if (record.slot.empty() || !HasProgram(record)) return false;
+  const std::optional<int64_t> id = RowOfSlot(connection, record);
+  const std::optional<int64_t> import_id = connection.SelectInteger(
+      "SELECT import_id FROM kernel WHERE id = ? AND program_id IS NULL",
+      {OrNull(id)});
+  if (import_id) Fill(connection, id.value(), record, import_id);
+  return import_id.has_value();
+}
+
+void WithdrawOffers(Connection& connection, int64_t import_id) {
+  for (const int64_t id : RetakeOffers(connection, import_id))
+    BorrowSource(connection, id);
 }
 
 int64_t StoreImportedJob(Connection& connection, JobRecord job,

@@ -20,8 +20,12 @@ int64_t StoreImportedKernel(Connection& connection, const KernelRecord& record,
                             int64_t import_id);
 
 // Gives the kernel's source to the row that an earlier import of the same
-// record made without one.
-void FillSlot(Connection& connection, const KernelRecord& record);
+// record made without one. Returns whether there was such a row.
+bool FillSlot(Connection& connection, const KernelRecord& record);
+
+// Takes from the kernels that stay the sources and counts that an import gave
+// them.
+void WithdrawOffers(Connection& connection, int64_t import_id);
 
 // Returns the id here of another database's job.
 int64_t StoreImportedJob(Connection& connection, JobRecord job,

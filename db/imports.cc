@@ -9,6 +9,7 @@
 #include "db/imported_kernels.h"
 #include "db/jobs.h"
 #include "db/merged_results.h"
+#include "db/packed_times.h"
 #include "db/result_key.h"
 #include "db/results.h"
 
@@ -30,49 +31,6 @@ int64_t DeleteRecords(Connection& connection, const std::vector<int64_t>& ids,
                                [&](int64_t id) { return pools.Rebuild(id); });
 }
 
-// Whether a record of a merge describes something that was made here.
-bool IsOwn(Connection& connection, const Record& record) {
-  if (record.job) {
-    return connection
-        .SelectInteger("SELECT 1 FROM job WHERE uid = ? AND import_id IS NULL",
-                       {record.job->at(0).second})
-        .has_value();
-  }
-  if (record.device_alias) {
-    return AliasedName(connection, record.device_alias->first) ==
-           record.device_alias->second;
-  }
-  if (record.measurements.empty() && record.mappings.empty() &&
-      record.kernels.size() == 1) {
-    const KernelRecord& kernel = record.kernels[0];
-    return !kernel.counts_imported &&
-           connection.SelectInteger(
-               "SELECT 1 FROM kernel WHERE id = ? AND import_id IS NULL",
-               {OrNull(FindKernelOfProgram(connection, kernel))});
-  }
-  return !record.measurements.empty() &&
-         record.measurements[0].kind == Measurement::kDriven &&
-         connection.SelectInteger("SELECT 1 FROM result WHERE uid = ?",
-                                  {record.digest});
-}
-
-std::string Conflict(Connection& connection, const Record& record) {
-  if (record.device_alias) {
-    return MessageOf(CheckNewAlias(connection, record.device_alias->first,
-                                   record.device_alias->second));
-  }
-  if (!record.mapping_set.empty() &&
-      connection.SelectInteger(
-          "SELECT 1 FROM mapping WHERE cpu_gpu_mapping_set_name = ?",
-          {record.mapping_set})) {
-    return fmt::format(
-        "another mapping set is named '{}'; choose a name with --name, or "
-        "remove the import that made that one",
-        record.mapping_set);
-  }
-  return "";
-}
-
 }  // namespace
 
 int64_t StartImport(Connection& connection, const std::string& path,
@@ -89,24 +47,6 @@ void FinishImport(Connection& connection, int64_t id, const Status& status) {
       {FinalState(status), id});
 }
 
-Standing FindStanding(Connection& connection, const Record& record) {
-  {
-    Rows same = connection.Select(
-        "SELECT id, thinned FROM record WHERE digest = ?", {record.digest});
-    if (same.Next()) {
-      const bool restores = same.Integer(1) != 0 && !record.thinned;
-      return restores ? Standing{} : Standing{true, same.Integer(0)};
-    }
-  }
-  if (const auto longer = connection.SelectInteger(
-          "SELECT id FROM record WHERE head = ? AND events > ? AND NOT thinned",
-          {record.head, record.events})) {
-    return {true, longer};
-  }
-  if (IsOwn(connection, record)) return {true};
-  return {.conflict = Conflict(connection, record)};
-}
-
 void Claim(Connection& connection, int64_t record_id, int64_t import_id) {
   // The record may have been replaced or removed since it was looked up.
   connection.Execute(
@@ -115,11 +55,9 @@ void Claim(Connection& connection, int64_t record_id, int64_t import_id) {
 }
 
 // Makes the record's row, in place of a thinned or shorter one if there is one.
-int64_t RecordBatch::InsertRecord(const Record& record, int64_t import_id) {
-  const std::vector<int64_t> replaced = connection_.SelectIntegers(
-      "SELECT id FROM record WHERE digest = ? "
-      "UNION SELECT id FROM record WHERE head = ? AND events < ?",
-      {record.digest, record.head, record.events});
+int64_t RecordBatch::InsertRecord(const Record& record,
+                                  const std::vector<int64_t>& replaced,
+                                  int64_t import_id) {
   std::vector<int64_t> imports = {import_id};
   for (const int64_t id : replaced) {
     for (const int64_t claimant : connection_.SelectIntegers(
@@ -129,11 +67,18 @@ int64_t RecordBatch::InsertRecord(const Record& record, int64_t import_id) {
   }
   DeleteRecords(connection_, replaced, pools_);
   if (!replaced.empty()) pool_ids_.clear();
+  const Likeness& likeness = record.likeness;
+  std::string first_times;
+  for (const int64_t time : likeness.first_times)
+    AppendKernelTime(first_times, time);
   const int64_t id = connection_.Insert(
-      "INSERT INTO record (digest, head, events, path, complete, thinned) "
-      "VALUES (?, ?, ?, ?, ?, ?)",
-      {record.digest, NullIfEmpty(record.head), record.events, record.path,
-       int64_t{record.complete}, int64_t{record.thinned}});
+      "INSERT INTO record (digest, content, twin, place, first_times, "
+      "fullness, "
+      "sources, path, complete, thinned) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {record.digest, NullIfEmpty(likeness.content), likeness.twin,
+       NullIfEmpty(likeness.place), NullIfEmpty(first_times), likeness.fullness,
+       NullIfEmpty(likeness.sources), record.path, int64_t{record.complete},
+       int64_t{record.thinned}});
   for (const int64_t claimant : imports) Claim(connection_, id, claimant);
   return id;
 }
@@ -181,8 +126,37 @@ int64_t RecordBatch::StoreKernel(const KernelRecord& kernel,
   return entry->second;
 }
 
-void RecordBatch::Store(const Record& record, int64_t import_id) {
-  const int64_t id = InsertRecord(record, import_id);
+int64_t RecordBatch::Revisit(const Record& record, const Standing& standing) {
+  if (!standing.record_id) return 0;
+  if (standing.names_its_run) {
+    UpdateRow(connection_, "record", *standing.record_id,
+              {{"digest", record.digest},
+               {"twin", int64_t{0}},
+               {"place", NullIfEmpty(record.likeness.place)}});
+  }
+  const int64_t attached =
+      std::ranges::count_if(record.kernels, [&](const KernelRecord& kernel) {
+        return FillSlot(connection_, kernel);
+      });
+  if (attached > 0) {
+    UpdateRow(connection_, "record", *standing.record_id,
+              {{"sources", record.likeness.sources}});
+  }
+  return attached;
+}
+
+void RecordBatch::Store(const Record& record, const Standing& standing,
+                        int64_t import_id) {
+  std::vector<int64_t> earlier_kernels;
+  for (const int64_t replaced : standing.replaces) {
+    for (const int64_t kernel : connection_.SelectIntegers(
+             "SELECT DISTINCT static_features_id FROM result WHERE id IN "
+             "(SELECT result_id FROM sample_set WHERE record_id = ?)",
+             {replaced})) {
+      earlier_kernels.push_back(kernel);
+    }
+  }
+  const int64_t id = InsertRecord(record, standing.replaces, import_id);
   std::vector<int64_t> kernels;
   kernels.reserve(record.kernels.size());
   for (const KernelRecord& kernel : record.kernels) {
@@ -212,6 +186,14 @@ void RecordBatch::Store(const Record& record, int64_t import_id) {
         {id, problem.line, problem.kind, problem.message,
          NullIfEmpty(problem.text)});
   }
+  // A slot belongs to one record, so the replaced one's now serve nothing.
+  for (const int64_t kernel : earlier_kernels) {
+    connection_.Execute(
+        "DELETE FROM kernel WHERE id = ?1 AND slot NOT NULL AND job_id IS NULL "
+        "AND NOT EXISTS (SELECT 1 FROM result WHERE static_features_id = ?1)",
+        {kernel});
+    kernel_ids_.clear();
+  }
   if (record.job) StoreImportedJob(connection_, *record.job, import_id);
   if (record.device_alias) {
     StoreAlias(connection_, record.device_alias->first,
@@ -225,6 +207,21 @@ StatusOr<int64_t> RemoveImport(Connection& connection, int64_t id) {
                          {id}) == 0) {
     return NotFound("there is no import with id {}, or it was removed", id);
   }
+  // An offer passes to another import that holds the record that it came with.
+  connection.Execute(
+      "UPDATE offer SET import_id = ifnull((SELECT min(other.import_id) "
+      "FROM claim own JOIN claim other USING (record_id) "
+      "WHERE own.import_id = ?1 AND other.import_id != ?1 AND record_id IN ("
+      "SELECT id FROM record WHERE kernel_id = offer.kernel_id "
+      "UNION SELECT record_id FROM mapping WHERE static_features_id = "
+      "offer.kernel_id "
+      "UNION SELECT record_id FROM result WHERE static_features_id = "
+      "offer.kernel_id "
+      "UNION SELECT s.record_id FROM result r JOIN sample_set s ON s.result_id "
+      "= r.id "
+      "WHERE r.static_features_id = offer.kernel_id)), ?1) WHERE import_id = "
+      "?1",
+      {id});
   connection.Execute("DELETE FROM claim WHERE import_id = ?", {id});
   PoolWriter pools(connection);
   const int64_t changed = DeleteRecords(
@@ -256,6 +253,7 @@ StatusOr<int64_t> RemoveImport(Connection& connection, int64_t id) {
       "EXISTS "
       "(SELECT 1 FROM job WHERE id = kernel.job_id AND import_id IS NULL)",
       {id});
+  WithdrawOffers(connection, id);
   connection.Execute(
       "DELETE FROM job WHERE import_id NOT NULL AND uid NOT IN "
       "(SELECT digest FROM record) AND id NOT IN (SELECT job_id FROM kernel "

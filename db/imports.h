@@ -10,6 +10,7 @@
 #include "clharvest/v1/import.pb.h"
 #include "db/connection.h"
 #include "db/pools.h"
+#include "db/record_standing.h"
 #include "db/records.h"
 
 namespace clharvest {
@@ -19,18 +20,6 @@ int64_t StartImport(Connection& connection, const std::string& path,
 
 // One that was killed stays STARTED.
 void FinishImport(Connection& connection, int64_t id, const Status& status);
-
-// How a record stands to the database.
-struct Standing {
-  bool is_known = false;
-  // The stored record that stands for it, if it is known as one.
-  std::optional<int64_t> record_id;
-  // If not empty, why it cannot go in.
-  std::string conflict;
-};
-
-// It only reads.
-Standing FindStanding(Connection& connection, const Record& record);
 
 // Notes that the import holds a known record too, which then outlives the
 // removal of the import that brought it.
@@ -43,12 +32,17 @@ class RecordBatch {
       : connection_(connection), pools_(connection) {}
 
   // Stores a record that is not known, and whose kernels are settled.
-  void Store(const Record& record, int64_t import_id);
+  void Store(const Record& record, const Standing& standing, int64_t import_id);
+
+  // Takes what a known record has that its stored one lacks. Returns the number
+  // of kernels that were given their source.
+  int64_t Revisit(const Record& record, const Standing& standing);
 
   void Flush() { pools_.Flush(); }
 
  private:
-  int64_t InsertRecord(const Record& record, int64_t import_id);
+  int64_t InsertRecord(const Record& record,
+                       const std::vector<int64_t>& replaced, int64_t import_id);
   int64_t StoreKernel(const KernelRecord& kernel, int64_t import_id);
   // `result` has its kernel and import.
   void StoreMeasurement(const Record& record, int64_t record_id,

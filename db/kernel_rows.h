@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "clharvest/v1/kernel.pb.h"
 #include "db/connection.h"
@@ -30,9 +31,24 @@ enum class Waiting {
 std::optional<int64_t> RowFor(Connection& connection, const Placement& place,
                               const std::string& name, Waiting waiting);
 
-// Gives the row this program, name and signature unless it has a program, and
-// the counts unless it has some. A program id of 0 gives only the counts.
-void CompleteKernel(Connection& connection, int64_t id, const Placement& place,
-                    const v1::Kernel& kernel, bool counts_imported);
+// What an import or an `add` knows of a kernel.
+struct Offer {
+  v1::Kernel kernel;  // Its name, path, signature and counts.
+  std::optional<int64_t> program_id;
+  bool is_draft = false;
+  bool counts_imported = false;
+};
+
+// Gives the row the program, with its name and signature, unless it has one,
+// and the counts unless it has some.
+void TakeOffer(Connection& connection, int64_t id, const Offer& offer);
+
+// Remembers an offer, for when the import that got there first is removed.
+void KeepOffer(Connection& connection, int64_t id, const Offer& offer,
+               std::optional<int64_t> import_id);
+
+// Makes the kernels that an import made offers for what they would be without
+// it. One that was added or driven here keeps its program. Returns their ids.
+std::vector<int64_t> RetakeOffers(Connection& connection, int64_t import_id);
 
 }  // namespace clharvest

@@ -22,7 +22,13 @@ int64_t StoreKernel(Connection& connection, const Placement& place,
     id = connection.Insert("INSERT INTO kernel (origin, job_id) VALUES (?, ?)",
                            {place.origin, job()});
   }
-  CompleteKernel(connection, *id, place, kernel, false);
+  Offer offer{kernel, place.program_id};
+  offer.kernel.set_path(place.path);
+  TakeOffer(connection, *id, offer);
+  if (connection.SelectInteger(
+          "SELECT 1 FROM kernel WHERE id = ? AND import_id NOT NULL", {*id})) {
+    KeepOffer(connection, *id, offer, std::nullopt);
+  }
   // From now on the row stays if the import that made it is removed.
   if (connection.SelectInteger(
           "SELECT 1 FROM kernel WHERE id = ? AND job_id IS NULL", {*id})) {
@@ -84,7 +90,7 @@ std::vector<int64_t> AddDeviceKernels(Connection& connection, int64_t id,
   {
     Rows row = connection.Select(
         "SELECT program_id, origin, path FROM kernel WHERE id = ? "
-        "AND NOT origin GLOB '*:' || ifnull(kernel_name, '')",
+        "AND (kernel_name IS NULL OR NOT origin GLOB '*:' || kernel_name)",
         {id});
     if (!row.Next()) return {};
     place = {row.Integer(0), row.Text(1), row.Text(2)};

@@ -23,4 +23,11 @@ void AppendKernelTime(std::string& packed, int64_t kernel_time_ns) {
   packed.append(digits.data(), digits.size()) += ']';
 }
 
+std::vector<int64_t> UnpackKernelTimes(std::string_view packed) {
+  std::vector<int64_t> times;
+  ForEachRun(packed, 0,
+             [&](int64_t kernel, int64_t) { times.push_back(kernel); });
+  return times;
+}
+
 }  // namespace clharvest

@@ -18,6 +18,8 @@ std::string PackSamples(const std::vector<v1::Sample>& samples);
 // Adds to "[kernel,...]", for runs that share one transfer time.
 void AppendKernelTime(std::string& packed, int64_t kernel_time_ns);
 
+std::vector<int64_t> UnpackKernelTimes(std::string_view packed);
+
 // Calls visit(kernel time, transfer time) for each run. `shared_transfer_ns` is
 // set for the second form.
 template <typename Visit>

@@ -83,7 +83,8 @@ void DeleteUnusedPrograms(Connection& connection) {
   connection.Execute(
       "DELETE FROM program WHERE NOT EXISTS "
       "(SELECT 1 FROM kernel WHERE program_id = program.id) AND NOT EXISTS "
-      "(SELECT 1 FROM kernel WHERE draft_program_id = program.id)");
+      "(SELECT 1 FROM kernel WHERE draft_program_id = program.id) "
+      "AND NOT EXISTS (SELECT 1 FROM offer WHERE program_id = program.id)");
   connection.Execute(
       "DELETE FROM source_text WHERE id NOT IN "
       "(SELECT text_id FROM program UNION ALL SELECT text_id FROM header)");

@@ -44,6 +44,7 @@ struct KernelRecord {
     kByProgram,  // That of its program and name, or of its slot.
     kByName,     // Also, if it has no source, the only one of its name.
     kByOrigin,   // The origin names one kernel, as those of benchmarks do.
+    kExactly,    // Only one with the same name, program and slot.
   };
 
   Rule rule = kSettled;
@@ -57,6 +58,7 @@ struct KernelRecord {
   bool source_is_draft = false;
   std::string build_options;
   std::string slot;
+  bool named_by_origin = false;  // It was first matched by kByOrigin.
   std::optional<JobRecord> job;
 };
 
@@ -101,16 +103,32 @@ struct Problem {
   int64_t count = 1;  // How many problems this one stands for.
 };
 
+// How to recognise other copies of a file of launches. Empty parts match
+// nothing.
+struct Likeness {
+  // Of what a log says, whichever run it is.
+  std::string content;
+  // If no run's folder or timestamp tells the log from others with that
+  // content, its number among them in its import, from 1.
+  int64_t twin = 0;
+  // Of where the file lay. If the first times of one record occur, in order,
+  // among those of a fuller one from the same place, it was read before it had
+  // been finished or repaired.
+  std::string place;
+  std::vector<int64_t> first_times;
+  int64_t fullness = 0;
+  // Of the sources that were given for it.
+  std::string sources;
+
+  static constexpr size_t kFirstTimes = 64;
+};
+
 // What goes in whole or not at all, and only once.
 struct Record {
   // Its identity: of what it says, not of how the file was saved. For a driven
   // result it is that row's uid.
   std::string digest;
-  // For a log: the identity of its beginning. Of two records with one head, the
-  // one with fewer `events` was read before the log had been written to its
-  // end.
-  std::string head;
-  int64_t events = 0;
+  Likeness likeness;
   std::string path;
   // False for an execution that failed, or whose log is damaged.
   bool complete = true;

@@ -50,6 +50,11 @@ Status CldriveResults::Add(CldriveLine line) {
       result.transferred_bytes());
   const auto [entry, is_new] = groups_.try_emplace(key, Group{std::move(line)});
   if (timed) entry->second.samples.push_back(sample);
+  Likeness& likeness = record_.likeness;
+  ++likeness.fullness;
+  if (timed && likeness.first_times.size() < Likeness::kFirstTimes) {
+    likeness.first_times.push_back(sample.kernel_time_ns());
+  }
   held_bytes_ += is_new ? 2048 + 2 * std::ssize(key) : int64_t{sizeof(sample)};
   if (held_bytes_ <= context_.limits.record_bytes) return OkStatus();
   return OverLimit(context_.limits, &Limits::record_bytes,
@@ -60,12 +65,16 @@ void CldriveResults::SetSource(int64_t instance, v1::Program program) {
   programs_[instance] = std::move(program);
 }
 
+std::string CldriveResults::Origin() const {
+  const std::string& origin = context_.options.origin();
+  return origin.empty() ? "cldrive" : origin;
+}
+
 KernelRecord CldriveResults::KernelOf(const CldriveLine& line) {
   KernelRecord kernel{.rule = line.kernel.empty() ? KernelRecord::kWholeProgram
                                                   : KernelRecord::kNamed,
                       .build_options = line.build_options};
-  const std::string& origin = context_.options.origin();
-  kernel.kernel.set_origin(origin.empty() ? "cldrive" : origin);
+  kernel.kernel.set_origin(Origin());
   kernel.kernel.set_kernel_name(line.kernel);
   const auto program = programs_.find(line.instance);
   if (program == programs_.end()) return kernel;
@@ -93,8 +102,8 @@ Status CldriveResults::Emit() {
     return UnknownFormat("it is cldrive's, but holds no result");
   }
   Digest digest;
-  digest.AddField("cldrive origin", context_.options.origin())
-      .AddField("host", context_.options.hostname());
+  const std::string whose = Origin() + "\n" + context_.options.hostname();
+  digest.AddField("cldrive", whose);
   bool any_timed = false;
   std::vector<std::string> slots;
   for (auto& [key, group] : groups_) {
@@ -120,16 +129,26 @@ Status CldriveResults::Emit() {
                                 group.first.instance,
                                 group.first.build_options));
   }
-  // Times make a file unlike any other. Outcomes alone do not, but sources do.
-  if (!any_timed) {
-    for (const auto& [instance, program] : programs_) {
-      digest.AddField("source", program.source() + program.source_bytes());
-    }
-    if (programs_.empty()) digest.AddField("path", file_.path);
+  Likeness& likeness = record_.likeness;
+  if (!file_.full_path.empty())
+    likeness.place = Sha256(whose + "\n" + file_.full_path);
+  Digest sources;
+  for (const auto& [instance, source] : sources_) {
+    if (source != nullptr)
+      sources.AddField(std::to_string(instance.first),
+                       source->program.source());
   }
-  record_.digest = digest.Finish();
+  if (!sources_.empty()) likeness.sources = sources.Finish();
+  // Times make a file unlike any other. Outcomes alone do not, so the file is
+  // then known by its sources, or else by its place.
+  const std::string content = digest.Finish();
+  const std::string unsourced =
+      any_timed ? content : Sha256(content + likeness.place);
+  record_.digest = any_timed || sources_.empty()
+                       ? unsourced
+                       : Sha256(content + likeness.sources);
   for (size_t i = 0; i < slots.size(); ++i) {
-    record_.kernels[i].slot = record_.digest.substr(0, 32) + slots[i];
+    record_.kernels[i].slot = unsourced.substr(0, 32) + slots[i];
   }
   record_.path = file_.path;
   return context_.sink(std::move(record_));

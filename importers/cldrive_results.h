@@ -48,6 +48,7 @@ class CldriveResults {
     std::vector<v1::Sample> samples;
   };
 
+  std::string Origin() const;
   KernelRecord KernelOf(const CldriveLine& line);
 
   const ImportFile& file_;

@@ -54,6 +54,13 @@ class RowParser {
   bool ended_ = false;
 };
 
+// A row may start with a spreadsheet's error, such as #N/A.
+bool IsComment(std::string_view line, const CsvHeader& header) {
+  return line.starts_with('#') &&
+         2 * std::ranges::count(line, header.delimiter) <
+             std::ssize(header.columns);
+}
+
 }  // namespace
 
 std::optional<size_t> CsvHeader::Find(std::string_view column) const {
@@ -119,7 +126,7 @@ Status ReadCsvRows(ByteStream& text, const CsvHeader& header,
     const bool between_rows = row_bytes == 0;
     if (line.number <= header.line ||
         (between_rows &&
-         (Trim(line.text).empty() || line.text.starts_with('#')))) {
+         (Trim(line.text).empty() || IsComment(line.text, header)))) {
       continue;
     }
     if (between_rows) row.line = line.number;

@@ -41,6 +41,17 @@ Status DevicePolicy::Check(const LoggedDevice& device) const {
   return OkStatus();
 }
 
+void DevicePolicy::NoteFolder(const std::string& name,
+                              const std::string& folder) {
+  const std::string& first = folders_.try_emplace(name, folder).first->second;
+  if (first == folder) return;
+  warnings_.insert(fmt::format(
+      "the folders '{}' and '{}' both hold logs of '{}', which are pooled; to "
+      "keep "
+      "them apart, import each with its own --opencl-env or --hostname",
+      first, folder, name));
+}
+
 StatusOr<std::string> DevicePolicy::NameFor(const LoggedDevice& device) {
   RETURN_IF_ERROR(Check(device));
   const std::string& given = options_.opencl_env();
@@ -50,7 +61,14 @@ StatusOr<std::string> DevicePolicy::NameFor(const LoggedDevice& device) {
   if (!matches && TypesDiffer(device.type, DeviceTypeIn(given)))
     return device.name;
   if (!replaced_) replaced_ = device.name;
-  if (*replaced_ == device.name) return given;
+  if (*replaced_ == device.name) {
+    if (!matches && !DeviceTypeIn(given).empty()) {
+      warnings_.insert(
+          fmt::format("logs of '{}' are stored as '{}', as --opencl-env asks",
+                      device.name, given));
+    }
+    return given;
+  }
   if (NamesMatch(given, *replaced_)) return device.name;
   return Status(
       absl::StatusCode::kAborted,

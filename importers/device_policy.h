@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/status.h"
@@ -27,8 +29,16 @@ class DevicePolicy {
   // a guess and a second device shows that it may have been wrong.
   StatusOr<std::string> NameFor(const LoggedDevice& device);
 
+  // Notes that logs of `name` lie in a device's folder.
+  void NoteFolder(const std::string& name, const std::string& folder);
+
+  // What may be surprising in the names that were given, once each.
+  const std::set<std::string>& warnings() const { return warnings_; }
+
  private:
   const v1::ImportOptions& options_;
+  std::map<std::string, std::string> folders_;
+  std::set<std::string> warnings_;
   std::optional<std::string> replaced_;
 };
 

@@ -134,7 +134,13 @@ class TableReader {
     }
     const std::string benchmark = ToValidUtf8(Cell(row, "benchmark"));
     const std::string dataset = ToValidUtf8(Cell(row, "dataset"));
-    if (benchmark.empty()) return InvalidArgument("it names no benchmark");
+    // This also keeps out a row of totals.
+    if (std::ranges::count(benchmark, '-') < 2 ||
+        std::ranges::any_of(benchmark,
+                            [](char c) { return c >= 0 && c < ' '; })) {
+      return InvalidArgument("'{}' is not <suite>-<benchmark>-<kernel>",
+                             benchmark);
+    }
 
     NamedValues columns = ColumnsOf(counts);
     const SqlValue host = NullIfEmpty(context_.options.hostname());
@@ -163,15 +169,12 @@ class TableReader {
     *kernel.kernel.mutable_grewe() = counts;
     // <suite>-<benchmark>-<kernel>, where only the suite may hold a dash.
     const size_t last = benchmark.rfind('-');
-    const size_t first =
-        last == kNone || last == 0 ? kNone : benchmark.rfind('-', last - 1);
+    const size_t first = benchmark.rfind('-', last - 1);
     kernel.kernel.set_kernel_name(benchmark.substr(last + 1));
     kernel.kernel.set_origin(
-        first == kNone
-            ? "benchmarks_" + benchmark
-            : BenchmarkOrigin(benchmark.substr(0, first),
-                              benchmark.substr(first + 1, last - first - 1),
-                              kernel.kernel.kernel_name()));
+        BenchmarkOrigin(benchmark.substr(0, first),
+                        benchmark.substr(first + 1, last - first - 1),
+                        kernel.kernel.kernel_name()));
     if (Cell(row, "src").empty()) return place->second;
     v1::Program program;
     program.set_source_bytes(row.cells[header_.Find("src").value()]);

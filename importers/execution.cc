@@ -39,14 +39,11 @@ StatusOr<size_t> Execution::Group(std::string_view kernel, int64_t global_size,
 
 void Execution::AddLaunch(size_t group, int64_t time_ns) {
   LaunchGroup& launches = groups_[group];
-  if (beginning_.empty()) {
-    beginning_ =
-        fmt::format("{} {} {} {}", launches.kernel, launches.global_size,
-                    time_ns, totals_.transfer_time_ns);
-  }
+  std::vector<int64_t>& first = record_.likeness.first_times;
+  if (first.size() < Likeness::kFirstTimes) first.push_back(time_ns);
   if (launches.open.runs++ == 0) open_groups_.push_back(group);
   AppendKernelTime(launches.tail, time_ns);
-  ++record_.events;
+  ++events_;
   if (++open_runs_ == kOpenRuns) CloseSets();
 }
 
@@ -67,14 +64,14 @@ Status Execution::AddBuffer(int64_t bytes) {
     return InvalidArgument("the buffers' total size is out of range");
   }
   totals_.transferred_bytes += bytes;
-  ++record_.events;
+  ++events_;
   return OkStatus();
 }
 
 Status Execution::AddTransfer(int64_t time_ns) {
   RETURN_IF_ERROR(CheckTime(totals_.transfer_time_ns + time_ns));
   totals_.transfer_time_ns += time_ns;
-  ++record_.events;
+  ++events_;
   return OkStatus();
 }
 
@@ -110,6 +107,7 @@ void Execution::AddProblem(int64_t line, const Status& what,
 }
 
 void Execution::AddFailure(int64_t line, std::string_view message) {
+  ++events_;
   const size_t before = record_.problems.size();
   AddProblem(line, Internal("the execution failed: {}", message));
   if (record_.problems.size() > before) {
@@ -192,26 +190,24 @@ Status Execution::Emit(const Setting& setting, const ImportFile& file,
                       ? origin
                       : BenchmarkOrigin(benchmark.suite, benchmark.name, ""),
                   pattern.dataset(), pattern.opencl_env(), pattern.hostname());
-  const std::string content =
-      content_.AddField("whose", whose)
-          .AddField("incomplete", record_.complete ? "" : "1")
-          .Finish();
-  const std::string& where =
-      file.full_path.empty() ? file.path : file.full_path;
-  std::string run = setting.run;
-  if (run.empty()) {
-    std::map<std::string, int64_t>& twins = context.twins[content];
-    run = fmt::format("#{}",
-                      twins.try_emplace(where, twins.size() + 1).first->second);
+  Likeness& likeness = record_.likeness;
+  likeness.content = content_.AddField("whose", whose)
+                         .AddField("incomplete", record_.complete ? "" : "1")
+                         .Finish();
+  // Of two copies with the same events, the one without damage is the fuller.
+  likeness.fullness = 2 * events_ + (record_.complete ? 1 : 0);
+  if (setting.run.empty()) {
+    std::map<std::string, int64_t>& twins = context.twins[likeness.content];
+    likeness.twin =
+        twins
+            .try_emplace(file.full_path.empty() ? file.path : file.full_path,
+                         twins.size() + 1)
+            .first->second;
   }
-  record_.digest = Sha256(content + run);
-  if (!beginning_.empty() && !(setting.run.empty() && file.full_path.empty())) {
-    record_.head = Digest()
-                       .AddField("whose", whose)
-                       .AddField("where", setting.run.empty() ? where : run)
-                       .AddField("beginning", beginning_)
-                       .Finish();
-  }
+  record_.digest = Sha256(
+      fmt::format("{} {} {}", likeness.content, likeness.twin, setting.run));
+  const std::string& where = setting.run.empty() ? file.full_path : setting.run;
+  if (!where.empty()) likeness.place = Sha256(whose + "\n" + where);
   record_.path = file.path;
   return context.sink(std::move(record_));
 }

@@ -97,7 +97,7 @@ class Execution {
   std::vector<size_t> open_groups_;
   int64_t open_runs_ = 0;
   int64_t held_bytes_ = 0;
-  std::string beginning_;
+  int64_t events_ = 0;  // Launches, buffers, transfers and failures.
   Digest content_;
   Record record_;
 };

@@ -152,6 +152,9 @@ Status Importer::Report(const ImportFile& file, const Status& status) {
 
 StatusOr<v1::ImportResponse> Importer::Finish(Status status) {
   if (status.ok()) status = ReadDatabases();
+  for (const std::string& warning : context_.devices.warnings()) {
+    writer_.Notify(v1::ImportNotice::WARNING, "", 0, warning);
+  }
   return writer_.Finish(std::move(status));
 }
 

@@ -364,6 +364,8 @@ Status ReadLibceclLog(ByteStream& text, const ImportFile& file,
   const LogPlace place =
       PlaceOfLog(file.full_path.empty() ? file.path : file.full_path);
   if (execution.device().name.empty()) execution.device().name = place.device;
+  if (!place.device.empty())
+    context.devices.NoteFolder(execution.device().name, place.device);
   return execution.Emit(
       {place.benchmark, "",
        place.run.empty() ? "" : place.run + "/" + place.device},

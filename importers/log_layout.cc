@@ -44,7 +44,8 @@ LogPlace PlaceOfLog(std::string_view path) {
   const bool versioned = has_two_parts && EndsInVersion(file.substr(0, dash));
   const bool in_layout = Lowercase(from_end(3)) == "logs" ||
                          (ParseInteger(from_end(2)) &&
-                          (versioned || (has_two_parts && !has_extension)));
+                          (versioned || (has_two_parts && !has_extension &&
+                                         from_end(2).size() < 4)));
   LogPlace place;
   if (in_layout) {
     place.run = from_end(2);

@@ -76,8 +76,15 @@ std::optional<Decimal> SplitDecimal(std::string_view text, char mark) {
 StatusOr<int64_t> ParseWhole(std::string_view text, std::optional<char> mark) {
   if (const auto plain = ParseInteger(text); plain && *plain >= 0)
     return *plain;
-  if (text.find_first_of("eE") != kNone &&
-      ParseReal(ReplaceAll(text, ",", "."))) {
+  const size_t exponent = text.find_first_of("eE");
+  if (const auto real = ParseReal(ReplaceAll(text, ",", "."));
+      real && exponent != kNone) {
+    const auto digits = std::ranges::count_if(
+        text.substr(0, exponent), [](char c) { return c >= '0' && c <= '9'; });
+    if (*real >= 0 && *real == std::floor(*real) &&
+        *real < std::pow(10.0, std::min<int64_t>(digits, 15))) {
+      return static_cast<int64_t>(*real);
+    }
     return InvalidArgument(
         "{} has lost digits to scientific notation; save the file with whole "
         "numbers written out",

@@ -4,7 +4,6 @@
 
 #include "base/program.h"
 #include "base/text_encoding.h"
-#include "db/imported_kernels.h"
 #include "db/removal.h"
 #include "importers/source_matching.h"
 
@@ -36,6 +35,12 @@ int64_t MemoryOf(const Record& record) {
   return bytes;
 }
 
+// A log that is matched to one without a run must be matched again when its
+// turn comes, since another may have taken that one.
+bool IsFinal(const Standing& standing) {
+  return standing.is_known && !standing.names_its_run;
+}
+
 // A known record can still bring the sources that its first import lacked.
 bool MayFillSlots(const Record& record) {
   return std::ranges::any_of(record.kernels, [](const KernelRecord& kernel) {
@@ -62,7 +67,7 @@ void RecordWriter::Notify(v1::ImportNotice::Kind kind, const std::string& path,
     summary_.set_problems(summary_.problems() + count);
   } else if (kind == v1::ImportNotice::REJECTED) {
     summary_.set_rejected_files(summary_.rejected_files() + count);
-  } else {
+  } else if (kind == v1::ImportNotice::SKIPPED) {
     summary_.set_skipped_files(summary_.skipped_files() + count);
   }
   if (notices_[kind] == kMostNotices) return;
@@ -87,7 +92,12 @@ Status RecordWriter::Flush() {
   RETURN_IF_ERROR(Settle(standings));
   if (options_.dry_run()) {
     for (size_t i = 0; i < held_.size(); ++i) {
-      if (!seen_.insert(held_[i].digest).second) standings[i].is_known = true;
+      Standing& standing = standings[i];
+      if (standing.names_its_run) {
+        standing.is_known =
+            seen_.insert(std::to_string(standing.record_id.value_or(0))).second;
+      }
+      if (!seen_.insert(held_[i].digest).second) standing.is_known = true;
     }
   } else {
     std::optional<int64_t> import_id =
@@ -110,7 +120,7 @@ Status RecordWriter::Settle(const std::vector<Standing>& standings) {
   std::vector<Source*> sources;
   std::vector<Source*> unparsed;
   for (size_t i = 0; i < held_.size(); ++i) {
-    if (standings[i].is_known && !MayFillSlots(held_[i])) continue;
+    if (IsFinal(standings[i]) && !MayFillSlots(held_[i])) continue;
     records.push_back(&held_[i]);
     for (const KernelRecord& kernel : held_[i].kernels) {
       for (const auto& source : kernel.candidates) {
@@ -139,15 +149,15 @@ void RecordWriter::Commit(Connection& connection,
     const Record& record = held_[i];
     Standing& standing = standings[i];
     // An earlier record of this batch, or another process, may have brought it.
-    if (!standing.is_known) standing = FindStanding(connection, record);
+    if (!IsFinal(standing)) standing = FindStanding(connection, record);
     if (standing.is_known) {
       if (standing.record_id) unclaimed_.push_back(*standing.record_id);
-      for (const KernelRecord& kernel : record.kernels)
-        FillSlot(connection, kernel);
+      summary_.set_attached_sources(summary_.attached_sources() +
+                                    batch.Revisit(record, standing));
     } else if (standing.conflict.empty()) {
       if (!import_id)
         import_id = StartImport(connection, first_path_, options_);
-      batch.Store(record, *import_id);
+      batch.Store(record, standing, *import_id);
     }
   }
   batch.Flush();
@@ -171,6 +181,8 @@ void RecordWriter::Tally(const Record& record, const Standing& standing) {
                                  ? *summary_.mutable_already_known()
                                  : *summary_.mutable_added();
   counts.set_records(counts.records() + 1);
+  summary_.set_replaced_records(summary_.replaced_records() +
+                                std::ssize(standing.replaces));
   counts.set_mapping_rows(counts.mapping_rows() + std::ssize(record.mappings));
   for (const Measurement& measurement : record.measurements) {
     int64_t runs = 0;

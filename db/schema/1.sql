@@ -27,8 +27,12 @@ CREATE TABLE import (
 CREATE TABLE record (
   id INTEGER PRIMARY KEY,
   digest TEXT NOT NULL UNIQUE,
-  head TEXT,
-  events INTEGER NOT NULL,
+  content TEXT,  -- This and the next five are a Likeness.
+  twin INTEGER NOT NULL,
+  place TEXT,
+  first_times TEXT,
+  fullness INTEGER NOT NULL,
+  sources TEXT,
   path TEXT NOT NULL,
   complete INTEGER NOT NULL,
   -- Some of its rows went with their origin. Importing it again restores them.
@@ -36,7 +40,8 @@ CREATE TABLE record (
   -- Set if the record is a kernel alone.
   kernel_id INTEGER REFERENCES kernel ON DELETE CASCADE
 );
-CREATE INDEX record_by_head ON record (head) WHERE head NOT NULL;
+CREATE INDEX record_by_content ON record (content, twin) WHERE content NOT NULL;
+CREATE INDEX record_by_place ON record (place) WHERE place NOT NULL;
 CREATE INDEX record_by_kernel ON record (kernel_id) WHERE kernel_id NOT NULL;
 
 -- The imports that held a record. It stays until the last of them is removed.
@@ -96,6 +101,7 @@ CREATE TABLE kernel (
   build_options TEXT,  -- As imported, while there is no program to hold them.
   slot TEXT,  -- Tells apart imported kernels that have one name and no source.
   origin TEXT NOT NULL,
+  named_by_origin INTEGER NOT NULL DEFAULT 0,  -- As a benchmark's kernels are.
   kernel_name TEXT,
   path TEXT,
   signature TEXT,  -- A Signature as JSON.
@@ -115,6 +121,20 @@ CREATE INDEX kernel_by_origin ON kernel (origin, kernel_name, program_id);
 CREATE INDEX kernel_by_slot ON kernel (slot) WHERE slot NOT NULL;
 CREATE INDEX kernel_by_draft ON kernel (draft_program_id)
   WHERE draft_program_id NOT NULL;
+
+-- The source and counts that each import, or a later `add`, had for an imported
+-- kernel. The kernel has the first of each; the rest wait for that to be removed.
+CREATE TABLE offer (
+  id INTEGER PRIMARY KEY,
+  kernel_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  import_id INTEGER REFERENCES import,
+  program_id INTEGER REFERENCES program,
+  is_draft INTEGER NOT NULL,
+  counts_imported INTEGER NOT NULL,
+  kernel TEXT NOT NULL  -- A Kernel as JSON.
+);
+CREATE INDEX offer_by_kernel ON offer (kernel_id);
+CREATE INDEX offer_by_program ON offer (program_id);
 
 CREATE TABLE launch_plan (
   id INTEGER PRIMARY KEY,

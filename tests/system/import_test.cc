@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "base/strings.h"
 #include "tests/support/imports.h"
 #include "tests/support/testing.h"
 
@@ -124,13 +125,91 @@ TEST(Import, LooseLogsWithOneTextAreRunsButACopyIsNot) {
   EXPECT_THAT(here.Sql(kMeans), ElementsAre("10,2"));
 }
 
-TEST(Import, LogThatHasGrownReplacesItsBeginning) {
+// Imports each text from one place in turn, and returns the rows that are left.
+Lines AfterImporting(const Lines& texts, const std::string& path = "app.log") {
   Workspace here;
-  for (const std::string& text : {Log({10}), Log({10, 30}), Log({10})}) {
-    here.Write("app.log", text);
-    here.Run({"import", "app.log"});
+  for (const std::string& text : texts) {
+    here.Write(path, text);
+    here.Try({"import", path});
   }
-  EXPECT_THAT(here.Sql(kMeans), ElementsAre("20,2"));
+  return here.Sql(
+      "SELECT kernel_time_ns, run_count, incomplete_run_count FROM "
+      "static_features s "
+      "LEFT JOIN dynamic_features ON static_features_id = s.id");
+}
+
+TEST(Import, FileThatHasGrownOrWasRepairedReplacesItsEarlierCopy) {
+  const std::string log = Log({10, 20, 60});
+  EXPECT_THAT(AfterImporting({Log({10}), log, Log({10})}),
+              ElementsAre("30,3,0"));
+  EXPECT_THAT(AfterImporting({log + "garbage\n", log}), ElementsAre("30,3,0"));
+  EXPECT_THAT(AfterImporting({ReplaceAll(log, "; 10", "; 1x"), log}),
+              ElementsAre("30,3,0"));
+  EXPECT_THAT(AfterImporting({log, log + "ERROR: late\n"}),
+              ElementsAre("30,3,3"));
+  const std::string csv =
+      std::string(kCldriveHeader) + "0,D,,A,0,0,8,8,PASS,64,1,2\n";
+  EXPECT_THAT(AfterImporting({csv, csv + "0,D,,A,0,0,8,8,PASS,64,1,4\n"}),
+              ElementsAre("3,2,0"));
+}
+
+TEST(Import, AnotherExecutionFromTheSamePlaceCountsToo) {
+  EXPECT_THAT(
+      AfterImporting({Log({10, 20}), Log({10, 30, 80})}, "logs/1/gpu/s-1.0-b"),
+      ElementsAre("30,5,0"));
+}
+
+TEST(Import, LogIsKnownInsideAndOutsideItsRunsFolder) {
+  for (const Lines& order : {Lines{"logs", "loose"}, Lines{"loose", "logs"}}) {
+    Workspace here;
+    for (const char* folder : {"logs/1/gpu", "logs/2/gpu", "loose"}) {
+      here.Write(std::string(folder) + "/s-1.0-b", Log({10}));
+    }
+    for (const size_t i : {0UL, 1UL, 0UL, 1UL}) here.Run({"import", order[i]});
+    EXPECT_THAT(here.Sql(kMeans), ElementsAre("10,2"));
+  }
+}
+
+TEST(Import, RemovingGivesKernelsWhatTheOtherImportsHadForThem) {
+  Workspace here;
+  here.Write("my-suite-1.0-app",
+             "BEGIN PROGRAM SOURCE\nkernel void k_one(int a) { a * a; }\n"
+             "END PROGRAM SOURCE\nclEnqueueTask ; k_one ; 5\nclEnqueueTask ; "
+             "k_two ; 5\n");
+  const std::string kernels =
+      "SELECT id, kernel_name, grewe_compute_operation_count, counts_source, "
+      "length(src) FROM static_features";
+  here.Run({"import", ImportCases() / "devmap/in"});
+  here.Run({"import", "my-suite-1.0-app"});
+  EXPECT_THAT(here.Sql(kernels),
+              ElementsAre("1,A,6,IMPORTED,64", "2,k_two,0,IMPORTED,"));
+  here.Run({"remove", "--import", "1"});
+  EXPECT_THAT(here.Sql(kernels),
+              ElementsAre("1,k_one,1,EXTRACTED,36", "2,k_two,,,"));
+}
+
+TEST(Import, OutcomesAloneAreToldApartByTheirSources) {
+  Workspace here;
+  here.Write("out.csv", std::string(kCldriveHeader) +
+                            "0,D,,,,,,,PROGRAM_COMPILATION_FAILURE,,,\n");
+  here.Write("0.cl", "first");
+  here.Write("1.cl", "second");
+  here.Run({"import", "out.csv"});
+  here.Run({"import", "./out.csv", "--origin", "cldrive"});
+  here.Run({"import", "out.csv", "--srcs", "0.cl"});
+  here.Run({"import", "out.csv", "--srcs", "1.cl"});
+  EXPECT_THAT(here.Sql("SELECT path FROM results"),
+              ElementsAre("0.cl", "1.cl"));
+}
+
+TEST(Import, DoubtfulDeviceNamesAreWarnedOf) {
+  Workspace here;
+  here.Write("logs/1/old/s-1.0-b", Log({10}));
+  here.Write("logs/1/new/s-1.0-b", Log({20}));
+  EXPECT_THAT(
+      here.Run({"import", "logs", "--opencl-env", "GPU|V|Other|1|1.2"}).err,
+      AllOf(HasSubstr("'new' and 'old' both hold logs of 'G'"),
+            HasSubstr("logs of 'G' are stored as 'GPU|V|Other|1|1.2'")));
 }
 
 TEST(Import, RowsThatWentWithTheirOriginComeBack) {
@@ -201,7 +280,10 @@ TEST(Import, SrcsAttachByInstanceAlsoAfterwards) {
   // Either row could be this kernel's, so neither is given it.
   here.Run({"add", "-", "--origin", "cldrive"}, "kernel void A() {}");
   EXPECT_THAT(here.Sql(rows), ElementsAre("1,,,2,1", "2,,,4,1"));
-  here.Run({"import", "out.csv", "--srcs", "0.cl,1.cl"});
+  EXPECT_THAT(here.Run({"import", "out.csv", "--srcs", "0.cl,1.cl"}).out,
+              HasSubstr("given source   2 kernels"));
+  EXPECT_THAT(here.Try({"import", "out.csv", "--srcs", "1.cl,0.cl"}).err,
+              HasSubstr("before with other sources"));
   EXPECT_THAT(here.Sql(rows), ElementsAre("1,0.cl,1,2,1", "2,1.cl,0,4,1"));
 }
 

@@ -22,6 +22,7 @@ void MakeOlderDatabase(Workspace& here, bool with_driver) {
       (7, '', 'clgen', 9, 8, 7, 6, 5, 4, 'kernel void A(global int* a) {{}}'),
       (8, '', 'benchmarks_s-1.0:b:k', 1, 1, 1, 1, 1, 1,
        'kernel void j() {{}} kernel void k() {{}}'),
+      (10, '', 'benchmarks_s-1.0:b:k', 2, 2, 2, 2, 2, 2, 'kernel void k(int a) {{}}'),
       (9, '', 'clgen', 0, 0, 0, 0, 0, 0, 'invalid kernel');
     CREATE TABLE dynamic_features (id INTEGER PRIMARY KEY, static_features_id,
       driver, opencl_env, hostname, outcome, gsize, wgsize,
@@ -59,7 +60,7 @@ TEST(OlderDatabase, RowsAreTakenAsTheyStandAndNeverAveraged) {
                "FROM results ORDER BY id"),
       ElementsAre("1,A,CLDRIVE,PASS,10,21,30,1", "1,A,CLDRIVE,PASS,10,21,30,1",
                   "2,k,LIBCECL,PASS,0,1000,5,1", "3,,CLDRIVE,NO_KERNELS,,,0,1",
-                  "4,,CLDRIVE,NO_OUTPUT,,,0,1", "2,k,LIBCECL,PASS,0,10,1,2"));
+                  "5,,CLDRIVE,NO_OUTPUT,,,0,1", "2,k,LIBCECL,PASS,0,10,1,2"));
   here.Run({"add", "-", "--origin", "clgen"},
            "kernel void A(global int* a) {}");
   EXPECT_THAT(here.Sql("SELECT grewe_compute_operation_count, counts_source "
@@ -139,7 +140,9 @@ TEST(Merge, EveryRecordSurvivesFieldByField) {
   here.Run({"run", "src", "-DN=2", "--device", "oclgrind", "--size", "1,3/2"});
   here.Run({"drive", "--again", "--device", "oclgrind", "--size", "1"});
   MakeOlderDatabase(here, true);
-  Arguments import = {"import", "older.db"};
+  // Its kernel shares an origin with two of the older database's.
+  here.Write("s-1.0-b", "clEnqueueTask ; k ; 1\n");
+  Arguments import = {"import", "s-1.0-b", "older.db"};
   for (const auto& entry : std::filesystem::directory_iterator(ImportCases())) {
     import.push_back(entry.path() / "in");
   }

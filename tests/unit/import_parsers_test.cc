@@ -194,10 +194,22 @@ TEST(Csv, WhatIsAmbiguousIsRefusedWithItsCause) {
   EXPECT_THAT(Failure(ParseCount("2.5")), HasSubstr("not a whole number"));
 }
 
+TEST(Csv, TotalsAndSpreadsheetErrorsAreProblems) {
+  const Record record = ReadRecords(std::string(kDevmapHeader) +
+                                    "# A comment, with a comma\n"
+                                    "s-1-b-k,A,1,2,3,4,5,6,7,64,0.5,2\n"
+                                    "#N/A,A,1,2,3,4,5,6,7,64,0.5,2\n"
+                                    "Total,,1,2,3,4,5,6,7,64,0.5,2\n")
+                            .value()
+                            .at(0);
+  EXPECT_THAT(record.mappings, SizeIs(1));
+  EXPECT_THAT(record.problems, SizeIs(2));
+}
+
 TEST(Numbers, SeparatorsOfThousandsAreRead) {
   for (const char* text :
        {"1234567", "1,234,567", "1.234.567", "1 234 567", "1\u00A0234\u00A0567",
-        "1234567.0", "1.234.567,00"}) {
+        "1234567.0", "1.234567E+06", "1.234.567,00"}) {
     EXPECT_EQ(ParseCount(text).value_or(-1), 1234567) << text;
   }
   EXPECT_EQ(ParseCount("256.000", '.').value(), 256);
