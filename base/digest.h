@@ -23,6 +23,9 @@ class Digest {
   // Ends the digest and returns it in lower-case hex.
   std::string Finish();
 
+  // The same, cut to 128 bits, for keys that fill an index.
+  std::string FinishShort() { return Finish().substr(0, 32); }
+
  private:
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };

@@ -89,7 +89,11 @@ Status Store::Connect(bool create_if_missing) {
   if (sqlite3_db_readonly(writer_->handle(), "main") == 0) {
     UseWriteAheadLog(*writer_);
   }
-  writer_->ExecuteScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL");
+  // Digests scatter writes over their indices, so the writer gets 48 MiB of
+  // cache and folds the log back in only when it has that much.
+  writer_->ExecuteScript(
+      "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; "
+      "PRAGMA cache_size = -49152; PRAGMA wal_autocheckpoint = 12288");
   return OkStatus();
 }
 

@@ -193,7 +193,7 @@ Status Execution::Emit(const Setting& setting, const ImportFile& file,
   Likeness& likeness = record_.likeness;
   likeness.content = content_.AddField("whose", whose)
                          .AddField("incomplete", record_.complete ? "" : "1")
-                         .Finish();
+                         .FinishShort();
   // Of two copies with the same events, the one without damage is the fuller.
   likeness.fullness = 2 * events_ + (record_.complete ? 1 : 0);
   if (setting.run.empty()) {
@@ -204,10 +204,13 @@ Status Execution::Emit(const Setting& setting, const ImportFile& file,
                          twins.size() + 1)
             .first->second;
   }
-  record_.digest = Sha256(
-      fmt::format("{} {} {}", likeness.content, likeness.twin, setting.run));
+  record_.digest = Digest()
+                       .Add(fmt::format("{} {} {}", likeness.content,
+                                        likeness.twin, setting.run))
+                       .FinishShort();
   const std::string& where = setting.run.empty() ? file.full_path : setting.run;
-  if (!where.empty()) likeness.place = Sha256(whose + "\n" + where);
+  if (!where.empty())
+    likeness.place = Digest().Add(whose + "\n" + where).FinishShort();
   record_.path = file.path;
   return context.sink(std::move(record_));
 }

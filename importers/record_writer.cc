@@ -11,7 +11,7 @@ namespace clharvest {
 namespace {
 
 // Large enough that commits cost little, and small enough to hold.
-constexpr int64_t kBatchBytes = int64_t{12} << 20;
+constexpr int64_t kBatchBytes = int64_t{32} << 20;
 constexpr size_t kMostAnalyses = 256;
 constexpr int kMostNotices = 1000;
 
@@ -55,6 +55,12 @@ void RecordWriter::NoteFile(const std::string& path) {
 }
 
 Status RecordWriter::Add(Record record) {
+  for (const KernelRecord& kernel : record.kernels) {
+    for (const auto& source : kernel.candidates) {
+      if (source->digest.empty())
+        source->digest = ProgramDigest(source->program);
+    }
+  }
   held_bytes_ += MemoryOf(record);
   held_.push_back(std::move(record));
   return held_bytes_ >= kBatchBytes ? Flush() : OkStatus();
@@ -80,10 +86,17 @@ void RecordWriter::Notify(v1::ImportNotice::Kind kind, const std::string& path,
 }
 
 Status RecordWriter::Flush() {
+  if (analyses_.size() > kMostAnalyses) analyses_.clear();
+  // Looking a record up ahead of its turn spares parsing the sources of known
+  // ones.
   std::vector<Standing> standings(held_.size());
+  std::vector<size_t> early;
+  for (size_t i = 0; i < held_.size(); ++i) {
+    if (HasNewSource(held_[i]) || options_.dry_run()) early.push_back(i);
+  }
   if (store_ != nullptr) {
     RETURN_IF_ERROR(store_->Read([&](Connection& connection) {
-      for (size_t i = 0; i < held_.size(); ++i) {
+      for (const size_t i : early) {
         standings[i] = FindStanding(connection, held_[i]);
       }
       return OkStatus();
@@ -114,19 +127,25 @@ Status RecordWriter::Flush() {
   return OkStatus();
 }
 
+bool RecordWriter::HasNewSource(const Record& record) const {
+  for (const KernelRecord& kernel : record.kernels) {
+    for (const auto& source : kernel.candidates) {
+      if (!analyses_.contains(source->digest)) return true;
+    }
+  }
+  return false;
+}
+
 Status RecordWriter::Settle(const std::vector<Standing>& standings) {
-  if (analyses_.size() > kMostAnalyses) analyses_.clear();
   std::vector<Record*> records;
-  std::vector<Source*> sources;
+  std::set<Source*> sources;
   std::vector<Source*> unparsed;
   for (size_t i = 0; i < held_.size(); ++i) {
     if (IsFinal(standings[i]) && !MayFillSlots(held_[i])) continue;
     records.push_back(&held_[i]);
     for (const KernelRecord& kernel : held_[i].kernels) {
       for (const auto& source : kernel.candidates) {
-        if (!source->digest.empty()) continue;
-        source->digest = ProgramDigest(source->program);
-        sources.push_back(source.get());
+        sources.insert(source.get());
         if (analyses_.try_emplace(source->digest).second) {
           unparsed.push_back(source.get());
         }

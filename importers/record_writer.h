@@ -41,6 +41,7 @@ class RecordWriter {
 
  private:
   Status Flush();
+  bool HasNewSource(const Record& record) const;
   Status Settle(const std::vector<Standing>& standings);
   void Commit(Connection& connection, std::vector<Standing>& standings,
               std::optional<int64_t>& import_id);

@@ -396,7 +396,7 @@ TEST(Import, BadFilesAreNamedAndTheRestGoOn) {
 
 TEST(Import, KilledImportHasOnlyWholeLogsAndCarriesOn) {
   Workspace here;
-  constexpr int kLogs = 4000;
+  constexpr int kLogs = 6000;
   for (int run = 0; run < kLogs; ++run) {
     here.Write(
         fmt::format("logs/{}/gpu/s-1.0-b", run),
@@ -417,7 +417,7 @@ TEST(Import, KilledImportHasOnlyWholeLogsAndCarriesOn) {
   EXPECT_THAT(
       here.Sql("SELECT run_count, kernel_time_ns, kernel_time_median_ns "
                "FROM results"),
-      ElementsAre("8000,2000,2000", "4000,1,1", "4000,1,1"));
+      ElementsAre("12000,3000,3000", "6000,1,1", "6000,1,1"));
 }
 
 }  // namespace
