@@ -106,11 +106,13 @@ Status Client::Drive(const v1::DriveRequest& request,
 }
 
 StatusOr<v1::ImportResponse> Client::Import(
-    const std::function<Status(const SendImport&)>& body) {
+    const std::function<Status(const SendImport&)>& body,
+    const std::stop_token& stop) {
   ASSIGN_OR_RETURN(Stub * stub, link_->Connect());
   grpc::ClientContext context;
   v1::ImportResponse response;
   const auto stream = stub->Import(&context, &response);
+  const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
   const Status status = body([&](const v1::ImportRequest& request) {
     return stream->Write(request)
                ? OkStatus()

@@ -37,7 +37,8 @@ class Client {
                const Reader<v1::JobEvent>& read, const std::stop_token& stop);
   // One call, with as many messages as `body` sends.
   StatusOr<v1::ImportResponse> Import(
-      const std::function<Status(const SendImport&)>& body);
+      const std::function<Status(const SendImport&)>& body,
+      const std::stop_token& stop);
   StatusOr<v1::SetDeviceAliasResponse> SetDeviceAlias(
       const v1::SetDeviceAliasRequest& request);
   StatusOr<v1::GetResultResponse> GetResult(int64_t id);

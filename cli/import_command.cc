@@ -196,16 +196,17 @@ StatusOr<ExitCode> ImportCommand(const Invocation& call) {
   v1::ImportOptions options = call.options.import;
   RETURN_IF_ERROR(ReadSrcs(call.options, options));
   int64_t unreadable = 0;
-  ASSIGN_OR_RETURN(
-      v1::ImportResponse response,
-      call.client.Import([&](const Client::SendImport& send) {
-        Uploader uploader(send, options);
-        for (const std::string& path : call.options.sources.paths) {
-          RETURN_IF_ERROR(uploader.SendPath(path));
-        }
-        unreadable = uploader.rejected();
-        return uploader.Flush();
-      }));
+  const auto upload = [&](const Client::SendImport& send) {
+    Uploader uploader(send, options);
+    for (const std::string& path : call.options.sources.paths) {
+      RETURN_IF_ERROR(uploader.SendPath(path));
+    }
+    unreadable = uploader.rejected();
+    return uploader.Flush();
+  };
+  // Winding down lets the importer delete its copies of databases.
+  ASSIGN_OR_RETURN(v1::ImportResponse response,
+                   call.client.Import(upload, call.signals.StopOnSignal()));
   response.set_rejected_files(response.rejected_files() + unreadable);
   PrintNotices(response);
   PrintSummary(call.options, response);
