@@ -21,6 +21,7 @@ class Execution {
     int64_t transferred_bytes = 0;
     int64_t transfer_time_ns = 0;
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): the compiler wrote that 0.
     auto operator<=>(const Totals&) const = default;
   };
 

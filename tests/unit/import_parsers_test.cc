@@ -131,7 +131,7 @@ std::string Resave(std::vector<Lines> rows) {
   for (std::string& name : rows[0]) name = Coin() ? Uppercase(name) : name;
   std::string text = Coin() ? "Results" + delimiter + "\n\n" : "";
   for (Lines& row : rows) {
-    std::ranges::rotate(row, row.begin() + turn);
+    std::rotate(row.begin(), row.begin() + turn, row.end());
     for (std::string& cell : row) {
       if (decimal_commas && ParseReal(cell)) cell = ReplaceAll(cell, ".", ",");
       if (quote_all || cell.find(delimiter) != std::string::npos) {
