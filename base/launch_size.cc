@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/strings.h"
 
@@ -111,6 +112,11 @@ std::string SizeName(const v1::DynamicParams& size) {
     return fmt::format("{}/{}", size.global_size(), size.local_size());
   }
   return ShapeName(size.global_shape()) + "/" + ShapeName(size.local_shape());
+}
+
+int64_t ShapeVolume(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1},
+                         std::multiplies());
 }
 
 std::string ShapeName(const Shape& shape) {

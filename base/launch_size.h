@@ -25,4 +25,7 @@ std::string SizeName(const v1::DynamicParams& size);
 // "64x64".
 std::string ShapeName(const google::protobuf::RepeatedField<int64_t>& shape);
 
+// The product of the extents of a shape that has been checked.
+int64_t ShapeVolume(const google::protobuf::RepeatedField<int64_t>& shape);
+
 }  // namespace clharvest

@@ -17,6 +17,7 @@ struct NamedLimit {
 constexpr std::array kLimits = {
     NamedLimit{"program-bytes", &Limits::program_bytes},
     NamedLimit{"launch-bytes", &Limits::launch_bytes},
+    NamedLimit{"launch-data-bytes", &Limits::launch_data_bytes},
     NamedLimit{"sizes", &Limits::sizes},
     NamedLimit{"runs", &Limits::runs},
     NamedLimit{"log-bytes", &Limits::log_bytes},
@@ -26,6 +27,7 @@ constexpr std::array kLimits = {
     NamedLimit{"line-bytes", &Limits::line_bytes},
     NamedLimit{"record-bytes", &Limits::record_bytes},
     NamedLimit{"parse-seconds", &Limits::parse_seconds},
+    NamedLimit{"check-seconds", &Limits::check_seconds},
     NamedLimit{"device-seconds", &Limits::device_seconds},
     NamedLimit{"sql-seconds", &Limits::sql_seconds},
 };

@@ -13,8 +13,10 @@ namespace clharvest {
 struct Limits {
   // One program with its headers.
   int64_t program_bytes = int64_t{4} << 20;
-  // All buffers of one launch. The worker holds up to three more copies.
+  // All buffers of one launch. The worker holds up to four more copies.
   int64_t launch_bytes = int64_t{2} << 30;
+  // The data files of one launch, which travel with every task.
+  int64_t launch_data_bytes = int64_t{32} << 20;
   // Sizes in one request.
   int64_t sizes = 1024;
   // Timed runs of one launch.
@@ -35,6 +37,9 @@ struct Limits {
   int64_t record_bytes = int64_t{256} << 20;
   // The front end's work on one program.
   int64_t parse_seconds = 30;
+  // The checker's work on one launch. It stops by counting instructions; this
+  // is for a simulator that hangs.
+  int64_t check_seconds = 300;
   // Each step in starting a runtime: listing devices, opening one, proving it.
   int64_t device_seconds = 60;
   // Work on one `sql` statement, not counting waits for the client.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <vector>
 
 #include "base/strings.h"
@@ -15,23 +16,30 @@ struct Scalar {
   v1::ScalarType type;
   std::string_view name;
   int64_t bytes;
+  double lowest;
+  double highest;
 };
 
 constexpr std::array kScalars = {
-    Scalar{v1::SCALAR_TYPE_BOOL, "bool", 1},
-    Scalar{v1::SCALAR_TYPE_CHAR, "char", 1},
-    Scalar{v1::SCALAR_TYPE_CHAR, "signed char", 1},
-    Scalar{v1::SCALAR_TYPE_UCHAR, "uchar", 1},
-    Scalar{v1::SCALAR_TYPE_SHORT, "short", 2},
-    Scalar{v1::SCALAR_TYPE_USHORT, "ushort", 2},
-    Scalar{v1::SCALAR_TYPE_INT, "int", 4},
-    Scalar{v1::SCALAR_TYPE_UINT, "uint", 4},
-    Scalar{v1::SCALAR_TYPE_LONG, "long", 8},
-    Scalar{v1::SCALAR_TYPE_ULONG, "ulong", 8},
-    Scalar{v1::SCALAR_TYPE_HALF, "half", 2},
-    Scalar{v1::SCALAR_TYPE_FLOAT, "float", 4},
-    Scalar{v1::SCALAR_TYPE_DOUBLE, "double", 8},
+    Scalar{v1::SCALAR_TYPE_BOOL, "bool", 1, 0, 1},
+    Scalar{v1::SCALAR_TYPE_CHAR, "char", 1, INT8_MIN, INT8_MAX},
+    Scalar{v1::SCALAR_TYPE_CHAR, "signed char", 1, INT8_MIN, INT8_MAX},
+    Scalar{v1::SCALAR_TYPE_UCHAR, "uchar", 1, 0, UINT8_MAX},
+    Scalar{v1::SCALAR_TYPE_SHORT, "short", 2, INT16_MIN, INT16_MAX},
+    Scalar{v1::SCALAR_TYPE_USHORT, "ushort", 2, 0, UINT16_MAX},
+    Scalar{v1::SCALAR_TYPE_INT, "int", 4, INT32_MIN, INT32_MAX},
+    Scalar{v1::SCALAR_TYPE_UINT, "uint", 4, 0, UINT32_MAX},
+    Scalar{v1::SCALAR_TYPE_LONG, "long", 8, -0x1p63, 0x1.fffffffffffffp62},
+    Scalar{v1::SCALAR_TYPE_ULONG, "ulong", 8, 0, 0x1.fffffffffffffp63},
+    Scalar{v1::SCALAR_TYPE_HALF, "half", 2, -65504, 65504},
+    Scalar{v1::SCALAR_TYPE_FLOAT, "float", 4, -FLT_MAX, FLT_MAX},
+    Scalar{v1::SCALAR_TYPE_DOUBLE, "double", 8, -DBL_MAX, DBL_MAX},
 };
+
+Scalar Find(v1::ScalarType type) {
+  const auto* scalar = std::ranges::find(kScalars, type, &Scalar::type);
+  return scalar == kScalars.end() ? Scalar{} : *scalar;
+}
 
 }  // namespace
 
@@ -54,14 +62,37 @@ std::optional<VectorType> ParseVectorType(std::string_view name) {
   return std::nullopt;
 }
 
-int64_t ScalarBytes(v1::ScalarType type) {
-  const auto* scalar = std::ranges::find(kScalars, type, &Scalar::type);
-  return scalar == kScalars.end() ? 0 : scalar->bytes;
-}
+int64_t ScalarBytes(v1::ScalarType type) { return Find(type).bytes; }
 
 int64_t ElementBytes(VectorType type) {
   return ScalarBytes(type.scalar) * (type.lanes == 3 ? 4 : type.lanes);
 }
+
+int64_t ElementBytes(const v1::Argument& argument) {
+  return argument.fields().empty() ? ElementBytes(TypeOf(argument))
+                                   : argument.struct_bytes();
+}
+
+std::vector<v1::Field> FieldsOf(const v1::Argument& argument) {
+  if (argument.lanes() == 0) {
+    return {argument.fields().begin(), argument.fields().end()};
+  }
+  v1::Field whole;
+  whole.set_scalar_type(argument.scalar_type());
+  whole.set_lanes(argument.lanes());
+  return {whole};
+}
+
+bool IsFloat(v1::ScalarType type) {
+  return type == v1::SCALAR_TYPE_HALF || type == v1::SCALAR_TYPE_FLOAT ||
+         type == v1::SCALAR_TYPE_DOUBLE;
+}
+
+double LowestOf(v1::ScalarType type) { return Find(type).lowest; }
+
+double HighestOf(v1::ScalarType type) { return Find(type).highest; }
+
+std::string_view ScalarName(v1::ScalarType type) { return Find(type).name; }
 
 std::string Declaration(const v1::Argument& argument) {
   switch (argument.kind()) {

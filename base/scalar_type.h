@@ -1,10 +1,11 @@
-// OpenCL C's scalar and vector types.
+// OpenCL C's types, and how arguments lie in memory.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "clharvest/v1/kernel.pb.h"
 
@@ -27,6 +28,22 @@ int64_t ScalarBytes(v1::ScalarType type);
 
 // sizeof: three lanes take the room of four.
 int64_t ElementBytes(VectorType type);
+
+// The size of the value, of what is pointed to, or of a pixel; 0 if unknown.
+int64_t ElementBytes(const v1::Argument& argument);
+
+// The lanes of one element. A scalar or vector is one field without a name.
+std::vector<v1::Field> FieldsOf(const v1::Argument& argument);
+
+bool IsFloat(v1::ScalarType type);
+
+// The least and greatest finite values. Those of 64-bit integers are the
+// nearest doubles that are in range.
+double LowestOf(v1::ScalarType type);
+double HighestOf(v1::ScalarType type);
+
+// "float".
+std::string_view ScalarName(v1::ScalarType type);
 
 // "global const float4* in".
 std::string Declaration(const v1::Argument& argument);

@@ -135,6 +135,13 @@ StatusOr<v1::GetResultResponse> Client::GetResult(int64_t id) {
   return link_->Unary(&Stub::GetResult, request);
 }
 
+Status Client::GetRepro(int64_t result_id, const Reader<v1::ReproPiece>& read,
+                        const std::stop_token& stop) {
+  v1::GetReproRequest request;
+  request.set_result_id(result_id);
+  return link_->Stream(&Stub::GetRepro, request, read, stop);
+}
+
 StatusOr<v1::GetKernelResponse> Client::GetKernel(int64_t id) {
   v1::GetKernelRequest request;
   request.set_id(id);

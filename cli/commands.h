@@ -33,6 +33,7 @@ StatusOr<ExitCode> DriveCommand(const Invocation& call);
 StatusOr<ExitCode> ImportCommand(const Invocation& call);
 StatusOr<ExitCode> QueryCommand(const Invocation& call);
 StatusOr<ExitCode> RemoveCommand(const Invocation& call);
+StatusOr<ExitCode> ReproCommand(const Invocation& call);
 StatusOr<ExitCode> RunCommand(const Invocation& call);
 StatusOr<ExitCode> ServeCommand(const Invocation& call);
 StatusOr<ExitCode> ShowCommand(const Invocation& call);

@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "base/byte_stream.h"
+#include "base/launch_file.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
@@ -122,7 +124,37 @@ Status Follow(const Invocation& call, const v1::DriveRequest& request,
   return status.ok() ? watcher.CheckFailOn() : status;
 }
 
-Status CountWork(const Invocation& call) {
+StatusOr<std::string> ReadFile(const std::filesystem::path& path,
+                               const Limits& limits) {
+  ASSIGN_OR_RETURN(ByteStream stream, ByteStream::OpenFile(path));
+  ASSIGN_OR_RETURN(std::string content,
+                   stream.ReadAll(limits.launch_data_bytes));
+  if (std::ssize(content) <= limits.launch_data_bytes) return content;
+  return OverLimit(limits, &Limits::launch_data_bytes, "the file");
+}
+
+// The request that the flags make, with the launch file's part. Flags win.
+StatusOr<v1::DriveRequest> RequestOf(const Options& options) {
+  v1::DriveRequest request = options.drive;
+  if (options.launch_file.empty()) return request;
+  const std::filesystem::path path = options.launch_file;
+  const auto read_data = [&](const std::string& name) {
+    const auto content = ReadFile(path.parent_path() / name, options.limits);
+    return content.ok() ? content : Annotate(content.status(), name);
+  };
+  const StatusOr<std::string> text = ReadFile(path, options.limits);
+  StatusOr<LaunchFile> file =
+      text.ok() ? ParseLaunchFile(*text, read_data) : text.status();
+  if (!file.ok()) return Annotate(file.status(), path.string());
+  v1::DriveSettings& settings = *request.mutable_settings();
+  *settings.mutable_launch() = std::move(file->spec);
+  if (!options.seed_given) settings.set_seed(file->seed.value_or(0));
+  if (settings.inputs() == v1::INPUTS_UNSPECIFIED)
+    settings.set_inputs(file->inputs);
+  return request;
+}
+
+Status CountWork(const Invocation& call, const v1::DriveRequest& request) {
   const auto print = [&](const v1::JobEvent& event) {
     const v1::JobStarted& work = event.started();
     RowPrinter printer(
@@ -136,22 +168,22 @@ Status CountWork(const Invocation& call) {
                     .row());
     printer.Finish();
   };
-  return call.client.Drive(call.options.drive, print, {});
+  return call.client.Drive(request, print, {});
 }
 
 }  // namespace
 
 StatusOr<ExitCode> DriveCommand(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::DriveRequest request, RequestOf(call.options));
   // A campaign's rows are wanted only if a format is asked for.
-  RETURN_IF_ERROR(
-      call.options.drive.dry_run()
-          ? CountWork(call)
-          : Follow(call, call.options.drive, call.options.format_given));
+  RETURN_IF_ERROR(request.dry_run()
+                      ? CountWork(call, request)
+                      : Follow(call, request, call.options.format_given));
   return kDone;
 }
 
 StatusOr<ExitCode> RunCommand(const Invocation& call) {
-  v1::DriveRequest request = call.options.drive;
+  ASSIGN_OR_RETURN(v1::DriveRequest request, RequestOf(call.options));
   // A misspelt device should not cost the time of adding a corpus.
   if (!request.settings().devices().empty()) {
     v1::ListDevicesRequest devices;

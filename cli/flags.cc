@@ -53,6 +53,9 @@ class Parser {
         ->add_option("statement", words_, "The statement")
         ->required();
     ShowFlags(Command("show", "Explain one result or kernel", ShowCommand));
+    ReproFlags(Command("repro",
+                       "Write the files that repeat one result's launch",
+                       ReproCommand));
     RemoveFlags(Command("remove", "Delete stored rows", RemoveCommand));
     ServeFlags(Command("serve", "Serve the gRPC API", ServeCommand));
   }
@@ -192,18 +195,24 @@ class Parser {
         ->delimiter(',');
     flags.Number("--runs", "Timed runs (default: 30)", 1,
                  [this](int64_t runs) { settings().set_runs(runs); });
-    flags.One("--inputs", "cldrive", "The rule that chooses arguments",
+    flags.One("--launch", "FILE", "JSON that fixes any part of the launch",
+              [this](const auto& path) { options_.launch_file = path; });
+    flags.One("--inputs", "auto|cldrive",
+              "Planned launches (the default), or cldrive's fixed rule",
               [this](const std::string& name) {
                 v1::Inputs inputs = v1::INPUTS_UNSPECIFIED;
                 v1::Inputs_Parse("INPUTS_" + Uppercase(name), &inputs);
                 if (inputs == v1::INPUTS_UNSPECIFIED) {
-                  throw CLI::ValidationError("--inputs takes cldrive, not '" +
-                                             name + "'");
+                  throw CLI::ValidationError(
+                      "--inputs takes auto or cldrive, not '" + name + "'");
                 }
                 settings().set_inputs(inputs);
               });
     flags.Number("--seed", "The seed of random inputs (default: 0)", 0,
-                 [this](int64_t seed) { settings().set_seed(seed); });
+                 [this](int64_t seed) {
+                   settings().set_seed(seed);
+                   options_.seed_given = true;
+                 });
     flags.Duration("--timeout", "For one kernel at one size (default: 60)",
                    [this](double s) { settings().set_timeout_seconds(s); });
     flags.Duration(
@@ -317,6 +326,16 @@ class Parser {
                  [this](int64_t id) { options_.result_id = id; });
     flags.Number("--kernel", "A kernel's id", 1,
                  [this](int64_t id) { options_.kernel_id = id; });
+  }
+
+  void ReproFlags(const Flags& flags) {
+    flags
+        .Number("result", "A result's id", 1,
+                [this](int64_t id) { options_.result_id = id; })
+        ->required();
+    flags.One("-o,--output", "DIR",
+              "A new or empty folder (default: repro-RESULT)",
+              [this](const auto& path) { options_.output = path; });
   }
 
   void RemoveFlags(const Flags& flags) {

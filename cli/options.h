@@ -35,6 +35,8 @@ struct Options {
   SourceOptions sources;
   // drive, run; devices uses the selectors.
   v1::DriveRequest drive;
+  std::string launch_file;
+  bool seed_given = false;
   std::vector<v1::Outcome> fail_on;
   // import; its paths and -I are in `sources`.
   v1::ImportOptions import;
@@ -46,9 +48,10 @@ struct Options {
   v1::QueryRequest query;
   // sql
   std::string statement;
-  // show
+  // show, repro
   std::optional<int64_t> result_id;
   std::optional<int64_t> kernel_id;
+  std::string output;
   // remove
   v1::RemoveRequest remove;
   bool yes = false;

@@ -1,8 +1,8 @@
-#include "base/launch_size.h"
 #include "base/message_fields.h"
 #include "base/scalar_type.h"
 #include "base/strings.h"
 #include "cli/commands.h"
+#include "cli/explanation.h"
 #include "cli/result_rows.h"
 #include "cli/row_printer.h"
 #include "cli/terminal.h"
@@ -30,26 +30,6 @@ void Lines(const google::protobuf::Message& message,
       Line(label, ReadableValue(name, value));
     }
   }
-}
-
-std::string Describe(const v1::LaunchPlan& plan) {
-  std::string text = fmt::format("{} work-items in groups of {}, seed {}\n",
-                                 ShapeName(plan.global_shape()),
-                                 ShapeName(plan.local_shape()), plan.seed());
-  for (const v1::ArgumentPlan& argument : plan.arguments()) {
-    text += Declaration(argument.argument());
-    if (argument.has_integer_value()) {
-      text += fmt::format(" = {}\n", argument.integer_value());
-      continue;
-    }
-    text += ": " + Count(argument.elements(), "element");
-    if (argument.fill() != v1::ArgumentPlan::FILL_UNSPECIFIED) {
-      const std::string& fill = v1::ArgumentPlan::Fill_Name(argument.fill());
-      text += ", " + ReplaceAll(Lowercase(fill), "_", " ");
-    }
-    text += "\n";
-  }
-  return text;
 }
 
 void Show(const v1::GetResultResponse& details) {
@@ -88,7 +68,8 @@ void Show(const v1::GetResultResponse& details) {
                  {"import", "import_id"},
                  {"stored", "created_at"},
                  {"clharvest", "clharvest_version"}});
-  if (result.has_plan()) Block("Launch", Describe(result.plan()));
+  if (result.has_plan()) Block("Launch", DescribePlan(result.plan()));
+  Block("Verdict", ExplainVerdict(result));
   Block("Detail", result.detail());
   Block("Printed in the first run", result.printf_output());
 }

@@ -35,3 +35,21 @@ find_file(CLANG_OPENCL_HEADER opencl-c-base.h
 add_library(clang_cpp INTERFACE)
 target_include_directories(clang_cpp SYSTEM INTERFACE ${llvm_includedir})
 target_link_libraries(clang_cpp INTERFACE ${CLANG_CPP_LIBRARY} ${LLVM_LIBRARY})
+
+# The checker works on Oclgrind's IR, so it needs the LLVM that Oclgrind was
+# built with, whichever the front end uses.
+find_path(OCLGRIND_INCLUDE_DIR oclgrind/Plugin.h REQUIRED)
+find_library(OCLGRIND_LIBRARY oclgrind REQUIRED)
+find_program(OCLGRIND_LLVM_CONFIG NAMES llvm-config-14 REQUIRED)
+foreach(item includedir libdir)
+  execute_process(COMMAND ${OCLGRIND_LLVM_CONFIG} --${item}
+                  OUTPUT_VARIABLE oclgrind_llvm_${item}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+find_library(OCLGRIND_LLVM_LIBRARY LLVM PATHS ${oclgrind_llvm_libdir}
+             NO_DEFAULT_PATH REQUIRED)
+add_library(oclgrind INTERFACE)
+target_include_directories(oclgrind SYSTEM INTERFACE ${OCLGRIND_INCLUDE_DIR}
+                           ${oclgrind_llvm_includedir})
+target_link_libraries(oclgrind INTERFACE ${OCLGRIND_LIBRARY}
+                      ${OCLGRIND_LLVM_LIBRARY})

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/program.h"
 #include "db/kernels.h"
+#include "db/launch_plans.h"
 #include "db/packed_times.h"
 #include "db/programs.h"
 #include "db/results.h"
@@ -135,6 +136,7 @@ class Exporter {
     v1::Result& result = measurement.result;
     result = LoadResult(connection_, result_id).value();
     result.set_opencl_env(result.recorded_opencl_env());
+    if (result.has_plan()) LoadPlanData(connection_, *result.mutable_plan());
     measurement.kind = kind;
     measurement.kernel = AddKernel(result.static_features_id(), record);
     if (result.has_job_id()) measurement.job = LoadJob(result.job_id());

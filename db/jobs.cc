@@ -1,5 +1,6 @@
 #include "db/jobs.h"
 
+#include "base/launch_data.h"
 #include "base/message_fields.h"
 #include "base/version.h"
 
@@ -19,7 +20,13 @@ int64_t StartAddJob(Connection& connection) {
   return StartJob(connection, "ADD", nullptr);
 }
 
-int64_t StartDriveJob(Connection& connection, const v1::DriveRequest& request) {
+int64_t StartDriveJob(Connection& connection, v1::DriveRequest request) {
+  if (request.settings().has_launch()) {
+    for (v1::Fill::Data* data :
+         DataOf(*request.mutable_settings()->mutable_launch())) {
+      data->clear_content();
+    }
+  }
   return StartJob(connection, "DRIVE", ToJson(request));
 }
 

@@ -11,7 +11,7 @@ namespace clharvest {
 
 int64_t StartAddJob(Connection& connection);
 
-int64_t StartDriveJob(Connection& connection, const v1::DriveRequest& request);
+int64_t StartDriveJob(Connection& connection, v1::DriveRequest request);
 
 // DONE, CANCELLED or FAILED.
 std::string FinalState(const Status& status);

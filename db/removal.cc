@@ -1,8 +1,9 @@
 #include "db/removal.h"
 
 #include "db/imports.h"
+#include "db/launch_plans.h"
+#include "db/message_rows.h"
 #include "db/programs.h"
-#include "db/results.h"
 
 namespace clharvest {
 namespace {

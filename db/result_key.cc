@@ -20,6 +20,7 @@ std::string SeriesOf(const v1::Result& result) {
       .AddField("size", result.requested_size())
       .AddField("runs", std::to_string(result.requested_runs()))
       .AddField("seed", std::to_string(result.seed()))
+      .AddField("launch", result.launch_digest())
       .FinishShort();
 }
 

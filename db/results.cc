@@ -2,27 +2,12 @@
 
 #include <algorithm>
 
-#include "base/digest.h"
-#include "base/message_fields.h"
+#include "db/launch_plans.h"
 #include "db/message_rows.h"
 #include "db/packed_times.h"
 #include "db/result_key.h"
 
 namespace clharvest {
-namespace {
-
-int64_t StorePlan(Connection& connection, const v1::LaunchPlan& plan) {
-  const std::string json = ToJson(plan);
-  const std::string digest = Sha256(json);
-  if (const auto id = connection.SelectInteger(
-          "SELECT id FROM launch_plan WHERE digest = ?", {digest})) {
-    return *id;
-  }
-  return connection.Insert(
-      "INSERT INTO launch_plan (digest, plan) VALUES (?, ?)", {digest, json});
-}
-
-}  // namespace
 
 std::optional<int64_t> FindResult(Connection& connection, int64_t kernel_id,
                                   const std::string& series, int64_t attempt) {
@@ -138,12 +123,6 @@ std::vector<v1::Result> LoadLatestResults(Connection& connection,
       {kernel_id});
   while (rows.Next()) ReadMessage(rows, results.emplace_back());
   return results;
-}
-
-void DeleteUnusedPlans(Connection& connection) {
-  connection.Execute(
-      "DELETE FROM launch_plan WHERE NOT EXISTS "
-      "(SELECT 1 FROM result WHERE plan_id = launch_plan.id)");
 }
 
 }  // namespace clharvest

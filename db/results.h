@@ -67,6 +67,4 @@ StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,
 std::vector<v1::Result> LoadLatestResults(Connection& connection,
                                           int64_t kernel_id);
 
-void DeleteUnusedPlans(Connection& connection);
-
 }  // namespace clharvest

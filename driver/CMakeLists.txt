@@ -1,15 +1,28 @@
-# Decisions, shared by the supervisor and the worker. No processes, no OpenCL.
+# A plan must come out the same on every machine.
+add_compile_options(-ffp-contract=off)
+
+# Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
-  SOURCES buffer_content.cc device_selection.cc launch_plan.cc verdict.cc
+  SOURCES buffer_content.cc build_input.cc device_selection.cc launch_plan.cc
+          launch_spec.cc verdict.cc
   PUBLIC clharvest_base)
 
-clharvest_library(clharvest_driver
-  SOURCES device_catalog.cc device_worker.cc driver.cc runtime.cc
+clharvest_library(clharvest_planner
+  SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
+          planner/guards.cc planner/kernel_facts.cc planner/planner.cc
+          planner/recipe.cc planner/sampling.cc planner/search.cc
+          planner/shape.cc
   PUBLIC clharvest_driver_rules)
 
+clharvest_library(clharvest_driver
+  SOURCES checker_client.cc device_catalog.cc device_worker.cc driver.cc
+          repro.cc runtime.cc
+  PUBLIC clharvest_planner)
+
 clharvest_library(clharvest_opencl
-  SOURCES worker/device_info.cc worker/launch.cc worker/opencl_error.cc
-          worker/program_build.cc worker/session.cc
+  SOURCES worker/device_info.cc worker/device_memory.cc worker/launch.cc
+          worker/opencl_error.cc worker/output_check.cc worker/program_build.cc
+          worker/session.cc
   PUBLIC clharvest_driver_rules PkgConfig::OpenCL)
 target_compile_definitions(clharvest_opencl PUBLIC
   CL_TARGET_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
@@ -17,4 +30,19 @@ target_compile_definitions(clharvest_opencl PUBLIC
 
 clharvest_worker(clharvest-driver
   SOURCES worker/main.cc LIBRARIES clharvest_opencl)
-add_dependencies(clharvest_driver clharvest-driver)
+
+clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
+
+clharvest_worker(clharvest-checker
+  SOURCES checker/analysis.cc checker/bitcode.cc checker/builtins.cc
+          checker/data_flow.cc checker/ir.cc checker/lazy_buffer.cc
+          checker/loops.cc checker/main.cc checker/observer.cc
+          checker/oclgrind_simulator.cc checker/session.cc
+          checker/source_lines.cc checker/terms.cc checker/trial_memory.cc
+  LIBRARIES clharvest_planner clharvest_shadow oclgrind)
+# Oclgrind's classes have no type information.
+set_source_files_properties(checker/observer.cc PROPERTIES
+  COMPILE_OPTIONS -fno-rtti)
+target_compile_options(clharvest-checker PRIVATE -fno-sanitize=vptr)
+
+add_dependencies(clharvest_driver clharvest-driver clharvest-checker)

@@ -2,114 +2,297 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 namespace clharvest {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// One step of SplitMix64 (Steele, Lea and Flood, 2014).
-uint64_t NextRandom(uint64_t& state) {
-  uint64_t bits = state += 0x9E3779B97F4A7C15;
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return bits ^ bits >> 31;
-}
-
 // As many bits as rand() gives, or as leave the type non-negative and exact.
 int RandomBits(v1::ScalarType type) {
-  switch (type) {
-    case v1::SCALAR_TYPE_BOOL:
-      return 1;
-    case v1::SCALAR_TYPE_CHAR:
-      return 7;
-    case v1::SCALAR_TYPE_UCHAR:
-      return 8;
-    case v1::SCALAR_TYPE_HALF:
-      return 11;
-    case v1::SCALAR_TYPE_SHORT:
-      return 15;
-    case v1::SCALAR_TYPE_USHORT:
-      return 16;
-    default:
-      return 31;
-  }
+  if (type == v1::SCALAR_TYPE_HALF) return 11;
+  if (ScalarBytes(type) >= 4) return 31;
+  return static_cast<int>(
+      std::bit_width(static_cast<uint64_t>(HighestOf(type))));
 }
 
 // binary16, rounded to nearest even.
-uint64_t HalfBits(int64_t value) {
-  if (value == 0) return 0;
+uint64_t HalfBits(double value) {
   constexpr int64_t kInfinity = 0x7C00;
-  int exponent = 0;
-  const double fraction =
-      std::frexp(std::abs(static_cast<double>(value)), &exponent);
+  if (std::isnan(value)) return 0x7E00;
+  const double size = std::min(std::abs(value), 0x1p17);
+  const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
   // The significand's leading one carries into the exponent field.
-  const int64_t bits =
-      (int64_t{exponent + 13} << 10) + std::llrint(fraction * 2048);
+  const int64_t bits = (int64_t{exponent + 14} << 10) +
+                       std::llrint(std::ldexp(size, 10 - exponent));
   return static_cast<uint64_t>(std::min(bits, kInfinity)) |
-         (value < 0 ? 0x8000 : 0);
+         (std::signbit(value) ? 0x8000 : 0);
 }
 
-// `value` converted to `type`, in the low bytes.
-uint64_t LaneBits(v1::ScalarType type, int64_t value) {
+double HalfValue(uint64_t bits) {
+  const auto exponent = static_cast<int>(bits >> 10 & 31);
+  const auto fraction = static_cast<double>(bits & 1023);
+  const double size =
+      exponent == 0   ? std::ldexp(fraction, -24)
+      : exponent < 31 ? std::ldexp(fraction + 1024, exponent - 25)
+      : fraction == 0 ? std::numeric_limits<double>::infinity()
+                      : std::numeric_limits<double>::quiet_NaN();
+  return (bits & 0x8000) != 0 ? -size : size;
+}
+
+// The bits of `value`, which `type` can hold.
+inline uint64_t LaneBits(v1::ScalarType type, double value) {
   switch (type) {
-    case v1::SCALAR_TYPE_BOOL:
-      return value != 0 ? 1 : 0;
     case v1::SCALAR_TYPE_HALF:
       return HalfBits(value);
     case v1::SCALAR_TYPE_FLOAT:
       return std::bit_cast<uint32_t>(static_cast<float>(value));
     case v1::SCALAR_TYPE_DOUBLE:
-      return std::bit_cast<uint64_t>(static_cast<double>(value));
+      return std::bit_cast<uint64_t>(value);
     default:
-      return static_cast<uint64_t>(value);
+      return value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value))
+                       : static_cast<uint64_t>(value);
   }
 }
 
-template <typename NextValue>
-std::string Elements(VectorType type, int64_t count, NextValue next) {
-  const int64_t lane_bytes = ScalarBytes(type.scalar);
-  const int64_t element_bytes = ElementBytes(type);
-  std::string bytes(static_cast<size_t>(count * element_bytes), '\0');
-  for (int64_t element = 0; element < count; ++element) {
-    for (int lane = 0; lane < type.lanes; ++lane) {
-      const uint64_t bits = LaneBits(type.scalar, next());
-      std::memcpy(bytes.data() + element * element_bytes + lane * lane_bytes,
-                  &bits, static_cast<size_t>(lane_bytes));
+// Where `place` goes in a shuffle of the numbers below `count`: a bijection on
+// the next power of two, repeated until it lands in range.
+uint64_t Shuffled(uint64_t place, uint64_t count, uint64_t key) {
+  const auto bits = static_cast<int>(std::bit_width(count - 1));
+  const uint64_t mask = (uint64_t{1} << bits) - 1;
+  do {
+    for (int round = 0; round < 3; ++round) {
+      place = (place + std::rotr(key, 21 * round)) * 0xBF58476D1CE4E5B9 & mask;
+      place ^= place >> (bits / 2 + 1);
+    }
+  } while (place >= count);
+  return place;
+}
+
+// Where the lanes of one field go.
+struct Lanes {
+  const v1::Field& field;
+  int64_t element_bytes;
+  int64_t first_element;
+  std::span<char> out;
+
+  template <typename Word, typename BitsOf>
+  void WriteWords(const BitsOf& bits_of) const {
+    const int64_t lanes = field.lanes();
+    const bool dense = lanes * int64_t{sizeof(Word)} == element_bytes;
+    const int64_t elements = std::ssize(out) / element_bytes;
+    const int64_t run = dense ? elements * lanes : lanes;
+    auto number = static_cast<uint64_t>(first_element * lanes);
+    for (int64_t element = 0; element < (dense ? 1 : elements); ++element) {
+      char* to = out.data() + element * element_bytes + field.offset();
+      for (int64_t lane = 0; lane < run; ++lane, to += sizeof(Word)) {
+        const auto word = static_cast<Word>(bits_of(number++));
+        std::memcpy(to, &word, sizeof(Word));
+      }
     }
   }
-  return bytes;
+
+  template <typename BitsOf>
+  void Write(const BitsOf& bits_of) const {
+    switch (ScalarBytes(field.scalar_type())) {
+      case 1:
+        return WriteWords<uint8_t>(bits_of);
+      case 2:
+        return WriteWords<uint16_t>(bits_of);
+      case 4:
+        return WriteWords<uint32_t>(bits_of);
+      default:
+        return WriteWords<uint64_t>(bits_of);
+    }
+  }
+};
+
+void WriteUniform(const Lanes& lanes, const v1::Fill::Range& range,
+                  uint64_t stream) {
+  const v1::ScalarType type = lanes.field.scalar_type();
+  const double low = range.low();
+  if (IsFloat(type)) {
+    const double scale = range.high() * 0x1p-53 - low * 0x1p-53;
+    return lanes.Write([=](uint64_t i) {
+      const auto draw = static_cast<int64_t>(RandomDraw(stream, i) >> 11);
+      return LaneBits(type, low + scale * static_cast<double>(draw));
+    });
+  }
+  const uint64_t least = LaneBits(type, low);
+  const auto count = __uint128_t{LaneBits(type, range.high()) - least} + 1;
+  lanes.Write([=](uint64_t i) {
+    return least + static_cast<uint64_t>(RandomDraw(stream, i) * count >> 64);
+  });
+}
+
+void WriteData(std::string_view data, size_t from, std::span<char> out) {
+  while (!data.empty() && !out.empty()) {
+    const size_t copied = data.copy(out.data(), out.size(), from % data.size());
+    from += copied;
+    out = out.subspan(copied);
+  }
+}
+
+template <typename Number>
+std::optional<Number> ParseWhole(std::string_view text) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
 }
 
 }  // namespace
 
-std::string ArgumentBytes(const v1::LaunchPlan& plan, int index) {
+BufferContent::BufferContent(const v1::LaunchPlan& plan, int index,
+                             InputSet set) {
   const v1::ArgumentPlan& argument = plan.arguments(index);
-  const VectorType type = TypeOf(argument.argument());
-  if (argument.has_integer_value()) {
-    return Elements(type, 1, [&] { return argument.integer_value(); });
+  element_bytes_ = ElementBytes(argument.argument());
+  const bool other = set == InputSet::kOther;
+  // Each argument has its own stream, and each later field one drawn from it.
+  const auto seed = static_cast<uint64_t>(plan.seed());
+  const uint64_t stream =
+      RandomDraw(other ? ~seed : seed, static_cast<uint64_t>(index));
+  int64_t end = 0;
+  for (v1::Field& field : FieldsOf(argument.argument())) {
+    if (field.offset() > end) gaps_.push_back({end, field.offset() - end});
+    end = field.offset() + field.lanes() * ScalarBytes(field.scalar_type());
+    const v1::Fill* fill =
+        other ? FillFor(argument.other_fills(), field.name()) : nullptr;
+    if (fill == nullptr) fill = FillFor(argument.fills(), field.name());
+    if (fill == nullptr) fill = &v1::Fill::default_instance();
+    std::vector<uint64_t> listed;
+    for (const std::string& number : fill->values().numbers()) {
+      listed.push_back(ParseLane(field.scalar_type(), number).value_or(0));
+    }
+    if (listed.empty()) listed.push_back(0);
+    parts_.push_back(
+        {std::move(field), fill,
+         parts_.empty() ? stream : RandomDraw(~stream, parts_.size()),
+         std::move(listed)});
   }
-  if (argument.fill() == v1::ArgumentPlan::ONES) {
-    return Elements(type, argument.elements(), [] { return int64_t{1}; });
-  }
-  // Argument i has its own stream, seeded by draw i of the plan's.
-  auto seeds = static_cast<uint64_t>(plan.seed());
-  uint64_t state = 0;
-  for (int i = 0; i <= index; ++i) state = NextRandom(seeds);
-  const int shift = 64 - RandomBits(type.scalar);
-  return Elements(type, argument.elements(), [&] {
-    return static_cast<int64_t>(NextRandom(state) >> shift);
-  });
+  if (end < element_bytes_) gaps_.push_back({end, element_bytes_ - end});
 }
 
-void ClearPadding(VectorType type, std::string& buffer) {
-  if (type.lanes != 3) return;
-  const auto lane_bytes = static_cast<size_t>(ScalarBytes(type.scalar));
-  for (size_t at = 3 * lane_bytes; at < buffer.size(); at += 4 * lane_bytes) {
-    std::memset(&buffer[at], 0, lane_bytes);
+void BufferContent::Write(int64_t first, std::span<char> out) const {
+  // Data is for whole elements, so it lies under the fields that have a fill.
+  const auto data = std::ranges::find_if(
+      parts_, [](const Part& part) { return part.fill->has_data(); });
+  if (data != parts_.end()) {
+    WriteData(data->fill->data().content(),
+              static_cast<size_t>(first * element_bytes_), out);
   }
+  for (const Part& part : parts_) {
+    if (!part.fill->has_data()) WritePart(part, first, out);
+  }
+  ClearPadding(out);
+}
+
+void BufferContent::WritePart(const Part& part, int64_t first,
+                              std::span<char> out) const {
+  const Lanes lanes{part.field, element_bytes_, first, out};
+  const v1::ScalarType type = part.field.scalar_type();
+  const v1::Fill& fill = *part.fill;
+  const uint64_t stream = part.stream;
+  if (fill.has_uniform()) {
+    WriteUniform(lanes, fill.uniform(), stream);
+  } else if (fill.has_ramp()) {
+    const double lowest = LowestOf(type);
+    const double highest = HighestOf(type);
+    lanes.Write([&](uint64_t i) {
+      const double value =
+          fill.ramp().start() + static_cast<double>(i) * fill.ramp().step();
+      return LaneBits(type, std::clamp(value, lowest, highest));
+    });
+  } else if (fill.permutation() > 0) {
+    const auto count = static_cast<uint64_t>(fill.permutation());
+    lanes.Write([=](uint64_t i) {
+      return LaneBits(type,
+                      static_cast<double>(Shuffled(i % count, count, stream)));
+    });
+  } else if (fill.like_rand()) {
+    const int shift = 64 - RandomBits(type);
+    lanes.Write([=](uint64_t i) {
+      return LaneBits(type, static_cast<double>(static_cast<int64_t>(
+                                RandomDraw(stream, i) >> shift)));
+    });
+  } else if (part.listed.size() == 1) {
+    lanes.Write([bits = part.listed[0]](uint64_t /*i*/) { return bits; });
+  } else {
+    lanes.Write(
+        [&](uint64_t i) { return part.listed[i % part.listed.size()]; });
+  }
+}
+
+void BufferContent::ClearPadding(std::span<char> elements) const {
+  for (const auto [offset, bytes] : gaps_) {
+    for (int64_t at = offset; at < std::ssize(elements); at += element_bytes_) {
+      std::memset(elements.data() + at, 0, static_cast<size_t>(bytes));
+    }
+  }
+}
+
+std::string ArgumentBytes(const v1::LaunchPlan& plan, int index, InputSet set) {
+  const v1::ArgumentPlan& argument = plan.arguments(index);
+  const BufferContent content(plan, index, set);
+  const int64_t elements = argument.argument().kind() == v1::Argument::VALUE
+                               ? 1
+                               : argument.elements();
+  std::string bytes(static_cast<size_t>(elements * content.element_bytes()),
+                    '\0');
+  content.Write(0, bytes);
+  return bytes;
+}
+
+const v1::Fill* FillFor(const Fills& fills, std::string_view field) {
+  const v1::Fill* general = nullptr;
+  for (const v1::Fill& fill : fills) {
+    if (fill.field() == field) return &fill;
+    if (fill.field().empty()) general = &fill;
+  }
+  return general;
+}
+
+std::optional<uint64_t> ParseLane(v1::ScalarType type,
+                                  std::string_view number) {
+  // Every bit of a 64-bit integer counts, which a double cannot promise.
+  if (type == v1::SCALAR_TYPE_ULONG) {
+    if (const auto whole = ParseWhole<uint64_t>(number)) return whole;
+  } else if (type == v1::SCALAR_TYPE_LONG) {
+    if (const auto whole = ParseWhole<int64_t>(number)) return *whole;
+  }
+  const std::optional<double> value = ParseWhole<double>(number);
+  if (!value) return std::nullopt;
+  const bool fits =
+      IsFloat(type)
+          // What rounds to the greatest finite value is in range.
+          ? !std::isfinite(*value) ||
+                std::abs(*value) * (1 - 0x1p-25) <= HighestOf(type)
+          : *value >= LowestOf(type) && *value <= HighestOf(type) &&
+                *value == std::trunc(*value) && std::abs(*value) <= 0x1p53;
+  if (!fits) return std::nullopt;
+  return LaneBits(type,
+                  std::isfinite(*value)
+                      ? std::clamp(*value, LowestOf(type), HighestOf(type))
+                      : *value);
+}
+
+double ReadLane(v1::ScalarType type, const char* bytes) {
+  const int64_t size = ScalarBytes(type);
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, static_cast<size_t>(size));
+  if (type == v1::SCALAR_TYPE_HALF) return HalfValue(bits);
+  if (type == v1::SCALAR_TYPE_DOUBLE) return std::bit_cast<double>(bits);
+  if (type == v1::SCALAR_TYPE_FLOAT) {
+    return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  }
+  if (LowestOf(type) == 0) return static_cast<double>(bits);
+  const int64_t spare = 64 - 8 * size;
+  return static_cast<double>(static_cast<int64_t>(bits << spare) >> spare);
 }
 
 }  // namespace clharvest

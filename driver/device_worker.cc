@@ -98,6 +98,7 @@ Status DeviceWorker::Prove(const v1::Device& device, int position,
   launch.set_kernel_name("prove");
   *launch.mutable_plan() = ProofPlan();
   launch.set_runs(1);
+  launch.set_inputs(v1::INPUTS_CLDRIVE);
   *request.mutable_check() = launch;
   ASSIGN_OR_RETURN(reply, ask());
   if (reply.observations().output_digest() != ProofDigest()) {

@@ -39,6 +39,7 @@ class DeviceWorker {
 
   // False after any failure: the state of the device is then unknown.
   bool healthy() const { return healthy_; }
+  void Retire() { healthy_ = false; }
 
   // The programs that it has been asked to build and the launches that it has
   // been asked to check, its own proof aside.

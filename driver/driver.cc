@@ -5,7 +5,9 @@
 #include "base/launch_size.h"
 #include "base/scalar_type.h"
 #include "base/statistics.h"
+#include "base/strings.h"
 #include "base/version.h"
+#include "driver/launch_spec.h"
 #include "driver/verdict.h"
 
 namespace clharvest {
@@ -23,10 +25,10 @@ worker::DriverRequest BuildRequestFor(const Task& task, const Limits& limits) {
     if (!kernel.signature) continue;
     for (const v1::Argument& argument : kernel.signature->arguments()) {
       // An anonymous type's name holds a parenthesis, and cannot be spelled.
-      if (argument.lanes() != 0 && !ParseVectorType(argument.type_name()) &&
-          argument.type_name().find('(') == std::string::npos) {
-        (*build.mutable_type_sizes())[argument.type_name()] =
-            ElementBytes(TypeOf(argument));
+      const std::string& name = argument.type_name();
+      if (ElementBytes(argument) != 0 && !ParseVectorType(name) &&
+          name != "void" && name.find('(') == std::string::npos) {
+        (*build.mutable_type_sizes())[name] = ElementBytes(argument);
       }
     }
   }
@@ -64,12 +66,16 @@ class TaskRun {
     const ResultSink& sink;
     const Limits& limits;
     Turnstile& machine;
+    IdlePool<CheckerProcess>& idle_checkers;
     const std::stop_token& stop;
   };
 
   // `worker` may be null, and is replaced as needed.
   TaskRun(const Context& context, std::unique_ptr<DeviceWorker>& worker)
-      : in_(context), worker_(worker) {}
+      : in_(context),
+        worker_(worker),
+        checker_(context.task.program, context.limits, context.idle_checkers),
+        launch_digest_(SpecDigest(context.task.launch)) {}
 
   StatusOr<std::vector<std::string>> Run() {
     ASSIGN_OR_RETURN(const std::optional<Verdict> failure, EnsureBuilt());
@@ -155,18 +161,50 @@ class TaskRun {
                            "neither the front end nor the runtime can say what "
                            "the arguments are on this device"});
     }
-    if (const auto refusal = RefuseSignature(*signature)) {
+    if (const auto refusal = RefuseSignature(*signature, in_.task.inputs)) {
       return Emit(result, *refusal);
     }
+    worker::PlanRequest request;
+    request.set_kernel_name(kernel.name);
+    *request.mutable_signature() = *signature;
+    request.set_inputs(in_.task.inputs);
+    request.set_seed(in_.task.seed);
+    request.set_max_launch_bytes(in_.limits.launch_bytes);
+    // The job has tried this already, but only with the front end's signature.
+    const auto bound = BindSpec(in_.task.launch, kernel.name, *signature);
+    if (bound.ok()) *request.mutable_launch() = *bound;
     for (const v1::DynamicParams& size : kernel.sizes) {
-      v1::Result sized = AtSize(result, size);
-      *sized.mutable_plan() = PlanLikeCldrive(*signature, size, in_.task.seed);
-      const auto refusal =
-          RefusePlan(sized.plan(), *built, in_.device, in_.limits);
-      RETURN_IF_ERROR(refusal ? Emit(sized, *refusal)
-                              : RunLaunch(sized, built->runtime_name()));
+      *request.mutable_size() = size;
+      RETURN_IF_ERROR(
+          bound.ok() ? PlanAndRun(request, *built, AtSize(result, size))
+                     : Emit(AtSize(result, size), {v1::INVALID_DYNAMIC_PARAMS,
+                                                   MessageOf(bound.status())}));
     }
     return OkStatus();
+  }
+
+  StatusOr<worker::Planned> Plan(const worker::PlanRequest& request) {
+    ASSIGN_OR_RETURN(const auto pass, in_.machine.Enter(in_.stop));
+    return checker_.Plan(request, in_.stop);
+  }
+
+  Status PlanAndRun(const worker::PlanRequest& request,
+                    const worker::BuiltKernel& built, v1::Result result) {
+    ASSIGN_OR_RETURN(const worker::Planned planned, Plan(request));
+    if (!planned.misfit().empty()) {
+      return Emit(result, {v1::INVALID_DYNAMIC_PARAMS, planned.misfit()});
+    }
+    const v1::LaunchPlan& plan = *result.mutable_plan() = planned.plan();
+    // The kernel or the launch spec may have set the group's size.
+    result.set_wgsize(ShapeVolume(plan.local_shape()));
+    if (const auto refusal = RefusePlan(plan, built, in_.device, in_.limits)) {
+      return Emit(result, *refusal);
+    }
+    RecordCheck(result);
+    if (!plan.check().invalid_access().empty()) {
+      return Emit(result, {v1::OUT_OF_BOUNDS, plan.check().invalid_access()});
+    }
+    return RunLaunch(result, built.runtime_name());
   }
 
   Status RunLaunch(const v1::Result& planned, const std::string& runtime_name) {
@@ -197,7 +235,7 @@ class TaskRun {
     launch.set_kernel_name(runtime_name);
     *launch.mutable_plan() = result.plan();
     launch.set_runs(in_.task.runs);
-    result.set_memory_check(v1::Result::NONE);
+    launch.set_inputs(in_.task.inputs);
 
     worker::DriverRequest request;
     *request.mutable_check() = launch;
@@ -208,8 +246,14 @@ class TaskRun {
       result.set_phase(v1::Result::CHECK);
       return *checked.failure;
     }
-    result.set_output_digest(checked.reply.observations().output_digest());
-    const Verdict verdict = JudgeOutput(checked.reply.observations());
+    const worker::Observations& seen = checked.reply.observations();
+    const Verdict verdict = JudgeOutput(seen, in_.task.inputs);
+    if (verdict.outcome == v1::OUT_OF_BOUNDS) {
+      // What was written beyond the guard regions may have damaged the worker.
+      worker_->Retire();
+      return verdict;
+    }
+    result.set_output_digest(seen.output_digest());
     if (verdict.outcome != v1::PASS) return verdict;
 
     *request.mutable_time() = launch;
@@ -257,6 +301,7 @@ class TaskRun {
     result.set_requested_size(SizeName(size));
     result.set_requested_runs(in_.task.runs);
     result.set_seed(in_.task.seed);
+    result.set_launch_digest(launch_digest_);
     return result;
   }
 
@@ -271,11 +316,19 @@ class TaskRun {
       result.set_detail(
           fmt::format("after {:g} s, {}", limit.count(), verdict.detail));
     }
+    if (result.memory_check() != v1::Result::MEMORY_CHECK_UNSPECIFIED) {
+      std::vector<std::string> lines = Remarks(result.plan().check());
+      if (!result.detail().empty())
+        lines.insert(lines.begin(), result.detail());
+      result.set_detail(Join(lines, "\n"));
+    }
     return in_.sink(std::move(result), samples);
   }
 
   Context in_;
   std::unique_ptr<DeviceWorker>& worker_;
+  CheckerClient checker_;
+  std::string launch_digest_;
   worker::BuildReport report_;
   std::string complaint_;
   // The worker holds this task's program.
@@ -307,7 +360,9 @@ StatusOr<std::vector<std::string>> Driver::Run(const v1::Device& device,
 
   std::unique_ptr<DeviceWorker> worker = idle.Take();
   StatusOr<std::vector<std::string>> names =
-      TaskRun({device, address, task, sink, limits_, machine_, stop}, worker)
+      TaskRun({device, address, task, sink, limits_, machine_, idle_checkers_,
+               stop},
+              worker)
           .Run();
   if (worker != nullptr && worker->healthy() &&
       worker->uses() < kUsesPerWorker) {

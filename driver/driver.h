@@ -14,6 +14,7 @@
 #include "base/status.h"
 #include "base/turnstile.h"
 #include "clharvest/v1/result.pb.h"
+#include "driver/checker_client.h"
 #include "driver/device_catalog.h"
 #include "driver/device_worker.h"
 
@@ -35,6 +36,7 @@ struct Task {
   int64_t runs = 0;
   int64_t seed = 0;
   v1::Inputs inputs = v1::INPUTS_UNSPECIFIED;
+  v1::LaunchSpec launch;  // Canonical.
   Seconds timeout{};
   Seconds build_timeout{};
 };
@@ -44,9 +46,9 @@ struct Task {
 using ResultSink =
     std::function<Status(v1::Result, const std::vector<v1::Sample>&)>;
 
-// Thread-safe. Up to `workers` threads build and check at once; timed runs wait
-// until they have the machine to themselves. Workers stay warm between tasks
-// and end with this object.
+// Thread-safe. Up to `workers` threads build, plan and check at once; timed
+// runs wait until they have the machine to themselves. Workers stay warm
+// between tasks and end with this object.
 class Driver {
  public:
   Driver(const Limits& limits, int workers)
@@ -69,6 +71,7 @@ class Driver {
  private:
   Limits limits_;
   Turnstile machine_;
+  IdlePool<CheckerProcess> idle_checkers_;
   std::mutex mutex_;
   std::optional<DeviceCatalog> catalog_;
   std::map<std::string, IdlePool<DeviceWorker>> idle_;

@@ -14,6 +14,27 @@ bool Contradicts(const v1::Argument& reported, const v1::Argument& parsed) {
          (reported.lanes() != 0 && TypeOf(reported) != TypeOf(parsed));
 }
 
+bool IsSupported(const v1::Argument& argument, v1::Inputs inputs) {
+  if (argument.kind() == v1::Argument::KIND_UNSPECIFIED) return false;
+  if (argument.lanes() != 0) return true;
+  return inputs == v1::INPUTS_AUTO &&
+         (!argument.fields().empty() || argument.image_dimensions() != 0 ||
+          argument.kind() == v1::Argument::SAMPLER);
+}
+
+// What a C cast to `type` makes of a positive number.
+std::string CastTo(v1::ScalarType type, int64_t number) {
+  if (type == v1::SCALAR_TYPE_BOOL) return "1";
+  if (type == v1::SCALAR_TYPE_HALF && number > 65504) {
+    return number < 65520 ? "65504" : "inf";
+  }
+  if (IsFloat(type) || ScalarBytes(type) == 8) return std::to_string(number);
+  const int64_t span = int64_t{1} << (8 * ScalarBytes(type));
+  const int64_t low = number % span;
+  return std::to_string(static_cast<double>(low) > HighestOf(type) ? low - span
+                                                                   : low);
+}
+
 template <typename... Args>
 Verdict DoesNotFit(fmt::format_string<Args...> format, Args&&... args) {
   return {v1::INVALID_DYNAMIC_PARAMS,
@@ -54,6 +75,22 @@ std::optional<Verdict> RefuseShape(const v1::LaunchPlan& plan,
   if (group_size > kernel.max_group_size()) {
     return DoesNotFit("the kernel takes groups of at most {} here, not {}",
                       kernel.max_group_size(), group);
+  }
+  return std::nullopt;
+}
+
+std::optional<Verdict> RefuseImages(const v1::LaunchPlan& plan,
+                                    const v1::Device& device) {
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    const auto& shape = argument.image_shape();
+    const auto& most = shape.size() == 2 ? device.max_image2d_shape()
+                                         : device.max_image3d_shape();
+    for (int i = 0; i < shape.size(); ++i) {
+      if (i < most.size() && shape[i] <= most[i]) continue;
+      return DoesNotFit("'{}' needs {} pixels, and the device allows {}",
+                        Declaration(argument.argument()), ShapeName(shape),
+                        most.empty() ? "no images" : ShapeName(most));
+    }
   }
   return std::nullopt;
 }
@@ -115,21 +152,25 @@ std::optional<v1::Signature> ChooseSignature(
   return std::nullopt;
 }
 
-std::optional<Verdict> RefuseSignature(const v1::Signature& signature) {
+std::optional<Verdict> RefuseSignature(const v1::Signature& signature,
+                                       v1::Inputs inputs) {
   if (signature.arguments().empty()) {
     return Verdict{v1::NO_ARGUMENTS, "the kernel has no arguments"};
   }
   bool is_mutable = false;
   for (const v1::Argument& argument : signature.arguments()) {
-    if (argument.lanes() == 0 ||
-        argument.kind() == v1::Argument::KIND_UNSPECIFIED) {
+    if (!IsSupported(argument, inputs)) {
       return Verdict{
           v1::UNSUPPORTED_ARGUMENTS,
-          fmt::format("argument '{}' is not known to be a scalar, a vector or "
-                      "a pointer to one",
-                      Declaration(argument))};
+          fmt::format("argument '{}' is not known to be {}",
+                      Declaration(argument),
+                      inputs == v1::INPUTS_CLDRIVE
+                          ? "a scalar, a vector or a pointer to one"
+                          : "made of numbers, or a pointer to such, a 2D or 3D "
+                            "image or a sampler")};
     }
-    is_mutable = is_mutable || (argument.kind() == v1::Argument::GLOBAL &&
+    is_mutable = is_mutable || ((argument.kind() == v1::Argument::GLOBAL ||
+                                 argument.kind() == v1::Argument::IMAGE) &&
                                 !argument.is_const());
   }
   if (is_mutable) return std::nullopt;
@@ -151,12 +192,14 @@ v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
     v1::ArgumentPlan& planned = *plan.add_arguments();
     *planned.mutable_argument() = argument;
     if (argument.kind() == v1::Argument::VALUE) {
-      planned.set_integer_value(size.global_size());
+      planned.add_fills()->mutable_values()->add_numbers(
+          CastTo(argument.scalar_type(), size.global_size()));
     } else {
       planned.set_elements(size.global_size());
     }
     if (IsTransferred(argument)) {
-      planned.set_fill(v1::ArgumentPlan::RANDOM_INTEGERS);
+      planned.add_fills()->set_like_rand(true);
+      planned.add_other_fills()->mutable_values()->add_numbers("1");
     }
   }
   return plan;
@@ -167,16 +210,23 @@ std::optional<Verdict> RefusePlan(const v1::LaunchPlan& plan,
                                   const v1::Device& device,
                                   const Limits& limits) {
   if (auto refusal = RefuseShape(plan, kernel, device)) return refusal;
+  if (auto refusal = RefuseImages(plan, device)) return refusal;
   return RefuseMemory(plan, kernel, device, limits);
 }
 
 bool IsTransferred(const v1::Argument& argument) {
   return argument.kind() == v1::Argument::GLOBAL ||
-         argument.kind() == v1::Argument::CONSTANT;
+         argument.kind() == v1::Argument::CONSTANT ||
+         argument.kind() == v1::Argument::IMAGE;
 }
 
 int64_t BufferBytes(const v1::ArgumentPlan& argument) {
-  return argument.elements() * ElementBytes(TypeOf(argument.argument()));
+  // Beyond every limit, and small enough to be summed.
+  constexpr double kHuge = 0x1p52;
+  return static_cast<int64_t>(
+      std::min(static_cast<double>(argument.elements()) *
+                   static_cast<double>(ElementBytes(argument.argument())),
+               kHuge));
 }
 
 int64_t TransferredBytes(const v1::LaunchPlan& plan) {

@@ -25,7 +25,8 @@ std::optional<v1::Signature> ChooseSignature(
     const worker::BuiltKernel& built, const worker::BuildReport& report);
 
 // Why a kernel cannot be launched at any size, if that is so.
-std::optional<Verdict> RefuseSignature(const v1::Signature& signature);
+std::optional<Verdict> RefuseSignature(const v1::Signature& signature,
+                                       v1::Inputs inputs);
 
 // cldrive's rule, for a signature that was not refused and a canonical size.
 v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
@@ -37,9 +38,10 @@ std::optional<Verdict> RefusePlan(const v1::LaunchPlan& plan,
                                   const v1::Device& device,
                                   const Limits& limits);
 
-// Whether the argument is a buffer that the host fills and reads back.
+// Whether the argument is a buffer or image that the host fills and reads back.
 bool IsTransferred(const v1::Argument& argument);
 
+// 0 for a value or a sampler.
 int64_t BufferBytes(const v1::ArgumentPlan& argument);
 
 // What one run moves: every buffer goes to the device and back.

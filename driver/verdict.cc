@@ -2,14 +2,46 @@
 
 #include <algorithm>
 
+#include "base/launch_size.h"
+
 namespace clharvest {
 
-Verdict JudgeOutput(const worker::Observations& observations) {
+v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan) {
+  const int64_t checked = plan.check().checked_items();
+  if (checked == 0) return v1::Result::NONE;
+  return checked == ShapeVolume(plan.global_shape()) ? v1::Result::FULL
+                                                     : v1::Result::SAMPLED;
+}
+
+void RecordCheck(v1::Result& result) {
+  const v1::LaunchCheck& check = result.plan().check();
+  result.set_memory_check(MemoryCheckOf(result.plan()));
+  if (check.has_active_fraction()) {
+    result.set_active_fraction(check.active_fraction());
+  }
+  // A simulation that ended early may have missed a race.
+  if (check.has_active_fraction() || !check.race().empty()) {
+    result.set_has_race(!check.race().empty());
+  }
+}
+
+std::vector<std::string> Remarks(const v1::LaunchCheck& check) {
+  std::vector<std::string> remarks(check.notes().begin(), check.notes().end());
+  if (!check.race().empty()) remarks.push_back("data race: " + check.race());
+  return remarks;
+}
+
+Verdict JudgeOutput(const worker::Observations& observations, v1::Inputs rule) {
+  if (!observations.trespass().empty()) {
+    return {v1::OUT_OF_BOUNDS, observations.trespass()};
+  }
   if (!observations.repeatable()) {
     return {v1::NONDETERMINISTIC,
             "two runs on the same input gave different outputs"};
   }
-  if (!observations.input_sensitive()) {
+  // cldrive compares whole buffers, and asks this before the next.
+  if (!observations.input_sensitive() &&
+      (observations.wrote_output() || rule == v1::INPUTS_CLDRIVE)) {
     return {v1::INPUT_INSENSITIVE,
             "runs on different inputs gave the same output"};
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "clharvest/v1/result.pb.h"
@@ -11,8 +12,16 @@
 
 namespace clharvest {
 
-// cldrive's rule: PASS, NONDETERMINISTIC, INPUT_INSENSITIVE or NO_OUTPUT.
-Verdict JudgeOutput(const worker::Observations& observations);
+v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan);
+
+// Copies what simulation showed from the result's plan to its columns.
+void RecordCheck(v1::Result& result);
+
+// The race and the doubts that simulation raised, one after another.
+std::vector<std::string> Remarks(const v1::LaunchCheck& check);
+
+// PASS, OUT_OF_BOUNDS, NONDETERMINISTIC, INPUT_INSENSITIVE or NO_OUTPUT.
+Verdict JudgeOutput(const worker::Observations& observations, v1::Inputs rule);
 
 // A command's START and END.
 struct Timestamps {

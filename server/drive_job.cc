@@ -12,6 +12,7 @@
 #include "db/kernels.h"
 #include "db/programs.h"
 #include "db/results.h"
+#include "driver/launch_spec.h"
 #include "server/event_queue.h"
 #include "server/job_settings.h"
 #include "server/pending_work.h"
@@ -47,6 +48,8 @@ class DriveJob {
       ASSIGN_OR_RETURN(programs_,
                        SelectKernels(connection, request_.selection(),
                                      setup_.settings.seed()));
+      if (setup_.settings.has_launch())
+        RETURN_IF_ERROR(ApplyLaunch(connection));
       for (const ProgramKernels& program : programs_) {
         if (stop_.stop_requested()) return Cancelled("the job was cancelled");
         started.set_kernels(started.kernels() + std::ssize(program.kernel_ids));
@@ -99,6 +102,38 @@ class DriveJob {
   EventQueue& events() { return events_; }
 
  private:
+  // A nameless row may yet turn out to be the kernel that is wanted.
+  bool IsLeftOut(const v1::Kernel& kernel) const {
+    const std::string& wanted = setup_.settings.launch().kernel_name();
+    return !wanted.empty() && !kernel.kernel_name().empty() &&
+           kernel.kernel_name() != wanted;
+  }
+
+  // Keeps the kernels that the launch spec is for, and fails unless it suits
+  // them all.
+  Status ApplyLaunch(Connection& connection) {
+    const v1::LaunchSpec& launch = setup_.settings.launch();
+    if (programs_.empty()) return OkStatus();
+    for (ProgramKernels& program : programs_) {
+      for (const int64_t id : std::exchange(program.kernel_ids, {})) {
+        const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
+        if (!kernel || IsLeftOut(*kernel)) continue;
+        program.kernel_ids.push_back(id);
+        if (!kernel->has_signature()) continue;
+        RETURN_IF_ERROR(
+            BindSpec(launch, kernel->kernel_name(), kernel->signature())
+                .status());
+      }
+    }
+    std::erase_if(programs_, [](const auto& program) {
+      return program.kernel_ids.empty();
+    });
+    if (!programs_.empty()) return OkStatus();
+    return NotFound(
+        "the launch is for '{}', and no selected kernel has that name",
+        launch.kernel_name());
+  }
+
   int64_t CountPending(Connection& connection, int64_t kernel_id) const {
     int64_t pending = 0;
     for (const DeviceWork& work : devices_) {
@@ -155,7 +190,8 @@ class DriveJob {
   void AddToShare(Connection& connection, int64_t kernel_id,
                   const DeviceWork& work, Share& share) {
     const std::optional<v1::Kernel> kernel = LoadKernel(connection, kernel_id);
-    if (!kernel) return;  // It was removed meanwhile.
+    // It may have been removed meanwhile.
+    if (!kernel || IsLeftOut(*kernel)) return;
     const std::vector<Attempt>& attempts = share.attempts[kernel_id] =
         LoadAttempts(connection, kernel_id, work.scope());
     DeviceWork::Remaining remaining = work.FindRemaining(attempts);
@@ -180,6 +216,7 @@ class DriveJob {
     share.task.runs = settings.runs();
     share.task.seed = settings.seed();
     share.task.inputs = settings.inputs();
+    share.task.launch = settings.launch();
     share.task.timeout = Seconds(settings.timeout_seconds());
     share.task.build_timeout = Seconds(settings.build_timeout_seconds());
     const v1::Device& device = work.device();

@@ -6,12 +6,34 @@
 
 #include "base/launch_size.h"
 #include "base/strings.h"
+#include "driver/launch_spec.h"
 
 namespace clharvest {
 namespace {
 
 constexpr int64_t kDefaultRuns = 30;
 constexpr double kDefaultTimeoutSeconds = 60;
+
+Status CompleteLaunch(v1::DriveSettings& settings, const Limits& limits) {
+  if (!settings.has_launch()) return OkStatus();
+  v1::LaunchSpec& launch = *settings.mutable_launch();
+  ASSIGN_OR_RETURN(launch, CanonicalSpec(std::move(launch), limits));
+  if (launch.global_shape().empty()) return OkStatus();
+  v1::DynamicParams size;
+  *size.mutable_global_shape() = launch.global_shape();
+  *size.mutable_local_shape() = launch.local_shape();
+  ASSIGN_OR_RETURN(size, CanonicalSize(size));
+  for (const v1::DynamicParams& given : settings.dynamic_params()) {
+    ASSIGN_OR_RETURN(const v1::DynamicParams canonical, CanonicalSize(given));
+    if (SizeName(canonical) != SizeName(size)) {
+      return InvalidArgument(
+          "the launch fixes the size at {}, so it cannot also be {}",
+          SizeName(size), SizeName(canonical));
+    }
+  }
+  *settings.add_dynamic_params() = size;
+  return OkStatus();
+}
 
 Status CompleteSizes(v1::DriveSettings& settings, const Limits& limits) {
   if (settings.dynamic_params_size() > limits.sizes) {
@@ -39,6 +61,7 @@ Status CompleteSizes(v1::DriveSettings& settings, const Limits& limits) {
 StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
                                              const Limits& limits,
                                              int max_workers) {
+  RETURN_IF_ERROR(CompleteLaunch(settings, limits));
   RETURN_IF_ERROR(CompleteSizes(settings, limits));
   if (!settings.has_runs()) settings.set_runs(kDefaultRuns);
   if (settings.runs() < 1) return InvalidArgument("runs must be at least 1");
@@ -50,7 +73,7 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
     return InvalidArgument("this server does not know that input rule");
   }
   if (settings.inputs() == v1::INPUTS_UNSPECIFIED) {
-    settings.set_inputs(v1::INPUTS_CLDRIVE);
+    settings.set_inputs(v1::INPUTS_AUTO);
   }
   if (!settings.has_timeout_seconds()) {
     settings.set_timeout_seconds(kDefaultTimeoutSeconds);

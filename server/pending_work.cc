@@ -4,6 +4,7 @@
 
 #include "base/launch_size.h"
 #include "db/result_key.h"
+#include "driver/launch_spec.h"
 
 namespace clharvest {
 
@@ -16,6 +17,7 @@ DeviceWork::DeviceWork(SelectedDevice selected,
   pattern.set_inputs(settings.inputs());
   pattern.set_requested_runs(settings.runs());
   pattern.set_seed(settings.seed());
+  pattern.set_launch_digest(SpecDigest(settings.launch()));
   scope_ = ScopeOf(pattern);
   for (const v1::DynamicParams& size : settings.dynamic_params()) {
     pattern.set_requested_size(SizeName(size));

@@ -5,13 +5,17 @@
 #include <thread>
 
 #include "base/program.h"
+#include "base/strings.h"
 #include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/device_aliases.h"
 #include "db/kernels.h"
+#include "db/launch_plans.h"
 #include "db/query.h"
 #include "db/removal.h"
 #include "db/results.h"
+#include "driver/launch_plan.h"
+#include "driver/repro.h"
 #include "server/drive_job.h"
 #include "server/import_call.h"
 #include "server/intake.h"
@@ -76,6 +80,30 @@ Status CheckAnyAcceptable(const v1::SubmitRequest& request,
     first.Update(Annotate(status, "the first program is rejected"));
   }
   return first.ok() ? InvalidArgument("the request holds no program") : first;
+}
+
+Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
+                  v1::Result& result, v1::Program& program) {
+  ASSIGN_OR_RETURN(const v1::GetResultResponse details,
+                   LoadResultDetails(db, id));
+  result = details.result();
+  if (!result.has_plan()) {
+    return FailedPrecondition(
+        "result {} has no launch to repeat: {}", id,
+        result.has_job_id()
+            ? "its outcome is " + v1::Outcome_Name(result.outcome())
+            : "it was imported from another tool");
+  }
+  const int64_t bytes = TransferredBytes(result.plan()) / 2;
+  if (bytes > limits.launch_bytes) {
+    return OverLimit(limits, &Limits::launch_bytes,
+                     "a launch of " + ReadableBytes(bytes));
+  }
+  LoadPlanData(db, *result.mutable_plan());
+  ASSIGN_OR_RETURN(const v1::GetKernelResponse kernel,
+                   LoadKernelDetails(db, result.static_features_id()));
+  program = kernel.program();
+  return OkStatus();
 }
 
 class Handlers final : public v1::Clharvest::Service {
@@ -195,6 +223,24 @@ class Handlers final : public v1::Clharvest::Service {
     return WithStore(context, &Store::Read, [&](Connection& db) -> Status {
       ASSIGN_OR_RETURN(*response, LoadResultDetails(db, request->id()));
       return OkStatus();
+    });
+  }
+
+  grpc::Status GetRepro(ServerContext* context,
+                        const v1::GetReproRequest* request,
+                        ServerWriter<v1::ReproPiece>* writer) override {
+    return Handle(context, [&](std::stop_source& /*stop*/) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      v1::Result result;
+      v1::Program program;
+      RETURN_IF_ERROR(store->Read([&](Connection& db) {
+        return LoadLaunch(db, request->result_id(), resources_.limits(), result,
+                          program);
+      }));
+      return WriteRepro(result, program, [&](const v1::ReproPiece& piece) {
+        return writer->Write(piece) ? OkStatus()
+                                    : Cancelled("the client has gone");
+      });
     });
   }
 

@@ -50,10 +50,12 @@ StatusOr<std::string> CheckAddress(const ServerOptions& options) {
   return host;
 }
 
-// Leaves room for a program over the limit to arrive and be refused by name.
+// Leaves room for a program or data over the limit to arrive and be refused by
+// name.
 int MaxRequestBytes(const Limits& limits) {
-  return static_cast<int>(std::clamp<int64_t>(4 * limits.program_bytes,
-                                              int64_t{64} << 20, INT_MAX));
+  return static_cast<int>(std::clamp<int64_t>(
+      4 * limits.program_bytes + 2 * limits.launch_data_bytes,
+      int64_t{64} << 20, INT_MAX));
 }
 
 }  // namespace

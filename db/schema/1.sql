@@ -142,6 +142,18 @@ CREATE TABLE launch_plan (
   plan TEXT NOT NULL  -- A LaunchPlan as JSON.
 );
 
+-- The content of the data files that plans name by their digests.
+CREATE TABLE launch_data (
+  sha256 TEXT PRIMARY KEY,
+  content BLOB NOT NULL
+);
+
+CREATE TABLE plan_data (
+  plan_id INTEGER NOT NULL REFERENCES launch_plan ON DELETE CASCADE,
+  sha256 TEXT NOT NULL REFERENCES launch_data,
+  PRIMARY KEY (plan_id, sha256)
+) WITHOUT ROWID;
+
 -- db/result_key.h explains key, scope, series and attempt.
 CREATE TABLE result (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -178,6 +190,7 @@ CREATE TABLE result (
   requested_size TEXT,
   requested_runs INTEGER,
   seed INTEGER,
+  launch_digest TEXT,
   dropped_samples INTEGER,
   printf_output TEXT,
   incomplete_run_count INTEGER,
@@ -284,7 +297,8 @@ SELECT
       AND (later.import_id IS NULL OR later.hostname IS r.hostname)
   ) AS superseded,
   r.clharvest_version, r.created_at, r.job_id, r.import_id,
-  r.incomplete_run_count, r.opencl_env AS recorded_opencl_env
+  r.incomplete_run_count, r.opencl_env AS recorded_opencl_env,
+  r.launch_digest
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;

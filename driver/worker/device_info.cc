@@ -76,6 +76,18 @@ v1::Device Describe(const cl::Device& device) {
       Amount(device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>()));
   info.set_timer_resolution_ns(
       Amount(device.getInfo<CL_DEVICE_PROFILING_TIMER_RESOLUTION>()));
+  if (device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE) {
+    info.add_max_image2d_shape(
+        Amount(device.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>()));
+    info.add_max_image2d_shape(
+        Amount(device.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>()));
+    info.add_max_image3d_shape(
+        Amount(device.getInfo<CL_DEVICE_IMAGE3D_MAX_WIDTH>()));
+    info.add_max_image3d_shape(
+        Amount(device.getInfo<CL_DEVICE_IMAGE3D_MAX_HEIGHT>()));
+    info.add_max_image3d_shape(
+        Amount(device.getInfo<CL_DEVICE_IMAGE3D_MAX_DEPTH>()));
+  }
   return info;
 }
 

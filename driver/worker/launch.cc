@@ -5,36 +5,16 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "base/digest.h"
-#include "base/unique_fd.h"
-#include "driver/buffer_content.h"
 #include "driver/launch_plan.h"
 #include "driver/verdict.h"
 
 namespace clharvest {
 namespace {
 
-// The content of each transferred buffer, in argument order.
-using Buffers = std::vector<std::string>;
-
-// Sends stdout to /dev/null for as long as it lives.
-class MutedStdout {
- public:
-  MutedStdout() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
-    PointStdoutAt(UniqueFd(open("/dev/null", O_WRONLY | O_CLOEXEC)));
-  }
-  MutedStdout(const MutedStdout&) = delete;
-  MutedStdout& operator=(const MutedStdout&) = delete;
-  ~MutedStdout() { PointStdoutAt(saved_); }
-
- private:
-  static void PointStdoutAt(const UniqueFd& target) {
-    std::fflush(stdout);
-    dup2(target.get(), STDOUT_FILENO);
-  }
-
-  UniqueFd saved_;
-};
+void PointStdoutAt(const UniqueFd& target) {
+  std::fflush(stdout);
+  dup2(target.get(), STDOUT_FILENO);
+}
 
 cl::NDRange Range(const google::protobuf::RepeatedField<int64_t>& shape) {
   const auto extent = [&](int i) { return static_cast<size_t>(shape[i]); };
@@ -43,140 +23,112 @@ cl::NDRange Range(const google::protobuf::RepeatedField<int64_t>& shape) {
   return {extent(0), extent(1), extent(2)};
 }
 
-Buffers Inputs(const v1::LaunchPlan& plan) {
-  Buffers inputs;
-  for (int i = 0; i < plan.arguments_size(); ++i) {
-    if (IsTransferred(plan.arguments(i).argument())) {
-      inputs.push_back(ArgumentBytes(plan, i));
-    }
+cl_addressing_mode AddressingOf(const v1::Sampler& sampler) {
+  switch (sampler.addressing()) {
+    case v1::Sampler::CLAMP:
+      return CL_ADDRESS_CLAMP;
+    case v1::Sampler::REPEAT:
+      return CL_ADDRESS_REPEAT;
+    case v1::Sampler::MIRRORED_REPEAT:
+      return CL_ADDRESS_MIRRORED_REPEAT;
+    case v1::Sampler::NONE:
+      return CL_ADDRESS_NONE;
+    default:
+      return CL_ADDRESS_CLAMP_TO_EDGE;
   }
-  return inputs;
 }
-
-// A kernel with its arguments set and its buffers allocated.
-class Launch {
- public:
-  Launch(const OpenDevice& device, const cl::Program& program,
-         const worker::LaunchRequest& request)
-      : device_(device),
-        plan_(request.plan()),
-        kernel_(program, request.kernel_name().c_str()) {
-    for (int i = 0; i < plan_.arguments_size(); ++i) {
-      const v1::Argument& argument = plan_.arguments(i).argument();
-      const auto index = static_cast<cl_uint>(i);
-      const auto bytes = static_cast<size_t>(BufferBytes(plan_.arguments(i)));
-      if (IsTransferred(argument)) {
-        buffers_.emplace_back(device.context, CL_MEM_READ_WRITE, bytes);
-        types_.push_back(TypeOf(argument));
-        outputs_.emplace_back(bytes, '\0');
-        kernel_.setArg(index, buffers_.back());
-      } else if (argument.kind() == v1::Argument::LOCAL) {
-        kernel_.setArg(index, bytes, nullptr);
-      } else {
-        const std::string value = ArgumentBytes(plan_, i);
-        kernel_.setArg(index, value.size(), value.data());
-      }
-    }
-  }
-
-  // Returns no sample if a timestamp is impossible. Each command is waited for,
-  // so none still uses our memory when a later one throws.
-  std::optional<v1::Sample> Run(const Buffers& inputs) {
-    const cl::CommandQueue& queue = device_.queue;
-    std::vector<cl::Event> transfers;
-    for (size_t i = 0; i < buffers_.size(); ++i) {
-      queue.enqueueWriteBuffer(buffers_[i], CL_TRUE, 0, inputs[i].size(),
-                               inputs[i].data(), nullptr,
-                               &transfers.emplace_back());
-    }
-    cl::Event execution;
-    queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
-                               Range(plan_.global_shape()),
-                               Range(plan_.local_shape()), nullptr, &execution);
-    execution.wait();
-    for (size_t i = 0; i < buffers_.size(); ++i) {
-      queue.enqueueReadBuffer(buffers_[i], CL_TRUE, 0, outputs_[i].size(),
-                              outputs_[i].data(), nullptr,
-                              &transfers.emplace_back());
-    }
-    queue.finish();
-    const cl_int status =
-        execution.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
-    if (status < 0) throw cl::Error(status, "clEnqueueNDRangeKernel");
-
-    const std::optional<int64_t> kernel_time = TimeOf({execution});
-    const std::optional<int64_t> transfer_time = TimeOf(transfers);
-    if (!kernel_time || !transfer_time) return std::nullopt;
-    v1::Sample sample;
-    sample.set_kernel_time_ns(*kernel_time);
-    sample.set_transfer_time_ns(*transfer_time);
-    return sample;
-  }
-
-  // The buffers after a run on `inputs`, until the next run.
-  const Buffers& OutputsFor(const Buffers& inputs) {
-    Run(inputs);
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      ClearPadding(types_[i], outputs_[i]);
-    }
-    return outputs_;
-  }
-
- private:
-  std::optional<int64_t> TimeOf(const std::vector<cl::Event>& events) const {
-    std::vector<Timestamps> commands;
-    commands.reserve(events.size());
-    for (const cl::Event& event : events) {
-      commands.push_back({event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
-                          event.getProfilingInfo<CL_PROFILING_COMMAND_END>()});
-    }
-    return TotalTime(commands, device_.description.timer_resolution_ns());
-  }
-
-  const OpenDevice& device_;
-  const v1::LaunchPlan& plan_;
-  std::vector<cl::Buffer> buffers_;
-  cl::Kernel kernel_;
-  std::vector<VectorType> types_;
-  Buffers outputs_;
-};
 
 }  // namespace
 
-worker::Observations Check(const OpenDevice& device, const cl::Program& program,
-                           const worker::LaunchRequest& request) {
-  Launch launch(device, program, request);
-  v1::LaunchPlan ones = request.plan();
-  for (v1::ArgumentPlan& argument : *ones.mutable_arguments()) {
-    argument.set_fill(v1::ArgumentPlan::ONES);
-  }
-  Buffers inputs = Inputs(ones);
-  const Buffers first = launch.OutputsFor(inputs);
-  const bool wrote_on_ones = first != inputs;
+MutedStdout::MutedStdout() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
+  PointStdoutAt(UniqueFd(open("/dev/null", O_WRONLY | O_CLOEXEC)));
+}
 
-  const MutedStdout muted;
-  worker::Observations observations;
-  observations.set_repeatable(launch.OutputsFor(inputs) == first);
-  inputs.clear();
-  inputs = Inputs(request.plan());
-  const Buffers& last = launch.OutputsFor(inputs);
-  observations.set_input_sensitive(last != first);
-  observations.set_wrote_output(wrote_on_ones || last != inputs);
-  Digest digest;
-  for (const std::string& buffer : last) digest.Add(buffer);
-  observations.set_output_digest(digest.Finish());
-  return observations;
+MutedStdout::~MutedStdout() { PointStdoutAt(saved_); }
+
+Launch::Launch(const OpenDevice& device, const cl::Program& program,
+               const worker::LaunchRequest& request, size_t guard_bytes)
+    : device_(device),
+      plan_(request.plan()),
+      kernel_(program, request.kernel_name().c_str()) {
+  for (int i = 0; i < plan_.arguments_size(); ++i) {
+    const v1::ArgumentPlan& planned = plan_.arguments(i);
+    const auto index = static_cast<cl_uint>(i);
+    if (IsTransferred(planned.argument())) {
+      transfers_.push_back({i, DeviceMemory(device, planned, guard_bytes)});
+      transfers_.back().memory.SetAsArgument(kernel_, index);
+    } else if (planned.argument().kind() == v1::Argument::LOCAL) {
+      kernel_.setArg(index, static_cast<size_t>(BufferBytes(planned)), nullptr);
+    } else if (planned.argument().kind() == v1::Argument::SAMPLER) {
+      const v1::Sampler& sampler = planned.sampler();
+      kernel_.setArg(
+          index,
+          samplers_.emplace_back(
+              device.context, sampler.normalized(), AddressingOf(sampler),
+              sampler.linear() ? CL_FILTER_LINEAR : CL_FILTER_NEAREST));
+    }
+  }
+}
+
+void Launch::Choose(InputSet inputs) {
+  for (int i = 0; i < plan_.arguments_size(); ++i) {
+    if (plan_.arguments(i).argument().kind() != v1::Argument::VALUE) continue;
+    const std::string value = ArgumentBytes(plan_, i, inputs);
+    kernel_.setArg(static_cast<cl_uint>(i), value.size(), value.data());
+  }
+  for (Transfer& transfer : transfers_) {
+    transfer.input = ArgumentBytes(plan_, transfer.argument, inputs);
+  }
+}
+
+std::optional<v1::Sample> Launch::Run() {
+  const cl::CommandQueue& queue = device_.queue;
+  std::vector<cl::Event> moves;
+  moves.reserve(2 * transfers_.size());
+  for (const Transfer& transfer : transfers_) {
+    moves.push_back(transfer.memory.Write(transfer.input));
+  }
+  cl::Event execution;
+  queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
+                             Range(plan_.global_shape()),
+                             Range(plan_.local_shape()), nullptr, &execution);
+  execution.wait();
+  for (Transfer& transfer : transfers_) {
+    moves.push_back(transfer.memory.Read(transfer.output));
+  }
+  queue.finish();
+  const cl_int status = execution.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+  if (status < 0) throw cl::Error(status, "clEnqueueNDRangeKernel");
+
+  const std::optional<int64_t> kernel_time = TimeOf({execution});
+  const std::optional<int64_t> transfer_time = TimeOf(moves);
+  if (!kernel_time || !transfer_time) return std::nullopt;
+  v1::Sample sample;
+  sample.set_kernel_time_ns(*kernel_time);
+  sample.set_transfer_time_ns(*transfer_time);
+  return sample;
+}
+
+std::optional<int64_t> Launch::TimeOf(
+    const std::vector<cl::Event>& events) const {
+  std::vector<Timestamps> commands;
+  commands.reserve(events.size());
+  for (const cl::Event& event : events) {
+    commands.push_back({event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
+                        event.getProfilingInfo<CL_PROFILING_COMMAND_END>()});
+  }
+  return TotalTime(commands, device_.description.timer_resolution_ns());
 }
 
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
                      const worker::LaunchRequest& request) {
   const MutedStdout muted;
-  Launch launch(device, program, request);
-  const Buffers inputs = Inputs(request.plan());
-  launch.Run(inputs);
+  Launch launch(device, program, request, 0);
+  launch.Choose(InputSet::kMain);
+  launch.Run();
   worker::Timings timings;
   while (timings.samples_size() < request.runs()) {
-    if (const std::optional<v1::Sample> sample = launch.Run(inputs)) {
+    if (const std::optional<v1::Sample> sample = launch.Run()) {
       *timings.add_samples() = *sample;
       continue;
     }

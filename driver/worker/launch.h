@@ -1,20 +1,67 @@
-// Running a planned launch. Failures are thrown as cl::Error. Each function
-// releases what it allocates, so that damage to the heap tends to show while
-// the kernel that did it is still the one being asked about.
+// Running a planned launch. Failures are thrown as cl::Error. What is allocated
+// is soon released, so that damage to the heap tends to show while the kernel
+// that did it is still the one being asked about.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/unique_fd.h"
 #include "clharvest/worker/driver.pb.h"
+#include "driver/buffer_content.h"
 #include "driver/worker/device_info.h"
+#include "driver/worker/device_memory.h"
 
 namespace clharvest {
 
-// Runs twice on buffers of ones and once on the plan's inputs. Only the first
-// run's printf text reaches stdout.
-worker::Observations Check(const OpenDevice& device, const cl::Program& program,
-                           const worker::LaunchRequest& request);
+// Sends stdout to /dev/null for as long as it lives.
+class MutedStdout {
+ public:
+  MutedStdout();
+  MutedStdout(const MutedStdout&) = delete;
+  MutedStdout& operator=(const MutedStdout&) = delete;
+  ~MutedStdout();
 
-// Runs once to warm up, then takes the samples. Every run writes all buffers to
-// the device, which restores the inputs, and reads them back.
+ private:
+  UniqueFd saved_;
+};
+
+// A kernel with its memory allocated.
+class Launch {
+ public:
+  // A buffer or an image.
+  struct Transfer {
+    int argument;
+    DeviceMemory memory;
+    std::string input;
+    std::string output;  // Of the last run.
+  };
+
+  Launch(const OpenDevice& device, const cl::Program& program,
+         const worker::LaunchRequest& request, size_t guard_bytes);
+
+  // Sets the values and inputs of the runs that follow.
+  void Choose(InputSet inputs);
+
+  // Writes all inputs to the device, runs the kernel and reads all back.
+  // Returns no sample if a timestamp is impossible.
+  std::optional<v1::Sample> Run();
+
+  // In the order of the arguments.
+  std::vector<Transfer>& transfers() { return transfers_; }
+
+ private:
+  std::optional<int64_t> TimeOf(const std::vector<cl::Event>& events) const;
+
+  const OpenDevice& device_;
+  const v1::LaunchPlan& plan_;
+  std::vector<Transfer> transfers_;
+  std::vector<cl::Sampler> samplers_;
+  cl::Kernel kernel_;
+};
+
+// Runs once to warm up, then takes the samples.
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
                      const worker::LaunchRequest& request);
 

@@ -1,84 +1,15 @@
 #include "driver/worker/program_build.h"
 
-#include <filesystem>
-#include <stdexcept>
-
-#include "base/build_options.h"
-#include "base/include_scanner.h"
 #include "base/program.h"
 #include "base/scalar_type.h"
-#include "base/scratch_folder.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
+#include "driver/build_input.h"
 #include "driver/runtime.h"
 #include "driver/worker/opencl_error.h"
 
 namespace clharvest {
 namespace {
-
-namespace fs = std::filesystem;
-
-struct BuildInput {
-  std::string source;
-  std::string options;
-  std::string header_folder;
-};
-
-// `#include "a/../b.h"` needs a folder `a`, though no header lies in it.
-void MakeFoldersOnTheWay(const std::string& text, const fs::path& from,
-                         const fs::path& root) {
-  if (text.find("/../") == std::string::npos) return;
-  for (const Include& include : ScanIncludes(text).includes) {
-    fs::path folder = from;
-    for (const fs::path& part : fs::path(include.name).parent_path()) {
-      folder = (folder / part).lexically_normal();
-      if (!folder.native().starts_with(root.native() + "/")) break;
-      std::error_code ignored;  // The compiler then says what it cannot find.
-      fs::create_directory(folder, ignored);
-    }
-  }
-}
-
-// The folder is relative, since runtimes split options at spaces, and is named
-// for the program, since some cache builds without looking at headers.
-fs::path WriteHeaders(const v1::Program& program) {
-  const fs::path root = "headers";
-  fs::remove_all(root);
-  fs::path folder = SourceFolder(program, root / ProgramDigest(program));
-  fs::create_directories(folder);
-  for (const v1::Header& header : program.headers()) {
-    const Status written =
-        WriteFile((folder / header.path()).lexically_normal(), header.source());
-    if (!written.ok()) throw std::runtime_error(MessageOf(written));
-  }
-  MakeFoldersOnTheWay(program.source(), folder, root);
-  for (const v1::Header& header : program.headers()) {
-    MakeFoldersOnTheWay(
-        header.source(),
-        (folder / header.path()).parent_path().lexically_normal(), root);
-  }
-  return folder;
-}
-
-BuildInput Prepare(const v1::Program& program) {
-  BuildInput input{.options = "-cl-kernel-arg-info"};
-  const auto options = SplitBuildOptions(program.build_options());
-  for (const std::string& option : options.value()) {
-    // Runtimes disagree on quoting, so such a macro goes into the source.
-    if (option.starts_with("-D") && !IsPlainOption(option)) {
-      input.source += AsDefineDirective(option);
-    } else {
-      input.options += " " + JoinBuildOptions({option});
-    }
-  }
-  if (!program.headers().empty()) {
-    input.header_folder = WriteHeaders(program);
-    input.options += " -I " + input.header_folder;
-  }
-  if (!input.source.empty()) input.source += "#line 1\n";
-  input.source += program.source() + "\n\n";
-  return input;
-}
 
 // Names files as the program does, so that equal errors have equal logs.
 std::string WithOwnFileNames(std::string log, const BuildInput& input) {
@@ -141,6 +72,11 @@ v1::Argument ReportedArgument(const cl::Kernel& kernel, cl_uint index) {
                           (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
   } else if (type.starts_with("image") && type.ends_with("_t")) {
     argument.set_kind(v1::Argument::IMAGE);
+    argument.set_image_dimensions(type == "image2d_t"   ? 2
+                                  : type == "image3d_t" ? 3
+                                                        : 0);
+    argument.set_is_const(kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(
+                              index) == CL_KERNEL_ARG_ACCESS_READ_ONLY);
   } else if (type == "sampler_t") {
     argument.set_kind(v1::Argument::SAMPLER);
   } else if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
@@ -227,7 +163,7 @@ void DescribeKernels(const OpenDevice& device, const v1::Program& source,
 worker::BuildReport Build(const OpenDevice& device,
                           const worker::BuildRequest& request,
                           cl::Program& program) {
-  const BuildInput input = Prepare(request.program());
+  const BuildInput input = PrepareBuild(request.program());
   const auto compile = [&](const std::string& assertions, cl::Program& into) {
     return Compile(device, input.source + assertions, input.options, into);
   };

@@ -3,6 +3,7 @@
 #include "base/text_encoding.h"
 #include "driver/worker/launch.h"
 #include "driver/worker/opencl_error.h"
+#include "driver/worker/output_check.h"
 #include "driver/worker/program_build.h"
 
 namespace clharvest {

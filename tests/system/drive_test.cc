@@ -30,9 +30,9 @@ TEST_P(Device, PassHasOneTimedRowForEachSize) {
       here.Sql("SELECT outcome, gsize, wgsize, run_count, transferred_bytes, "
                "transfer_time_ns > 0, kernel_time_ns > 0, driver, clock, "
                "memory_check FROM dynamic_features"),
-      ElementsAre("PASS,1,1,3,8,1,1,CLDRIVE,START_TO_END,NONE",
-                  "PASS,512,64,3,4096,1,1,CLDRIVE,START_TO_END,NONE",
-                  "PASS,128,16,3,1024,1,1,CLDRIVE,START_TO_END,NONE"));
+      ElementsAre("PASS,1,1,3,8,1,1,CLDRIVE,START_TO_END,FULL",
+                  "PASS,512,64,3,4096,1,1,CLDRIVE,START_TO_END,FULL",
+                  "PASS,128,16,3,1024,1,1,CLDRIVE,START_TO_END,FULL"));
   EXPECT_THAT(
       here.Sql(
           "SELECT count(*), round(avg(s.kernel_time_ns)) = d.kernel_time_ns,"
@@ -225,6 +225,7 @@ TEST(Pocl, CrashCostsOneRow) {
   here.Write("a.cl", R"(kernel void A(global int* a) {
     a[get_global_id(0) + (get_global_size(0) == 8 ? 1L << 44 : 0)] += 1; })");
   here.Write("b.cl", kDoubleSource);
+  here.SetVariable("CLHARVEST_OCLGRIND", "");  // Or it would never be run.
   here.Run({"run", "a.cl", "b.cl", "--size", "4,8,16", "--workers", "1"});
   EXPECT_THAT(here.Sql("SELECT path, gsize, outcome, phase, "
                        "detail LIKE '%SIGSEGV%' FROM results"),

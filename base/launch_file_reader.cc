@@ -1,0 +1,259 @@
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/launch_file.h"
+#include "base/scalar_type.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+
+namespace clharvest {
+namespace {
+
+using Json = nlohmann::json;
+using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
+using Integers = google::protobuf::RepeatedField<int64_t>;
+
+constexpr int kDeepestNesting = 16;
+
+// Thrown with a message that says what is wrong and where.
+using Refusal = std::invalid_argument;
+
+[[noreturn]] void Expected(std::string_view what, const Json& found) {
+  throw Refusal(
+      fmt::format("expected {}, not {}", what, BoundedLog(found.dump(), 120)));
+}
+
+// Calls `read` for each member, and puts the member's name before any refusal.
+void ForEachMember(
+    const Json& object,
+    const std::function<void(const std::string&, const Json&)>& read) {
+  for (const auto& [key, value] : object.items()) {
+    try {
+      read(key, value);
+    } catch (const Refusal& refusal) {
+      throw Refusal(fmt::format("\"{}\": {}", key, refusal.what()));
+    }
+  }
+}
+
+int64_t Integer(const Json& json, int64_t least) {
+  if (!json.is_number_integer() || json.get<int64_t>() < least) {
+    Expected(fmt::format("a whole number of at least {}", least), json);
+  }
+  return json.get<int64_t>();
+}
+
+std::string Word(const Json& json) {
+  if (!json.is_string()) Expected("a string", json);
+  return json.get<std::string>();
+}
+
+bool Boolean(const Json& json) {
+  if (!json.is_boolean()) Expected("true or false", json);
+  return json.get<bool>();
+}
+
+void ReadShape(const Json& json, Integers& shape) {
+  if (json.empty()) Expected("from one to three extents", json);
+  // A lone number is a range of one.
+  for (const Json& extent : json) shape.Add(Integer(extent, 1));
+}
+
+// A string holds what JSON has no number for, such as "nan".
+void ReadNumbers(const Json& json,
+                 google::protobuf::RepeatedPtrField<std::string>& numbers) {
+  if (json.is_array() && !json.empty()) {
+    for (const Json& part : json) ReadNumbers(part, numbers);
+  } else if (json.is_number()) {
+    numbers.Add(json.dump());
+  } else if (json.is_string()) {
+    numbers.Add(Word(json));
+  } else {
+    Expected("a number or a list of numbers", json);
+  }
+}
+
+std::pair<double, double> Pair(const Json& json) {
+  if (!json.is_array() || json.size() != 2 || !json[0].is_number() ||
+      !json[1].is_number()) {
+    Expected("two numbers in a list", json);
+  }
+  return {json[0].get<double>(), json[1].get<double>()};
+}
+
+void ReadSampler(const Json& json, v1::Sampler& sampler) {
+  if (!json.is_object()) Expected("an object", json);
+  ForEachMember(json, [&](const std::string& key, const Json& value) {
+    if (key == "normalized") return sampler.set_normalized(Boolean(value));
+    if (key == "linear") return sampler.set_linear(Boolean(value));
+    if (key != "addressing") {
+      throw Refusal("a sampler has only normalized, addressing and linear");
+    }
+    v1::Sampler::Addressing addressing{};
+    if (!v1::Sampler::Addressing_Parse(Uppercase(Word(value)), &addressing)) {
+      Expected("clamp_to_edge, clamp, repeat, mirrored_repeat or none", value);
+    }
+    sampler.set_addressing(addressing);
+  });
+}
+
+class Reader {
+ public:
+  explicit Reader(const DataReader& read) : read_(read) {}
+
+  LaunchFile Read(const Json& json) {
+    if (!json.is_object()) Expected("an object", json);
+    ForEachMember(json, [&](const std::string& key, const Json& value) {
+      if (key == "kernel") return file_.spec.set_kernel_name(Word(value));
+      if (key == "global")
+        return ReadShape(value, *file_.spec.mutable_global_shape());
+      if (key == "local")
+        return ReadShape(value, *file_.spec.mutable_local_shape());
+      if (key == "arguments") return ReadArguments(value);
+      if (key == "seed") {
+        file_.seed = Integer(value, 0);
+      } else if (key != "inputs") {
+        throw Refusal(
+            "a launch has only kernel, global, local, arguments, inputs and "
+            "seed");
+      } else if (value == "auto" || value == "cldrive") {
+        file_.inputs = value == "auto" ? v1::INPUTS_AUTO : v1::INPUTS_CLDRIVE;
+      } else {
+        Expected("auto or cldrive", value);
+      }
+    });
+    return std::move(file_);
+  }
+
+ private:
+  void ReadArguments(const Json& json) {
+    if (!json.is_structured()) Expected("an object or a list", json);
+    ForEachMember(json, [&](const std::string& key, const Json& value) {
+      if (value.is_null()) return;
+      v1::ArgumentSpec& argument = *file_.spec.add_arguments();
+      const std::optional<int64_t> position = ParseInteger(key);
+      if (position && *position >= 0 && *position <= INT32_MAX) {
+        argument.set_position(static_cast<int32_t>(*position));
+      } else {
+        argument.set_name(key);
+      }
+      if (!value.is_object())
+        return ReadFills(value, *argument.mutable_value());
+      ForEachMember(value, [&](const std::string& part, const Json& content) {
+        ReadPart(part, content, argument);
+      });
+    });
+  }
+
+  void ReadPart(const std::string& key, const Json& value,
+                v1::ArgumentSpec& argument) {
+    if (key == "value") return ReadFills(value, *argument.mutable_value());
+    if (key == "length") return argument.set_elements(Integer(value, 1));
+    if (key == "values") return ReadNumbers(value, *argument.mutable_values());
+    if (key == "fill") return ReadFills(value, *argument.mutable_fills());
+    if (key == "file") return ReadData(value, *argument.add_fills());
+    if (key == "other")
+      return ReadFills(value, *argument.mutable_other_fills());
+    if (key == "shape")
+      return ReadShape(value, *argument.mutable_image_shape());
+    if (key == "sampler")
+      return ReadSampler(value, *argument.mutable_sampler());
+    if (key != "channel") {
+      throw Refusal(
+          "an argument has only value, length, values, fill, file, other, "
+          "shape, "
+          "channel and sampler");
+    }
+    if (value != "float" && value != "int" && value != "uint") {
+      Expected("float, int or uint", value);
+    }
+    argument.set_channel_type(
+        ParseVectorType(Word(value)).value_or(VectorType()).scalar);
+  }
+
+  static bool IsPattern(const Json& json) {
+    static const std::set<std::string> words = {"uniform", "ramp",
+                                                "permutation", "file"};
+    return !json.is_object() ||
+           (json.size() == 1 && words.contains(json.begin().key()));
+  }
+
+  void ReadFills(const Json& json, Fills& fills) {
+    if (IsPattern(json)) return ReadPattern(json, *fills.Add());
+    const bool wrapped = json.size() == 1 && json.contains("fields") &&
+                         json["fields"].is_object();
+    ForEachMember(wrapped ? json["fields"] : json,
+                  [&](const std::string& field, const Json& pattern) {
+                    v1::Fill& fill = *fills.Add();
+                    if (field != "*") fill.set_field(field);
+                    ReadPattern(pattern, fill);
+                  });
+  }
+
+  void ReadPattern(const Json& json, v1::Fill& fill) {
+    if (!IsPattern(json)) {
+      Expected(
+          "numbers, \"rand\", or one of uniform, ramp, permutation and file",
+          json);
+    }
+    if (json == "rand") return fill.set_like_rand(true);
+    if (!json.is_object()) {
+      return ReadNumbers(json, *fill.mutable_values()->mutable_numbers());
+    }
+    ForEachMember(json, [&](const std::string& key, const Json& value) {
+      if (key == "file") return ReadData(value, fill);
+      if (key == "permutation") return fill.set_permutation(Integer(value, 1));
+      const auto [first, second] = Pair(value);
+      if (key == "uniform") {
+        fill.mutable_uniform()->set_low(first);
+        fill.mutable_uniform()->set_high(second);
+      } else {
+        fill.mutable_ramp()->set_start(first);
+        fill.mutable_ramp()->set_step(second);
+      }
+    });
+  }
+
+  void ReadData(const Json& path, v1::Fill& fill) {
+    StatusOr<std::string> content = read_(Word(path));
+    if (!content.ok()) throw Refusal(MessageOf(content.status()));
+    fill.mutable_data()->set_content(*std::move(content));
+  }
+
+  const DataReader& read_;
+  LaunchFile file_;
+};
+
+// The library would keep only the last of two members with one name.
+Json Parse(std::string_view text) {
+  std::vector<std::set<std::string>> keys;
+  return Json::parse(
+      text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+        if (depth > kDeepestNesting) throw Refusal("it is nested too deeply");
+        if (event == Json::parse_event_t::object_start) keys.emplace_back();
+        if (event == Json::parse_event_t::object_end) keys.pop_back();
+        if (event == Json::parse_event_t::key &&
+            !keys.back().insert(Word(parsed)).second) {
+          throw Refusal(parsed.dump() + " is given twice");
+        }
+        return true;
+      });
+}
+
+}  // namespace
+
+StatusOr<LaunchFile> ParseLaunchFile(std::string_view text,
+                                     const DataReader& read) {
+  ASSIGN_OR_RETURN(const std::string decoded, DecodeText(text));
+  try {
+    return Reader(read).Read(Parse(decoded));
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    return InvalidArgument("it is not JSON: {}",
+                           BoundedLog(what.substr(what.find("] ") + 2), 300));
+  } catch (const Refusal& refusal) {
+    return InvalidArgument("{}", refusal.what());
+  }
+}
+
+}  // namespace clharvest

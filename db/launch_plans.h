@@ -1,0 +1,19 @@
+// Stored plans. The content of data files is kept apart from them, once each.
+#pragma once
+
+#include <cstdint>
+
+#include "clharvest/v1/launch.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+// Returns the id of the plan, whose data has its content and digests.
+int64_t StorePlan(Connection& connection, v1::LaunchPlan plan);
+
+// Gives a stored plan the content of its data files.
+void LoadPlanData(Connection& connection, v1::LaunchPlan& plan);
+
+void DeleteUnusedPlans(Connection& connection);
+
+}  // namespace clharvest

@@ -1,0 +1,297 @@
+#include "driver/checker/analysis.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+#include <bit>
+
+#include "base/scalar_type.h"
+#include "driver/checker/data_flow.h"
+#include "driver/checker/loops.h"
+#include "driver/checker/terms.h"
+
+namespace clharvest {
+namespace {
+
+constexpr size_t kMaxGuards = 128;
+constexpr size_t kMaxCompared = 8;
+
+bool Matches(const llvm::Argument& compiled, const v1::Argument& argument) {
+  llvm::Type* type = compiled.getType();
+  const bool is_pointer = type->isPointerTy() && !compiled.hasByValAttr();
+  if (type->isPointerTy()) type = type->getPointerElementType();
+  if (argument.kind() == v1::Argument::IMAGE ||
+      argument.kind() == v1::Argument::SAMPLER) {
+    return !type->isSized();
+  }
+  const unsigned space =
+      is_pointer ? compiled.getType()->getPointerAddressSpace() : kPrivate;
+  const llvm::DataLayout& layout =
+      compiled.getParent()->getParent()->getDataLayout();
+  return type->isSized() &&
+         space == (argument.kind() == v1::Argument::GLOBAL     ? kGlobal
+                   : argument.kind() == v1::Argument::CONSTANT ? kConstant
+                   : argument.kind() == v1::Argument::LOCAL    ? kLocal
+                                                               : kPrivate) &&
+         static_cast<int64_t>(layout.getTypeAllocSize(type).getFixedSize()) ==
+             ElementBytes(argument);
+}
+
+// The facts that say what the slots are.
+KernelFacts Outline(const llvm::Function& kernel,
+                    const worker::PlanRequest& request) {
+  v1::Signature signature = request.signature();
+  std::vector<v1::ScalarType> channel_types(kernel.arg_size());
+  int dimensions = 1;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const std::string_view name = CalleeName(instruction);
+    if (IsIdFunction(name) && !instruction.use_empty()) {
+      dimensions =
+          std::max(dimensions, DimensionOf(instruction).value_or(0) + 1);
+    }
+    if (!name.starts_with("read_image") && !name.starts_with("write_image")) {
+      continue;
+    }
+    for (const llvm::Value* root :
+         RootsOf(*instruction.getOperand(0), kernel)) {
+      if (const auto* image = llvm::dyn_cast<llvm::Argument>(root)) {
+        channel_types[image->getArgNo()] =
+            name.ends_with("ui")  ? v1::SCALAR_TYPE_UINT
+            : name.ends_with('i') ? v1::SCALAR_TYPE_INT
+                                  : v1::SCALAR_TYPE_FLOAT;
+      }
+    }
+  }
+  signature.set_dimensions(dimensions);
+  return FactsOfSignature(signature, request.launch(), channel_types);
+}
+
+class Analyser {
+ public:
+  Analyser(llvm::Function& kernel, Analysis& analysis)
+      : kernel_(kernel),
+        analysis_(analysis),
+        facts_(analysis.facts),
+        blocks_(InOrder(kernel)),
+        dominators_(kernel),
+        post_dominators_(kernel),
+        loops_(dominators_),
+        flow_(kernel, blocks_, facts_.slots),
+        terms_({kernel, dominators_, loops_, flow_, facts_.slots,
+                facts_.formulas}) {}
+
+  void Run() {
+    for (const llvm::Loop* loop : loops_.getLoopsInPreorder()) NoteLoop(*loop);
+    for (const llvm::BasicBlock* block : blocks_) {
+      NoteControl(*block);
+      for (const llvm::Instruction& instruction : *block) {
+        NoteUses(instruction);
+        NoteGuards(instruction);
+        NoteSites(instruction);
+      }
+      const Sources& deciding = flow_.Of(block->getTerminator());
+      deciders_.insert(deciding.slots.begin(), deciding.slots.end());
+    }
+    facts_.analysed = true;
+  }
+
+ private:
+  static std::vector<const llvm::BasicBlock*> InOrder(
+      const llvm::Function& kernel) {
+    const llvm::ReversePostOrderTraversal<const llvm::Function*> order(&kernel);
+    return {order.begin(), order.end()};
+  }
+
+  void Mark(const llvm::Value* value, bool Use::*role) {
+    for (const size_t slot : flow_.Of(value).slots) {
+      facts_.uses[slot].*role = true;
+    }
+  }
+
+  void NoteLoop(const llvm::Loop& loop) {
+    std::vector<const llvm::Value*> tests = ExitTests(loop);
+    for (const llvm::PHINode& variable : loop.getHeader()->phis()) {
+      const std::optional<Counter> counter = AsCounter(variable, loop);
+      if (!counter) continue;
+      if (counter->test == nullptr) {
+        // An index that moves by a value each turn is strided by it.
+        if (!flow_.Of(counter->step).turns)
+          Mark(counter->step, &Use::strides_loop);
+        continue;
+      }
+      Mark(counter->falls ? counter->limit : counter->start, &Use::loop_start);
+      Mark(counter->falls ? counter->start : counter->limit, &Use::loop_bound);
+      Mark(counter->step, &Use::loop_step);
+      std::erase(tests, counter->test);
+    }
+    for (const llvm::Value* test : tests) Mark(test, &Use::loop_bound);
+  }
+
+  void NoteProduct(const llvm::Value* factor, const llvm::Value* other) {
+    const Sources& scaled = flow_.Of(other);
+    for (const size_t slot : flow_.Of(factor).slots) {
+      facts_.uses[slot].strides_ids |= scaled.varies;
+      facts_.uses[slot].strides_loop |= scaled.turns;
+    }
+  }
+
+  void NoteComparison(const llvm::Value* value, const llvm::Value* other) {
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(other);
+    if (constant == nullptr || constant->getBitWidth() > 64) return;
+    for (const size_t slot : flow_.Of(value).slots) {
+      std::set<int64_t>& compared = facts_.uses[slot].compared;
+      if (compared.size() < kMaxCompared) {
+        compared.insert(constant->getSExtValue());
+      }
+    }
+  }
+
+  void NoteUses(const llvm::Instruction& instruction) {
+    const std::string_view name = CalleeName(instruction);
+    const auto operand = [&](unsigned i) { return instruction.getOperand(i); };
+    Mark(&instruction, &Use::read);
+    if (instruction.isTerminator()) Mark(&instruction, &Use::branch);
+    if (instruction.isShift()) Mark(operand(1), &Use::shift);
+    if (instruction.isIntDivRem()) {
+      Mark(operand(1), &Use::divisor);
+      if (flow_.Of(operand(0)).ids != 0) Mark(operand(1), &Use::splits_id);
+    }
+    if (instruction.getOpcode() == llvm::Instruction::Mul || name == "mul24" ||
+        name == "mad24") {
+      NoteProduct(operand(0), operand(1));
+      NoteProduct(operand(1), operand(0));
+    }
+    if (llvm::isa<llvm::ICmpInst, llvm::SwitchInst>(instruction)) {
+      for (unsigned i = 1; i < instruction.getNumOperands(); ++i) {
+        NoteComparison(operand(0), operand(i));
+      }
+    }
+    facts_.cooperative = facts_.cooperative || name.ends_with("barrier") ||
+                         name == "wait_group_events";
+  }
+
+  void AddGuard(TermId excess) {
+    const Term& term = facts_.formulas[excess];
+    if (term.varies != 0 && term.op != Op::kUnknown &&
+        facts_.guards.size() < kMaxGuards) {
+      facts_.guards.push_back({excess});
+    }
+  }
+
+  void NoteGuards(const llvm::Instruction& instruction) {
+    if (flow_.Of(&instruction).ids == 0 ||
+        !instruction.getType()->isIntegerTy()) {
+      return;
+    }
+    const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
+    if (compare != nullptr && !compare->isEquality()) {
+      AddGuard(terms_.ExcessOf(*compare));
+    }
+    const std::string_view name = CalleeName(instruction);
+    if (name != "min" && name != "clamp") return;
+    TermId value = terms_.Of(instruction.getOperand(0));
+    TermId most = terms_.Of(instruction.getOperand(name == "min" ? 1 : 2));
+    Formulas& formulas = facts_.formulas;
+    if (formulas[value].varies == 0) std::swap(value, most);
+    AddGuard(formulas.Make(
+        Op::kSubtract,
+        {value, formulas.Make(Op::kAdd, {most, formulas.Constant(1)})}));
+  }
+
+  // Whether the work-items that pass a test need not include those at the
+  // edges.
+  bool IsIrregular(const llvm::Value* test) {
+    const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(test);
+    const auto* zero =
+        compare == nullptr || !compare->isEquality()
+            ? nullptr
+            : llvm::dyn_cast<llvm::Constant>(compare->getOperand(1));
+    const Term& term = facts_.formulas[terms_.Of(
+        zero != nullptr && zero->isNullValue() ? compare->getOperand(0)
+                                               : test)];
+    return term.irregular || term.strided || std::popcount(term.varies) > 1;
+  }
+
+  void NoteControl(const llvm::BasicBlock& block) {
+    const llvm::Loop* loop = loops_.getLoopFor(&block);
+    if (loop != nullptr && loop->getHeader() == &block) {
+      for (const llvm::BasicBlock* inner : loop->blocks()) {
+        const Sources& deciding = flow_.Of(inner->getTerminator());
+        deciders_.insert(deciding.slots.begin(), deciding.slots.end());
+      }
+    }
+    const auto* above = dominators_.getNode(&block)->getIDom();
+    if (above == nullptr) return;
+    bool irregular = irregular_.contains(above->getBlock());
+    if (!post_dominators_.dominates(&block, above->getBlock())) {
+      for (const llvm::BasicBlock* before : llvm::predecessors(&block)) {
+        const llvm::Instruction* fork = before->getTerminator();
+        irregular =
+            irregular || irregular_.contains(before) ||
+            (fork->getNumSuccessors() > 1 && IsIrregular(fork->getOperand(0)));
+      }
+    }
+    if (irregular) irregular_.insert(&block);
+  }
+
+  void NoteSites(const llvm::Instruction& instruction) {
+    for (const MemoryAccess& access : AccessesOf(instruction)) {
+      Mark(access.pointer, &Use::address);
+      Mark(access.index, &Use::address);
+      facts_.cooperative = facts_.cooperative || access.space == kLocal;
+      Site site{.is_private = access.space == kPrivate,
+                .suspects = flow_.OfAddress(access).slots};
+      site.suspects.insert(deciders_.begin(), deciders_.end());
+      for (const llvm::Value* root : RootsOf(*access.pointer, kernel_)) {
+        const auto* argument = llvm::dyn_cast<llvm::Argument>(root);
+        if (argument == nullptr || site.is_private) continue;
+        site.arguments.push_back(static_cast<int>(argument->getArgNo()));
+        if (access.writes) analysis_.written[argument->getArgNo()] = true;
+      }
+      site.end = site.arguments.empty() ? facts_.formulas.Unknown(0)
+                                        : terms_.EndOf(access);
+      site.irregular = facts_.formulas[site.end].irregular ||
+                       irregular_.contains(instruction.getParent());
+      const size_t index = facts_.sites.size();
+      analysis_.sites.try_emplace(&instruction, Analysis::Sites{index})
+          .first->second.write = index;
+      facts_.sites.push_back(std::move(site));
+    }
+  }
+
+  const llvm::Function& kernel_;
+  Analysis& analysis_;
+  KernelFacts& facts_;
+  std::vector<const llvm::BasicBlock*> blocks_;
+  llvm::DominatorTree dominators_;
+  llvm::PostDominatorTree post_dominators_;
+  llvm::LoopInfo loops_;
+  DataFlow flow_;
+  Terms terms_;
+  // The slots of every branch that may run before the present block.
+  std::set<size_t> deciders_;
+  // The blocks that an irregular test leads to.
+  std::set<const llvm::BasicBlock*> irregular_;
+};
+
+}  // namespace
+
+StatusOr<Analysis> Analyse(const llvm::Function& kernel,
+                           const worker::PlanRequest& request) {
+  const auto& arguments = request.signature().arguments();
+  if (!std::equal(kernel.arg_begin(), kernel.arg_end(), arguments.begin(),
+                  arguments.end(), Matches)) {
+    return Unavailable("as Oclgrind builds it, the kernel has other arguments");
+  }
+  Analysis analysis{.facts = Outline(kernel, request),
+                    .written = std::vector<bool>(kernel.arg_size())};
+  // LLVM's analyses change nothing, but do not say so.
+  Analyser(const_cast<llvm::Function&>(kernel), analysis).Run();
+  return analysis;
+}
+
+}  // namespace clharvest

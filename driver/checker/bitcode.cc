@@ -1,0 +1,178 @@
+#include "driver/checker/bitcode.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include "base/build_options.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+#include "driver/checker/oclgrind.h"
+
+namespace clharvest {
+namespace {
+
+constexpr size_t kMaxInstructions = 400'000;
+
+// Only those that change what the source says. Oclgrind refuses some others.
+std::string OptionsFor(const BuildInput& input) {
+  std::vector<std::string> kept = {"-O0", "-w"};
+  const auto options = SplitBuildOptions(input.options);
+  for (const std::string& option : options.value()) {
+    if (option.starts_with("-D") || option.starts_with("-U") ||
+        option.starts_with("-I") || option.starts_with("-cl-std=")) {
+      kept.push_back(option);
+    } else if (option == "-cl-fast-relaxed-math") {
+      kept.emplace_back("-D__FAST_RELAXED_MATH__=1");
+    }
+  }
+  return JoinBuildOptions(kept);
+}
+
+std::string FirstError(const std::string& log) {
+  for (const std::string_view line : Split(log, '\n')) {
+    const size_t start = line.find("error: ");
+    if (start != std::string_view::npos) return ToValidUtf8(line.substr(start));
+  }
+  return BoundedLog(log, 200);
+}
+
+void PromoteVariables(llvm::Function& function) {
+  llvm::removeUnreachableBlocks(function);
+  llvm::DominatorTree dominators(function);
+  // Promoting a pointer can free what it pointed to.
+  while (true) {
+    std::vector<llvm::AllocaInst*> variables;
+    for (llvm::Instruction& instruction : function.getEntryBlock()) {
+      auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+      if (variable != nullptr && llvm::isAllocaPromotable(variable)) {
+        variables.push_back(variable);
+      }
+    }
+    if (variables.empty()) return;
+    llvm::PromoteMemToReg(variables, dominators);
+  }
+}
+
+Status InlineCalls(llvm::Function& kernel) {
+  size_t size = kernel.getInstructionCount();
+  for (bool inlined = true; inlined;) {
+    std::vector<llvm::CallInst*> calls;
+    for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+      auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+      if (call == nullptr) continue;
+      const llvm::Function* callee = call->getCalledFunction();
+      if (callee == nullptr) return Unavailable("a call is not direct");
+      if (callee->isDeclaration()) continue;
+      calls.push_back(call);
+      // The constant soon ends a recursion, which OpenCL forbids.
+      size += callee->getInstructionCount() + 20;
+    }
+    if (size > kMaxInstructions) {
+      return Unavailable("it is recursive, or too large to analyse");
+    }
+    for (llvm::CallInst* call : calls) {
+      llvm::InlineFunctionInfo info;
+      if (!llvm::InlineFunction(*call, info, nullptr, false).isSuccess()) {
+        return Unavailable("a call cannot be inlined");
+      }
+    }
+    inlined = !calls.empty();
+  }
+  return OkStatus();
+}
+
+bool HasNoEffect(const llvm::Instruction& instruction) {
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  if (store != nullptr) {
+    return llvm::isa<llvm::UndefValue>(store->getValueOperand()) &&
+           llvm::isa<llvm::AllocaInst>(store->getPointerOperand());
+  }
+  const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  return intrinsic != nullptr && intrinsic->getType()->isVoidTy() &&
+         intrinsic->isAssumeLikeIntrinsic();
+}
+
+void Tidy(llvm::Function& kernel) {
+  for (llvm::BasicBlock& block : llvm::make_early_inc_range(kernel)) {
+    llvm::MergeBlockIntoPredecessor(&block);
+  }
+  for (llvm::Instruction& instruction :
+       llvm::make_early_inc_range(llvm::instructions(kernel))) {
+    if (HasNoEffect(instruction)) {
+      instruction.eraseFromParent();
+      continue;
+    }
+    // A variable that was never set holds zero, as Oclgrind's memory does.
+    for (llvm::Use& operand : instruction.operands()) {
+      if (llvm::isa<llvm::UndefValue>(operand)) {
+        operand.set(llvm::Constant::getNullValue(operand->getType()));
+      }
+    }
+  }
+}
+
+void DropAllBut(llvm::Function& kernel) {
+  llvm::Module& module = *kernel.getParent();
+  for (llvm::Function& function : module) {
+    if (&function != &kernel) function.deleteBody();
+  }
+  for (llvm::GlobalVariable& variable :
+       llvm::make_early_inc_range(module.globals())) {
+    variable.removeDeadConstantUsers();
+    if (variable.use_empty()) {
+      variable.eraseFromParent();
+    } else if (variable.getAddressSpace() == oclgrind::AddrSpaceLocal &&
+               !variable.getName().startswith(kernel.getName())) {
+      // Oclgrind allocates only those that are named after the kernel.
+      variable.setName(kernel.getName().str() + "." + variable.getName().str());
+    }
+  }
+}
+
+}  // namespace
+
+StatusOr<std::string> CompileToBitcode(const BuildInput& input) {
+  const oclgrind::Context context;
+  oclgrind::Program program(&context, input.source);
+  if (!program.build(oclgrind::Program::BUILD, OptionsFor(input).c_str())) {
+    return Unavailable("Oclgrind cannot build the program: {}",
+                       FirstError(program.getBuildLog()));
+  }
+  std::string bitcode(program.getBinarySize(), '\0');
+  program.getBinary(reinterpret_cast<unsigned char*>(bitcode.data()));
+  return bitcode;
+}
+
+StatusOr<std::string> IsolateKernel(const std::string& bitcode,
+                                    const std::string& name) {
+  llvm::LLVMContext context;
+  auto module = llvm::parseBitcodeFile({bitcode, name}, context);
+  if (!module) return Unavailable("{}", llvm::toString(module.takeError()));
+  llvm::Function* kernel = (*module)->getFunction(name);
+  if (kernel == nullptr || kernel->isDeclaration()) {
+    return Unavailable("as Oclgrind builds it, the program has no such kernel");
+  }
+  for (llvm::Function& function : **module) {
+    if (!function.isDeclaration()) PromoteVariables(function);
+  }
+  const Status inlined = InlineCalls(*kernel);
+  if (!inlined.ok()) return Annotate(inlined, "the kernel cannot be simulated");
+  PromoteVariables(*kernel);
+  Tidy(*kernel);
+  DropAllBut(*kernel);
+  std::string isolated;
+  llvm::raw_string_ostream out(isolated);
+  llvm::WriteBitcodeToFile(**module, out);
+  return out.str();
+}
+
+}  // namespace clharvest

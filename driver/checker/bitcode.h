@@ -1,0 +1,21 @@
+// From a program's source to LLVM bitcode that holds one kernel. A failure is a
+// gap in the checker, and its message is the reason to give.
+#pragma once
+
+#include <string>
+
+#include "base/status.h"
+#include "driver/build_input.h"
+
+namespace clharvest {
+
+// Unoptimised: every access in the source stays, and the optimiser's
+// intrinsics, of which Oclgrind knows few, never appear.
+StatusOr<std::string> CompileToBitcode(const BuildInput& input);
+
+// The kernel as the module's only function, with its calls inlined and its
+// variables in registers. That form is simple to analyse and quick to simulate.
+StatusOr<std::string> IsolateKernel(const std::string& bitcode,
+                                    const std::string& name);
+
+}  // namespace clharvest

@@ -1,0 +1,436 @@
+#include "driver/checker/observer.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/Instructions.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/scalar_type.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+
+namespace clharvest {
+namespace {
+
+using oclgrind::Memory;
+using oclgrind::WorkGroup;
+using oclgrind::WorkItem;
+
+// Work and memory that are not instructions count as this many.
+constexpr int64_t kChunkCost = 100;
+constexpr int64_t kShadowPageCost = 30;
+constexpr int64_t kItemCost = 8;
+constexpr size_t kBytesClearedPerInstruction = 512;
+
+oclgrind::Size3 AsSize3(const Point& point) {
+  return {static_cast<size_t>(point[0]), static_cast<size_t>(point[1]),
+          static_cast<size_t>(point[2])};
+}
+
+bool DividesByZero(const WorkItem& item, const llvm::Instruction& division) {
+  const oclgrind::TypedValue divisor = item.getOperand(division.getOperand(1));
+  for (unsigned lane = 0; lane < divisor.num; ++lane) {
+    if (divisor.getUInt(lane) == 0) return true;
+  }
+  return false;
+}
+
+// The type of the lane that starts at `offset` of an element, if one does.
+v1::ScalarType LaneAt(const std::vector<v1::Field>& fields, int64_t offset) {
+  const auto after = std::partition_point(
+      fields.begin(), fields.end(),
+      [&](const v1::Field& field) { return field.offset() <= offset; });
+  if (after == fields.begin()) return v1::SCALAR_TYPE_UNSPECIFIED;
+  const v1::Field& field = *std::prev(after);
+  const int64_t bytes = ScalarBytes(field.scalar_type());
+  offset -= field.offset();
+  return offset % bytes == 0 && offset / bytes < field.lanes()
+             ? field.scalar_type()
+             : v1::SCALAR_TYPE_UNSPECIFIED;
+}
+
+}  // namespace
+
+Observer::Observer(const Analysis& analysis, const SourceLines& lines,
+                   const Trial& trial, oclgrind::Kernel& kernel)
+    : Plugin(kernel.getProgram()->getContext()),
+      analysis_(analysis),
+      lines_(lines),
+      trial_(trial),
+      kernel_(kernel),
+      shape_(ShapeOf(trial.plan)),
+      unit_shape_(analysis.facts.cooperative || trial.units.empty()
+                      ? shape_.local
+                      : Point{1, 1, 1}),
+      unit_items_(static_cast<size_t>(Volume(unit_shape_))),
+      memory_(trial, kernel),
+      trace_(EmptyTrace(analysis.facts)) {}
+
+Trace Observer::Run(oclgrind::Context& context) {
+  Point row = unit_shape_;
+  row[0] *=
+      trial_.units.empty() ? Volume(shape_.Groups()) : std::ssize(trial_.units);
+  context.registerPlugin(this);
+  oclgrind::KernelInvocation::run(
+      &context, &kernel_, static_cast<unsigned>(shape_.dimensions), {0, 0, 0},
+      AsSize3(row), AsSize3(unit_shape_));
+  context.unregisterPlugin(this);
+  SumUpOutput();
+  return std::move(trace_);
+}
+
+Point Observer::GlobalId(const WorkItem& item) const {
+  const oclgrind::Size3 place = item.getLocalID();
+  return {origin_[0] + static_cast<int64_t>(place.x),
+          origin_[1] + static_cast<int64_t>(place.y),
+          origin_[2] + static_cast<int64_t>(place.z)};
+}
+
+bool Observer::CheckPixel(const WorkItem& item, const oclgrind::Image& image,
+                          const Point& pixel, bool writes) {
+  const size_t argument =
+      memory_.Locate(oclgrind::AddrSpaceGlobal, image.address).region->argument;
+  const v1::ArgumentPlan& plan =
+      trial_.plan.arguments(static_cast<int>(argument));
+  const Point shape = ExtentsOf(plan.image_shape());
+  bool inside = true;
+  for (size_t d = 0; d < 3; ++d) {
+    inside = inside && pixel[d] >= 0 && pixel[d] < shape[d];
+    trace_.image_extents[argument][d] =
+        std::max(trace_.image_extents[argument][d], pixel[d] + 1);
+  }
+  if (inside) return true;
+  const std::string what = fmt::format(
+      "{} pixel ({}) of argument '{}', which is {}",
+      writes ? "writes" : "reads",
+      fmt::join(pixel.begin(), pixel.begin() + plan.image_shape_size(), ", "),
+      Declaration(plan.argument()), fmt::join(plan.image_shape(), "x"));
+  if (std::ranges::min(pixel) < 0) {
+    Fail(Fault::kStray, &item, writes, what);
+  } else if (!trace_.image_overrun) {
+    trace_.image_overrun = FaultOf(Fault::kOverrun, &item, writes, what);
+  }
+  if (const auto site = SiteOf(&item, writes)) Visit(item, *site);
+  return false;
+}
+
+void Observer::GiveUp(const std::string& reason) {
+  if (!stopping_) trace_.unsupported = ToValidUtf8(reason);
+  stopping_ = true;
+}
+
+void Observer::kernelBegin(const oclgrind::KernelInvocation* invocation) {
+  invocation_ = invocation;
+}
+
+void Observer::workGroupBegin(const WorkGroup* group) {
+  unit_ = group->getGroupID().x;
+  if (unit_ >= trial_.required && unit_ > 0 &&
+      trace_.instructions > trial_.budget) {
+    stopping_ = true;
+  }
+  // Even the required units have a limit between them.
+  deadline_ = std::min(trace_.instructions + trial_.unit_budget,
+                       trial_.budget + 3 * trial_.unit_budget);
+  StopIfDone();
+  trace_.instructions += kItemCost * static_cast<int64_t>(unit_items_);
+  origin_ = OriginOf(unit_);
+  memory_.BeginGroup(*group);
+  const auto first_item = static_cast<uint32_t>(unit_ * unit_items_);
+  global_shadow_.BeginGroup(first_item);
+  local_shadow_.BeginGroup(first_item);
+  local_shadow_.Clear();
+  wrote_.assign(unit_items_, false);
+  visited_.assign(unit_items_ * trace_.visitors.size(), false);
+}
+
+void Observer::workGroupBarrier(const WorkGroup* /*group*/, uint32_t flags) {
+  if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) global_shadow_.Barrier();
+  if ((flags & CLK_LOCAL_MEM_FENCE) != 0) local_shadow_.Barrier();
+}
+
+void Observer::workGroupComplete(const WorkGroup* /*group*/) {
+  if (stopping_) return;
+  trace_.items += static_cast<int64_t>(unit_items_);
+  trace_.writers.push_back(std::count(wrote_.begin(), wrote_.end(), true));
+}
+
+void Observer::instructionExecuted(const WorkItem* item,
+                                   const llvm::Instruction* instruction,
+                                   const oclgrind::TypedValue& /*result*/) {
+  ++trace_.instructions;
+  if (instruction->isIntDivRem() && trace_.division_by_zero.empty() &&
+      DividesByZero(*item, *instruction)) {
+    trace_.division_by_zero = Name(GlobalId(*item)) +
+                              " divides an integer by zero" +
+                              lines_.Quote(instruction);
+  }
+  if (analysis_.facts.cooperative && llvm::isa<llvm::CallInst>(instruction) &&
+      CalleeName(*instruction).starts_with("async_")) {
+    last_copy_ = instruction;
+    for (const bool writes : {false, true}) {
+      if (const auto site = SiteOf(item, writes)) Visit(*item, *site);
+    }
+  }
+  StopIfDone();
+}
+
+void Observer::log(oclgrind::MessageType type, const char* message) {
+  if (type != oclgrind::ERROR || stopping_) return;
+  const std::vector<std::string_view> lines = Split(message, '\n');
+  const std::string_view first = lines.front();
+  const WorkItem* item = invocation_->getCurrentWorkItem();
+  if (first.starts_with("OCLGRIND FATAL ERROR")) {
+    GiveUp(std::string(lines.size() > 1 ? lines[1] : first));
+  } else if (first.starts_with("Work-group divergence")) {
+    if (!trace_.divergent_barrier.empty()) return;
+    trace_.divergent_barrier =
+        "only some work-items of a group reach a barrier or a copy" +
+        lines_.Quote(invocation_->getCurrentWorkGroup()->getCurrentBarrier());
+  } else if (first.starts_with("Index (")) {
+    const bool writes = llvm::isa<llvm::StoreInst>(InstructionOf(item));
+    Fail(first.starts_with("Index (-") ? Fault::kStray : Fault::kOverrun, item,
+         writes, "leaves an array: " + Lowercase(first));
+  } else if (first.find("aligned") != std::string_view::npos) {
+    Fail(Fault::kStray, item, true,
+         "uses an address that is not aligned for its type");
+  }
+  // Oclgrind's other errors are about accesses that Observe() judges.
+}
+
+void Observer::memoryAllocated(const Memory* /*memory*/, size_t /*address*/,
+                               size_t size, cl_mem_flags /*flags*/,
+                               const uint8_t* /*data*/) {
+  trace_.instructions +=
+      static_cast<int64_t>(size / kBytesClearedPerInstruction);
+}
+
+void Observer::memoryLoad(const Memory* memory, const WorkItem* item,
+                          size_t address, size_t size) {
+  Observe({*memory, item, Action::kRead, address, size});
+}
+
+void Observer::memoryLoad(const Memory* memory, const WorkGroup* /*group*/,
+                          size_t address, size_t size) {
+  ++trace_.instructions;
+  Observe({*memory, nullptr, Action::kRead, address, size});
+  StopIfDone();
+}
+
+void Observer::memoryStore(const Memory* memory, const WorkItem* item,
+                           size_t address, size_t size, const uint8_t* data) {
+  Observe({*memory, item, Action::kWrite, address, size, data});
+}
+
+void Observer::memoryStore(const Memory* memory, const WorkGroup* /*group*/,
+                           size_t address, size_t size, const uint8_t* data) {
+  Observe({*memory, nullptr, Action::kWrite, address, size, data});
+}
+
+// Every atomic operation begins with this.
+void Observer::memoryAtomicLoad(const Memory* memory, const WorkItem* item,
+                                oclgrind::AtomicOp /*op*/, size_t address,
+                                size_t size) {
+  Observe({*memory, item, Action::kAtomic, address, size});
+}
+
+void Observer::Observe(const Event& event) {
+  if (stopping_) return;
+  const unsigned space = event.memory.getAddressSpace();
+  const bool valid = event.memory.isAddressValid(event.address, event.bytes);
+  if (valid && space == oclgrind::AddrSpacePrivate) return;
+  if (event.item != nullptr) {
+    const auto site = SiteOf(event.item, event.action != Action::kRead);
+    if (site) Visit(*event.item, *site);
+  }
+  const Location location = memory_.Locate(space, event.address);
+  if (!valid) return RefuseAccess(event, location);
+  if (Region* region = location.region) {
+    const auto bytes = static_cast<int64_t>(event.bytes);
+    int64_t& extent = trace_.extents[region->argument];
+    extent = std::max(extent, location.offset + bytes);
+    if (region->content != nullptr) {
+      trace_.instructions +=
+          kChunkCost * region->content->Touch(location.offset, bytes);
+    }
+  }
+  if (space == oclgrind::AddrSpaceLocal || event.action != Action::kRead ||
+      (location.region != nullptr &&
+       analysis_.written[location.region->argument])) {
+    Record(event, location);
+  }
+}
+
+void Observer::Record(const Event& event, const Location& location) {
+  const bool is_local =
+      event.memory.getAddressSpace() == oclgrind::AddrSpaceLocal;
+  const bool reads = event.action == Action::kRead;
+  Shadow& shadow = is_local ? local_shadow_ : global_shadow_;
+  const size_t place = PlaceInUnit(event.item);
+  const Shadow::Access access{
+      event.address, static_cast<int64_t>(event.bytes),
+      static_cast<uint32_t>(unit_ * unit_items_ + place)};
+  const auto* before =
+      static_cast<const char*>(event.memory.getPointer(event.address));
+  const int64_t pages = shadow.pages();
+  if (is_local && event.action != Action::kWrite &&
+      trace_.unset_local_read.empty() && !shadow.AnyWritten(access)) {
+    trace_.unset_local_read = fmt::format(
+        "{} reads offset {} of {}, which nothing has written{}",
+        Name(IdOf(access.item)), location.offset, ObjectName(event, location),
+        lines_.Quote(InstructionOf(event.item)));
+  }
+  std::optional<Shadow::Conflict> conflict;
+  if (event.item != nullptr) {
+    conflict = reads ? shadow.Read(access)
+                     : shadow.Write(access, before,
+                                    reinterpret_cast<const char*>(event.data));
+    if (!reads && !is_local) wrote_[place] = true;
+  } else if (!reads) {
+    shadow.Copy(access, before);
+    if (!is_local) wrote_.assign(unit_items_, true);
+  }
+  trace_.instructions += kShadowPageCost * (shadow.pages() - pages);
+  if (!conflict || !trace_.race.empty()) return;
+  trace_.racers = {IdOf(conflict->item), IdOf(access.item)};
+  trace_.race = fmt::format(
+      "{} {} offset {} of {}, which {} {}{}", Name(trace_.racers[1]),
+      reads ? "reads" : "writes", location.offset, ObjectName(event, location),
+      conflict->item == access.item ? "another" : Name(trace_.racers[0]),
+      conflict->wrote ? "writes" : "reads",
+      lines_.Quote(InstructionOf(event.item)));
+}
+
+void Observer::RefuseAccess(const Event& event, const Location& location) {
+  const bool writes = event.action != Action::kRead;
+  const std::string act =
+      fmt::format("{} {}", writes ? "writes" : "reads",
+                  Count(static_cast<int64_t>(event.bytes), "byte"));
+  if (!event.memory.isAddressValid(location.base, 0)) {
+    return Fail(Fault::kStray, event.item, writes,
+                act + " through a pointer that is null or points to no object");
+  }
+  const std::string what =
+      fmt::format("{} at offset {} of {}", act, location.offset,
+                  ObjectName(event, location));
+  const auto size =
+      static_cast<int64_t>(event.memory.getBuffer(location.base)->size);
+  if (location.offset < 0) {
+    Fail(Fault::kStray, event.item, writes, what + ", before its start");
+  } else if (location.region != nullptr && location.region->open_ended) {
+    Fail(Fault::kTooLarge, event.item, writes,
+         what + ", which may have at most " + ReadableBytes(size));
+  } else {
+    Fail(Fault::kOverrun, event.item, writes,
+         what + ", which has " + Count(size, "byte"));
+  }
+}
+
+void Observer::Fail(Fault::Kind kind, const WorkItem* item, bool writes,
+                    const std::string& what) {
+  if (!stopping_) trace_.fault = FaultOf(kind, item, writes, what);
+  stopping_ = true;
+}
+
+Fault Observer::FaultOf(Fault::Kind kind, const WorkItem* item, bool writes,
+                        const std::string& what) const {
+  const Point id = item == nullptr ? origin_ : GlobalId(*item);
+  return {kind, Name(id) + " " + what + lines_.Quote(InstructionOf(item)), id,
+          SiteOf(item, writes)};
+}
+
+void Observer::Visit(const WorkItem& item, size_t site) {
+  auto visited = visited_[site * unit_items_ + PlaceInUnit(&item)];
+  if (!visited) ++trace_.visitors[site];
+  visited = true;
+}
+
+// Oclgrind has no other way to end a launch early. It must hold no lock.
+void Observer::StopIfDone() {
+  if (!stopping_ && trace_.instructions > deadline_) {
+    trace_.over_budget = true;
+    stopping_ = true;
+  }
+  if (stopping_) throw oclgrind::FatalError("the trial is over", "", 0);
+}
+
+void Observer::SumUpOutput() {
+  std::vector<std::vector<v1::Field>> fields;
+  std::vector<int64_t> element_bytes;
+  for (const v1::ArgumentPlan& argument : trial_.plan.arguments()) {
+    fields.push_back(FieldsOf(argument.argument()));
+    element_bytes.push_back(ElementBytes(argument.argument()));
+  }
+  global_shadow_.ForEachWritten([&](uint64_t address, char first) {
+    const auto [base, offset, region] =
+        memory_.Locate(oclgrind::AddrSpaceGlobal, address);
+    if (region == nullptr) return;
+    const char* byte = region->content->data() + offset;
+    trace_.output_hash +=
+        RandomDraw(region->argument << 8 | static_cast<uint8_t>(*byte),
+                   static_cast<uint64_t>(offset));
+    trace_.changed_output = trace_.changed_output || *byte != first;
+    if (offset % 2 != 0) return;
+    const v1::ScalarType lane = LaneAt(
+        fields[region->argument], offset % element_bytes[region->argument]);
+    if (!IsFloat(lane)) return;
+    ++trace_.floats_written;
+    if (std::isfinite(ReadLane(lane, byte))) ++trace_.finite_floats_written;
+  });
+}
+
+const llvm::Instruction* Observer::InstructionOf(const WorkItem* item) const {
+  return item == nullptr ? last_copy_ : item->getCurrentInstruction();
+}
+
+std::optional<size_t> Observer::SiteOf(const WorkItem* item,
+                                       bool writes) const {
+  const auto sites = analysis_.sites.find(InstructionOf(item));
+  if (sites == analysis_.sites.end()) return std::nullopt;
+  return writes ? sites->second.write : sites->second.read;
+}
+
+size_t Observer::PlaceInUnit(const WorkItem* item) const {
+  if (item == nullptr) return 0;
+  const oclgrind::Size3 place = item->getLocalID();
+  const oclgrind::Size3 unit = AsSize3(unit_shape_);
+  return place.x + unit.x * (place.y + unit.y * place.z);
+}
+
+Point Observer::OriginOf(size_t unit) const {
+  if (!trial_.units.empty()) return trial_.units[unit];
+  Point origin = PointAt(static_cast<int64_t>(unit), shape_.Groups());
+  for (size_t d = 0; d < 3; ++d) origin[d] *= shape_.local[d];
+  return origin;
+}
+
+Point Observer::IdOf(uint32_t number) const {
+  Point id = OriginOf(number / unit_items_);
+  const Point place =
+      PointAt(static_cast<int64_t>(number % unit_items_), unit_shape_);
+  for (size_t d = 0; d < 3; ++d) id[d] += place[d];
+  return id;
+}
+
+std::string Observer::Name(const Point& id) const {
+  if (shape_.dimensions == 1) return fmt::format("work-item {}", id[0]);
+  return fmt::format(
+      "work-item ({})",
+      fmt::join(id.begin(), id.begin() + shape_.dimensions, ", "));
+}
+
+std::string Observer::ObjectName(const Event& event,
+                                 const Location& location) const {
+  if (location.region != nullptr) {
+    const auto index = static_cast<int>(location.region->argument);
+    return "argument '" + Declaration(trial_.plan.arguments(index).argument()) +
+           "'";
+  }
+  const unsigned space = event.memory.getAddressSpace();
+  return space == oclgrind::AddrSpacePrivate ? "a private variable"
+         : space == oclgrind::AddrSpaceLocal ? "a local variable"
+                                             : "a constant variable";
+}
+
+}  // namespace clharvest

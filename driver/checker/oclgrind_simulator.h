@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "driver/checker/analysis.h"
+#include "driver/checker/builtins.h"
+#include "driver/checker/source_lines.h"
+#include "driver/planner/simulator.h"
+
+namespace clharvest {
+
+// One kernel, analysed and ready to be simulated.
+class OclgrindSimulator : public Simulator {
+ public:
+  // `bitcode` is the program's, and `lines` must outlive this. A failure's
+  // message says why the kernel cannot be checked.
+  Status Load(const std::string& bitcode, const SourceLines& lines,
+              const worker::PlanRequest& request);
+
+  const KernelFacts& facts() const { return analysis_.facts; }
+
+  Trace Run(const Trial& trial) override;
+
+ private:
+  oclgrind::Context context_;
+  Builtins builtins_;
+  std::unique_ptr<oclgrind::Program> program_;
+  std::unique_ptr<oclgrind::Kernel> kernel_;
+  Analysis analysis_;
+  const SourceLines* lines_ = nullptr;
+};
+
+}  // namespace clharvest

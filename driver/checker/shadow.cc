@@ -1,0 +1,104 @@
+#include "driver/checker/shadow.h"
+
+namespace clharvest {
+
+void Shadow::Clear() {
+  pages_.clear();
+  latest_ = nullptr;
+}
+
+std::optional<Shadow::Conflict> Shadow::Read(const Access& access) {
+  std::optional<Conflict> conflict;
+  for (int64_t i = 0; i < access.bytes; ++i) {
+    const uint64_t address = access.address + static_cast<uint64_t>(i);
+    Page& page = PageOf(address);
+    const Stamp& writer = page.writers[address % kPageBytes];
+    // Whoever wrote the value that all others wrote reads it in any order.
+    if (IsUnordered(writer, access.item) &&
+        (writer.item != access.item || writer.atomic)) {
+      conflict = {writer.item, true};
+    }
+    Stamp& reader = page.readers[address % kPageBytes];
+    if (IsUnordered(reader, access.item)) {
+      reader.several = true;
+    } else {
+      reader = StampOf(access.item);
+    }
+  }
+  return conflict;
+}
+
+std::optional<Shadow::Conflict> Shadow::Write(const Access& access,
+                                              const char* before,
+                                              const char* after) {
+  const bool atomic = after == nullptr;
+  std::optional<Conflict> conflict;
+  for (int64_t i = 0; i < access.bytes; ++i) {
+    const uint64_t address = access.address + static_cast<uint64_t>(i);
+    Page& page = PageOf(address);
+    const size_t at = address % kPageBytes;
+    if (IsUnordered(page.readers[at], access.item)) {
+      conflict = {page.readers[at].item, false};
+    }
+    Stamp& writer = page.writers[at];
+    const bool shared = IsUnordered(writer, access.item);
+    if (shared &&
+        (writer.atomic != atomic || (!atomic && after[i] != before[i]))) {
+      conflict = {writer.item, true};
+    }
+    // An earlier group's atomic is in no order with anything that follows.
+    if (!shared || !atomic) writer = StampOf(access.item);
+    writer.atomic = atomic;
+    writer.several = shared;
+    MarkWritten(page, at, before[i]);
+  }
+  return conflict;
+}
+
+void Shadow::Copy(const Access& access, const char* before) {
+  for (int64_t i = 0; i < access.bytes; ++i) {
+    const uint64_t address = access.address + static_cast<uint64_t>(i);
+    MarkWritten(PageOf(address), address % kPageBytes, before[i]);
+  }
+}
+
+bool Shadow::AnyWritten(const Access& access) {
+  for (int64_t i = 0; i < access.bytes; ++i) {
+    const uint64_t address = access.address + static_cast<uint64_t>(i);
+    if (PageOf(address).written[address % kPageBytes]) return true;
+  }
+  return false;
+}
+
+void Shadow::ForEachWritten(
+    const std::function<void(uint64_t, char)>& visit) const {
+  for (const auto& [number, page] : pages_) {
+    for (size_t at = 0; at < kPageBytes; ++at) {
+      if (page.written[at]) visit(number * kPageBytes + at, page.first[at]);
+    }
+  }
+}
+
+Shadow::Page& Shadow::PageOf(uint64_t address) {
+  if (latest_ == nullptr || latest_number_ != address / kPageBytes) {
+    latest_number_ = address / kPageBytes;
+    latest_ = &pages_[latest_number_];
+  }
+  return *latest_;
+}
+
+bool Shadow::IsUnordered(const Stamp& earlier, uint32_t item) const {
+  return earlier.used && (earlier.item != item || earlier.several) &&
+         (earlier.item < first_of_group_ || earlier.epoch == epoch_);
+}
+
+Shadow::Stamp Shadow::StampOf(uint32_t item) const {
+  return {.item = item, .epoch = epoch_ & 0x1FFFFFFF, .used = true};
+}
+
+void Shadow::MarkWritten(Page& page, size_t at, char before) {
+  if (!page.written[at]) page.first[at] = before;
+  page.written[at] = true;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,77 @@
+// Who has read and written each byte of one address space. Groups must come one
+// after another. Its size follows what is accessed, not the buffers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+namespace clharvest {
+
+class Shadow {
+ public:
+  // Work-items are numbered in the order of their groups.
+  struct Access {
+    uint64_t address = 0;
+    int64_t bytes = 0;
+    uint32_t item = 0;
+  };
+
+  // The earlier of two accesses that no barrier orders.
+  struct Conflict {
+    uint32_t item = 0;
+    bool wrote = false;
+  };
+
+  void BeginGroup(uint32_t first_item) { first_of_group_ = first_item; }
+  void Barrier() { ++epoch_; }
+  void Clear();
+
+  std::optional<Conflict> Read(const Access& access);
+  // `before` is the present content. `after` is null for an atomic operation.
+  // Two writes of the same value do not conflict.
+  std::optional<Conflict> Write(const Access& access, const char* before,
+                                const char* after);
+  // A write by a whole group, which conflicts with nothing.
+  void Copy(const Access& access, const char* before);
+
+  bool AnyWritten(const Access& access);
+  // With the value that the byte had at first, in no fixed order.
+  void ForEachWritten(
+      const std::function<void(uint64_t address, char first)>& visit) const;
+
+  int64_t pages() const { return std::ssize(pages_); }
+
+ private:
+  static constexpr uint64_t kPageBytes = 32;
+
+  struct Stamp {
+    uint32_t item = 0;
+    uint32_t epoch : 29 = 0;
+    bool used : 1 = false;
+    bool atomic : 1 = false;
+    // Others did the same, in no order with `item`.
+    bool several : 1 = false;
+  };
+  struct Page {
+    std::array<Stamp, kPageBytes> writers;
+    std::array<Stamp, kPageBytes> readers;
+    std::array<char, kPageBytes> first{};
+    std::array<bool, kPageBytes> written{};
+  };
+
+  Page& PageOf(uint64_t address);
+  bool IsUnordered(const Stamp& earlier, uint32_t item) const;
+  Stamp StampOf(uint32_t item) const;
+  static void MarkWritten(Page& page, size_t at, char before);
+
+  std::unordered_map<uint64_t, Page> pages_;
+  uint64_t latest_number_ = 0;
+  Page* latest_ = nullptr;
+  uint32_t first_of_group_ = 0;
+  uint32_t epoch_ = 0;
+};
+
+}  // namespace clharvest

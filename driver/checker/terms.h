@@ -1,0 +1,70 @@
+// From a kernel's integers and pointers to formulas.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "driver/checker/data_flow.h"
+#include "driver/planner/formula.h"
+
+namespace llvm {
+class CallInst;
+class DominatorTree;
+class GEPOperator;
+class ICmpInst;
+class LoopInfo;
+class PHINode;
+}  // namespace llvm
+
+namespace clharvest {
+
+class Terms {
+ public:
+  // All must outlive this.
+  struct Context {
+    const llvm::Function& kernel;
+    const llvm::DominatorTree& dominators;
+    const llvm::LoopInfo& loops;
+    const DataFlow& flow;
+    const std::vector<Slot>& slots;
+    Formulas& formulas;
+  };
+
+  explicit Terms(const Context& context) : in_(context) {}
+
+  // One lane of an integer. For a pointer, its offset in bytes from its root.
+  TermId Of(const llvm::Value* value, int64_t lane = 0);
+
+  // The offset of the byte after the access.
+  TermId EndOf(const MemoryAccess& access);
+
+  // Negative where an ordering comparison holds.
+  TermId ExcessOf(const llvm::ICmpInst& compare);
+
+ private:
+  // Each gives nothing if the value cannot be expressed.
+  std::optional<TermId> Translate(const llvm::Value& value, int64_t lane);
+  std::optional<TermId> OfInstruction(const llvm::Instruction& instruction,
+                                      int64_t lane);
+  std::optional<TermId> OfLanes(const llvm::Instruction& instruction,
+                                int64_t lane);
+  std::optional<TermId> OfCall(const llvm::CallInst& call, int64_t lane);
+  std::optional<TermId> OfLoad(const llvm::Instruction& load, int64_t lane);
+  std::optional<TermId> OfTicket(const llvm::CallInst& call);
+  std::optional<TermId> OfMerge(const llvm::PHINode& merge, int64_t lane);
+  TermId OfElement(const llvm::GEPOperator& element);
+
+  TermId Make(Op op, TermId a, TermId b) {
+    return in_.formulas.Make(op, {a, b});
+  }
+  TermId Number(int64_t number) {
+    return in_.formulas.Constant(static_cast<double>(number));
+  }
+
+  Context in_;
+  std::map<std::pair<const llvm::Value*, int64_t>, TermId> known_;
+  int depth_ = 0;
+};
+
+}  // namespace clharvest

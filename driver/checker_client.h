@@ -1,0 +1,50 @@
+// The supervisor's side of the checker.
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "base/idle_pool.h"
+#include "base/limits.h"
+#include "base/status.h"
+#include "base/worker_process.h"
+#include "clharvest/worker/checker.pb.h"
+
+namespace clharvest {
+
+struct CheckerProcess {
+  std::unique_ptr<WorkerProcess> process;
+  int uses = 0;
+};
+
+// Plans the launches of one program, in a worker that it borrows from `idle`.
+// One thread at a time may use it.
+class CheckerClient {
+ public:
+  CheckerClient(const v1::Program& program, const Limits& limits,
+                IdlePool<CheckerProcess>& idle)
+      : program_(program), limits_(limits), idle_(idle) {}
+  CheckerClient(const CheckerClient&) = delete;
+  CheckerClient& operator=(const CheckerClient&) = delete;
+  ~CheckerClient();
+
+  // If the checker is absent, crashes or hangs, the plan is a first guess that
+  // says why it was not checked. An error status is the machine's failure, or
+  // cancellation.
+  StatusOr<worker::Planned> Plan(const worker::PlanRequest& request,
+                                 const std::stop_token& stop);
+
+ private:
+  Status EnsureWorker();
+
+  const v1::Program& program_;
+  const Limits& limits_;
+  IdlePool<CheckerProcess>& idle_;
+  std::unique_ptr<CheckerProcess> worker_;
+  bool has_program_ = false;
+  // The last kernel on which the checker hung. Its other sizes would too.
+  std::string hung_on_;
+};
+
+}  // namespace clharvest

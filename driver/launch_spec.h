@@ -1,0 +1,30 @@
+// What a client fixes of a launch, checked against a kernel. Pure functions.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "clharvest/v1/launch.pb.h"
+
+namespace clharvest {
+
+// Checks what does not depend on the kernel, and sets the digests of data.
+StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
+                                       const Limits& limits);
+
+// The identity of a canonical spec. Empty if it fixes nothing.
+std::string SpecDigest(const v1::LaunchSpec& spec);
+
+// Matches a canonical spec to a kernel. The result has an entry for each
+// argument, in order, with all content in `fills` and lengths that content
+// implies in `elements`. A refusal quotes the kernel's signature.
+StatusOr<v1::LaunchSpec> BindSpec(const v1::LaunchSpec& spec,
+                                  std::string_view kernel_name,
+                                  const v1::Signature& signature);
+
+// Puts what a bound spec fixes of the arguments in place of what `plan` has.
+void ImposeSpec(const v1::LaunchSpec& bound, v1::LaunchPlan& plan);
+
+}  // namespace clharvest

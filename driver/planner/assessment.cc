@@ -1,0 +1,295 @@
+#include "driver/planner/assessment.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/scalar_type.h"
+#include "base/strings.h"
+#include "driver/launch_plan.h"
+
+namespace clharvest {
+namespace {
+
+// What every OpenCL 1.2 device has.
+constexpr int64_t kPortableLocalBytes = 32 << 10;
+constexpr int64_t kPortableConstantBytes = 64 << 10;
+
+// In instructions, of which the simulator runs some millions a second.
+struct Budgets {
+  int64_t trial;
+  int64_t item;
+  int64_t group;
+};
+
+Budgets BudgetsFor(Effort effort) {
+  switch (effort) {
+    case Effort::kGlance:
+      return {200'000, 1'000'000, 6'000'000};
+    case Effort::kThorough:
+      return {400'000, 6'000'000, 16'000'000};
+    default:
+      return {16'000'000, 0, 16'000'000};
+  }
+}
+
+bool HasBuffer(const v1::Argument& argument) {
+  return argument.kind() == v1::Argument::GLOBAL ||
+         argument.kind() == v1::Argument::CONSTANT ||
+         argument.kind() == v1::Argument::LOCAL;
+}
+
+bool OtherInputsSteer(const KernelFacts& facts, const v1::LaunchPlan& plan) {
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const Slot& slot = facts.slots[i];
+    if ((facts.uses[i].steers() || facts.uses[i].divisor) &&
+        (slot.in_memory ||
+         !plan.arguments(slot.argument).other_fills().empty())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool ReadsAnyInput(const KernelFacts& facts, const v1::LaunchPlan& plan) {
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const Slot& slot = facts.slots[i];
+    if (facts.uses[i].read &&
+        (slot.in_memory ||
+         !plan.arguments(slot.argument).other_fills().empty())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void Merge(const Trace& other, Trace& trace) {
+  trace.fault = other.fault;
+  if (trace.fault) trace.fault->description += "\n(with the other inputs)";
+  trace.over_budget = other.over_budget;
+  trace.unsupported = other.unsupported;
+  trace.items = std::min(trace.items, other.items);
+  trace.writers.resize(std::min(trace.writers.size(), other.writers.size()));
+  for (size_t i = 0; i < trace.extents.size(); ++i) {
+    trace.extents[i] = std::max(trace.extents[i], other.extents[i]);
+    for (size_t d = 0; d < 3; ++d) {
+      trace.image_extents[i][d] =
+          std::max(trace.image_extents[i][d], other.image_extents[i][d]);
+    }
+  }
+  if (!trace.image_overrun) trace.image_overrun = other.image_overrun;
+  if (trace.race.empty()) trace.racers = other.racers;
+  for (const auto flaw : {&Trace::race, &Trace::divergent_barrier,
+                          &Trace::division_by_zero, &Trace::unset_local_read}) {
+    if ((trace.*flaw).empty()) trace.*flaw = other.*flaw;
+  }
+}
+
+// Returns whether any image has grown.
+bool GrowImages(const Problem& problem, const Trace& trace,
+                v1::LaunchPlan& plan) {
+  bool grown = false;
+  for (int i = 0; i < plan.arguments_size(); ++i) {
+    v1::ArgumentPlan& image = *plan.mutable_arguments(i);
+    if (image.image_shape().empty() ||
+        !problem.request.launch().arguments(i).image_shape().empty()) {
+      continue;
+    }
+    for (int d = 0; d < image.image_shape_size(); ++d) {
+      const int64_t wanted =
+          trace.image_extents[static_cast<size_t>(i)][static_cast<size_t>(d)];
+      if (wanted <= image.image_shape(d)) continue;
+      image.set_image_shape(d, wanted);
+      grown = true;
+    }
+    image.set_elements(Volume(ExtentsOf(image.image_shape())));
+  }
+  return grown;
+}
+
+// The geometric mean of the shares of work-items that reach each access. It
+// falls steeply when a loop or a branch is all but skipped.
+double Reach(const KernelFacts& facts, const Trace& trace) {
+  constexpr double kFloor = 0.01;
+  double logs = 0;
+  double sites = 0;
+  for (size_t i = 0; i < facts.sites.size(); ++i) {
+    if (facts.sites[i].is_private) continue;
+    const double share = static_cast<double>(trace.visitors[i]) /
+                         static_cast<double>(std::max<int64_t>(trace.items, 1));
+    logs += std::log(std::min(share + kFloor, 1.0));
+    ++sites;
+  }
+  return sites == 0 ? 1 : std::exp(logs / sites);
+}
+
+double FiniteShare(const Trace& trace) {
+  if (trace.floats_written == 0) return 1;
+  return static_cast<double>(trace.finite_floats_written) /
+         static_cast<double>(trace.floats_written);
+}
+
+bool IsPortable(const v1::LaunchPlan& plan) {
+  int64_t local_bytes = 0;
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    const v1::Argument::Kind kind = argument.argument().kind();
+    if (kind == v1::Argument::LOCAL) local_bytes += BufferBytes(argument);
+    if (kind == v1::Argument::CONSTANT &&
+        BufferBytes(argument) > kPortableConstantBytes) {
+      return false;
+    }
+  }
+  return local_bytes <= kPortableLocalBytes;
+}
+
+// Each flaw costs a factor: the share of the work-items that a launch without
+// it may leave idle and still be preferred.
+double Merit(const KernelFacts& facts, const Assessment& assessment) {
+  const Trace& trace = assessment.trace;
+  if (!assessment.valid()) {
+    const auto reached = std::ranges::count_if(
+        trace.visitors, [](int64_t visitors) { return visitors > 0; });
+    return (static_cast<double>(reached) +
+            (trace.writers.empty()
+                 ? 0
+                 : static_cast<double>(trace.visitors.size()) + 1)) /
+           (2 * static_cast<double>(trace.visitors.size()) + 1);
+  }
+  double merit = (assessment.active_fraction + 0.002) * Reach(facts, trace);
+  if (!trace.race.empty()) merit *= 0.1;
+  if (assessment.insensitive) merit *= 0.02;
+  if (!trace.divergent_barrier.empty()) merit *= 0.001;
+  if (!trace.division_by_zero.empty()) merit *= 0.05;
+  if (!trace.unset_local_read.empty()) merit *= 0.1;
+  if (!IsPortable(assessment.plan)) merit *= 0.7;
+  merit *= 0.25 + 0.75 * FiniteShare(trace);
+  // Between launches that are otherwise alike, the smaller.
+  const double bytes_per_item =
+      static_cast<double>(TransferredBytes(assessment.plan)) /
+      static_cast<double>(Volume(ShapeOf(assessment.plan).global));
+  return merit / (1 + 0.03 * std::log2(1 + bytes_per_item / 1024));
+}
+
+// The bytes of one argument that work-items which were not simulated may need.
+int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
+                  int argument, const Trace& trace, int64_t measured) {
+  const Bindings bindings = BindingsOf(facts, plan);
+  const bool blind = trace.fault || trace.writers.size() < 2;
+  const int64_t plain =
+      ElementBytes(plan.arguments(argument).argument()) *
+      Volume(plan.arguments(argument).argument().kind() == v1::Argument::LOCAL
+                 ? bindings.shape.local
+                 : bindings.shape.global);
+  if (!facts.analysed) return plain;
+  // A formula knows nothing of the guards, so a wild bound is not believed.
+  const auto credible =
+      static_cast<double>(blind ? std::max(2 * measured, 1024 * plain)
+                                : std::max(2 * measured, 16 * plain));
+  int64_t bytes = measured;
+  for (const Site& site : facts.sites) {
+    if ((!site.irregular && !blind) ||
+        std::ranges::count(site.arguments, argument) == 0) {
+      continue;
+    }
+    const double bound = facts.formulas.Evaluate(site.end, bindings).high;
+    bytes = std::max(bytes, bound <= credible
+                                ? static_cast<int64_t>(std::max(bound, 0.0))
+                            : blind ? plain
+                                    : measured + measured / 8);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+bool Assessment::flawless() const {
+  return valid() && trace.changed_output && active_fraction >= 0.85 &&
+         trace.race.empty() && trace.divergent_barrier.empty() &&
+         trace.division_by_zero.empty() && trace.unset_local_read.empty() &&
+         !poor_output() && IsPortable(plan);
+}
+
+bool Assessment::poor_output() const {
+  return valid() && (insensitive || idle() || FiniteShare(trace) < 0.95 ||
+                     !trace.division_by_zero.empty());
+}
+
+Assessment Assessor::Assess(const Problem& problem, v1::LaunchPlan draft,
+                            Effort effort, double to_beat) {
+  ++candidates_;
+  const KernelFacts& facts = problem.facts;
+  const int64_t items = Volume(ShapeOf(draft).global);
+  const Sampling sampling = ChooseUnits(facts, draft, effort, pinned_);
+  Assessment result;
+  const auto conclude = [&] {
+    result.plan = draft;
+    SetLengths(facts, result.trace, result.plan);
+    result.merit = Merit(facts, result);
+  };
+  // An image's size changes its content, so a grown one is run again.
+  for (int growths = 0;; ++growths) {
+    result = {.trace =
+                  Simulate(problem, draft, sampling, effort, InputSet::kMain)};
+    result.active_fraction = ActiveFraction(sampling, result.trace, items);
+    conclude();
+    const bool compare = effort == Effort::kGlance && result.merit >= to_beat &&
+                         ReadsAnyInput(facts, draft);
+    if (result.valid() && (compare || (effort != Effort::kGlance &&
+                                       OtherInputsSteer(facts, draft)))) {
+      const Trace other =
+          Simulate(problem, draft, sampling, effort, InputSet::kOther);
+      result.insensitive = other.output_hash == result.trace.output_hash;
+      Merge(other, result.trace);
+    }
+    if (growths == 2 || !GrowImages(problem, result.trace, draft)) break;
+  }
+  if (!result.trace.fault) result.trace.fault = result.trace.image_overrun;
+  conclude();
+  const int64_t bytes = TransferredBytes(result.plan) / 2;
+  if (result.valid() && bytes > problem.request.max_launch_bytes()) {
+    result.trace.fault = {Fault::kTooLarge,
+                          "the buffers would take " + ReadableBytes(bytes)};
+    result.merit = Merit(facts, result);
+  }
+  return result;
+}
+
+bool Assessor::Pin(const Trace& trace) {
+  const size_t before = pinned_.size();
+  std::vector<Point> items = trace.racers;
+  if (trace.fault) items.push_back(trace.fault->item);
+  for (const Point& item : items) {
+    if (std::ranges::count(pinned_, item) == 0) pinned_.push_back(item);
+  }
+  return pinned_.size() > before;
+}
+
+Trace Assessor::Simulate(const Problem& problem, const v1::LaunchPlan& plan,
+                         const Sampling& sampling, Effort effort,
+                         InputSet inputs) {
+  const Budgets budgets = BudgetsFor(effort);
+  const bool by_group = problem.facts.cooperative || effort == Effort::kWhole;
+  Trace trace = simulator_.Run({plan, inputs, sampling.units, budgets.trial,
+                                sampling.required,
+                                by_group ? budgets.group : budgets.item,
+                                problem.request.max_launch_bytes()});
+  instructions_ += trace.instructions;
+  return trace;
+}
+
+void SetLengths(const KernelFacts& facts, const Trace& trace,
+                v1::LaunchPlan& plan) {
+  const bool whole =
+      trace.items == Volume(ShapeOf(plan).global) && !trace.fault;
+  for (int i = 0; i < plan.arguments_size(); ++i) {
+    const v1::ArgumentPlan& argument = plan.arguments(i);
+    if (!HasBuffer(argument.argument()) || argument.elements() != 0) continue;
+    int64_t bytes =
+        trace.extents.empty() ? 0 : trace.extents[static_cast<size_t>(i)];
+    if (!whole) bytes = Allowance(facts, plan, i, trace, bytes);
+    const int64_t element = ElementBytes(argument.argument());
+    plan.mutable_arguments(i)->set_elements(
+        std::max<int64_t>((bytes + element - 1) / element, 1));
+  }
+}
+
+}  // namespace clharvest

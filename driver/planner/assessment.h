@@ -1,0 +1,66 @@
+// Simulating one launch, and saying how good it is.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "driver/planner/recipe.h"
+#include "driver/planner/sampling.h"
+#include "driver/planner/simulator.h"
+
+namespace clharvest {
+
+struct Assessment {
+  // With the lengths that the simulation called for.
+  v1::LaunchPlan plan;
+  // Of both sets of inputs, where both were run.
+  Trace trace;
+  double active_fraction = 0;
+  bool insensitive = false;
+  // How much of the work that was asked for it does soundly, up to 1. Of an
+  // invalid launch, how far it got.
+  double merit = 0;
+
+  bool valid() const {
+    return !trace.fault && !trace.over_budget && trace.unsupported.empty();
+  }
+  bool idle() const { return valid() && !trace.changed_output; }
+  // Nothing is wrong with it that other arguments could mend.
+  bool flawless() const;
+  // Its numbers might be mended by other data.
+  bool poor_output() const;
+};
+
+// Counts all that is simulated for one plan, so that the work is bounded.
+class Assessor {
+ public:
+  explicit Assessor(Simulator& simulator) : simulator_(simulator) {}
+
+  // `draft` may have open-ended buffers. A glance skips the other inputs unless
+  // the main ones reach the merit `to_beat`.
+  Assessment Assess(const Problem& problem, v1::LaunchPlan draft, Effort effort,
+                    double to_beat = 0);
+
+  // From now on, every sample holds the items that showed these flaws. Returns
+  // false if it held them already.
+  bool Pin(const Trace& trace);
+
+  int64_t instructions() const { return instructions_; }
+  int64_t candidates() const { return candidates_; }
+
+ private:
+  Trace Simulate(const Problem& problem, const v1::LaunchPlan& plan,
+                 const Sampling& sampling, Effort effort, InputSet inputs);
+
+  Simulator& simulator_;
+  std::vector<Point> pinned_;
+  int64_t instructions_ = 0;
+  int64_t candidates_ = 0;
+};
+
+// Ends the open-ended buffers of a launch that `trace` covers all, part or none
+// of. What was not simulated is allowed for by the formulas.
+void SetLengths(const KernelFacts& facts, const Trace& trace,
+                v1::LaunchPlan& plan);
+
+}  // namespace clharvest

@@ -1,0 +1,217 @@
+#include "driver/planner/choices.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "base/scalar_type.h"
+#include "base/strings.h"
+#include "driver/planner/guards.h"
+
+namespace clharvest {
+namespace {
+
+constexpr Amount kItems = {1, Amount::kItems};
+constexpr Amount kLastItem = {1, Amount::kItems, -1};
+constexpr Amount kGroupSize = {1, Amount::kGroupSize};
+constexpr Amount kGroups = {1, Amount::kGroups};
+constexpr Amount kSide = {1, Amount::kSide};
+// Turns of a loop that nothing ties to the launch: enough for its body to
+// count, and few enough to nest.
+constexpr double kTurns = 16;
+
+Choice Value(Amount amount) { return {Choice::kValue, amount}; }
+
+Choice Uniform(Amount low, Amount high) {
+  return {Choice::kUniform, low, high};
+}
+
+Choice Ramp(Amount start, Amount step) { return {Choice::kRamp, start, step}; }
+
+Choice Permutation(Amount count) { return {Choice::kPermutation, count}; }
+
+// A row's pitch must span the dimension that runs along the row.
+Amount Pitch(const Use& use, int dimensions) {
+  const unsigned ids = use.strides_ids & ((1U << dimensions) - 1);
+  if (ids > 1) return Amount::Extent(std::countr_zero(ids & ~1U) - 1);
+  if (ids == 1 && dimensions > 1) return Amount::Extent(1);
+  if (ids == 1 || use.loop_bound) return {kTurns};
+  return dimensions == 1 ? kItems : Amount::Extent(0);
+}
+
+Amount IntegerValue(const Use& use, int dimensions) {
+  if (use.loop_step && use.loop_bound) return {1};
+  if (use.shift) return {2};
+  if (use.splits_id) return kSide;
+  if (use.address && (use.strides_ids != 0 || use.strides_loop)) {
+    return Pitch(use, dimensions);
+  }
+  if (use.loop_start) return {use.address && !use.loop_bound ? 0 : kTurns};
+  if (use.loop_bound || use.divisor) return {kTurns};
+  if (use.address) return {0};
+  return {use.branch ? 1.0 : 3.0};
+}
+
+Choice IntegerContent(const Use& use) {
+  // Offsets that say where each work-item's share starts.
+  if (use.loop_start && use.loop_bound) return Ramp({0}, {4});
+  if (use.loop_bound || use.loop_step || use.shift) return Uniform({1}, {8});
+  if (use.address && use.strides_ids != 0) return Uniform({1}, {4});
+  // Shuffled, indices gather from a whole buffer and scatter without races.
+  if (use.address && !use.divisor) return Permutation(kItems);
+  return Uniform({1}, {100});
+}
+
+Choice Guess(const Problem& problem, size_t i) {
+  const Slot& slot = problem.facts.slots[i];
+  const Use& use = problem.facts.uses[i];
+  // Positive and below 1 is in the domain of nearly every function, and long
+  // products stay finite.
+  if (IsFloat(slot.field.scalar_type())) {
+    return slot.in_memory ? Uniform({0.125}, {1}) : Value({0.75});
+  }
+  if (slot.field.scalar_type() == v1::SCALAR_TYPE_BOOL) {
+    return slot.in_memory ? Uniform({0}, {1}) : Value({1});
+  }
+  if (!problem.facts.analysed) {
+    return slot.in_memory ? Uniform({1}, {kTurns}) : Value(Amount::Extent(0));
+  }
+  if (slot.in_memory) return IntegerContent(use);
+  return {Choice::kFitted, IntegerValue(use, problem.Dimensions())};
+}
+
+std::vector<Amount> GivenLengths(const Problem& problem) {
+  std::vector<Amount> lengths;
+  for (const v1::ArgumentSpec& given : problem.request.launch().arguments()) {
+    if (given.has_elements()) {
+      lengths.push_back({static_cast<double>(given.elements())});
+    }
+  }
+  return lengths;
+}
+
+std::vector<Choice> OtherIntegerValues(const Problem& problem, const Use& use) {
+  std::vector<Amount> amounts = GivenLengths(problem);
+  for (int d = 0; d < problem.Dimensions(); ++d) {
+    for (const double shift : {0, 2, -1, -2}) {
+      amounts.push_back(Amount::Extent(d, shift));
+    }
+  }
+  amounts.insert(amounts.end(), {kItems,
+                                 {4, Amount::kItems},
+                                 kGroupSize,
+                                 kGroups,
+                                 kSide,
+                                 {64},
+                                 {32},
+                                 {16},
+                                 {12},
+                                 {8},
+                                 {4},
+                                 {3},
+                                 {2},
+                                 {1},
+                                 {0},
+                                 {1, Amount::kGroupSize, -1},
+                                 {2, Amount::kItems},
+                                 {16, Amount::kItems},
+                                 {1024}});
+  for (const int64_t constant : use.compared) {
+    for (const double shift : {0, 1, -1}) {
+      amounts.push_back({static_cast<double>(constant) + shift});
+    }
+  }
+  std::vector<Choice> choices(amounts.size());
+  std::ranges::transform(amounts, choices.begin(), Value);
+  return choices;
+}
+
+std::vector<Choice> OtherIntegerContent(const Problem& problem,
+                                        const Use& use) {
+  std::vector<Choice> choices;
+  for (const Amount& length : GivenLengths(problem)) {
+    choices.push_back(Permutation(length));
+  }
+  choices.insert(
+      choices.end(),
+      {Permutation(kItems), Ramp({0}, {4}), Ramp({4}, {4}), Ramp({0}, {1}),
+       Ramp({1}, {1}), Ramp({0}, kGroupSize), Uniform({1}, {100}),
+       Permutation(kGroupSize), Uniform({0}, {15}), Uniform({1}, {8}),
+       Uniform({0}, {3}), Uniform({1}, {2}), Uniform({0}, {1}),
+       Uniform({0}, {255}), Uniform({-8}, {8}), Uniform({0}, {1 << 30}),
+       Uniform(kItems, {2, Amount::kItems}), Value({1}), Value({0})});
+  for (const int64_t constant : use.compared) {
+    const auto number = static_cast<double>(constant);
+    choices.push_back(Uniform({number - 1}, {number + 1}));
+  }
+  return choices;
+}
+
+std::string RoleOf(const Use& use, bool in_memory, bool is_bound) {
+  if (!use.read) return "";
+  if (is_bound) return "bounds the work-items";
+  if (use.loop_start && use.loop_bound && in_memory) return "loop ranges";
+  if (use.address && (use.strides_ids != 0 || use.strides_loop)) {
+    return "stride";
+  }
+  if (use.splits_id) return "width";
+  if (use.loop_bound) return "loop bound";
+  if (use.address) return in_memory ? "indices" : "offset";
+  if (use.divisor) return "divisor";
+  return use.branch ? "decides branches" : "data";
+}
+
+}  // namespace
+
+Recipe FirstGuess(const Problem& problem) {
+  Recipe recipe;
+  for (size_t i = 0; i < problem.facts.slots.size(); ++i) {
+    recipe.choices.push_back(Guess(problem, i));
+  }
+  return recipe;
+}
+
+std::vector<Choice> Alternatives(const Problem& problem, size_t slot) {
+  const Slot& which = problem.facts.slots[slot];
+  const Use& use = problem.facts.uses[slot];
+  std::vector<Choice> choices;
+  if (!IsFloat(which.field.scalar_type())) {
+    choices = which.in_memory ? OtherIntegerContent(problem, use)
+                              : OtherIntegerValues(problem, use);
+  } else if (which.in_memory) {
+    choices = {Uniform({1}, {2}),        Uniform({-1}, {1}),
+               Uniform({1}, {100}),      Uniform({1000}, {2000}),
+               Uniform({0.001}, {0.01}), Uniform({0}, kLastItem)};
+    if (use.address) choices.push_back(Permutation(kItems));
+  } else {
+    choices = {Value({2.5}),    Value({100}),  Value({2000}),
+               Value({0x1p-7}), Value({-0.5}), Value({0})};
+  }
+  choices.insert(choices.begin(), Guess(problem, slot));
+  return choices;
+}
+
+void NameRoles(const Problem& problem, v1::LaunchPlan& plan) {
+  const KernelFacts& facts = problem.facts;
+  std::set<size_t> all;
+  std::vector<double> values(facts.slots.size(), 1);
+  for (size_t i = 0; i < values.size(); ++i) all.insert(i);
+  const std::set<size_t> bounds =
+      FitToGuards(facts, ShapeOf(plan), all, values);
+  std::map<int, std::vector<std::string>> roles;
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Slot& slot = facts.slots[i];
+    const std::string role =
+        problem.Given(i) != nullptr
+            ? "given"
+            : RoleOf(facts.uses[i], slot.in_memory, bounds.contains(i));
+    std::vector<std::string>& own = roles[slot.argument];
+    if (!role.empty() && std::ranges::count(own, role) == 0)
+      own.push_back(role);
+  }
+  for (const auto& [argument, own] : roles) {
+    plan.mutable_arguments(argument)->set_role(Join(own, ", "));
+  }
+}
+
+}  // namespace clharvest

@@ -1,0 +1,19 @@
+// What to give a slot, judging by what the kernel does with it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "driver/planner/recipe.h"
+
+namespace clharvest {
+
+Recipe FirstGuess(const Problem& problem);
+
+// What else the slot might be given, likeliest first.
+std::vector<Choice> Alternatives(const Problem& problem, size_t slot);
+
+// Says in the plan what each argument was taken for.
+void NameRoles(const Problem& problem, v1::LaunchPlan& plan);
+
+}  // namespace clharvest

@@ -1,0 +1,24 @@
+// Solving the comparisons that decide which work-items do anything.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "driver/planner/kernel_facts.h"
+
+namespace clharvest {
+
+// Sets those of the `fitted` slots that bound a guard to the least values with
+// which it treats the last work-item as it does the first. `values` has one
+// entry for each slot. Returns the slots that turned out to be such bounds.
+std::set<size_t> FitToGuards(const KernelFacts& facts, const Shape& shape,
+                             const std::set<size_t>& fitted,
+                             std::vector<double>& values);
+
+// The ids along `dimension` where accesses reach furthest: the edges of the
+// range and of its outer groups, and both sides of each place where a guard
+// turns.
+std::vector<int64_t> EdgesAlong(size_t dimension, const KernelFacts& facts,
+                                Bindings bindings);
+
+}  // namespace clharvest

@@ -1,0 +1,47 @@
+#include "driver/planner/kernel_facts.h"
+
+#include "base/scalar_type.h"
+#include "driver/launch_plan.h"
+
+namespace clharvest {
+
+std::vector<Slot> SlotsOf(const v1::Signature& signature) {
+  constexpr int64_t kMaxLanes = 16;
+  std::vector<Slot> slots;
+  for (int i = 0; i < signature.arguments_size(); ++i) {
+    const v1::Argument& argument = signature.arguments(i);
+    const bool in_memory = IsTransferred(argument);
+    if (!in_memory && argument.kind() != v1::Argument::VALUE) continue;
+    for (const v1::Field& field : FieldsOf(argument)) {
+      const int64_t lanes =
+          in_memory || field.lanes() > kMaxLanes ? 1 : field.lanes();
+      for (int64_t lane = 0; lane < lanes; ++lane) {
+        slots.push_back({i, field, lane, in_memory});
+      }
+    }
+  }
+  return slots;
+}
+
+KernelFacts FactsOfSignature(v1::Signature signature,
+                             const v1::LaunchSpec& bound,
+                             const std::vector<v1::ScalarType>& channel_types) {
+  for (int i = 0; i < signature.arguments_size(); ++i) {
+    v1::Argument& argument = *signature.mutable_arguments(i);
+    if (argument.kind() != v1::Argument::IMAGE) continue;
+    v1::ScalarType type = bound.arguments(i).channel_type();
+    if (type == v1::SCALAR_TYPE_UNSPECIFIED && i < std::ssize(channel_types)) {
+      type = channel_types[static_cast<size_t>(i)];
+    }
+    argument.set_scalar_type(
+        type == v1::SCALAR_TYPE_UNSPECIFIED ? v1::SCALAR_TYPE_FLOAT : type);
+    argument.set_lanes(4);
+  }
+  KernelFacts facts;
+  facts.slots = SlotsOf(signature);
+  facts.uses.resize(facts.slots.size());
+  facts.signature = std::move(signature);
+  return facts;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,88 @@
+// What static analysis tells the planner about a kernel. Facts are hints: only
+// simulation decides whether a launch is valid.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <vector>
+
+#include "clharvest/v1/kernel.pb.h"
+#include "driver/planner/formula.h"
+
+namespace clharvest {
+
+// One thing for the planner to choose: a lane of a value, or the content of one
+// field of a buffer or image.
+struct Slot {
+  int argument = 0;
+  v1::Field field;
+  // In a value. A long array has one slot for all its lanes.
+  int64_t lane = 0;
+  bool in_memory = false;
+};
+
+// In the order of arguments, fields and lanes. Images must have channel types.
+std::vector<Slot> SlotsOf(const v1::Signature& signature);
+
+// Where a slot's numbers end up.
+struct Use {
+  bool read = false;
+  bool address = false;
+  bool branch = false;
+  bool loop_start = false;
+  bool loop_bound = false;
+  bool loop_step = false;
+  bool divisor = false;
+  // It divides a work-item's id, as a width does.
+  bool splits_id = false;
+  bool shift = false;
+  // Bit d is set if it multiplies an id of dimension d.
+  unsigned strides_ids = 0;
+  bool strides_loop = false;
+  // Constants that it is compared with.
+  std::set<int64_t> compared;
+
+  // Whether it can change what is accessed.
+  bool steers() const { return address || branch; }
+};
+
+// A comparison that differs between work-items: true where `excess` < 0.
+struct Guard {
+  TermId excess = 0;
+};
+
+// An instruction that accesses memory.
+struct Site {
+  // Private memory, unlike the rest, says nothing about the work done.
+  bool is_private = false;
+  // The arguments that it may access.
+  std::vector<int> arguments;
+  // The offset of the byte after the access.
+  TermId end = 0;
+  // The work-items at the edges need not be those that reach furthest.
+  bool irregular = false;
+  // The slots that decide its address, and whether it runs.
+  std::set<size_t> suspects;
+};
+
+struct KernelFacts {
+  // False if the kernel could not be analysed, and only the next three are set.
+  bool analysed = false;
+  // The kernel's, with the channel types of images filled in.
+  v1::Signature signature;
+  std::vector<Slot> slots;
+  std::vector<Use> uses;  // One for each slot.
+  // It uses barriers or local memory, so its groups must be simulated whole.
+  bool cooperative = false;
+  Formulas formulas;
+  std::vector<Guard> guards;
+  std::vector<Site> sites;
+};
+
+// The facts that need no analysis. Images get the channel type that `bound`
+// gives, else that of `channel_types`, by argument, else float.
+KernelFacts FactsOfSignature(v1::Signature signature,
+                             const v1::LaunchSpec& bound,
+                             const std::vector<v1::ScalarType>& channel_types);
+
+}  // namespace clharvest

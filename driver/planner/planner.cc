@@ -1,0 +1,265 @@
+#include "driver/planner/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/launch_size.h"
+#include "driver/launch_plan.h"
+#include "driver/launch_spec.h"
+#include "driver/planner/choices.h"
+
+namespace clharvest {
+namespace {
+
+constexpr int64_t kModelItems = 1024;
+// A launch is checked whole if it is within both of these.
+constexpr int64_t kWholeItems = 4096;
+constexpr int64_t kWholeInstructions = 14'000'000;
+// No device takes larger groups, and the simulator holds a group at once.
+constexpr int64_t kLargestGroup = 16384;
+constexpr int kMaxRepairs = 3;
+
+v1::DynamicParams SizeOf(int64_t global, int64_t local) {
+  v1::DynamicParams size;
+  size.set_global_size(global);
+  size.set_local_size(local);
+  return size;
+}
+
+// Given values and lengths suit the size that they came with, and no other.
+bool Scales(const Problem& problem) {
+  const v1::LaunchSpec& launch = problem.request.launch();
+  return !problem.ShapeIsGiven() &&
+         std::none_of(launch.arguments().begin(), launch.arguments().end(),
+                      [](const auto& given) { return given.has_position(); });
+}
+
+v1::DynamicParams ModelSize(const Problem& problem, const Shape& shape) {
+  const int64_t group = Volume(shape.local);
+  const int64_t items = group * std::max<int64_t>(kModelItems / group, 4);
+  return Scales(problem) && items < problem.size.global_size()
+             ? SizeOf(items, problem.size.local_size())
+             : problem.size;
+}
+
+bool CanSimulate(const v1::LaunchPlan& plan,
+                 const worker::PlanRequest& request) {
+  const Shape shape = ShapeOf(plan);
+  int64_t bytes = 0;
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    bytes += BufferBytes(argument);
+  }
+  return Volume(shape.Groups()) * Volume(shape.local) == Volume(shape.global) &&
+         Volume(shape.local) <= kLargestGroup &&
+         bytes <= request.max_launch_bytes();
+}
+
+// All of a small launch, and a careful sample of any other.
+Assessment Check(const Problem& problem, const v1::LaunchPlan& draft,
+                 const Assessment& glance, Assessor& assessor) {
+  const Trace& trace = glance.trace;
+  const int64_t items = Volume(ShapeOf(draft).global);
+  if (items <= kWholeItems && trace.items > 0 &&
+      trace.instructions / trace.items * items <= kWholeInstructions) {
+    Assessment whole = assessor.Assess(problem, draft, Effort::kWhole);
+    if (whole.trace.fault || whole.trace.items == items) return whole;
+  }
+  return assessor.Assess(problem, draft, Effort::kThorough);
+}
+
+// Searches from `start` and checks the winner. A flaw that the samples missed
+// joins them, and the search goes on.
+std::optional<Candidate> Solve(const Problem& problem, Recipe start,
+                               Assessor& assessor) {
+  for (int repairs = 0;; ++repairs) {
+    std::optional<Candidate> best = Search(problem, start, assessor);
+    const auto draft = best ? Draft(problem, best->recipe) : std::nullopt;
+    if (!best || !draft) return std::nullopt;
+    const Assessment glance = std::move(best->assessment);
+    best->assessment = glance.trace.fault || !glance.trace.unsupported.empty()
+                           ? glance
+                           : Check(problem, *draft, glance, assessor);
+    const Trace& trace = best->assessment.trace;
+    const bool surprise = (trace.fault && !glance.trace.fault) ||
+                          (!trace.race.empty() && glance.trace.race.empty());
+    if (!surprise || repairs == kMaxRepairs || !assessor.Pin(trace))
+      return best;
+    start = best->recipe;
+  }
+}
+
+worker::Planned Report(const Problem& problem, const Assessment& assessment,
+                       int64_t candidates) {
+  worker::Planned planned;
+  v1::LaunchPlan& plan = *planned.mutable_plan() = assessment.plan;
+  if (problem.request.inputs() == v1::INPUTS_AUTO) NameRoles(problem, plan);
+  v1::LaunchCheck& check = *plan.mutable_check();
+  const Trace& trace = assessment.trace;
+  check.set_candidates(candidates);
+  check.set_checked_items(trace.items);
+  check.set_race(trace.race);
+  if (trace.fault) {
+    check.set_checked_items(
+        std::min(trace.items + 1, Volume(ShapeOf(plan).global)));
+    check.set_invalid_access(trace.fault->description);
+  } else if (!trace.unsupported.empty()) {
+    check.set_checked_items(0);
+    check.add_notes("not checked: Oclgrind cannot simulate the kernel: " +
+                    trace.unsupported);
+  } else if (trace.writers.size() < 2 && trace.over_budget) {
+    check.set_checked_items(0);
+    check.add_notes("not checked: the kernel runs too long to simulate");
+  } else {
+    check.set_active_fraction(assessment.active_fraction);
+  }
+  for (const std::string* note :
+       {&trace.divergent_barrier, &trace.division_by_zero,
+        &trace.unset_local_read}) {
+    if (!note->empty()) check.add_notes(*note);
+  }
+  return planned;
+}
+
+v1::LaunchPlan CldrivePlan(const worker::PlanRequest& request) {
+  v1::LaunchPlan plan =
+      PlanLikeCldrive(request.signature(), request.size(), request.seed());
+  const v1::LaunchSpec& launch = request.launch();
+  if (!launch.local_shape().empty() && request.size().global_shape().empty()) {
+    const ShapeDemand demand{request.size().global_size(), 0,
+                             launch.local_shape_size(),
+                             ExtentsOf(launch.local_shape())};
+    if (const auto shape = ApplyRule({}, demand)) SetShape(*shape, plan);
+  }
+  if (launch.local_shape_size() == plan.global_shape_size()) {
+    *plan.mutable_local_shape() = launch.local_shape();
+  }
+  ImposeSpec(launch, plan);
+  return plan;
+}
+
+// Why the first guess has no shape.
+std::string Indivisible(const KernelFacts& facts,
+                        const worker::PlanRequest& request) {
+  const auto& group = request.launch().local_shape().empty()
+                          ? facts.signature.required_group_shape()
+                          : request.launch().local_shape();
+  return fmt::format("the group size {} does not divide the global size {}",
+                     group.empty() ? std::to_string(request.size().local_size())
+                                   : ShapeName(group),
+                     request.size().global_size());
+}
+
+}  // namespace
+
+worker::Planned Planner::Plan(const worker::PlanRequest& request) {
+  const Problem problem{facts_, request, request.size()};
+  const std::optional<v1::LaunchPlan> draft =
+      request.inputs() == v1::INPUTS_CLDRIVE
+          ? CldrivePlan(request)
+          : Draft(problem, FirstGuess(problem));
+  if (!draft || !CanSimulate(*draft, request)) {
+    return PlanUnchecked(facts_, request, "the launch fits no device");
+  }
+  if (request.inputs() == v1::INPUTS_CLDRIVE) {
+    Assessor assessor(simulator_);
+    // No merit reaches 2, so the glance only measures the cost.
+    const Assessment glance =
+        assessor.Assess(problem, *draft, Effort::kGlance, 2);
+    return Report(
+        problem,
+        glance.trace.fault ? glance : Check(problem, *draft, glance, assessor),
+        1);
+  }
+  const Problem small{facts_, request, ModelSize(problem, ShapeOf(*draft))};
+  const Model& model = ModelAt(small);
+  if (!model.candidate) return PlanUnchecked(facts_, request, "no shape fits");
+  if (small.size.global_size() != request.size().global_size()) {
+    return Scale(problem, model);
+  }
+  worker::Planned planned =
+      Report(problem, model.candidate->assessment, model.candidates);
+  planned.set_misfit(Misfit(problem, model.candidate->assessment));
+  return planned;
+}
+
+const Planner::Model& Planner::ModelAt(const Problem& problem) {
+  const auto [entry, is_new] = models_.try_emplace(SizeName(problem.size));
+  if (is_new) {
+    Assessor assessor(simulator_);
+    entry->second.candidate = Solve(problem, FirstGuess(problem), assessor);
+    entry->second.candidates = assessor.candidates();
+  }
+  return entry->second;
+}
+
+worker::Planned Planner::Scale(const Problem& problem, const Model& model) {
+  const Assessment& small = model.candidate.value().assessment;
+  Recipe recipe = model.candidate.value().recipe;
+  if (!Draft(problem, recipe)) recipe.shape = {};
+  Assessor assessor(simulator_);
+  Assessment large =
+      Check(problem, Draft(problem, recipe).value(), small, assessor);
+  const bool holds = large.valid() &&
+                     (large.trace.race.empty() || !small.trace.race.empty()) &&
+                     (large.active_fraction >= small.active_fraction / 2 ||
+                      small.active_fraction < 0.1);
+  std::string misfit;
+  if (small.valid() && !holds && large.trace.unsupported.empty()) {
+    assessor.Pin(large.trace);
+    const Candidate found = Solve(problem, recipe, assessor).value();
+    // A launch that fits only by idling is not the one that was asked for.
+    const bool idles =
+        found.assessment.idle() != small.idle() ||
+        found.assessment.active_fraction < small.active_fraction / 4;
+    if (found.assessment.valid() && (!idles || large.valid())) {
+      large = found.assessment;
+    } else if (large.trace.fault && large.trace.fault->kind != Fault::kStray) {
+      misfit = fmt::format(
+          "the launch that works for {} work-items does not scale to {}: {}",
+          Volume(ShapeOf(small.plan).global), problem.size.global_size(),
+          large.trace.fault->description);
+    }
+  }
+  if (!small.valid()) misfit = Misfit(problem, large);
+  if (large.trace.race.empty() && holds) large.trace.race = small.trace.race;
+  worker::Planned planned =
+      Report(problem, large, model.candidates + assessor.candidates());
+  planned.set_misfit(misfit);
+  return planned;
+}
+
+// An overrun of a fixed array is the size's fault if a usual size avoids it.
+std::string Planner::Misfit(const Problem& problem, const Assessment& invalid) {
+  const std::optional<Fault>& fault = invalid.trace.fault;
+  if (!fault || fault->kind == Fault::kStray || !Scales(problem)) return "";
+  if (fault->kind == Fault::kTooLarge && fault->site) return "";
+  for (const auto& size : {SizeOf(kDefaultGlobalSize, 128), SizeOf(64, 64)}) {
+    const Model& model = ModelAt({facts_, problem.request, size});
+    if (model.candidate && model.candidate->assessment.valid()) {
+      return fmt::format("the kernel works at {}, but at {} {}", SizeName(size),
+                         SizeName(problem.size), fault->description);
+    }
+  }
+  return "";
+}
+
+worker::Planned PlanUnchecked(const KernelFacts& facts,
+                              const worker::PlanRequest& request,
+                              const std::string& reason) {
+  const Problem problem{facts, request, request.size()};
+  worker::Planned planned;
+  if (request.inputs() == v1::INPUTS_CLDRIVE) {
+    *planned.mutable_plan() = CldrivePlan(request);
+  } else if (const auto draft = Draft(problem, FirstGuess(problem))) {
+    *planned.mutable_plan() = *draft;
+    SetLengths(facts, {}, *planned.mutable_plan());
+  } else {
+    planned.set_misfit(Indivisible(facts, request));
+    return planned;
+  }
+  planned.mutable_plan()->mutable_check()->add_notes("not checked: " + reason);
+  return planned;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,46 @@
+// From a kernel and a size to a checked plan. The plan depends on the request
+// alone: not on the device, the clock, or what was planned before.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "clharvest/worker/checker.pb.h"
+#include "driver/planner/kernel_facts.h"
+#include "driver/planner/search.h"
+#include "driver/planner/simulator.h"
+
+namespace clharvest {
+
+// For one kernel, and requests that differ only in size.
+class Planner {
+ public:
+  // Both must outlive it.
+  Planner(const KernelFacts& facts, Simulator& simulator)
+      : facts_(facts), simulator_(simulator) {}
+
+  worker::Planned Plan(const worker::PlanRequest& request);
+
+ private:
+  // The best recipe for a small size, which larger ones start from.
+  struct Model {
+    std::optional<Candidate> candidate;
+    int64_t candidates = 0;
+  };
+
+  const Model& ModelAt(const Problem& problem);
+  worker::Planned Scale(const Problem& problem, const Model& model);
+  std::string Misfit(const Problem& problem, const Assessment& invalid);
+
+  const KernelFacts& facts_;
+  Simulator& simulator_;
+  std::map<std::string, Model> models_;
+};
+
+// A first guess that nothing has checked, with `reason` for a note.
+worker::Planned PlanUnchecked(const KernelFacts& facts,
+                              const worker::PlanRequest& request,
+                              const std::string& reason);
+
+}  // namespace clharvest

@@ -1,0 +1,166 @@
+#include "driver/planner/search.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "base/digest.h"
+#include "base/scalar_type.h"
+#include "driver/planner/choices.h"
+
+namespace clharvest {
+namespace {
+
+constexpr int64_t kMaxCandidates = 600;
+constexpr int64_t kMaxInstructions = 24'000'000;
+// Less is within the noise of a sample, and the earlier choice is the likelier.
+constexpr double kWorthwhile = 1.15;
+
+class Climb {
+ public:
+  Climb(const Problem& problem, Assessor& assessor)
+      : problem_(problem),
+        facts_(problem.facts),
+        assessor_(assessor),
+        last_candidate_(assessor.candidates() + kMaxCandidates),
+        last_instruction_(assessor.instructions() + kMaxInstructions) {}
+
+  std::optional<Candidate> Run(const Recipe& start) {
+    const std::optional<v1::LaunchPlan> draft = Draft(problem_, start);
+    if (!draft) return std::nullopt;
+    seen_.insert(Sha256(draft->SerializeAsString()));
+    best_ = {start, assessor_.Assess(problem_, *draft, Effort::kGlance)};
+    began_invalid_ = !best_.assessment.valid();
+    for (int64_t before = -1; before != improvements_ && !Done();) {
+      before = improvements_;
+      Sweep();
+    }
+    return std::move(best_);
+  }
+
+ private:
+  bool Done() const {
+    return best_.assessment.flawless() ||
+           !best_.assessment.trace.unsupported.empty() ||
+           assessor_.candidates() >= last_candidate_ ||
+           assessor_.instructions() >= last_instruction_;
+  }
+
+  // Doing nothing avoids every fault, and mends none.
+  int Tier(const Assessment& assessment) const {
+    if (!assessment.trace.unsupported.empty()) return 0;
+    if (assessment.idle()) return began_invalid_ ? 1 : 4;
+    if (assessment.valid()) return 5;
+    return assessment.trace.fault ? 2 : 3;
+  }
+
+  void Try(const Recipe& recipe) {
+    if (Done()) return;
+    const std::optional<v1::LaunchPlan> draft = Draft(problem_, recipe);
+    if (!draft || !seen_.insert(Sha256(draft->SerializeAsString())).second) {
+      return;
+    }
+    const Assessment& best = best_.assessment;
+    const double to_beat = best.valid() ? best.merit * kWorthwhile : best.merit;
+    const bool working = best.valid() && !best.idle();
+    Assessment assessment = assessor_.Assess(problem_, *draft, Effort::kGlance,
+                                             working ? to_beat : 0);
+    if (std::pair(Tier(assessment), assessment.merit) >
+        std::pair(Tier(best), to_beat)) {
+      best_ = {recipe, std::move(assessment)};
+      ++improvements_;
+    }
+  }
+
+  // Whether changing the slot could mend what is wrong with the best so far.
+  bool Matters(size_t slot) const {
+    const Use& use = facts_.uses[slot];
+    if (!use.read || problem_.Given(slot) != nullptr) return false;
+    const Trace& trace = best_.assessment.trace;
+    if (trace.fault && trace.fault->site) {
+      return facts_.sites[*trace.fault->site].suspects.contains(slot);
+    }
+    if (trace.over_budget) return use.loop_bound || use.loop_step;
+    if (best_.assessment.poor_output()) return true;
+    // Floats that only pick between results make no work-item idle.
+    return use.address ||
+           (use.branch && (!IsFloat(facts_.slots[slot].field.scalar_type()) ||
+                           best_.assessment.active_fraction < 0.85));
+  }
+
+  // Gives all of `slots` each alternative of the first.
+  void TryTogether(const std::vector<size_t>& slots) {
+    if (slots.empty()) return;
+    Recipe recipe = best_.recipe;
+    for (const Choice& choice : Alternatives(problem_, slots[0])) {
+      for (const size_t slot : slots) recipe.choices[slot] = choice;
+      Try(recipe);
+    }
+  }
+
+  std::vector<size_t> SlotsThatMatter(bool floats, bool in_memory) const {
+    std::vector<size_t> slots;
+    for (size_t i = 0; i < facts_.slots.size(); ++i) {
+      const Slot& slot = facts_.slots[i];
+      if (IsFloat(slot.field.scalar_type()) == floats &&
+          slot.in_memory == in_memory && Matters(i)) {
+        slots.push_back(i);
+      }
+    }
+    return slots;
+  }
+
+  void TryShapes() {
+    if (problem_.ShapeIsGiven() || problem_.Dimensions() == 1) return;
+    std::vector<ShapeRule> rules = OtherShapeRules(problem_.Dimensions());
+    rules.insert(rules.begin(), ShapeRule{});
+    Recipe recipe = best_.recipe;
+    for (const ShapeRule& rule : rules) {
+      recipe.shape = rule;
+      Try(recipe);
+    }
+  }
+
+  void Sweep() {
+    if (best_.assessment.trace.fault) {
+      Recipe recipe = best_.recipe;
+      recipe.vary_given = false;
+      Try(recipe);
+    }
+    if (best_.assessment.poor_output()) {
+      for (const bool in_memory : {false, true}) {
+        TryTogether(SlotsThatMatter(true, in_memory));
+      }
+    }
+    TryShapes();
+    for (const bool floats : {false, true}) {
+      for (const bool in_memory : {false, true}) {
+        for (const size_t slot : SlotsThatMatter(floats, in_memory)) {
+          if (Matters(slot)) TryTogether({slot});
+        }
+        // Two values may each be at fault, so that neither change helps alone.
+        const std::vector<size_t> slots = SlotsThatMatter(floats, in_memory);
+        if (slots.size() > 1) TryTogether(slots);
+      }
+    }
+  }
+
+  const Problem& problem_;
+  const KernelFacts& facts_;
+  Assessor& assessor_;
+  const int64_t last_candidate_;
+  const int64_t last_instruction_;
+  std::set<std::string> seen_;
+  Candidate best_;
+  bool began_invalid_ = false;
+  int64_t improvements_ = 0;
+};
+
+}  // namespace
+
+std::optional<Candidate> Search(const Problem& problem, const Recipe& start,
+                                Assessor& assessor) {
+  return Climb(problem, assessor).Run(start);
+}
+
+}  // namespace clharvest

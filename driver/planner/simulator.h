@@ -1,0 +1,99 @@
+// What the planner needs of a simulator.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/launch.pb.h"
+#include "driver/buffer_content.h"
+#include "driver/planner/kernel_facts.h"
+#include "driver/planner/shape.h"
+
+namespace clharvest {
+
+// One simulation. Its units are groups if the kernel is cooperative or `units`
+// is empty, and otherwise single work-items.
+struct Trial {
+  // A buffer of no elements is open-ended: it has as many as are accessed.
+  const v1::LaunchPlan& plan;
+  InputSet inputs = InputSet::kMain;
+  // The first work-item of each unit, in order. Empty, the whole launch.
+  std::vector<Point> units;
+  // Past this many instructions, only the required units are begun.
+  int64_t budget = 0;
+  size_t required = 0;
+  // A unit that needs more instructions ends the trial.
+  int64_t unit_budget = 0;
+  // The most that an open-ended buffer may grow to.
+  int64_t max_buffer_bytes = 0;
+};
+
+struct Fault {
+  enum Kind {
+    // Before a buffer, misaligned, or in no object at all.
+    kStray,
+    // Past the end of something whose size is fixed.
+    kOverrun,
+    // Past what an open-ended buffer may grow to.
+    kTooLarge,
+  };
+  Kind kind = kStray;
+  std::string description;
+  Point item{};
+  std::optional<size_t> site;
+};
+
+struct Trace {
+  // At most one of these three is set.
+  std::optional<Fault> fault;
+  bool over_budget = false;
+  std::string unsupported;  // Why the simulator gave up.
+
+  int64_t instructions = 0;
+  // In units that were finished.
+  int64_t items = 0;
+  // For each of those units, the work-items that wrote output.
+  std::vector<int64_t> writers;
+  // For each site, the work-items that reached it.
+  std::vector<int64_t> visitors;
+  // For each argument, the bytes up to the last one accessed.
+  std::vector<int64_t> extents;
+  // For each image, the shape that would hold all that was asked of it.
+  std::vector<Point> image_extents;
+  // An access that an image is too small for. It was skipped.
+  std::optional<Fault> image_overrun;
+
+  // Of every address and value written as output.
+  uint64_t output_hash = 0;
+  bool changed_output = false;
+  int64_t floats_written = 0;
+  int64_t finite_floats_written = 0;
+
+  // Each describes the first of its kind, if there was one.
+  std::string race;
+  std::string divergent_barrier;
+  std::string division_by_zero;
+  std::string unset_local_read;
+  std::vector<Point> racers;
+};
+
+inline Trace EmptyTrace(const KernelFacts& facts) {
+  const auto arguments = static_cast<size_t>(facts.signature.arguments_size());
+  Trace trace;
+  trace.visitors.resize(facts.sites.size());
+  trace.extents.resize(arguments);
+  trace.image_extents.resize(arguments);
+  return trace;
+}
+
+class Simulator {
+ public:
+  virtual ~Simulator() = default;
+
+  // The same trial always gives the same trace.
+  virtual Trace Run(const Trial& trial) = 0;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,197 @@
+#include "driver/repro.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/build_options.h"
+#include "base/launch_file.h"
+#include "base/program.h"
+#include "base/scalar_type.h"
+#include "driver/buffer_content.h"
+#include "driver/launch_plan.h"
+
+namespace clharvest {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kPieceBytes = 1 << 20;
+
+// Oclgrind's optimiser can drop an invalid access, and makes intrinsics that
+// its interpreter does not know.
+constexpr std::string_view kSimulatorPreamble =
+    "#pragma clang optimize off\n#define inline static\n";
+
+bool IsOurs(const fs::path& path) {
+  const fs::path first = *path.begin();
+  return first == "kernel.cl" || first == "simulated.cl" ||
+         first == "kernel.sim" || first == "launch.json" || first == "data";
+}
+
+// Words of the widest size that divides the content, in hex, eight to a line.
+std::string AsWords(std::string_view bytes, size_t word_bytes) {
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += word_bytes) {
+    uint32_t word = 0;
+    std::memcpy(&word, bytes.data() + at, word_bytes);
+    const bool ends_line =
+        at / word_bytes % 8 == 7 || at + word_bytes == bytes.size();
+    fmt::format_to(std::back_inserter(text), "{:x}{}", word,
+                   ends_line ? '\n' : ' ');
+  }
+  return text;
+}
+
+class Repro {
+ public:
+  Repro(const v1::Result& result, const ReproSink& sink)
+      : result_(result), plan_(result.plan()), sink_(sink) {}
+
+  Status Write(const v1::Program& program) {
+    RETURN_IF_ERROR(WriteSources(program));
+    const LaunchFiles launch = FormatLaunchFile(result_);
+    RETURN_IF_ERROR(Append("launch.json", launch.json));
+    for (const auto& [path, content] : launch.data) {
+      RETURN_IF_ERROR(Append(path, content));
+    }
+    const auto flag = [](const std::vector<std::string>& options) {
+      return options.empty()
+                 ? ""
+                 : " --build-options '" + JoinBuildOptions(options) + "'";
+    };
+    RETURN_IF_ERROR(
+        Note("To repeat the run: clharvest run kernel.cl --launch launch.json" +
+             flag(options_)));
+    for (const v1::ArgumentPlan& planned : plan_.arguments()) {
+      const v1::Argument& argument = planned.argument();
+      if (argument.kind() == v1::Argument::IMAGE ||
+          argument.kind() == v1::Argument::SAMPLER) {
+        return Note(fmt::format(
+            "There is no kernel.sim: argument '{}' has no .sim form.",
+            Declaration(argument)));
+      }
+    }
+    RETURN_IF_ERROR(
+        Append("simulated.cl", std::string(kSimulatorPreamble) + source_));
+    RETURN_IF_ERROR(WriteSimulation());
+    // Oclgrind refuses some options that only guide the optimiser.
+    std::erase_if(options_, [](const auto& option) {
+      return !option.starts_with("-cl-std");
+    });
+    if (!program.headers().empty()) options_.push_back("-I" + folder_.string());
+    return Note("To simulate it: oclgrind-kernel" + flag(options_) +
+                " kernel.sim");
+  }
+
+ private:
+  Status Append(const std::string& path, std::string_view content) const {
+    v1::ReproPiece piece;
+    piece.set_path(path);
+    do {
+      const std::string_view part = content.substr(0, kPieceBytes);
+      piece.set_content(part.data(), part.size());
+      RETURN_IF_ERROR(sink_(piece));
+      content.remove_prefix(part.size());
+    } while (!content.empty());
+    return OkStatus();
+  }
+
+  Status Note(const std::string& text) const {
+    v1::ReproPiece piece;
+    piece.set_note(text);
+    return sink_(piece);
+  }
+
+  // Macros from the options go into the source, so that no flag is needed.
+  Status WriteSources(const v1::Program& program) {
+    ASSIGN_OR_RETURN(const auto options,
+                     SplitBuildOptions(program.build_options()));
+    for (const std::string& option : options) {
+      if (option.starts_with("-D")) {
+        source_ += AsDefineDirective(option);
+      } else if (option.starts_with("-U")) {
+        source_ += "#undef " + option.substr(2) + "\n";
+      } else {
+        options_.push_back(option);
+      }
+    }
+    const auto& headers = program.headers();
+    if (std::any_of(
+            headers.begin(), headers.end(), [](const v1::Header& header) {
+              return header.path().starts_with("..") || IsOurs(header.path());
+            })) {
+      folder_ = SourceFolder(program, "source");
+      const std::string main =
+          folder_ / (ProgramDigest(program).substr(0, 8) + ".cl");
+      RETURN_IF_ERROR(Append(main, program.source()));
+      source_ += "#include \"" + main + "\"\n";
+    } else {
+      source_ += program.source();
+    }
+    for (const v1::Header& header : headers) {
+      RETURN_IF_ERROR(Append((folder_ / header.path()).lexically_normal(),
+                             header.source()));
+    }
+    return Append("kernel.cl", source_);
+  }
+
+  Status WriteSimulation() const {
+    const auto in_three = [](const auto& shape) {
+      std::vector<int64_t> extents(shape.begin(), shape.end());
+      extents.resize(3, 1);
+      return fmt::format("{}", fmt::join(extents, " "));
+    };
+    RETURN_IF_ERROR(
+        Append("kernel.sim",
+               fmt::format("simulated.cl\n{}\n{}\n{}\n", result_.kernel_name(),
+                           in_three(plan_.global_shape()),
+                           in_three(plan_.local_shape()))));
+    for (int i = 0; i < plan_.arguments_size(); ++i)
+      RETURN_IF_ERROR(WriteArgument(i));
+    return OkStatus();
+  }
+
+  Status WriteArgument(int index) const {
+    const v1::ArgumentPlan& planned = plan_.arguments(index);
+    const v1::Argument& argument = planned.argument();
+    const int64_t element = ElementBytes(argument);
+    const int64_t elements =
+        argument.kind() == v1::Argument::VALUE ? 1 : planned.elements();
+    const bool in_words = element % 4 == 0;
+    const bool is_local = argument.kind() == v1::Argument::LOCAL;
+    RETURN_IF_ERROR(
+        Append("kernel.sim",
+               fmt::format("\n# {}\n<size={} {}{}>\n", Declaration(argument),
+                           elements * element, in_words ? "uint" : "uchar",
+                           is_local ? "" : " hex")));
+    if (is_local) return OkStatus();
+    const BufferContent content(plan_, index, InputSet::kMain);
+    const int64_t step =
+        std::max<int64_t>(int64_t{kPieceBytes} / 4 / element, 1);
+    for (int64_t first = 0; first < elements; first += step) {
+      std::string bytes(
+          static_cast<size_t>(std::min(step, elements - first) * element), 0);
+      content.Write(first, bytes);
+      RETURN_IF_ERROR(Append("kernel.sim", AsWords(bytes, in_words ? 4 : 1)));
+    }
+    return OkStatus();
+  }
+
+  const v1::Result& result_;
+  const v1::LaunchPlan& plan_;
+  const ReproSink& sink_;
+  fs::path folder_ = ".";
+  std::string source_;
+  std::vector<std::string> options_;
+};
+
+}  // namespace
+
+Status WriteRepro(const v1::Result& result, const v1::Program& program,
+                  const ReproSink& sink) {
+  return Repro(result, sink).Write(program);
+}
+
+}  // namespace clharvest

@@ -1,0 +1,98 @@
+#include "driver/worker/device_memory.h"
+
+#include <algorithm>
+
+#include "driver/image_format.h"
+#include "driver/launch_plan.h"
+
+namespace clharvest {
+
+DeviceMemory::DeviceMemory(const OpenDevice& device,
+                           const v1::ArgumentPlan& plan, size_t guard_bytes)
+    : queue_(device.queue), bytes_(static_cast<size_t>(BufferBytes(plan))) {
+  if (plan.argument().kind() == v1::Argument::IMAGE) {
+    image_shape_.fill(1);
+    std::copy(plan.image_shape().begin(), plan.image_shape().end(),
+              image_shape_.begin());
+    const auto [order, type] = ImageFormatOf(plan.argument());
+    const auto [width, height, depth] = image_shape_;
+    if (plan.image_shape_size() == 3) {
+      deep_ = {device.context, CL_MEM_READ_WRITE, {order, type}, width, height,
+               depth};
+    } else {
+      flat_ = {device.context, CL_MEM_READ_WRITE, {order, type}, width, height};
+    }
+    return;
+  }
+  if (guard_bytes != 0) {
+    guard_bytes = std::max<size_t>(
+        guard_bytes,
+        device.device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8);
+  }
+  const auto room = static_cast<size_t>(device.description.max_buffer_bytes());
+  if (bytes_ + 2 * guard_bytes <= room) guard_bytes_ = guard_bytes;
+  whole_ = {device.context, CL_MEM_READ_WRITE, bytes_ + 2 * guard_bytes_};
+  const cl_buffer_region inside{guard_bytes_, bytes_};
+  buffer_ = guard_bytes_ == 0
+                ? whole_
+                : whole_.createSubBuffer(CL_MEM_READ_WRITE,
+                                         CL_BUFFER_CREATE_TYPE_REGION, &inside);
+}
+
+void DeviceMemory::SetAsArgument(cl::Kernel& kernel, cl_uint index) const {
+  cl_mem memory = buffer_() != nullptr ? buffer_()
+                  : flat_() != nullptr ? flat_()
+                                       : deep_();
+  kernel.setArg(index, sizeof(cl_mem), &memory);
+}
+
+cl::Event DeviceMemory::Write(const std::string& content) const {
+  cl::Event event;
+  if (buffer_() != nullptr) {
+    queue_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, content.data(),
+                              nullptr, &event);
+  } else {
+    queue_.enqueueWriteImage(image(), CL_TRUE, {}, image_shape_, 0, 0,
+                             content.data(), nullptr, &event);
+  }
+  return event;
+}
+
+cl::Event DeviceMemory::Read(std::string& content) const {
+  content.resize(bytes_);
+  cl::Event event;
+  if (buffer_() != nullptr) {
+    queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, content.data(),
+                             nullptr, &event);
+  } else {
+    queue_.enqueueReadImage(image(), CL_TRUE, {}, image_shape_, 0, 0,
+                            content.data(), nullptr, &event);
+  }
+  return event;
+}
+
+void DeviceMemory::FillGuards(char pattern) const {
+  if (guard_bytes_ == 0) return;
+  const std::string guard(guard_bytes_, pattern);
+  for (const size_t start : {size_t{0}, guard_bytes_ + bytes_}) {
+    queue_.enqueueWriteBuffer(whole_, CL_TRUE, start, guard.size(),
+                              guard.data());
+  }
+}
+
+std::optional<int64_t> DeviceMemory::ChangedGuard(char pattern) const {
+  if (guard_bytes_ == 0) return std::nullopt;
+  std::string guard(guard_bytes_, pattern);
+  for (const size_t start : {guard_bytes_ + bytes_, size_t{0}}) {
+    queue_.enqueueReadBuffer(whole_, CL_TRUE, start, guard.size(),
+                             guard.data());
+    const size_t changed = guard.find_first_not_of(pattern);
+    if (changed != std::string::npos) {
+      return static_cast<int64_t>(start + changed) -
+             static_cast<int64_t>(guard_bytes_);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "clharvest/v1/launch.pb.h"
+#include "driver/worker/device_info.h"
+
+namespace clharvest {
+
+// The buffer or image of one argument. Failures are thrown as cl::Error. Each
+// command is waited for, so none still uses our memory when a later one throws.
+class DeviceMemory {
+ public:
+  // A buffer lies between two guard regions of at least `guard_bytes`, if that
+  // is not 0 and the device has room.
+  DeviceMemory(const OpenDevice& device, const v1::ArgumentPlan& plan,
+               size_t guard_bytes);
+
+  void SetAsArgument(cl::Kernel& kernel, cl_uint index) const;
+
+  cl::Event Write(const std::string& content) const;
+  cl::Event Read(std::string& content) const;
+
+  void FillGuards(char pattern) const;
+  // The offset from the buffer's start of a guard byte that has changed.
+  std::optional<int64_t> ChangedGuard(char pattern) const;
+
+ private:
+  const cl::Image& image() const {
+    if (flat_() != nullptr) return flat_;
+    return deep_;
+  }
+
+  cl::CommandQueue queue_;
+  size_t bytes_;
+  size_t guard_bytes_ = 0;
+  cl::Buffer whole_;
+  cl::Buffer buffer_;
+  cl::Image2D flat_;
+  cl::Image3D deep_;
+  cl::array<cl::size_type, 3> image_shape_{};
+};
+
+}  // namespace clharvest

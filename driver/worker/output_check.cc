@@ -1,0 +1,144 @@
+#include "driver/worker/output_check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/scalar_type.h"
+#include "driver/launch_plan.h"
+#include "driver/verdict.h"
+#include "driver/worker/launch.h"
+
+namespace clharvest {
+namespace {
+
+// As floats they are small and finite, so that arithmetic changes them.
+constexpr char kGuardPattern = 0x3D;
+constexpr char kOtherGuardPattern = 0x42;
+
+// Whether the two runs differ at a byte that either of them changed.
+bool ChangesDiffer(const std::string& first_input,
+                   const std::string& first_output,
+                   const Launch::Transfer& last) {
+  for (size_t i = 0; i < first_output.size(); ++i) {
+    if (first_output[i] != last.output[i] &&
+        (first_output[i] != first_input[i] ||
+         last.output[i] != last.input[i])) {
+      return true;
+    }
+  }
+  return false;
+}
+
+class OutputCheck {
+ public:
+  OutputCheck(const OpenDevice& device, const cl::Program& program,
+              const worker::LaunchRequest& request)
+      : plan_(request.plan()),
+        like_cldrive_(request.inputs() == v1::INPUTS_CLDRIVE),
+        simulated_whole_(MemoryCheckOf(plan_) == v1::Result::FULL),
+        launch_(device, program, request,
+                simulated_whole_ ? 4 << 10 : 64 << 10) {}
+
+  worker::Observations Observe() {
+    // cldrive repeats the run on its buffers of ones.
+    const InputSet repeated =
+        like_cldrive_ ? InputSet::kOther : InputSet::kMain;
+    launch_.Choose(repeated);
+    Run(kGuardPattern);
+    if (!seen_.trespass().empty()) return seen_;
+    if (!like_cldrive_) seen_.set_output_digest(OutputDigest());
+    std::vector<bool> changed;
+    for (Launch::Transfer& transfer : launch_.transfers()) {
+      changed.push_back(transfer.output != transfer.input);
+      first_.push_back(std::move(transfer.output));
+    }
+
+    const MutedStdout muted;
+    Repeat();
+    if (!seen_.trespass().empty()) return seen_;
+    launch_.Choose(like_cldrive_ ? InputSet::kMain : InputSet::kOther);
+    Run(kGuardPattern);
+    if (like_cldrive_) seen_.set_output_digest(OutputDigest());
+    for (size_t i = 0; i < first_.size() && !seen_.input_sensitive(); ++i) {
+      const Launch::Transfer& last = launch_.transfers()[i];
+      if (!changed[i] && last.output == last.input) continue;
+      seen_.set_wrote_output(true);
+      seen_.set_input_sensitive(
+          !like_cldrive_ &&
+          ChangesDiffer(ArgumentBytes(plan_, last.argument), first_[i], last));
+    }
+    if (like_cldrive_) seen_.set_input_sensitive(!MatchesFirst());
+    return seen_;
+  }
+
+ private:
+  void Run(char guard_pattern) {
+    for (const Launch::Transfer& transfer : launch_.transfers()) {
+      transfer.memory.FillGuards(guard_pattern);
+    }
+    launch_.Run();
+    for (Launch::Transfer& transfer : launch_.transfers()) {
+      BufferContent(plan_, transfer.argument, InputSet::kMain)
+          .ClearPadding(transfer.output);
+      if (const auto offset = transfer.memory.ChangedGuard(guard_pattern)) {
+        const v1::ArgumentPlan& planned = plan_.arguments(transfer.argument);
+        seen_.set_trespass(fmt::format(
+            "on the device, the kernel wrote at offset {} of argument '{}', "
+            "which has {} bytes",
+            *offset, Declaration(planned.argument()), BufferBytes(planned)));
+      }
+    }
+  }
+
+  // Where the simulator has not seen every read, the guard regions differ
+  // between the two runs. An output that follows them was read from them.
+  void Repeat() {
+    Run(simulated_whole_ ? kGuardPattern : kOtherGuardPattern);
+    seen_.set_repeatable(MatchesFirst());
+    if (seen_.repeatable() || simulated_whole_) return;
+    const std::string second = OutputDigest();
+    for (int round = 0; round < 3 && seen_.trespass().empty(); ++round) {
+      Run(kGuardPattern);
+      if (!MatchesFirst()) return;
+      Run(kOtherGuardPattern);
+      if (OutputDigest() != second) return;
+    }
+    if (seen_.trespass().empty()) {
+      seen_.set_trespass(
+          "on the device, the output depends on what lies just outside the "
+          "buffers");
+    }
+  }
+
+  bool MatchesFirst() {
+    return std::ranges::equal(first_, launch_.transfers(), {}, {},
+                              &Launch::Transfer::output);
+  }
+
+  std::string OutputDigest() {
+    Digest digest;
+    for (const Launch::Transfer& transfer : launch_.transfers()) {
+      digest.Add(transfer.output);
+    }
+    return digest.Finish();
+  }
+
+  const v1::LaunchPlan& plan_;
+  bool like_cldrive_;
+  bool simulated_whole_;
+  Launch launch_;
+  // The outputs of the first run.
+  std::vector<std::string> first_;
+  worker::Observations seen_;
+};
+
+}  // namespace
+
+worker::Observations Check(const OpenDevice& device, const cl::Program& program,
+                           const worker::LaunchRequest& request) {
+  return OutputCheck(device, program, request).Observe();
+}
+
+}  // namespace clharvest

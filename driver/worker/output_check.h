@@ -1,0 +1,14 @@
+#pragma once
+
+#include "clharvest/worker/driver.pb.h"
+#include "driver/worker/device_info.h"
+
+namespace clharvest {
+
+// Runs twice on one of the plan's sets of inputs and once on the other, with
+// guard regions around the buffers. Only the first run's printf text reaches
+// stdout. Failures are thrown as cl::Error.
+worker::Observations Check(const OpenDevice& device, const cl::Program& program,
+                           const worker::LaunchRequest& request);
+
+}  // namespace clharvest
