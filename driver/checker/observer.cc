@@ -130,6 +130,7 @@ void Observer::workGroupBegin(const WorkGroup* group) {
       trace_.instructions > trial_.budget) {
     stopping_ = true;
   }
+  begun_ = trace_.instructions;
   // Even the required units have a limit between them.
   deadline_ = std::min(trace_.instructions + trial_.unit_budget,
                        trial_.budget + 3 * trial_.unit_budget);
@@ -152,6 +153,8 @@ void Observer::workGroupBarrier(const WorkGroup* /*group*/, uint32_t flags) {
 
 void Observer::workGroupComplete(const WorkGroup* /*group*/) {
   if (stopping_) return;
+  trace_.longest_unit =
+      std::max(trace_.longest_unit, trace_.instructions - begun_);
   trace_.items += static_cast<int64_t>(unit_items_);
   trace_.writers.push_back(std::count(wrote_.begin(), wrote_.end(), true));
 }

@@ -110,7 +110,9 @@ class Observer : public oclgrind::Plugin {
   bool stopping_ = false;
   size_t unit_ = 0;
   Point origin_{};
-  int64_t deadline_ = 0;  // In instructions.
+  // The counts of instructions at which the unit began, and must have ended.
+  int64_t begun_ = 0;
+  int64_t deadline_ = 0;
   // For each work-item of the unit.
   std::vector<bool> wrote_;
   // For each site and work-item of the unit.

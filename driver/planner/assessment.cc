@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kPortableLocalBytes = 32 << 10;
 constexpr int64_t kPortableConstantBytes = 64 << 10;
 
-// In instructions, of which the simulator runs some millions a second.
+// In instructions, of which the simulator runs two or three million a second.
 struct Budgets {
   int64_t trial;
   int64_t item;
@@ -24,11 +24,11 @@ struct Budgets {
 Budgets BudgetsFor(Effort effort) {
   switch (effort) {
     case Effort::kGlance:
-      return {200'000, 1'000'000, 6'000'000};
+      return {100'000, 1'000'000, 6'000'000};
     case Effort::kThorough:
-      return {400'000, 6'000'000, 16'000'000};
+      return {300'000, 4'000'000, 12'000'000};
     default:
-      return {16'000'000, 0, 16'000'000};
+      return {8'000'000, 0, 8'000'000};
   }
 }
 
@@ -268,9 +268,11 @@ Trace Assessor::Simulate(const Problem& problem, const v1::LaunchPlan& plan,
                          InputSet inputs) {
   const Budgets budgets = BudgetsFor(effort);
   const bool by_group = problem.facts.cooperative || effort == Effort::kWhole;
+  int64_t unit_budget = by_group ? budgets.group : budgets.item;
+  if (effort == Effort::kGlance)
+    unit_budget = std::min(unit_budget, glance_limit_);
   Trace trace = simulator_.Run({plan, inputs, sampling.units, budgets.trial,
-                                sampling.required,
-                                by_group ? budgets.group : budgets.item,
+                                sampling.required, unit_budget,
                                 problem.request.max_launch_bytes()});
   instructions_ += trace.instructions;
   return trace;

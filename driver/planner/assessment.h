@@ -45,6 +45,9 @@ class Assessor {
   // false if it held them already.
   bool Pin(const Trace& trace);
 
+  // From now on, a glance gives up on a unit that needs more instructions.
+  void LimitGlances(int64_t instructions) { glance_limit_ = instructions; }
+
   int64_t instructions() const { return instructions_; }
   int64_t candidates() const { return candidates_; }
 
@@ -54,6 +57,7 @@ class Assessor {
 
   Simulator& simulator_;
   std::vector<Point> pinned_;
+  int64_t glance_limit_ = INT64_MAX;
   int64_t instructions_ = 0;
   int64_t candidates_ = 0;
 };

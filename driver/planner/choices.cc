@@ -191,21 +191,27 @@ std::vector<Choice> Alternatives(const Problem& problem, size_t slot) {
   return choices;
 }
 
-void NameRoles(const Problem& problem, v1::LaunchPlan& plan) {
+std::vector<std::string> RolesOf(const Problem& problem, const Shape& shape) {
   const KernelFacts& facts = problem.facts;
   std::set<size_t> all;
   std::vector<double> values(facts.slots.size(), 1);
   for (size_t i = 0; i < values.size(); ++i) all.insert(i);
-  const std::set<size_t> bounds =
-      FitToGuards(facts, ShapeOf(plan), all, values);
-  std::map<int, std::vector<std::string>> roles;
+  const std::set<size_t> bounds = FitToGuards(facts, shape, all, values);
+  std::vector<std::string> roles;
   for (size_t i = 0; i < values.size(); ++i) {
-    const Slot& slot = facts.slots[i];
-    const std::string role =
-        problem.Given(i) != nullptr
-            ? "given"
-            : RoleOf(facts.uses[i], slot.in_memory, bounds.contains(i));
-    std::vector<std::string>& own = roles[slot.argument];
+    roles.push_back(problem.Given(i) != nullptr
+                        ? "given"
+                        : RoleOf(facts.uses[i], facts.slots[i].in_memory,
+                                 bounds.contains(i)));
+  }
+  return roles;
+}
+
+void NameRoles(const Problem& problem, v1::LaunchPlan& plan) {
+  std::map<int, std::vector<std::string>> roles;
+  size_t slot = 0;
+  for (const std::string& role : RolesOf(problem, ShapeOf(plan))) {
+    std::vector<std::string>& own = roles[problem.facts.slots[slot++].argument];
     if (!role.empty() && std::ranges::count(own, role) == 0)
       own.push_back(role);
   }

@@ -16,4 +16,7 @@ std::vector<Choice> Alternatives(const Problem& problem, size_t slot);
 // Says in the plan what each argument was taken for.
 void NameRoles(const Problem& problem, v1::LaunchPlan& plan);
 
+// For each slot, what it is taken for, in words.
+std::vector<std::string> RolesOf(const Problem& problem, const Shape& shape);
+
 }  // namespace clharvest

@@ -15,10 +15,11 @@ namespace {
 constexpr int64_t kModelItems = 1024;
 // A launch is checked whole if it is within both of these.
 constexpr int64_t kWholeItems = 4096;
-constexpr int64_t kWholeInstructions = 14'000'000;
+constexpr int64_t kWholeInstructions = 6'000'000;
 // No device takes larger groups, and the simulator holds a group at once.
 constexpr int64_t kLargestGroup = 16384;
 constexpr int kMaxRepairs = 3;
+constexpr int64_t kSearchInstructions = 10'000'000;
 
 v1::DynamicParams SizeOf(int64_t global, int64_t local) {
   v1::DynamicParams size;
@@ -73,7 +74,8 @@ Assessment Check(const Problem& problem, const v1::LaunchPlan& draft,
 std::optional<Candidate> Solve(const Problem& problem, Recipe start,
                                Assessor& assessor) {
   for (int repairs = 0;; ++repairs) {
-    std::optional<Candidate> best = Search(problem, start, assessor);
+    std::optional<Candidate> best =
+        Search(problem, start, kSearchInstructions / (repairs + 1), assessor);
     const auto draft = best ? Draft(problem, best->recipe) : std::nullopt;
     if (!best || !draft) return std::nullopt;
     const Assessment glance = std::move(best->assessment);

@@ -79,10 +79,13 @@ Sampling ChooseUnits(const KernelFacts& facts, const v1::LaunchPlan& plan,
   const bool thorough = effort == Effort::kThorough;
   const Shape shape = ShapeOf(plan);
   Sampler sampler(shape, facts.cooperative);
+  // If there is time for one unit only, the last shows most: it is the first to
+  // idle and the first to overrun.
+  if (!thorough) sampler.Add(shape.Last());
+  for (const Point& item : pinned) sampler.Add(item);
+  sampler.RequireSoFar();
   sampler.Add({0, 0, 0});
   sampler.Add(shape.Last());
-  for (const Point& item : pinned) sampler.Add(item);
-  if (!thorough) sampler.RequireSoFar();
   if (thorough || !facts.cooperative) {
     std::array<std::vector<int64_t>, 3> edges;
     for (size_t d = 0; d < 3; ++d) {

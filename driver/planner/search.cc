@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "base/digest.h"
@@ -12,33 +13,52 @@ namespace clharvest {
 namespace {
 
 constexpr int64_t kMaxCandidates = 600;
-constexpr int64_t kMaxInstructions = 24'000'000;
 // Less is within the noise of a sample, and the earlier choice is the likelier.
 constexpr double kWorthwhile = 1.15;
+// Instructions for each work-item.
+constexpr int64_t kAffordable = 8000;
 
 class Climb {
  public:
-  Climb(const Problem& problem, Assessor& assessor)
+  Climb(const Problem& problem, int64_t instructions, Assessor& assessor)
       : problem_(problem),
         facts_(problem.facts),
         assessor_(assessor),
         last_candidate_(assessor.candidates() + kMaxCandidates),
-        last_instruction_(assessor.instructions() + kMaxInstructions) {}
+        last_instruction_(assessor.instructions() + instructions) {}
 
   std::optional<Candidate> Run(const Recipe& start) {
     const std::optional<v1::LaunchPlan> draft = Draft(problem_, start);
     if (!draft) return std::nullopt;
     seen_.insert(Sha256(draft->SerializeAsString()));
-    best_ = {start, assessor_.Assess(problem_, *draft, Effort::kGlance)};
+    assessor_.LimitGlances(INT64_MAX);
+    Adopt(start, assessor_.Assess(problem_, *draft, Effort::kGlance));
+    roles_ = RolesOf(problem_, ShapeOf(*draft));
     began_invalid_ = !best_.assessment.valid();
     for (int64_t before = -1; before != improvements_ && !Done();) {
       before = improvements_;
       Sweep();
     }
+    assessor_.LimitGlances(INT64_MAX);
     return std::move(best_);
   }
 
+  // Of the recipes that went wrong, the one that got furthest.
+  const std::optional<Recipe>& boldest() const { return boldest_; }
+
  private:
+  void Adopt(const Recipe& recipe, Assessment assessment) {
+    best_ = {recipe, std::move(assessment)};
+    ++improvements_;
+    // Beside a launch that works, one with far longer loops is not worth the
+    // wait.
+    const Trace& trace = best_.assessment.trace;
+    if (!best_.assessment.valid() || best_.assessment.idle()) return;
+    const int64_t units = std::ssize(trace.writers);
+    assessor_.LimitGlances(
+        std::max(4 * trace.longest_unit, kAffordable * trace.items / units));
+  }
+
   bool Done() const {
     return best_.assessment.flawless() ||
            !best_.assessment.trace.unsupported.empty() ||
@@ -67,8 +87,10 @@ class Climb {
                                              working ? to_beat : 0);
     if (std::pair(Tier(assessment), assessment.merit) >
         std::pair(Tier(best), to_beat)) {
-      best_ = {recipe, std::move(assessment)};
-      ++improvements_;
+      Adopt(recipe, std::move(assessment));
+    } else if (assessment.trace.fault && assessment.merit > boldest_merit_) {
+      boldest_ = recipe;
+      boldest_merit_ = assessment.merit;
     }
   }
 
@@ -110,6 +132,15 @@ class Climb {
     return slots;
   }
 
+  // Two values may each be at fault, so that neither change helps alone.
+  void TryAlike(const std::vector<size_t>& slots) {
+    std::map<std::string, std::vector<size_t>> by_role;
+    for (const size_t slot : slots) by_role[roles_[slot]].push_back(slot);
+    for (const auto& [role, alike] : by_role) {
+      if (alike.size() > 1) TryTogether(alike);
+    }
+  }
+
   void TryShapes() {
     if (problem_.ShapeIsGiven() || problem_.Dimensions() == 1) return;
     std::vector<ShapeRule> rules = OtherShapeRules(problem_.Dimensions());
@@ -135,11 +166,13 @@ class Climb {
     TryShapes();
     for (const bool floats : {false, true}) {
       for (const bool in_memory : {false, true}) {
+        if (!best_.assessment.valid())
+          TryAlike(SlotsThatMatter(floats, in_memory));
         for (const size_t slot : SlotsThatMatter(floats, in_memory)) {
           if (Matters(slot)) TryTogether({slot});
         }
-        // Two values may each be at fault, so that neither change helps alone.
         const std::vector<size_t> slots = SlotsThatMatter(floats, in_memory);
+        TryAlike(slots);
         if (slots.size() > 1) TryTogether(slots);
       }
     }
@@ -151,7 +184,10 @@ class Climb {
   const int64_t last_candidate_;
   const int64_t last_instruction_;
   std::set<std::string> seen_;
+  std::vector<std::string> roles_;
   Candidate best_;
+  std::optional<Recipe> boldest_;
+  double boldest_merit_ = 0;
   bool began_invalid_ = false;
   int64_t improvements_ = 0;
 };
@@ -159,8 +195,16 @@ class Climb {
 }  // namespace
 
 std::optional<Candidate> Search(const Problem& problem, const Recipe& start,
-                                Assessor& assessor) {
-  return Climb(problem, assessor).Run(start);
+                                int64_t instructions, Assessor& assessor) {
+  Climb climb(problem, instructions, assessor);
+  std::optional<Candidate> best = climb.Run(start);
+  if (!best || !best->assessment.idle() || !climb.boldest()) return best;
+  // The way from idling to working may lead through a fault.
+  std::optional<Candidate> mended =
+      Climb(problem, instructions, assessor).Run(*climb.boldest());
+  return mended && mended->assessment.valid() && !mended->assessment.idle()
+             ? mended
+             : best;
 }
 
 }  // namespace clharvest

@@ -15,8 +15,9 @@ struct Candidate {
 
 // The best recipe that is found by changing one thing at a time, from `start`.
 // The search ends at a flawless one, or when no change helps, or after a fixed
-// number of candidates or instructions. Nothing if `start` cannot be drafted.
+// number of candidates or about `instructions`. Nothing if `start` cannot be
+// drafted.
 std::optional<Candidate> Search(const Problem& problem, const Recipe& start,
-                                Assessor& assessor);
+                                int64_t instructions, Assessor& assessor);
 
 }  // namespace clharvest

@@ -52,6 +52,7 @@ struct Trace {
   std::string unsupported;  // Why the simulator gave up.
 
   int64_t instructions = 0;
+  int64_t longest_unit = 0;  // In instructions.
   // In units that were finished.
   int64_t items = 0;
   // For each of those units, the work-items that wrote output.

@@ -229,9 +229,9 @@ TEST(Pocl, CrashCostsOneRow) {
   here.Run({"run", "a.cl", "b.cl", "--size", "4,8,16", "--workers", "1"});
   EXPECT_THAT(here.Sql("SELECT path, gsize, outcome, phase, "
                        "detail LIKE '%SIGSEGV%' FROM results"),
-              ElementsAre("a.cl,4,PASS,,", "a.cl,8,DRIVER_CRASH,CHECK,1",
-                          "a.cl,16,PASS,,", "b.cl,4,PASS,,", "b.cl,8,PASS,,",
-                          "b.cl,16,PASS,,"));
+              ElementsAre("a.cl,4,PASS,,0", "a.cl,8,DRIVER_CRASH,CHECK,1",
+                          "a.cl,16,PASS,,0", "b.cl,4,PASS,,0", "b.cl,8,PASS,,0",
+                          "b.cl,16,PASS,,0"));
 }
 
 TEST(Pocl, OutputThatReadsAClockIsNondeterministic) {

@@ -127,7 +127,7 @@ TEST_F(Planning, InvalidAccessNamesArgumentOffsetAndLine) {
           "kernel void A(global int* in) { in[0] = before(in); }",
           "outcome, run_count, replace(detail, char(10), '|')"),
       ElementsAre(
-          "OUT_OF_BOUNDS,0,\"work-item 0 reads 4 bytes at offset -8 of "
+          "OUT_OF_BOUNDS,0,\"work-item 1023 reads 4 bytes at offset -8 of "
           "argument 'global int* in', before its start|line 2 of step.h: "
           "int before(global int* p) { return p[-2]; }\""));
 }

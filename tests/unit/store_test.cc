@@ -108,7 +108,7 @@ TEST_F(StoreTest, SourceGoesToRowsThatWaitForIt) {
 // Stored digests must mean the same in every later version.
 TEST(Identity, DigestsArePinned) {
   const auto result = FromText<v1::Result>(
-      "driver: CLDRIVE opencl_env: 'D' inputs: INPUTS_CLDRIVE "
+      "driver: CLDRIVE opencl_env: 'D' inputs: INPUTS_AUTO "
       "requested_size: '8/4' requested_runs: 30 seed: 0 hostname: 'ignored'");
   EXPECT_EQ(ResultKey(1, SeriesOf(result), 1),
             "848a498a39c890750ea0509252f90b1c");
@@ -142,7 +142,7 @@ class PendingWorkTest : public StoreTest {
     Add("x", "kernels { kernel_name: 'A' }");
     auto result = FromText<v1::Result>(
         "static_features_id: 1 driver: CLDRIVE opencl_env: 'D' "
-        "inputs: INPUTS_CLDRIVE requested_runs: 30");
+        "inputs: INPUTS_AUTO requested_runs: 30");
     result.set_hostname(host);
     result.set_outcome(outcome);
     result.set_requested_size(size);
