@@ -123,7 +123,7 @@ std::vector<Lane> Lanes(const std::string& bytes) {
   return lanes;
 }
 
-// Computed apart from our code, from the definition in docs/outcomes.md.
+// Computed apart from our code, from the definition in docs/launches.md.
 TEST(BufferContent, RandomFillIsPinned) {
   const std::string buffer =
       "arguments { kind: GLOBAL scalar_type: SCALAR_TYPE_INT lanes: 3 }";
