@@ -108,7 +108,7 @@ TEST_F(StoreTest, SourceGoesToRowsThatWaitForIt) {
 // Stored digests must mean the same in every later version.
 TEST(Identity, DigestsArePinned) {
   const auto result = FromText<v1::Result>(
-      "driver: CLDRIVE opencl_env: 'D' inputs: INPUTS_AUTO "
+      "driver: CLDRIVE opencl_env: 'D' inputs: INPUTS_CLDRIVE "
       "requested_size: '8/4' requested_runs: 30 seed: 0 hostname: 'ignored'");
   EXPECT_EQ(ResultKey(1, SeriesOf(result), 1),
             "848a498a39c890750ea0509252f90b1c");
