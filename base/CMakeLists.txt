@@ -1,8 +1,8 @@
 clharvest_library(clharvest_base
   SOURCES archive.cc build_options.cc byte_stream.cc child_process.cc
-          device_name.cc digest.cc file_walk.cc include_scanner.cc
+          claimant.cc device_name.cc digest.cc file_walk.cc include_scanner.cc
           launch_file_reader.cc launch_file_writer.cc launch_size.cc limits.cc
-          message_fields.cc parallel_for.cc program.cc
+          machine.cc message_fields.cc parallel_for.cc program.cc
           scalar_type.cc scratch_folder.cc spool.cc statistics.cc strings.cc
           text_encoding.cc turnstile.cc version.cc worker_loop.cc
           worker_process.cc

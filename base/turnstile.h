@@ -32,6 +32,12 @@ class Turnstile {
     return Take(places_, stop);
   }
 
+  // Whether nobody is inside just now.
+  bool IsEmpty() {
+    const std::scoped_lock lock(mutex_);
+    return free_ == places_;
+  }
+
  private:
   StatusOr<Pass> Take(int places, const std::stop_token& stop);
 

@@ -5,7 +5,6 @@ cldrive_out_of_bounds. With --repro, oclgrind-kernel also runs the repro of
 every PASS row, as a check that shares no code with the planner's.
 """
 
-import argparse
 import collections
 import concurrent.futures
 import csv
@@ -13,12 +12,11 @@ import os
 import pathlib
 import re
 import shutil
-import sqlite3
 import statistics
 import subprocess
-import tempfile
-import time
 from typing import NamedTuple
+
+import harness
 
 OUTPUT_VERDICTS = {"PASS", "INPUT_INSENSITIVE", "NO_OUTPUT", "NONDETERMINISTIC"}
 INVALID_ACCESS = re.compile(
@@ -36,11 +34,11 @@ class Row(NamedTuple):
 
 
 def load_rows(database: pathlib.Path) -> list[Row]:
-    with sqlite3.connect(database) as connection:
-        rows = connection.execute(
-            "SELECT id, path, outcome, memory_check IN ('FULL', 'SAMPLED'),"
-            " active_fraction, has_race FROM results ORDER BY path"
-        ).fetchall()
+    rows = harness.select(
+        database,
+        "SELECT id, path, outcome, memory_check IN ('FULL', 'SAMPLED'),"
+        " active_fraction, has_race FROM results ORDER BY path",
+    )
     return [Row(row[0], os.path.basename(row[1]), *row[2:]) for row in rows]
 
 
@@ -65,11 +63,7 @@ def print_outcomes(rows: list[Row], expected: list[dict[str, str]]) -> None:
 def simulate(clharvest: list[str], row: Row, scratch: pathlib.Path) -> str:
     """Returns what oclgrind-kernel makes of one row's repro."""
     folder = scratch / str(row.id)
-    subprocess.run(
-        [*clharvest, "repro", str(row.id), "-o", str(folder)],
-        check=True,
-        capture_output=True,
-    )
+    harness.timed([*clharvest, "repro", str(row.id), "-o", folder])
     try:
         if not (folder / "kernel.sim").exists():
             return "not run: no .sim form"
@@ -103,26 +97,20 @@ def print_repros(clharvest: list[str], rows: list[Row], scratch: pathlib.Path) -
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = harness.flag_parser(__doc__)
     parser.add_argument("corpus", help="a folder or an archive of kernels")
     parser.add_argument("expected", type=pathlib.Path)
     parser.add_argument("--inputs", default="auto", choices=["auto", "cldrive"])
     parser.add_argument("--repro", action="store_true")
     parser.add_argument("--db", type=pathlib.Path, help="keep the results here")
-    parser.add_argument("--program", default="build/bin/clharvest")
     flags = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        scratch = pathlib.Path(name)
+    with harness.scratch_folder() as scratch:
         database = flags.db or scratch / "outcomes.db"
         clharvest = [flags.program, "--db", str(database)]
-        start = time.monotonic()
-        subprocess.run(
-            [*clharvest, "run", flags.corpus, "--device", "pocl", "--runs", "3"]
-            + ["--inputs", flags.inputs],
-            check=True,
-            capture_output=True,
+        seconds = harness.timed(
+            [*clharvest, "run", flags.corpus, "--device", "pocl"]
+            + ["--inputs", flags.inputs]
         )
-        seconds = time.monotonic() - start
         rows = load_rows(database)
         with flags.expected.open(newline="") as file:
             print_outcomes(rows, list(csv.DictReader(file)))

@@ -105,6 +105,23 @@ Status Client::Drive(const v1::DriveRequest& request,
   return link_->Stream(&Stub::Drive, request, read, stop);
 }
 
+StatusOr<v1::ListJobsResponse> Client::ListJobs() {
+  return link_->Unary(&Stub::ListJobs, v1::ListJobsRequest());
+}
+
+Status Client::FollowJob(int64_t id, const Reader<v1::JobEvent>& read,
+                         const std::stop_token& stop) {
+  v1::FollowJobRequest request;
+  request.set_id(id);
+  return link_->Stream(&Stub::FollowJob, request, read, stop);
+}
+
+StatusOr<v1::Job> Client::CancelJob(int64_t id) {
+  v1::CancelJobRequest request;
+  request.set_id(id);
+  return link_->Unary(&Stub::CancelJob, request);
+}
+
 StatusOr<v1::ImportResponse> Client::Import(
     const std::function<Status(const SendImport&)>& body,
     const std::stop_token& stop) {

@@ -35,6 +35,10 @@ class Client {
   Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
   Status Drive(const v1::DriveRequest& request,
                const Reader<v1::JobEvent>& read, const std::stop_token& stop);
+  StatusOr<v1::ListJobsResponse> ListJobs();
+  Status FollowJob(int64_t id, const Reader<v1::JobEvent>& read,
+                   const std::stop_token& stop);
+  StatusOr<v1::Job> CancelJob(int64_t id);
   // One call, with as many messages as `body` sends.
   StatusOr<v1::ImportResponse> Import(
       const std::function<Status(const SendImport&)>& body,

@@ -31,6 +31,7 @@ StatusOr<ExitCode> AliasCommand(const Invocation& call);
 StatusOr<ExitCode> DevicesCommand(const Invocation& call);
 StatusOr<ExitCode> DriveCommand(const Invocation& call);
 StatusOr<ExitCode> ImportCommand(const Invocation& call);
+StatusOr<ExitCode> JobsCommand(const Invocation& call);
 StatusOr<ExitCode> QueryCommand(const Invocation& call);
 StatusOr<ExitCode> RemoveCommand(const Invocation& call);
 StatusOr<ExitCode> ReproCommand(const Invocation& call);

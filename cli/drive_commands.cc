@@ -28,6 +28,8 @@ class JobWatcher {
       for (const std::string& warning : started_->warnings()) {
         Say("warning: " + warning);
       }
+      if (started_->resumed())
+        Say(fmt::format("Carrying on job {}.", started_->job_id()));
       if (print_rows_) {
         printer_.emplace(options_.format, ResultColumns(options_.format));
       }
@@ -36,6 +38,7 @@ class JobWatcher {
       }
     }
     if (event.has_result()) See(event.result());
+    if (event.has_finished()) skipped_ = event.finished().skipped_launches();
   }
 
   // Also after a failure, to say what was done before it.
@@ -43,6 +46,11 @@ class JobWatcher {
     progress_.reset();
     if (printer_) PrintHeld(*printer_);
     if (!started_) return;
+    if (skipped_ > 0) {
+      Say(fmt::format("Left pending after a timeout at a smaller size: {}.",
+                      Count(skipped_, "launch", "launches")));
+      if (counts_.empty()) return;
+    }
     if (!started_->has_job_id() && counts_.empty()) {
       Say(started_->kernels() == 0
               ? "Nothing to do: no stored kernel with a source is selected."
@@ -110,18 +118,54 @@ class JobWatcher {
   std::map<v1::Outcome, int64_t> counts_;
   int64_t added_ = 0;
   int64_t stored_ = 0;
+  int64_t skipped_ = 0;
 };
+
+using JobCall = std::function<Status(const Client::Reader<v1::JobEvent>&)>;
+
+Status Watch(const Options& options, bool print_rows, const JobCall& call) {
+  // The job goes on if whoever reads its rows stops; main() reports that.
+  std::signal(SIGPIPE, SIG_IGN);
+  JobWatcher watcher(options, print_rows);
+  const Status status =
+      call([&](const v1::JobEvent& event) { watcher.See(event); });
+  watcher.Finish();
+  return status.ok() ? watcher.CheckFailOn() : status;
+}
+
+void SayDetached(const v1::JobEvent& event) {
+  const v1::JobStarted& started = event.started();
+  if (!started.has_job_id()) return Say("Nothing to do.");
+  Say(fmt::format("The server runs {}; `clharvest jobs follow {}` shows them.",
+                  Count(started.pending_launches(), "launch", "launches"),
+                  started.job_id()));
+  Print(fmt::format("{}\n", started.job_id()));
+}
 
 Status Follow(const Invocation& call, const v1::DriveRequest& request,
               bool print_rows) {
-  // The job goes on if whoever reads its rows stops; main() reports that.
-  std::signal(SIGPIPE, SIG_IGN);
-  JobWatcher watcher(call.options, print_rows);
-  const Status status = call.client.Drive(
-      request, [&](const v1::JobEvent& event) { watcher.See(event); },
-      call.signals.StopOnSignal());
-  watcher.Finish();
-  return status.ok() ? watcher.CheckFailOn() : status;
+  if (request.detach()) return call.client.Drive(request, SayDetached, {});
+  return Watch(call.options, print_rows, [&](const auto& read) {
+    return call.client.Drive(request, read, call.signals.StopOnSignal());
+  });
+}
+
+void PrintJobs(Format format,
+               const google::protobuf::RepeatedPtrField<v1::Job>& jobs) {
+  const std::vector<std::string> columns = {"id",
+                                            "state",
+                                            "finished_launches",
+                                            "total_launches",
+                                            "created_at",
+                                            "finished_at",
+                                            "message"};
+  RowPrinter printer(format, columns);
+  for (const v1::Job& job : jobs) {
+    RowBuilder builder;
+    for (const std::string& column : columns) builder.Field(job, column);
+    printer.Add(builder.row());
+  }
+  printer.Finish();
 }
 
 StatusOr<std::string> ReadFile(const std::filesystem::path& path,
@@ -179,6 +223,26 @@ StatusOr<ExitCode> DriveCommand(const Invocation& call) {
   RETURN_IF_ERROR(request.dry_run()
                       ? CountWork(call, request)
                       : Follow(call, request, call.options.format_given));
+  return kDone;
+}
+
+StatusOr<ExitCode> JobsCommand(const Invocation& call) {
+  const Options& options = call.options;
+  if (const std::optional<int64_t> id = options.job_to_follow) {
+    RETURN_IF_ERROR(Watch(options, options.format_given, [&](const auto& read) {
+      return call.client.FollowJob(*id, read, call.signals.StopOnSignal());
+    }));
+  } else if (options.job_to_cancel) {
+    ASSIGN_OR_RETURN(const v1::Job job,
+                     call.client.CancelJob(*options.job_to_cancel));
+    Say(job.state() == v1::Job::CANCELLED
+            ? fmt::format("Job {} is cancelled; its results stay.", job.id())
+            : fmt::format("Job {} had already ended.", job.id()));
+  } else {
+    ASSIGN_OR_RETURN(const v1::ListJobsResponse response,
+                     call.client.ListJobs());
+    PrintJobs(options.format, response.jobs());
+  }
   return kDone;
 }
 

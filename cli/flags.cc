@@ -41,6 +41,9 @@ class Parser {
         "run", "Add kernels, drive them and print their results", RunCommand);
     SourceFlags(run);
     DriveFlags(run);
+    JobsFlags(Command("jobs",
+                      "List, follow or cancel the jobs that drive kernels",
+                      JobsCommand));
     ImportFlags(
         Command("import",
                 "Load results of libcecl, cldrive, DevMap or another database",
@@ -177,6 +180,63 @@ class Parser {
         "Count the work, and do none");
   }
 
+  void TimingFlags(const Flags& flags) {
+    flags.One("--runs", "N|auto",
+              "Timed runs (default: 30), or as many as settle the median",
+              [this](const std::string& text) {
+                auto_runs_ = text == "auto";
+                if (auto_runs_) settings().mutable_auto_runs();
+                if (!auto_runs_)
+                  settings().set_runs(WholeNumber("--runs", text, 1));
+              });
+    flags.One("--tolerance", "SHARE",
+              "For --runs auto: of the median (default: 0.05)",
+              [this](const std::string& text) {
+                settings().mutable_auto_runs()->set_tolerance(
+                    ParseReal(text).value_or(0));
+              });
+    flags.Duration("--time-budget",
+                   "For --runs auto: for one launch (default: 1)",
+                   [this](double s) {
+                     settings().mutable_auto_runs()->set_budget_seconds(s);
+                   });
+    flags->add_flag_callback(
+        "--time-all", [this] { settings().set_time_all(true); },
+        "Also time kernels that fail the output checks");
+  }
+
+  void CampaignFlags(const Flags& flags) {
+    flags->add_flag_callback(
+        "--skip-after-timeout",
+        [this] { settings().set_skip_after_timeout(true); },
+        "Leave a kernel's larger sizes pending once one has timed out");
+    flags->add_flag_callback(
+        "--single-builds", [this] { settings().set_single_builds(true); },
+        "Build every program alone, which is slower");
+    flags->add_flag_callback(
+        "--detach", [this] { options_.drive.set_detach(true); },
+        "Print the job's id, and leave it to the --server");
+    flags.One(
+        "--shard", "I/N", "Only share I of N of the programs, counting from 0",
+        [this](const std::string& text) {
+          const std::vector<std::string_view> parts = Split(text, '/');
+          if (parts.size() != 2)
+            throw CLI::ValidationError("--shard takes I/N, such as 0/4");
+          v1::KernelSelection& selection = *options_.drive.mutable_selection();
+          selection.set_shard_count(
+              WholeNumber("--shard's N", std::string(parts[1]), 1));
+          selection.set_shard_index(WholeNumber("--shard's I",
+                                                std::string(parts[0]), 0,
+                                                selection.shard_count() - 1));
+        });
+  }
+
+  void JobsFlags(const Flags& flags) {
+    flags->add_option("action", job_action_, "What to do (default: list)")
+        ->check(CLI::IsMember({"list", "follow", "cancel"}));
+    flags.Number("id", "A job's id", 1, [this](int64_t id) { job_id_ = id; });
+  }
+
   void DriveFlags(const Flags& flags) {
     DeviceFlag(flags);
     const auto into = [](std::vector<std::string>& list) {
@@ -193,8 +253,7 @@ class Parser {
         ->delimiter(',');
     flags.Many("--lsize", "L", "Work-items per group", into(local_sizes_))
         ->delimiter(',');
-    flags.Number("--runs", "Timed runs (default: 30)", 1,
-                 [this](int64_t runs) { settings().set_runs(runs); });
+    TimingFlags(flags);
     flags.One("--launch", "FILE", "JSON that fixes any part of the launch",
               [this](const auto& path) { options_.launch_file = path; });
     flags.One("--inputs", "auto|cldrive",
@@ -219,6 +278,7 @@ class Parser {
         "--build-timeout", "For one build (default: 60)",
         [this](double s) { settings().set_build_timeout_seconds(s); });
     WorkersFlag(flags);
+    CampaignFlags(flags);
     flags->add_flag_callback(
         "--again", [this] { settings().set_again(true); },
         "Add a new attempt even where there is a result");
@@ -381,6 +441,19 @@ class Parser {
 
   // What depends on more than one flag.
   void Finish() {
+    if (settings().has_auto_runs() && !auto_runs_) {
+      throw CLI::ValidationError(
+          "--tolerance and --time-budget need --runs auto");
+    }
+    if (options_.drive.detach() && options_.server.empty()) {
+      throw CLI::ValidationError(
+          "--detach needs a --server to leave the job to");
+    }
+    if (job_id_.has_value() == (job_action_ == "list")) {
+      throw CLI::ValidationError("jobs takes list, follow ID or cancel ID");
+    }
+    (job_action_ == "follow" ? options_.job_to_follow
+                             : options_.job_to_cancel) = job_id_;
     for (const std::string& pair :
          OrUsageError(PairSizes(global_sizes_, local_sizes_))) {
       sizes_.push_back(pair);
@@ -408,6 +481,9 @@ class Parser {
   CLI::App app_{"Turns OpenCL kernels into data.", "clharvest"};
   std::map<const CLI::App*, CliCommand> commands_;
   Options options_;
+  bool auto_runs_ = false;
+  std::string job_action_ = "list";
+  std::optional<int64_t> job_id_;
   std::vector<std::string> sizes_;
   std::vector<std::string> global_sizes_;
   std::vector<std::string> local_sizes_;

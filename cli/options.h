@@ -38,6 +38,9 @@ struct Options {
   std::string launch_file;
   bool seed_given = false;
   std::vector<v1::Outcome> fail_on;
+  // jobs
+  std::optional<int64_t> job_to_follow;
+  std::optional<int64_t> job_to_cancel;
   // import; its paths and -I are in `sources`.
   v1::ImportOptions import;
   std::vector<std::string> srcs;

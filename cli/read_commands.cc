@@ -82,7 +82,7 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
   if (!table) {
     columns.insert(columns.end(),
                    {"type", "platform_name", "device_name", "driver_version",
-                    "opencl_version", "timer_resolution_ns"});
+                    "opencl_version", "timer_resolution_ns", "problem"});
   }
   std::vector<std::string> headings = columns;
   for (std::string& heading : headings) {
@@ -101,6 +101,11 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
     printer.Add(row);
   }
   printer.Finish();
+  for (const v1::Device& device : response.devices()) {
+    if (device.problem().empty()) continue;
+    Say(fmt::format("warning: {} is unhealthy: {}", device.name(),
+                    device.problem()));
+  }
   for (const std::string& warning : response.warnings()) {
     Say("warning: " + warning);
   }

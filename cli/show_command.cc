@@ -56,6 +56,7 @@ void Show(const v1::GetResultResponse& details) {
                  {"private bytes", "work_item_private_mem_size"},
                  {"bytes moved", "transferred_bytes"},
                  {"timed runs", "run_count"},
+                 {"stopped by", "stopped_by"},
                  {"incomplete runs", "incomplete_run_count"},
                  {"clock", "clock"},
                  {"transfer mean", "transfer_time_ns"},

@@ -10,10 +10,10 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 configure_file(schema_scripts.cc.in schema_scripts.cc @ONLY)
 
 clharvest_library(clharvest_db
-  SOURCES connection.cc device_aliases.cc export.cc foreign_database.cc
-          imported_kernels.cc imports.cc jobs.cc kernel_rows.cc
-          kernel_selection.cc kernels.cc launch_plans.cc merged_results.cc
-          message_rows.cc
+  SOURCES connection.cc device_aliases.cc drive_jobs.cc export.cc
+          foreign_database.cc imported_kernels.cc imports.cc jobs.cc
+          kernel_rows.cc kernel_selection.cc kernel_sets.cc kernels.cc
+          launch_plans.cc merged_results.cc message_rows.cc
           migrations.cc older_database.cc packed_times.cc pools.cc programs.cc
           query.cc record_standing.cc removal.cc
           result_key.cc results.cc row_stream.cc store.cc

@@ -1,21 +1,20 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 #include "clharvest/v1/service.pb.h"
-#include "db/connection.h"
+#include "db/kernel_sets.h"
 
 namespace clharvest {
 
-struct ProgramKernels {
-  int64_t program_id = 0;
-  std::vector<int64_t> kernel_ids;
-};
-
 // The selected kernels that have a source. An origin, id or name that matches
 // no kernel at all is NOT_FOUND, since it is most likely misspelt.
-StatusOr<std::vector<ProgramKernels>> SelectKernels(
-    Connection& connection, const v1::KernelSelection& selection, int64_t seed);
+StatusOr<KernelSet> SelectKernels(Connection& connection,
+                                  const v1::KernelSelection& selection,
+                                  int64_t seed);
+
+// Nothing if the kernel or its source has been removed.
+std::optional<int64_t> ProgramOf(Connection& connection, int64_t kernel_id);
 
 }  // namespace clharvest

@@ -1,19 +1,25 @@
 #include "db/launch_plans.h"
 
-#include <map>
-
 #include "base/digest.h"
 #include "base/launch_data.h"
 #include "base/message_fields.h"
 
 namespace clharvest {
 
-int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
-  std::map<std::string, std::string> contents;
-  for (v1::Fill::Data* data : DataOf(plan)) {
-    contents[data->sha256()] = std::move(*data->mutable_content());
-    data->clear_content();
+std::vector<std::string> StoreData(Connection& connection,
+                                   const std::vector<v1::Fill::Data*>& files) {
+  std::vector<std::string> digests;
+  for (v1::Fill::Data* data : files) {
+    connection.Execute(
+        "INSERT OR IGNORE INTO launch_data VALUES (?, CAST(? AS BLOB))",
+        {data->sha256(), std::exchange(*data->mutable_content(), {})});
+    digests.push_back(data->sha256());
   }
+  return digests;
+}
+
+int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
+  const std::vector<std::string> files = StoreData(connection, DataOf(plan));
   const std::string json = ToJson(plan);
   const std::string digest = Sha256(json);
   if (const auto id = connection.SelectInteger(
@@ -22,21 +28,24 @@ int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
   }
   const int64_t id = connection.Insert(
       "INSERT INTO launch_plan (digest, plan) VALUES (?, ?)", {digest, json});
-  for (const auto& [sha256, content] : contents) {
-    connection.Execute(
-        "INSERT OR IGNORE INTO launch_data VALUES (?, CAST(? AS BLOB))",
-        {sha256, content});
-    connection.Execute("INSERT INTO plan_data VALUES (?, ?)", {id, sha256});
+  for (const std::string& sha256 : files) {
+    connection.Execute("INSERT OR IGNORE INTO plan_data VALUES (?, ?)",
+                       {id, sha256});
   }
   return id;
 }
 
 void LoadPlanData(Connection& connection, v1::LaunchPlan& plan) {
-  for (v1::Fill::Data* data : DataOf(plan)) {
+  LoadData(connection, DataOf(plan));
+}
+
+void LoadData(Connection& connection,
+              const std::vector<v1::Fill::Data*>& files) {
+  for (v1::Fill::Data* data : files) {
     Rows row = connection.Select(
         "SELECT content FROM launch_data WHERE sha256 = ?", {data->sha256()});
     if (!row.Next()) {
-      throw std::runtime_error("the database lacks the data file of a plan");
+      throw std::runtime_error("the database lacks the data file of a launch");
     }
     data->set_content(row.Text(0));
   }
@@ -47,8 +56,8 @@ void DeleteUnusedPlans(Connection& connection) {
       "DELETE FROM launch_plan WHERE NOT EXISTS "
       "(SELECT 1 FROM result WHERE plan_id = launch_plan.id)");
   connection.Execute(
-      "DELETE FROM launch_data WHERE sha256 NOT IN (SELECT sha256 FROM "
-      "plan_data)");
+      "DELETE FROM launch_data WHERE sha256 NOT IN "
+      "(SELECT sha256 FROM plan_data UNION SELECT sha256 FROM job_data)");
 }
 
 }  // namespace clharvest

@@ -1,5 +1,7 @@
 #include "db/result_key.h"
 
+#include <fmt/core.h>
+
 #include "base/digest.h"
 
 namespace clharvest {
@@ -21,6 +23,11 @@ std::string SeriesOf(const v1::Result& result) {
       .AddField("runs", std::to_string(result.requested_runs()))
       .AddField("seed", std::to_string(result.seed()))
       .AddField("launch", result.launch_digest())
+      .AddField("auto runs",
+                result.has_requested_tolerance()
+                    ? fmt::format("{} {}", result.requested_tolerance(),
+                                  result.requested_budget_seconds())
+                    : "")
       .FinishShort();
 }
 

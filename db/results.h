@@ -48,6 +48,8 @@ struct Attempt {
   v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
   std::string hostname;
   bool superseded = false;
+  int64_t job_id = 0;
+  bool timed = false;
 };
 
 // The number for an attempt in `series` that replaces what `attempts` hold for

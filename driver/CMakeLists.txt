@@ -4,7 +4,7 @@ add_compile_options(-ffp-contract=off)
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
   SOURCES buffer_content.cc build_input.cc device_selection.cc launch_plan.cc
-          launch_spec.cc verdict.cc
+          launch_spec.cc merged_program.cc verdict.cc
   PUBLIC clharvest_base)
 
 clharvest_library(clharvest_planner
@@ -16,7 +16,7 @@ clharvest_library(clharvest_planner
 
 clharvest_library(clharvest_driver
   SOURCES checker_client.cc device_catalog.cc device_worker.cc driver.cc
-          repro.cc runtime.cc
+          launch_queue.cc repro.cc runtime.cc task_builds.cc task_run.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl

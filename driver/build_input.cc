@@ -71,4 +71,10 @@ BuildInput PrepareBuild(const v1::Program& program) {
   return input;
 }
 
+std::string SizeAssertion(const std::string& type, int64_t bytes) {
+  return fmt::format(
+      "typedef char clharvest_size_check[sizeof({}) == {} ? 1 : -1];\n", type,
+      bytes);
+}
+
 }  // namespace clharvest

@@ -17,4 +17,7 @@ struct BuildInput {
 // folder, in place of the last program's. Failures are thrown.
 BuildInput PrepareBuild(const v1::Program& program);
 
+// Source that compiles only if `type` has this size.
+std::string SizeAssertion(const std::string& type, int64_t bytes);
+
 }  // namespace clharvest

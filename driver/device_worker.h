@@ -45,6 +45,12 @@ class DeviceWorker {
   // been asked to check, its own proof aside.
   int uses() const { return uses_; }
 
+  // Whether earlier work, beyond the last `own_uses`, may have caused
+  // `failure`. A timeout is too costly to repeat.
+  bool MayHaveInherited(const Verdict& failure, int own_uses) const {
+    return failure.outcome != v1::DRIVER_TIMEOUT && uses_ > own_uses;
+  }
+
  private:
   explicit DeviceWorker(std::unique_ptr<WorkerProcess> process)
       : process_(std::move(process)) {}

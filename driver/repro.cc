@@ -73,8 +73,11 @@ class Repro {
             Declaration(argument)));
       }
     }
+    // The device never made an unused read, and nor must the simulator.
+    const bool optimise = !plan_.check().unused_read().empty();
     RETURN_IF_ERROR(
-        Append("simulated.cl", std::string(kSimulatorPreamble) + source_));
+        Append("simulated.cl",
+               std::string(optimise ? "" : kSimulatorPreamble) + source_));
     RETURN_IF_ERROR(WriteSimulation());
     // Oclgrind refuses some options that only guide the optimiser.
     std::erase_if(options_, [](const auto& option) {

@@ -1,8 +1,11 @@
 #include "driver/verdict.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/launch_size.h"
+#include "base/statistics.h"
+#include "driver/launch_spec.h"
 
 namespace clharvest {
 
@@ -25,8 +28,47 @@ void RecordCheck(v1::Result& result) {
   }
 }
 
+void RecordRequest(const v1::DriveSettings& settings,
+                   const v1::DynamicParams& size, v1::Result& result) {
+  result.set_requested_size(SizeName(size));
+  if (settings.has_auto_runs()) {
+    result.set_requested_tolerance(settings.auto_runs().tolerance());
+    result.set_requested_budget_seconds(settings.auto_runs().budget_seconds());
+  } else {
+    result.set_requested_runs(settings.runs());
+  }
+  result.set_seed(settings.seed());
+  result.set_launch_digest(SpecDigest(settings.launch()));
+}
+
+void RecordTimes(const worker::Timings& timings, v1::Result& result) {
+  std::vector<int64_t> kernel_times;
+  std::vector<int64_t> transfer_times;
+  for (const v1::Sample& sample : timings.samples()) {
+    kernel_times.push_back(sample.kernel_time_ns());
+    transfer_times.push_back(sample.transfer_time_ns());
+  }
+  const Summary kernel = Summarize(kernel_times);
+  result.set_kernel_time_ns(kernel.mean);
+  result.set_kernel_time_median_ns(kernel.median);
+  result.set_kernel_time_min_ns(kernel.minimum);
+  if (kernel.standard_deviation) {
+    result.set_kernel_time_stddev_ns(*kernel.standard_deviation);
+  }
+  result.set_transfer_time_ns(Summarize(transfer_times).mean);
+  result.set_run_count(timings.samples_size());
+  result.set_dropped_samples(timings.dropped_samples());
+  result.set_stopped_by(timings.stopped_by());
+  result.set_clock(v1::Result::START_TO_END);
+  result.set_transferred_bytes(TransferredBytes(result.plan()));
+}
+
 std::vector<std::string> Remarks(const v1::LaunchCheck& check) {
   std::vector<std::string> remarks(check.notes().begin(), check.notes().end());
+  if (!check.unused_read().empty()) {
+    remarks.push_back("harmless, as the value is not used: " +
+                      check.unused_read());
+  }
   if (!check.race().empty()) remarks.push_back("data race: " + check.race());
   return remarks;
 }
@@ -63,6 +105,19 @@ std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
     total += static_cast<int64_t>(end - start);
   }
   return total > 0 ? total : std::max<int64_t>(tick_ns, 1);
+}
+
+bool MedianIsSettled(std::vector<int64_t> times, double tolerance) {
+  // The number of times below the true median is binomial.
+  const auto count = static_cast<double>(times.size());
+  const double rank = std::floor((count - 1.96 * std::sqrt(count)) / 2);
+  if (rank < 1) return false;
+  std::ranges::sort(times);
+  const auto outside = static_cast<size_t>(rank) - 1;
+  const int64_t median = Summarize(times).median;
+  const int64_t reach = std::max(median - times[outside],
+                                 times[times.size() - 1 - outside] - median);
+  return static_cast<double>(reach) <= tolerance * static_cast<double>(median);
 }
 
 }  // namespace clharvest

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "clharvest/v1/result.pb.h"
+#include "clharvest/v1/service.pb.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/launch_plan.h"
 
@@ -16,6 +16,13 @@ v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan);
 
 // Copies what simulation showed from the result's plan to its columns.
 void RecordCheck(v1::Result& result);
+
+// Sets the columns that say what was asked for, of which a result's key is
+// made.
+void RecordRequest(const v1::DriveSettings& settings,
+                   const v1::DynamicParams& size, v1::Result& result);
+
+void RecordTimes(const worker::Timings& timings, v1::Result& result);
 
 // The race and the doubts that simulation raised, one after another.
 std::vector<std::string> Remarks(const v1::LaunchCheck& check);
@@ -33,5 +40,9 @@ struct Timestamps {
 // runs backwards. If the clock saw none of it, it counts as one tick.
 std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
                                  int64_t tick_ns);
+
+// Whether the 95% confidence interval of the median of `times` lies within
+// `tolerance` times the median on each side. It assumes no distribution.
+bool MedianIsSettled(std::vector<int64_t> times, double tolerance);
 
 }  // namespace clharvest

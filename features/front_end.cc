@@ -5,14 +5,17 @@
 namespace clharvest {
 
 StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
-                                             const std::stop_token& stop) {
+                                             const std::stop_token& stop,
+                                             bool want_own_names) {
+  ASSIGN_OR_RETURN(const auto pass, machine_.Share(stop));
   std::unique_ptr<WorkerProcess> process = idle_.Take();
   while (true) {
     const bool fresh = process == nullptr;
     if (fresh) {
       ASSIGN_OR_RETURN(process, StartWorker(stop));
     }
-    ASSIGN_OR_RETURN(worker::Analysis analysis, Ask(*process, program, stop));
+    ASSIGN_OR_RETURN(worker::Analysis analysis,
+                     Ask(*process, program, want_own_names, stop));
     if (process->alive()) {
       idle_.Return(std::move(process));
       return analysis;
@@ -34,7 +37,7 @@ StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
   known_good.set_source(
       "kernel void probe(global float4* a) { a[get_global_id(0)] = M_PI_F; }");
   ASSIGN_OR_RETURN(const worker::Analysis analysis,
-                   Ask(*process, known_good, stop));
+                   Ask(*process, known_good, false, stop));
   if (analysis.status() != v1::PARSED || analysis.kernels_size() != 1) {
     return Unavailable("the front end fails on a known-good kernel: {}",
                        analysis.diagnostics());
@@ -44,8 +47,10 @@ StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
 
 StatusOr<worker::Analysis> FrontEnd::Ask(WorkerProcess& process,
                                          const v1::Program& program,
+                                         bool want_own_names,
                                          const std::stop_token& stop) const {
   worker::AnalysisRequest request;
+  request.set_want_own_names(want_own_names);
   *request.mutable_program() = program;
   request.set_max_log_bytes(limits_.log_bytes);
   worker::Analysis analysis;

@@ -5,6 +5,7 @@
 
 #include "base/idle_pool.h"
 #include "base/limits.h"
+#include "base/machine.h"
 #include "base/status.h"
 #include "base/worker_process.h"
 #include "clharvest/worker/front_end.pb.h"
@@ -15,21 +16,25 @@ namespace clharvest {
 // processes that stay warm. Thread-safe: each caller gets a worker to itself.
 class FrontEnd {
  public:
-  explicit FrontEnd(const Limits& limits) : limits_(limits) {}
+  FrontEnd(const Limits& limits, Machine& machine)
+      : limits_(limits), machine_(machine) {}
 
   // `program` is canonical. A source that crashes or hangs Clang is a
   // PARSER_FAILURE; an error status means that no worker could be had.
   StatusOr<worker::Analysis> Analyze(const v1::Program& program,
-                                     const std::stop_token& stop);
+                                     const std::stop_token& stop,
+                                     bool want_own_names = false);
 
  private:
   StatusOr<std::unique_ptr<WorkerProcess>> StartWorker(
       const std::stop_token& stop) const;
   StatusOr<worker::Analysis> Ask(WorkerProcess& process,
                                  const v1::Program& program,
+                                 bool want_own_names,
                                  const std::stop_token& stop) const;
 
   Limits limits_;
+  Machine& machine_;
   IdlePool<WorkerProcess> idle_;
 };
 

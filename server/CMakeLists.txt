@@ -1,7 +1,7 @@
 clharvest_library(clharvest_server
-  SOURCES drive_job.cc event_queue.cc import_call.cc intake.cc
-          job_settings.cc pending_work.cc
-          resources.cc rpc_handlers.cc rpc_log.cc server.cc
+  SOURCES batch_run.cc drive_job.cc event_queue.cc import_call.cc intake.cc
+          job_settings.cc job_tally.cc pending_work.cc programs_in_flight.cc
+          resources.cc rpc_handlers.cc rpc_log.cc server.cc work_survey.cc
   PUBLIC clharvest_base
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers

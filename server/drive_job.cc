@@ -1,327 +1,218 @@
 #include "server/drive_job.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <condition_variable>
 #include <thread>
 
 #include "base/parallel_for.h"
 #include "base/strings.h"
-#include "db/jobs.h"
+#include "db/drive_jobs.h"
 #include "db/kernel_selection.h"
-#include "db/kernels.h"
-#include "db/programs.h"
-#include "db/results.h"
-#include "driver/launch_spec.h"
+#include "server/batch_run.h"
 #include "server/event_queue.h"
 #include "server/job_settings.h"
-#include "server/pending_work.h"
+#include "server/work_survey.h"
 
 namespace clharvest {
 namespace {
 
-// One program's share of the job on one device.
-struct Share {
-  Task task;
-  std::map<int64_t, std::vector<Attempt>> attempts;  // By kernel id.
-};
+// Enough to share the cost of a build. More slow PoCL's code generation.
+constexpr int64_t kLargestBatch = 24;
+// A job with no more kernels does not queue behind campaigns.
+constexpr int64_t kMostExpressKernels = 8;
+constexpr std::chrono::milliseconds kPollInterval(100);
+
+// Returns false if `stop` was requested.
+bool Pause(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(
+      lock, stop, kPollInterval, [&] { return stop.stop_requested(); });
+}
 
 class DriveJob {
  public:
-  DriveJob(Resources& resources, Store& store, const JobSetup& setup,
-           const v1::DriveRequest& request, std::stop_token stop)
-      : resources_(resources),
-        store_(store),
-        setup_(setup),
-        request_(request),
-        stop_(std::move(stop)) {
-    for (const SelectedDevice& device : setup.devices) {
-      devices_.emplace_back(device, setup.settings);
-    }
+  DriveJob(Resources& resources, Store& store, JobSetup setup,
+           v1::DriveRequest request, std::shared_ptr<Claimant> owner)
+      : setup_(std::move(setup)),
+        request_(std::move(request)),
+        owner_(std::move(owner)),
+        job_{resources, store, setup_, stop_.get_token()} {
+    *request_.mutable_settings() = setup_.settings;
   }
 
-  // Selects the kernels, counts their work and, if there is any, records the
-  // job.
-  StatusOr<v1::JobStarted> Start() {
+  // Counts the work and, if there is any, records the job. `claimed` is a job
+  // that this owns already.
+  StatusOr<v1::JobStarted> Start(std::optional<int64_t> claimed) {
     v1::JobStarted started;
-    RETURN_IF_ERROR(store_.Read([&](Connection& connection) -> Status {
-      ASSIGN_OR_RETURN(programs_,
-                       SelectKernels(connection, request_.selection(),
-                                     setup_.settings.seed()));
-      if (setup_.settings.has_launch())
-        RETURN_IF_ERROR(ApplyLaunch(connection));
-      for (const ProgramKernels& program : programs_) {
-        if (stop_.stop_requested()) return Cancelled("the job was cancelled");
-        started.set_kernels(started.kernels() + std::ssize(program.kernel_ids));
-        for (const int64_t id : program.kernel_ids) {
-          total_ += CountPending(connection, id);
-        }
-      }
+    std::optional<int64_t> unfinished = claimed;
+    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+      if (!claimed) unfinished = FindUnfinishedJob(connection, request_);
+      return CountWork(connection, unfinished.value_or(0), started);
+    }));
+    const int64_t pending = started.pending_launches();
+    if (request_.dry_run() || (pending == 0 && !unfinished)) return started;
+    RETURN_IF_ERROR(job_.store.Write([&](Connection& connection) {
+      // Another process may have been quicker.
+      if (!claimed) unfinished = FindUnfinishedJob(connection, request_);
+      const int64_t id =
+          unfinished ? *unfinished : AddDriveJob(connection, request_);
+      if (!claimed)
+        ClaimJob(connection, id, *owner_, job_.resources.is_server());
+      SetPendingLaunches(connection, id, pending);
+      if (pending == 0) ReleaseJob(connection, id, *owner_, OkStatus());
+      if (pending != 0) job_.id = id;
       return OkStatus();
     }));
-    started.set_pending_launches(total_);
-    started.set_stored_launches(started.kernels() * std::ssize(devices_) *
-                                    setup_.settings.dynamic_params_size() -
-                                total_);
-    for (const DeviceWork& work : devices_)
-      *started.add_devices() = work.device();
-    for (const std::string& warning : setup_.catalog.warnings) {
-      started.add_warnings(warning);
-    }
-    if (total_ == 0 || request_.dry_run()) return started;
-    v1::DriveRequest recorded = request_;
-    *recorded.mutable_settings() = setup_.settings;
-    RETURN_IF_ERROR(store_.Write([&](Connection& connection) {
-      job_id_ = StartDriveJob(connection, recorded);
-      return OkStatus();
-    }));
-    started.set_job_id(job_id_);
+    if (job_.id != 0) started.set_job_id(job_.id);
+    started.set_resumed(job_.id != 0 && unfinished);
     return started;
   }
 
-  Status Run() {
+  // `events` is null for a detached job.
+  Status Run(EventQueue* events, const std::stop_token& stop) {
+    const std::stop_callback forward(stop, [&] { stop_.request_stop(); });
+    job_.send = [&](v1::JobEvent event) {
+      if (events != nullptr) events->Push(std::move(event));
+    };
     Status status;
-    if (job_id_ != 0 || request_.include_stored()) {
-      status = ParallelFor(programs_.size(), setup_.settings.workers(),
-                           [&](size_t i) { return RunProgram(programs_[i]); });
+    {
+      const std::jthread watch(
+          [&](const std::stop_token& done) { WatchForCancel(done); });
+      const int workers = setup_.settings.workers();
+      status = ParallelFor(static_cast<size_t>(workers), workers, [&](size_t) {
+        const Status worked = Work(events);
+        if (!worked.ok()) failed_ = true;
+        return worked;
+      });
     }
-    for (const auto& [name, failure] : device_failures_) status.Update(failure);
-    if (job_id_ != 0) status = FinishJob(store_, job_id_, status);
-    if (status.ok()) {
-      v1::JobEvent event;
-      v1::JobFinished& finished = *event.mutable_finished();
-      for (const auto& [outcome, count] : counts_) {
-        *finished.add_counts() = count;
-      }
-      events_.Push(event);
+    for (const auto& [name, failure] : job_.device_failures)
+      status.Update(failure);
+    if (job_.id != 0) {
+      const bool interrupted =
+          absl::IsCancelled(status) && job_.resources.shutting_down();
+      status.Update(job_.store.Write([&](Connection& connection) {
+        ReleaseJob(connection, job_.id, *owner_,
+                   interrupted ? std::nullopt : std::optional(status));
+        return OkStatus();
+      }));
     }
-    events_.Close();
+    if (status.ok()) job_.send(job_.tally.Finished());
     return status;
   }
 
-  EventQueue& events() { return events_; }
-
  private:
-  // A nameless row may yet turn out to be the kernel that is wanted.
-  bool IsLeftOut(const v1::Kernel& kernel) const {
-    const std::string& wanted = setup_.settings.launch().kernel_name();
-    return !wanted.empty() && !kernel.kernel_name().empty() &&
-           kernel.kernel_name() != wanted;
-  }
-
-  // Keeps the kernels that the launch spec is for, and fails unless it suits
-  // them all.
-  Status ApplyLaunch(Connection& connection) {
-    const v1::LaunchSpec& launch = setup_.settings.launch();
-    if (programs_.empty()) return OkStatus();
-    for (ProgramKernels& program : programs_) {
-      for (const int64_t id : std::exchange(program.kernel_ids, {})) {
-        const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
-        if (!kernel || IsLeftOut(*kernel)) continue;
-        program.kernel_ids.push_back(id);
-        if (!kernel->has_signature()) continue;
-        RETURN_IF_ERROR(
-            BindSpec(launch, kernel->kernel_name(), kernel->signature())
-                .status());
-      }
-    }
-    std::erase_if(programs_, [](const auto& program) {
-      return program.kernel_ids.empty();
-    });
-    if (!programs_.empty()) return OkStatus();
-    return NotFound(
-        "the launch is for '{}', and no selected kernel has that name",
-        launch.kernel_name());
-  }
-
-  int64_t CountPending(Connection& connection, int64_t kernel_id) const {
-    int64_t pending = 0;
-    for (const DeviceWork& work : devices_) {
-      pending += std::ssize(
-          work.FindRemaining(LoadAttempts(connection, kernel_id, work.scope()))
-              .sizes);
-    }
-    return pending;
-  }
-
-  Status RunProgram(const ProgramKernels& program) {
-    events_.WaitForRoom(stop_);
-    // A device may find kernels that the front end did not. They join the job,
-    // on every device, until no more turn up.
-    std::set<int64_t> kernels(program.kernel_ids.begin(),
-                              program.kernel_ids.end());
-    std::vector<std::set<int64_t>> handled(devices_.size());
-    for (bool progress = true; progress;) {
-      progress = false;
-      for (size_t i = 0; i < devices_.size(); ++i) {
-        if (stop_.stop_requested()) return Cancelled("the job was cancelled");
-        if (handled[i] == kernels) continue;
-        progress = true;
-        RETURN_IF_ERROR(
-            RunShare(program.program_id, devices_[i], kernels, handled[i]));
-      }
-    }
-    return OkStatus();
-  }
-
-  // Runs those of `kernels` that are not yet `handled` on this device.
-  Status RunShare(int64_t program_id, const DeviceWork& work,
-                  std::set<int64_t>& kernels, std::set<int64_t>& handled) {
-    Share share;
-    RETURN_IF_ERROR(store_.Read([&](Connection& connection) {
-      for (const int64_t id : kernels) {
-        if (handled.insert(id).second) AddToShare(connection, id, work, share);
-      }
-      if (!share.task.kernels.empty()) {
-        share.task.program = LoadProgram(connection, program_id);
-      }
-      return OkStatus();
-    }));
-    if (share.task.kernels.empty() || job_id_ == 0) return OkStatus();
-    ASSIGN_OR_RETURN(const std::vector<std::string> names, Drive(work, share));
-    if (names.empty()) return OkStatus();
-    for (const KernelTask& kernel : share.task.kernels) {
-      // A nameless row got no result, and is about to get a name.
-      if (kernel.name.empty()) handled.erase(kernel.id);
-    }
-    return AdoptKernels(share.task, names, kernels, handled);
-  }
-
-  void AddToShare(Connection& connection, int64_t kernel_id,
-                  const DeviceWork& work, Share& share) {
-    const std::optional<v1::Kernel> kernel = LoadKernel(connection, kernel_id);
-    // It may have been removed meanwhile.
-    if (!kernel || IsLeftOut(*kernel)) return;
-    const std::vector<Attempt>& attempts = share.attempts[kernel_id] =
-        LoadAttempts(connection, kernel_id, work.scope());
-    DeviceWork::Remaining remaining = work.FindRemaining(attempts);
-    for (const int64_t id : remaining.stored_ids) {
-      if (!request_.include_stored()) break;
-      if (const auto result = LoadResult(connection, id)) {
-        Report({*result, false}, 0);
-      }
-    }
-    if (remaining.sizes.empty()) return;
-    share.task.kernels.push_back({kernel_id, kernel->kernel_name(),
-                                  kernel->has_signature()
-                                      ? std::optional(kernel->signature())
-                                      : std::nullopt,
-                                  std::move(remaining.sizes)});
-  }
-
-  // Returns the kernels that the device found; none if it is unusable.
-  StatusOr<std::vector<std::string>> Drive(const DeviceWork& work,
-                                           Share& share) {
+  Status CountWork(Connection& connection, int64_t job_id,
+                   v1::JobStarted& started) {
     const v1::DriveSettings& settings = setup_.settings;
-    share.task.runs = settings.runs();
-    share.task.seed = settings.seed();
-    share.task.inputs = settings.inputs();
-    share.task.launch = settings.launch();
-    share.task.timeout = Seconds(settings.timeout_seconds());
-    share.task.build_timeout = Seconds(settings.build_timeout_seconds());
-    const v1::Device& device = work.device();
-    ASSIGN_OR_RETURN(const auto pass, resources_.driving().Enter(stop_));
-    std::unique_lock lock(mutex_);
-    if (device_failures_.contains(device.name())) {
-      return std::vector<std::string>();
+    ASSIGN_OR_RETURN(
+        KernelSet selected,
+        SelectKernels(connection, request_.selection(), settings.seed()));
+    if (settings.has_launch()) {
+      ASSIGN_OR_RETURN(
+          selected, KernelsForLaunch(connection, selected, settings.launch()));
     }
-    lock.unlock();
-
-    Status stored;
-    StatusOr<std::vector<std::string>> names = resources_.driver().Run(
-        device,
-        setup_.catalog.addresses.at(static_cast<size_t>(device.index())),
-        share.task,
-        [&](v1::Result result, const std::vector<v1::Sample>& samples) {
-          return stored = Commit(work, share, std::move(result), samples);
-        },
-        stop_);
-    if (names.ok() || !stored.ok() || absl::IsCancelled(names.status())) {
-      return names;
+    for (const SelectedDevice& device : setup_.devices) {
+      job_.devices.emplace_back(device, settings, job_id);
+      *started.add_devices() = device.device;
     }
-    lock.lock();
-    device_failures_.emplace(device.name(), names.status());
-    return std::vector<std::string>();
+    const Survey survey = SurveyWork(connection, selected, job_.devices);
+    started.set_kernels(selected.size());
+    started.set_pending_launches(survey.pending_launches);
+    started.set_stored_launches(started.kernels() * started.devices_size() *
+                                    settings.dynamic_params_size() -
+                                survey.pending_launches -
+                                survey.skipped_launches);
+    started.mutable_warnings()->Add(setup_.catalog.warnings.begin(),
+                                    setup_.catalog.warnings.end());
+    job_.tally.AddPending(survey.pending_launches);
+    job_.tally.AddSkipped(survey.skipped_launches);
+    job_.include_stored = request_.include_stored() && !request_.detach();
+    job_.lane = survey.kernels.size() <= kMostExpressKernels
+                    ? &job_.resources.express()
+                    : &job_.resources.driving();
+    to_visit_ = job_.include_stored ? selected : survey.kernels;
+    unvisited_ = to_visit_.size();
+    return OkStatus();
   }
 
-  Status Commit(const DeviceWork& work, const Share& share, v1::Result result,
-                const std::vector<v1::Sample>& samples) {
-    const int64_t kernel_id = result.static_features_id();
-    result.set_job_id(job_id_);
-    result.set_attempt(work.NextAttempt(share.attempts.at(kernel_id), result));
-    std::optional<StoredResult> stored;
-    RETURN_IF_ERROR(store_.Write([&](Connection& connection) {
-      stored = StoreResult(connection, result, samples);
-      return OkStatus();
-    }));
-    const KernelTask& kernel =
-        *std::ranges::find(share.task.kernels, kernel_id, &KernelTask::id);
-    if (stored) {
-      Report(*stored, result.has_gsize() ? 1 : std::ssize(kernel.sizes));
+  Status Work(EventQueue* events) {
+    while (!failed_) {
+      if (events != nullptr) events->WaitForRoom(job_.stop);
+      ASSIGN_OR_RETURN(Batch batch, NextBatch());
+      if (batch.empty()) break;
+      RETURN_IF_ERROR(RunBatch(job_, std::move(batch)));
     }
     return OkStatus();
   }
 
-  // Gives rows to the kernels in `names` that the front end did not find.
-  Status AdoptKernels(const Task& task, const std::vector<std::string>& names,
-                      std::set<int64_t>& kernels, std::set<int64_t>& handled) {
-    const auto is_parsed = [&](const std::string& name) {
-      return std::ranges::any_of(task.kernels, [&](const KernelTask& kernel) {
-        return kernel.name == name && kernel.signature;
-      });
-    };
-    if (std::ranges::all_of(names, is_parsed)) return OkStatus();
-    return store_.Write([&](Connection& connection) {
-      for (const KernelTask& kernel : task.kernels) {
-        for (const int64_t id :
-             AddDeviceKernels(connection, kernel.id, names, job_id_)) {
-          if (!kernels.insert(id).second) continue;
-          const int64_t pending = CountPending(connection, id);
-          const std::scoped_lock lock(mutex_);
-          total_ += pending;
+  // Empty at the end.
+  StatusOr<Batch> NextBatch() {
+    const std::scoped_lock lock(job_.mutex);
+    Batch batch;
+    if (job_.device_failures.size() == job_.devices.size()) return batch;
+    // Batches shrink at the end so that the workers finish together, and in a
+    // sweep so that other jobs get their turn.
+    const int64_t workers = setup_.settings.workers();
+    const int64_t most =
+        std::min((unvisited_ + workers - 1) / workers,
+                 setup_.settings.dynamic_params_size() > 4 ? kLargestBatch / 4
+                                                           : kLargestBatch);
+    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+      while (const std::optional<int64_t> kernel =
+                 to_visit_.After(last_visited_)) {
+        if (const std::optional<int64_t> program =
+                ProgramOf(connection, *kernel)) {
+          if (std::ssize(batch) >= most && !batch.contains(*program)) break;
+          batch[*program].insert(*kernel);
         }
-        const std::optional<v1::Kernel> now = LoadKernel(connection, kernel.id);
-        if (!now || now->kernel_name().empty()) handled.insert(kernel.id);
+        last_visited_ = *kernel;
+        --unvisited_;
       }
       return OkStatus();
-    });
+    }));
+    return batch;
   }
 
-  void Report(const StoredResult& stored, int64_t launches) {
-    const std::scoped_lock lock(mutex_);
-    finished_ += launches;
-    v1::OutcomeCount& count = counts_[stored.result.outcome()];
-    count.set_outcome(stored.result.outcome());
-    if (stored.is_new) {
-      count.set_added(count.added() + 1);
-    } else {
-      count.set_already_stored(count.already_stored() + 1);
+  // Any process may cancel the job, by changing its row.
+  void WatchForCancel(const std::stop_token& done) {
+    while (job_.id != 0 && Pause(done)) {
+      job_.store
+          .Read([&](Connection& connection) {
+            if (!OwnsJob(connection, job_.id, *owner_)) stop_.request_stop();
+            return OkStatus();
+          })
+          .IgnoreError();
     }
-    v1::JobEvent event;
-    v1::JobResult& result = *event.mutable_result();
-    *result.mutable_result() = stored.result;
-    result.set_already_stored(!stored.is_new);
-    result.set_finished_launches(finished_);
-    result.set_total_launches(std::max(total_, finished_));
-    events_.Push(std::move(event));
   }
 
-  Resources& resources_;
-  Store& store_;
-  const JobSetup& setup_;
-  const v1::DriveRequest& request_;
-  std::stop_token stop_;
-  std::vector<DeviceWork> devices_;
-  std::vector<ProgramKernels> programs_;
-  int64_t job_id_ = 0;  // 0 if there is nothing to do.
-  EventQueue events_;
-
-  std::mutex mutex_;  // Guards the members below.
-  int64_t total_ = 0;
-  int64_t finished_ = 0;
-  std::map<v1::Outcome, v1::OutcomeCount> counts_;
-  std::map<std::string, Status> device_failures_;
+  JobSetup setup_;
+  v1::DriveRequest request_;
+  std::shared_ptr<Claimant> owner_;
+  std::stop_source stop_;
+  JobState job_;
+  std::atomic<bool> failed_ = false;
+  // Guarded by the job's mutex.
+  KernelSet to_visit_;
+  int64_t last_visited_ = 0;
+  int64_t unvisited_ = 0;
 };
+
+Status Resume(Resources& resources, Store& store, int64_t id,
+              const std::shared_ptr<Claimant>& owner,
+              const std::stop_token& stop) {
+  v1::DriveRequest request;
+  RETURN_IF_ERROR(store.Read([&](Connection& connection) -> Status {
+    ASSIGN_OR_RETURN(request, LoadJobRequest(connection, id));
+    return OkStatus();
+  }));
+  request.set_detach(true);
+  ASSIGN_OR_RETURN(JobSetup setup,
+                   SetUpJob(resources, request.settings(), stop));
+  DriveJob job(resources, store, std::move(setup), request, owner);
+  RETURN_IF_ERROR(job.Start(id).status());
+  return job.Run(nullptr, stop);
+}
 
 }  // namespace
 
@@ -348,19 +239,101 @@ StatusOr<JobSetup> SetUpJob(Resources& resources,
 Status RunDriveJob(Resources& resources, Store& store, const JobSetup& setup,
                    const v1::DriveRequest& request, const EventSink& send,
                    std::stop_source& stop) {
-  DriveJob job(resources, store, setup, request, stop.get_token());
+  const auto job = std::make_shared<DriveJob>(resources, store, setup, request,
+                                              std::make_shared<Claimant>());
   v1::JobEvent started;
-  ASSIGN_OR_RETURN(*started.mutable_started(), job.Start());
+  ASSIGN_OR_RETURN(*started.mutable_started(), job->Start(std::nullopt));
+  if (request.detach() && started.started().has_job_id()) {
+    // Its row holds its failure.
+    resources.background().Start([job](const std::stop_token& shutdown) {
+      job->Run(nullptr, shutdown).IgnoreError();
+    });
+  }
   if (!send(started)) stop.request_stop();
-  if (request.dry_run()) return OkStatus();
+  if (request.dry_run() || request.detach()) return OkStatus();
 
   Status status;
-  std::jthread runner([&] { status = job.Run(); });
-  while (const std::optional<v1::JobEvent> event = job.events().Pop()) {
+  EventQueue events;
+  std::jthread runner([&] {
+    status = job->Run(&events, stop.get_token());
+    events.Close();
+  });
+  while (const std::optional<v1::JobEvent> event = events.Pop()) {
     if (!send(*event)) stop.request_stop();
   }
   runner.join();
   return status;
+}
+
+Status ResumeJobs(Resources& resources, Store& store) {
+  std::map<int64_t, std::shared_ptr<Claimant>> claims;
+  // Reading first leaves a database that cannot be written fit to serve.
+  RETURN_IF_ERROR(store.Read([&](Connection& connection) {
+    for (const int64_t id : FindServersJobs(connection)) claims[id];
+    return OkStatus();
+  }));
+  if (claims.empty()) return OkStatus();
+  RETURN_IF_ERROR(store.Write([&](Connection& connection) {
+    claims.clear();
+    for (const int64_t id : FindServersJobs(connection)) {
+      ClaimJob(connection, id, *(claims[id] = std::make_shared<Claimant>()),
+               true);
+    }
+    return OkStatus();
+  }));
+  for (const auto& claim : claims) {
+    resources.background().Start(
+        [&resources, &store, claim](const std::stop_token& shutdown) {
+          const Status status =
+              Resume(resources, store, claim.first, claim.second, shutdown);
+          if (status.ok() || absl::IsCancelled(status)) return;
+          store
+              .Write([&](Connection& connection) {
+                ReleaseJob(connection, claim.first, *claim.second, status);
+                return OkStatus();
+              })
+              .IgnoreError();
+        });
+  }
+  return OkStatus();
+}
+
+Status FollowJob(Store& store, int64_t id, const EventSink& send,
+                 const std::stop_token& stop) {
+  JobTally tally;
+  v1::Job job;
+  for (int64_t last = 0;;) {
+    const bool first = job.id() == 0;
+    std::vector<v1::Result> results;
+    RETURN_IF_ERROR(store.Read([&](Connection& connection) -> Status {
+      ASSIGN_OR_RETURN(job, LoadJob(connection, id));
+      results = LoadJobResults(connection, id, last);
+      return OkStatus();
+    }));
+    v1::JobEvent event;
+    event.mutable_started()->set_job_id(id);
+    event.mutable_started()->set_pending_launches(job.total_launches());
+    if (first) send(event);
+    for (v1::Result& result : results) {
+      last = result.id();
+      event = tally.Count(std::move(result), true, 0);
+      event.mutable_result()->set_finished_launches(job.finished_launches());
+      event.mutable_result()->set_total_launches(job.total_launches());
+      if (!send(event)) return Cancelled("the client has gone");
+    }
+    if (!results.empty()) continue;
+    if (job.state() != v1::Job::RUNNING) break;
+    if (!Pause(stop)) return Cancelled("the client has gone");
+  }
+  if (job.state() == v1::Job::FAILED) {
+    return FailedPrecondition("job {} failed: {}", id, job.message());
+  }
+  if (job.state() != v1::Job::DONE) {
+    return FailedPrecondition("job {} was {}", id,
+                              Lowercase(v1::Job::State_Name(job.state())));
+  }
+  send(tally.Finished());
+  return OkStatus();
 }
 
 }  // namespace clharvest

@@ -12,6 +12,8 @@ namespace clharvest {
 namespace {
 
 constexpr int64_t kDefaultRuns = 30;
+constexpr double kDefaultTolerance = 0.05;
+constexpr double kDefaultBudgetSeconds = 1;
 constexpr double kDefaultTimeoutSeconds = 60;
 
 Status CompleteLaunch(v1::DriveSettings& settings, const Limits& limits) {
@@ -53,6 +55,40 @@ Status CompleteSizes(v1::DriveSettings& settings, const Limits& limits) {
       *settings.add_dynamic_params() = canonical;
     }
   }
+  if (settings.skip_after_timeout()) {
+    auto& sizes = *settings.mutable_dynamic_params();
+    std::stable_sort(sizes.begin(), sizes.end(),
+                     [](const auto& a, const auto& b) {
+                       return a.global_size() < b.global_size();
+                     });
+  }
+  return OkStatus();
+}
+
+Status CompleteRuns(v1::DriveSettings& settings, const Limits& limits) {
+  if (settings.has_auto_runs()) {
+    v1::AutoRuns& runs = *settings.mutable_auto_runs();
+    if (settings.has_runs())
+      return InvalidArgument("give either runs or auto_runs");
+    if (!runs.has_tolerance()) runs.set_tolerance(kDefaultTolerance);
+    if (!runs.has_budget_seconds())
+      runs.set_budget_seconds(kDefaultBudgetSeconds);
+    if (!std::isfinite(runs.tolerance()) || runs.tolerance() <= 0 ||
+        runs.tolerance() >= 1) {
+      return InvalidArgument("the tolerance must be above 0 and below 1");
+    }
+    if (!std::isfinite(runs.budget_seconds()) || runs.budget_seconds() <= 0) {
+      return InvalidArgument(
+          "the time budget must be a positive number of seconds");
+    }
+    return OkStatus();
+  }
+  if (!settings.has_runs()) settings.set_runs(kDefaultRuns);
+  if (settings.runs() < 1) return InvalidArgument("runs must be at least 1");
+  if (settings.runs() > limits.runs) {
+    return OverLimit(limits, &Limits::runs,
+                     "a request for " + Count(settings.runs(), "run"));
+  }
   return OkStatus();
 }
 
@@ -63,12 +99,7 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
                                              int max_workers) {
   RETURN_IF_ERROR(CompleteLaunch(settings, limits));
   RETURN_IF_ERROR(CompleteSizes(settings, limits));
-  if (!settings.has_runs()) settings.set_runs(kDefaultRuns);
-  if (settings.runs() < 1) return InvalidArgument("runs must be at least 1");
-  if (settings.runs() > limits.runs) {
-    return OverLimit(limits, &Limits::runs,
-                     "a request for " + Count(settings.runs(), "run"));
-  }
+  RETURN_IF_ERROR(CompleteRuns(settings, limits));
   if (!v1::Inputs_IsValid(settings.inputs())) {
     return InvalidArgument("this server does not know that input rule");
   }

@@ -2,44 +2,77 @@
 
 #include <algorithm>
 
-#include "base/launch_size.h"
 #include "db/result_key.h"
-#include "driver/launch_spec.h"
+#include "driver/verdict.h"
 
 namespace clharvest {
+namespace {
+
+// Those that time_all times.
+constexpr std::array kFailedChecks = {v1::INPUT_INSENSITIVE, v1::NO_OUTPUT,
+                                      v1::NONDETERMINISTIC};
+
+}  // namespace
 
 DeviceWork::DeviceWork(SelectedDevice selected,
-                       const v1::DriveSettings& settings)
-    : selected_(std::move(selected)), settings_(settings) {
+                       const v1::DriveSettings& settings, int64_t resumed)
+    : selected_(std::move(selected)), settings_(settings), resumed_(resumed) {
   v1::Result pattern;
   pattern.set_driver(v1::Result::CLDRIVE);
   pattern.set_opencl_env(device().name());
   pattern.set_inputs(settings.inputs());
-  pattern.set_requested_runs(settings.runs());
-  pattern.set_seed(settings.seed());
-  pattern.set_launch_digest(SpecDigest(settings.launch()));
   scope_ = ScopeOf(pattern);
   for (const v1::DynamicParams& size : settings.dynamic_params()) {
-    pattern.set_requested_size(SizeName(size));
+    RecordRequest(settings, size, pattern);
     series_.push_back(SeriesOf(pattern));
   }
+}
+
+bool DeviceWork::DoubtsEveryAttempt() const {
+  return settings_.again() || selected_.on_this_host;
+}
+
+std::vector<v1::Outcome> DeviceWork::DoubtedOutcomes() const {
+  std::vector<v1::Outcome> outcomes;
+  if (settings_.time_all())
+    outcomes.assign(kFailedChecks.begin(), kFailedChecks.end());
+  if (settings_.skip_after_timeout()) outcomes.push_back(v1::DRIVER_TIMEOUT);
+  for (int i = 0; i < settings_.retry_size(); ++i)
+    outcomes.push_back(settings_.retry(i));
+  return outcomes;
 }
 
 DeviceWork::Remaining DeviceWork::FindRemaining(
     const std::vector<Attempt>& attempts) const {
   Remaining remaining;
+  int64_t timed_out_at = INT64_MAX;
   for (int i = 0; i < settings_.dynamic_params_size(); ++i) {
+    const v1::DynamicParams& size = settings_.dynamic_params(i);
     const Attempt* standing =
         Standing(attempts, series_[static_cast<size_t>(i)]);
-    if (standing == nullptr || settings_.again() ||
-        std::count(settings_.retry().begin(), settings_.retry().end(),
-                   standing->outcome) > 0) {
-      remaining.sizes.push_back(settings_.dynamic_params(i));
-    } else {
-      remaining.stored_ids.insert(standing->result_id);
+    if (standing == nullptr || IsRepeated(*standing)) {
+      remaining.sizes.push_back(size);
+      continue;
+    }
+    remaining.stored_ids.insert(standing->result_id);
+    if (settings_.skip_after_timeout() &&
+        standing->outcome == v1::DRIVER_TIMEOUT) {
+      timed_out_at = std::min(timed_out_at, size.global_size());
     }
   }
+  remaining.skipped = static_cast<int64_t>(std::erase_if(
+      remaining.sizes,
+      [&](const auto& size) { return size.global_size() > timed_out_at; }));
   return remaining;
+}
+
+bool DeviceWork::IsRepeated(const Attempt& standing) const {
+  if (resumed_ != 0 && standing.job_id == resumed_) return false;
+  const auto& retry = settings_.retry();
+  return settings_.again() ||
+         std::count(retry.begin(), retry.end(), standing.outcome) > 0 ||
+         (settings_.time_all() && !standing.timed &&
+          std::ranges::count(kFailedChecks, standing.outcome) > 0);
 }
 
 int64_t DeviceWork::NextAttempt(const std::vector<Attempt>& attempts,

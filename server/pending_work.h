@@ -15,16 +15,26 @@ namespace clharvest {
 // The keys that one job's results on one device will have.
 class DeviceWork {
  public:
-  // `settings` are complete.
-  DeviceWork(SelectedDevice selected, const v1::DriveSettings& settings);
+  // `settings` are complete. What the job `resumed` has stored is not repeated.
+  DeviceWork(SelectedDevice selected, const v1::DriveSettings& settings,
+             int64_t resumed = 0);
 
   const v1::Device& device() const { return selected_.device; }
   const std::string& scope() const { return scope_; }
+
+  // One for each size.
+  const std::vector<std::string>& series() const { return series_; }
+
+  // Where the mere existence of an attempt does not say what is left.
+  bool DoubtsEveryAttempt() const;
+  std::vector<v1::Outcome> DoubtedOutcomes() const;
 
   struct Remaining {
     std::vector<v1::DynamicParams> sizes;
     // The results that settle the other sizes.
     std::set<int64_t> stored_ids;
+    // Sizes that stay pending because a smaller one has timed out.
+    int64_t skipped = 0;
   };
 
   // `attempts` are a kernel's in this scope.
@@ -36,6 +46,8 @@ class DeviceWork {
                       const v1::Result& result) const;
 
  private:
+  bool IsRepeated(const Attempt& standing) const;
+
   // The attempt that stands for `series`, or null.
   const Attempt* Standing(const std::vector<Attempt>& attempts,
                           const std::string& series) const;
@@ -43,7 +55,8 @@ class DeviceWork {
   SelectedDevice selected_;
   v1::DriveSettings settings_;
   std::string scope_;
-  std::vector<std::string> series_;  // One for each size.
+  int64_t resumed_;
+  std::vector<std::string> series_;
 };
 
 }  // namespace clharvest

@@ -4,10 +4,11 @@ namespace clharvest {
 
 Resources::Resources(const ServerOptions& options)
     : options_(options),
-      front_end_(options.limits),
-      driver_(options.limits, options.workers),
+      front_end_(options.limits, machine_),
+      driver_(options.limits, machine_),
       parsing_(options.workers),
-      driving_(options.workers) {}
+      driving_(options.workers),
+      express_(options.workers) {}
 
 StatusOr<Store*> Resources::OpenStore(bool create_if_missing) {
   const std::scoped_lock lock(store_mutex_);

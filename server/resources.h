@@ -3,10 +3,12 @@
 #include <memory>
 #include <mutex>
 
-#include "base/turnstile.h"
+#include "base/background.h"
+#include "base/machine.h"
 #include "db/store.h"
 #include "driver/driver.h"
 #include "features/front_end.h"
+#include "server/programs_in_flight.h"
 #include "server/server.h"
 
 namespace clharvest {
@@ -24,19 +26,34 @@ class Resources {
   FrontEnd& front_end() { return front_end_; }
   Driver& driver() { return driver_; }
 
-  // A place is held for one program at a time, which bounds the number of
-  // worker processes and lets concurrent calls take turns.
+  // A place is held for one program or batch at a time, which bounds the number
+  // of worker processes and lets concurrent calls take turns.
   Turnstile& parsing() { return parsing_; }
   Turnstile& driving() { return driving_; }
+  // In place of driving(), for small jobs.
+  Turnstile& express() { return express_; }
+  ProgramsInFlight& in_flight() { return in_flight_; }
+  Background& background() { return background_; }
+
+  // False inside a command, where no job outlives its call.
+  bool is_server() const { return !options_.listen.empty(); }
+  // The jobs that end from then on are left for the next server.
+  void BeginShutdown() { shutting_down_ = is_server(); }
+  bool shutting_down() const { return shutting_down_; }
 
  private:
   ServerOptions options_;
   std::mutex store_mutex_;
   std::unique_ptr<Store> store_;
+  Machine machine_;
   FrontEnd front_end_;
   Driver driver_;
   Turnstile parsing_;
   Turnstile driving_;
+  Turnstile express_;
+  ProgramsInFlight in_flight_;
+  std::atomic<bool> shutting_down_ = false;
+  Background background_;  // Last, since its jobs use all the rest.
 };
 
 }  // namespace clharvest

@@ -9,6 +9,7 @@
 #include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/device_aliases.h"
+#include "db/drive_jobs.h"
 #include "db/kernels.h"
 #include "db/launch_plans.h"
 #include "db/query.h"
@@ -180,6 +181,7 @@ class Handlers final : public v1::Clharvest::Service {
 
       v1::DriveRequest drive;
       drive.set_include_stored(true);
+      drive.set_detach(request->detach());
       for (const v1::AddedProgram& program : added->programs()) {
         v1::JobEvent event;
         *event.mutable_added() = program;
@@ -190,6 +192,34 @@ class Handlers final : public v1::Clharvest::Service {
       }
       return RunDriveJob(resources_, *store, setup, drive, SinkFor(*writer),
                          stop);
+    });
+  }
+
+  grpc::Status ListJobs(ServerContext* context,
+                        const v1::ListJobsRequest* /*request*/,
+                        v1::ListJobsResponse* response) override {
+    return WithStore(context, &Store::Read, [&](Connection& db) {
+      *response = clharvest::ListJobs(db);
+      return OkStatus();
+    });
+  }
+
+  grpc::Status FollowJob(ServerContext* context,
+                         const v1::FollowJobRequest* request,
+                         ServerWriter<v1::JobEvent>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return clharvest::FollowJob(*store, request->id(), SinkFor(*writer),
+                                  stop.get_token());
+    });
+  }
+
+  grpc::Status CancelJob(ServerContext* context,
+                         const v1::CancelJobRequest* request,
+                         v1::Job* response) override {
+    return WithStore(context, &Store::Write, [&](Connection& db) -> Status {
+      ASSIGN_OR_RETURN(*response, clharvest::CancelJob(db, request->id()));
+      return OkStatus();
     });
   }
 

@@ -13,7 +13,7 @@
 
 #include "base/strings.h"
 #include "grpc/health/v1/health.pb.h"
-#include "server/resources.h"
+#include "server/drive_job.h"
 #include "server/rpc_handlers.h"
 #include "server/rpc_log.h"
 
@@ -70,6 +70,7 @@ Server::Server(const ServerOptions& options)
     : parts_(new Parts{.resources = Resources(options)}) {}
 
 Server::~Server() {
+  parts_->resources.BeginShutdown();
   if (parts_->server != nullptr) {
     parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
   }
@@ -91,7 +92,8 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   int port = 0;
   if (!options.listen.empty()) {
     ASSIGN_OR_RETURN(host, CheckAddress(options));
-    RETURN_IF_ERROR(parts.resources.OpenStore(true).status());
+    ASSIGN_OR_RETURN(Store * store, parts.resources.OpenStore(true));
+    RETURN_IF_ERROR(ResumeJobs(parts.resources, *store));
     // Otherwise a second server on the port would silently share its calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(),

@@ -28,7 +28,8 @@ struct ServerOptions {
   bool log_rpc = false;
 };
 
-// The destructor cancels the calls in progress and waits for their workers.
+// A server with a port carries on the jobs that the last one left. The
+// destructor cancels the calls in progress and waits for their workers.
 class Server {
  public:
   static StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);

@@ -30,6 +30,13 @@ clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
                 clharvest_server rapidcheck)
 clharvest_tests(system)
 
+add_library(faulty_runtime MODULE support/faulty_runtime.cc)
+target_link_libraries(faulty_runtime PRIVATE clharvest_options ${CMAKE_DL_LIBS})
+target_compile_definitions(faulty_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(system_tests PRIVATE
+  CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
+add_dependencies(system_tests faulty_runtime)
+
 # Debian's interpreter, which has Debian's grpcio.
 add_test(NAME ApiFromPython
   COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/api_test.py)

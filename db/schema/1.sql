@@ -11,8 +11,16 @@ CREATE TABLE job (
   clharvest_version TEXT NOT NULL,
   created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
   finished_at TEXT,
-  import_id INTEGER REFERENCES import  -- The merge that brought it.
+  import_id INTEGER REFERENCES import,  -- The merge that brought it.
+  -- The rest are for db/drive_jobs.h, and do not survive merges.
+  work_digest TEXT,
+  owner TEXT,  -- The name of a Claimant.
+  for_server INTEGER NOT NULL DEFAULT 0,
+  finished_launches INTEGER NOT NULL DEFAULT 0,
+  total_launches INTEGER NOT NULL DEFAULT 0,
+  message TEXT
 );
+CREATE INDEX job_by_work ON job (work_digest);
 
 CREATE TABLE import (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -118,6 +126,7 @@ CREATE TABLE kernel (
 CREATE UNIQUE INDEX kernel_identity
   ON kernel (program_id, origin, ifnull(kernel_name, ''), ifnull(slot, ''));
 CREATE INDEX kernel_by_origin ON kernel (origin, kernel_name, program_id);
+CREATE INDEX kernel_by_name ON kernel (kernel_name);
 CREATE INDEX kernel_by_slot ON kernel (slot) WHERE slot NOT NULL;
 CREATE INDEX kernel_by_draft ON kernel (draft_program_id)
   WHERE draft_program_id NOT NULL;
@@ -152,6 +161,13 @@ CREATE TABLE plan_data (
   plan_id INTEGER NOT NULL REFERENCES launch_plan ON DELETE CASCADE,
   sha256 TEXT NOT NULL REFERENCES launch_data,
   PRIMARY KEY (plan_id, sha256)
+) WITHOUT ROWID;
+
+-- Those that an unfinished job needs.
+CREATE TABLE job_data (
+  job_id INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  sha256 TEXT NOT NULL REFERENCES launch_data,
+  PRIMARY KEY (job_id, sha256)
 ) WITHOUT ROWID;
 
 -- db/result_key.h explains key, scope, series and attempt.
@@ -191,6 +207,10 @@ CREATE TABLE result (
   requested_runs INTEGER,
   seed INTEGER,
   launch_digest TEXT,
+  requested_tolerance REAL,
+  requested_budget_seconds REAL,
+  stopped_by TEXT,
+  merged_build INTEGER,
   dropped_samples INTEGER,
   printf_output TEXT,
   incomplete_run_count INTEGER,
@@ -207,6 +227,66 @@ CREATE INDEX result_by_uid ON result (uid) WHERE uid NOT NULL;
 CREATE INDEX result_by_kernel ON result (static_features_id, scope, attempt);
 CREATE INDEX result_by_job ON result (job_id);
 CREATE INDEX result_by_plan ON result (plan_id);
+CREATE INDEX result_by_outcome ON result (outcome);
+
+-- Named sets of kernels, 64 ids to a row: db/kernel_sets.h.
+CREATE TABLE kernel_set (
+  name TEXT NOT NULL,
+  chunk INTEGER NOT NULL,  -- id / 64.
+  bits INTEGER NOT NULL,
+  PRIMARY KEY (name, chunk)
+) WITHOUT ROWID;
+
+CREATE TRIGGER kernel_added AFTER INSERT ON kernel
+WHEN new.program_id NOT NULL BEGIN
+  INSERT INTO kernel_set
+  VALUES ('drivable', new.id / 64, 1 << new.id % 64),
+    ('origin ' || new.origin, new.id / 64, 1 << new.id % 64)
+  ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
+END;
+
+CREATE TRIGGER kernel_set_emptied AFTER UPDATE ON kernel_set WHEN new.bits = 0 BEGIN
+  DELETE FROM kernel_set WHERE name = new.name AND chunk = new.chunk;
+END;
+
+CREATE TRIGGER kernel_changed AFTER UPDATE OF program_id, origin ON kernel BEGIN
+  UPDATE kernel_set SET bits = bits & ~(1 << old.id % 64)
+  WHERE name IN ('drivable', 'origin ' || old.origin) AND chunk = old.id / 64;
+  INSERT INTO kernel_set
+  SELECT column1, new.id / 64, 1 << new.id % 64
+  FROM (VALUES ('drivable'), ('origin ' || new.origin))
+  WHERE new.program_id NOT NULL
+  ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
+END;
+
+CREATE TRIGGER kernel_removed AFTER DELETE ON kernel BEGIN
+  UPDATE kernel_set SET bits = bits & ~(1 << old.id % 64)
+  WHERE name IN ('drivable', 'origin ' || old.origin) AND chunk = old.id / 64;
+END;
+
+CREATE TRIGGER result_added AFTER INSERT ON result WHEN new.uid NOT NULL BEGIN
+  INSERT INTO kernel_set
+  VALUES (
+    new.series, new.static_features_id / 64, 1 << new.static_features_id % 64
+  ), (
+    iif(new.series = new.scope, new.series, 'sized ' || new.scope),
+    new.static_features_id / 64, 1 << new.static_features_id % 64
+  )
+  ON CONFLICT DO UPDATE SET bits = bits | excluded.bits;
+END;
+
+CREATE TRIGGER result_removed AFTER DELETE ON result WHEN old.uid NOT NULL BEGIN
+  UPDATE kernel_set SET bits = bits & ~(1 << old.static_features_id % 64)
+  WHERE name = old.series AND chunk = old.static_features_id / 64
+    AND NOT EXISTS (
+      SELECT 1 FROM result WHERE static_features_id = old.static_features_id
+        AND scope = old.scope AND series = old.series);
+  UPDATE kernel_set SET bits = bits & ~(1 << old.static_features_id % 64)
+  WHERE name = 'sized ' || old.scope AND chunk = old.static_features_id / 64
+    AND NOT EXISTS (
+      SELECT 1 FROM result WHERE static_features_id = old.static_features_id
+        AND scope = old.scope AND series != scope);
+END;
 
 -- Timed runs, packed: a row for each would make up most of a database.
 CREATE TABLE sample_set (
@@ -298,7 +378,8 @@ SELECT
   ) AS superseded,
   r.clharvest_version, r.created_at, r.job_id, r.import_id,
   r.incomplete_run_count, r.opencl_env AS recorded_opencl_env,
-  r.launch_digest
+  r.launch_digest, r.requested_tolerance, r.requested_budget_seconds,
+  r.stopped_by, r.merged_build
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;

@@ -70,6 +70,28 @@ KernelFacts Outline(const llvm::Function& kernel,
   return FactsOfSignature(signature, request.launch(), channel_types);
 }
 
+std::unordered_set<const llvm::Instruction*> Unused(
+    const llvm::Function& kernel) {
+  std::unordered_set<const llvm::Instruction*> unused;
+  std::vector<const llvm::Instruction*> needed;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (instruction.isTerminator() || instruction.mayWriteToMemory()) {
+      needed.push_back(&instruction);
+    } else {
+      unused.insert(&instruction);
+    }
+  }
+  while (!needed.empty()) {
+    const llvm::Instruction* user = needed.back();
+    needed.pop_back();
+    for (const llvm::Value* operand : user->operands()) {
+      const auto* source = llvm::dyn_cast<llvm::Instruction>(operand);
+      if (unused.erase(source) != 0) needed.push_back(source);
+    }
+  }
+  return unused;
+}
+
 class Analyser {
  public:
   Analyser(llvm::Function& kernel, Analysis& analysis)
@@ -281,7 +303,7 @@ class Analyser {
 }  // namespace
 
 StatusOr<Analysis> Analyse(const llvm::Function& kernel,
-                           const worker::PlanRequest& request) {
+                           const worker::PlanRequest& request, bool optimised) {
   const auto& arguments = request.signature().arguments();
   if (!std::equal(kernel.arg_begin(), kernel.arg_end(), arguments.begin(),
                   arguments.end(), Matches)) {
@@ -289,6 +311,7 @@ StatusOr<Analysis> Analyse(const llvm::Function& kernel,
   }
   Analysis analysis{.facts = Outline(kernel, request),
                     .written = std::vector<bool>(kernel.arg_size())};
+  if (optimised) analysis.unused = Unused(kernel);
   // LLVM's analyses change nothing, but do not say so.
   Analyser(const_cast<llvm::Function&>(kernel), analysis).Run();
   return analysis;

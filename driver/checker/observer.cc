@@ -161,10 +161,14 @@ void Observer::workGroupComplete(const WorkGroup* /*group*/) {
 
 void Observer::instructionExecuted(const WorkItem* item,
                                    const llvm::Instruction* instruction,
-                                   const oclgrind::TypedValue& /*result*/) {
+                                   const oclgrind::TypedValue& result) {
   ++trace_.instructions;
+  if (std::exchange(read_refused_, false)) {
+    std::fill_n(result.data, size_t{result.size} * result.num, 0);
+  }
   if (instruction->isIntDivRem() && trace_.division_by_zero.empty() &&
-      DividesByZero(*item, *instruction)) {
+      DividesByZero(*item, *instruction) &&
+      !analysis_.unused.contains(instruction)) {
     trace_.division_by_zero = Name(GlobalId(*item)) +
                               " divides an integer by zero" +
                               lines_.Quote(instruction);
@@ -332,6 +336,13 @@ void Observer::RefuseAccess(const Event& event, const Location& location) {
 
 void Observer::Fail(Fault::Kind kind, const WorkItem* item, bool writes,
                     const std::string& what) {
+  if (analysis_.unused.contains(InstructionOf(item))) {
+    if (trace_.unused_read.empty()) {
+      trace_.unused_read = FaultOf(kind, item, writes, what).description;
+    }
+    read_refused_ = true;
+    return;
+  }
   if (!stopping_) trace_.fault = FaultOf(kind, item, writes, what);
   stopping_ = true;
 }

@@ -108,6 +108,8 @@ class Observer : public oclgrind::Plugin {
 
   const oclgrind::KernelInvocation* invocation_ = nullptr;
   bool stopping_ = false;
+  // The present instruction has read nothing.
+  bool read_refused_ = false;
   size_t unit_ = 0;
   Point origin_{};
   // The counts of instructions at which the unit began, and must have ended.

@@ -9,7 +9,8 @@ namespace clharvest {
 
 Status OclgrindSimulator::Load(const std::string& bitcode,
                                const SourceLines& lines,
-                               const worker::PlanRequest& request) {
+                               const worker::PlanRequest& request,
+                               bool optimised) {
   lines_ = &lines;
   ASSIGN_OR_RETURN(const std::string isolated,
                    IsolateKernel(bitcode, request.kernel_name()));
@@ -20,7 +21,8 @@ Status OclgrindSimulator::Load(const std::string& bitcode,
     return Unavailable("Oclgrind cannot load the kernel");
   ASSIGN_OR_RETURN(kernel_,
                    builtins_.CreateKernel(*program_, request.kernel_name()));
-  ASSIGN_OR_RETURN(analysis_, Analyse(*kernel_->getFunction(), request));
+  ASSIGN_OR_RETURN(analysis_,
+                   Analyse(*kernel_->getFunction(), request, optimised));
   return OkStatus();
 }
 

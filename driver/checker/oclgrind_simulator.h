@@ -14,9 +14,10 @@ namespace clharvest {
 class OclgrindSimulator : public Simulator {
  public:
   // `bitcode` is the program's, and `lines` must outlive this. A failure's
-  // message says why the kernel cannot be checked.
+  // message says why the kernel cannot be checked. `optimised` is how devices
+  // build it.
   Status Load(const std::string& bitcode, const SourceLines& lines,
-              const worker::PlanRequest& request);
+              const worker::PlanRequest& request, bool optimised);
 
   const KernelFacts& facts() const { return analysis_.facts; }
 

@@ -21,6 +21,7 @@ void CheckerSession::LoadProgram(const v1::Program& program) {
   kernel_key_.clear();
   const BuildInput input = PrepareBuild(program);
   lines_.emplace(program.source(), input);
+  optimised_ = input.options.find("-cl-opt-disable") == std::string::npos;
   bitcode_ = CompileToBitcode(input);
 }
 
@@ -33,7 +34,7 @@ void CheckerSession::LoadKernel(const worker::PlanRequest& request) {
   planner_.reset();
   simulator_ = std::make_unique<OclgrindSimulator>();
   loaded_ = bitcode_.ok() && lines_
-                ? simulator_->Load(*bitcode_, *lines_, request)
+                ? simulator_->Load(*bitcode_, *lines_, request, optimised_)
                 : bitcode_.status();
   planner_ = std::make_unique<Planner>(simulator_->facts(), *simulator_);
 }

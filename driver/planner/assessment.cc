@@ -78,8 +78,9 @@ void Merge(const Trace& other, Trace& trace) {
   }
   if (!trace.image_overrun) trace.image_overrun = other.image_overrun;
   if (trace.race.empty()) trace.racers = other.racers;
-  for (const auto flaw : {&Trace::race, &Trace::divergent_barrier,
-                          &Trace::division_by_zero, &Trace::unset_local_read}) {
+  for (const auto flaw :
+       {&Trace::race, &Trace::divergent_barrier, &Trace::division_by_zero,
+        &Trace::unset_local_read, &Trace::unused_read}) {
     if ((trace.*flaw).empty()) trace.*flaw = other.*flaw;
   }
 }
@@ -160,6 +161,7 @@ double Merit(const KernelFacts& facts, const Assessment& assessment) {
   if (!trace.divergent_barrier.empty()) merit *= 0.001;
   if (!trace.division_by_zero.empty()) merit *= 0.05;
   if (!trace.unset_local_read.empty()) merit *= 0.1;
+  if (!trace.unused_read.empty()) merit *= 0.8;
   if (!IsPortable(assessment.plan)) merit *= 0.7;
   merit *= 0.25 + 0.75 * FiniteShare(trace);
   // Between launches that are otherwise alike, the smaller.

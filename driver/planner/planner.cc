@@ -101,6 +101,7 @@ worker::Planned Report(const Problem& problem, const Assessment& assessment,
   check.set_candidates(candidates);
   check.set_checked_items(trace.items);
   check.set_race(trace.race);
+  check.set_unused_read(trace.unused_read);
   if (trace.fault) {
     check.set_checked_items(
         std::min(trace.items + 1, Volume(ShapeOf(plan).global)));

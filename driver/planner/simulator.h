@@ -77,6 +77,7 @@ struct Trace {
   std::string divergent_barrier;
   std::string division_by_zero;
   std::string unset_local_read;
+  std::string unused_read;  // That would have been a fault.
   std::vector<Point> racers;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <chrono>
 #include <cstdio>
 #include <stdexcept>
 
@@ -38,6 +39,38 @@ cl_addressing_mode AddressingOf(const v1::Sampler& sampler) {
   }
 }
 
+// Says when there are samples enough.
+class Stopwatch {
+ public:
+  explicit Stopwatch(const worker::LaunchRequest& request)
+      : request_(request) {}
+
+  // STOP_UNSPECIFIED while there are not.
+  v1::Result::Stop After(const v1::Sample& sample) {
+    times_.push_back(sample.kernel_time_ns());
+    const std::chrono::duration<double> spent =
+        std::chrono::steady_clock::now() - start_;
+    const bool late =
+        request_.tolerance() > 0 && spent.count() >= request_.budget_seconds();
+    // Looking after every run would be slow, and would favour a lucky streak.
+    if (request_.tolerance() > 0 && times_.size() == next_look_) {
+      next_look_ += next_look_ / 2;
+      if (MedianIsSettled(times_, request_.tolerance()))
+        return v1::Result::TOLERANCE;
+    }
+    if (late) return v1::Result::BUDGET;
+    return std::ssize(times_) >= request_.runs() ? v1::Result::COUNT
+                                                 : v1::Result::STOP_UNSPECIFIED;
+  }
+
+ private:
+  const worker::LaunchRequest& request_;
+  std::chrono::steady_clock::time_point start_ =
+      std::chrono::steady_clock::now();
+  std::vector<int64_t> times_;
+  size_t next_look_ = 10;
+};
+
 }  // namespace
 
 MutedStdout::MutedStdout() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
@@ -70,15 +103,25 @@ Launch::Launch(const OpenDevice& device, const cl::Program& program,
   }
 }
 
-void Launch::Choose(InputSet inputs) {
+void Launch::Choose(InputSet inputs, std::vector<std::string> made) {
   for (int i = 0; i < plan_.arguments_size(); ++i) {
     if (plan_.arguments(i).argument().kind() != v1::Argument::VALUE) continue;
     const std::string value = ArgumentBytes(plan_, i, inputs);
     kernel_.setArg(static_cast<cl_uint>(i), value.size(), value.data());
   }
-  for (Transfer& transfer : transfers_) {
-    transfer.input = ArgumentBytes(plan_, transfer.argument, inputs);
+  for (size_t i = 0; i < transfers_.size(); ++i) {
+    transfers_[i].input =
+        made.empty() ? ArgumentBytes(plan_, transfers_[i].argument, inputs)
+                     : std::move(made[i]);
   }
+}
+
+std::vector<std::string> Launch::TakeInputs() {
+  std::vector<std::string> inputs;
+  inputs.reserve(transfers_.size());
+  for (Transfer& transfer : transfers_)
+    inputs.push_back(std::move(transfer.input));
+  return inputs;
 }
 
 std::optional<v1::Sample> Launch::Run() {
@@ -121,19 +164,26 @@ std::optional<int64_t> Launch::TimeOf(
 }
 
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
-                     const worker::LaunchRequest& request) {
+                     const worker::LaunchRequest& request, HostMemory& kept) {
   const MutedStdout muted;
+  HostMemory memory = std::exchange(kept, {});
+  if (memory.plan != request.plan().SerializeAsString()) memory = {};
   Launch launch(device, program, request, 0);
-  launch.Choose(InputSet::kMain);
+  launch.Choose(InputSet::kMain, std::move(memory.inputs));
+  for (size_t i = 0; i < memory.outputs.size(); ++i) {
+    launch.transfers()[i].output = std::move(memory.outputs[i]);
+  }
   launch.Run();
   worker::Timings timings;
-  while (timings.samples_size() < request.runs()) {
+  Stopwatch stopwatch(request);
+  while (timings.stopped_by() == v1::Result::STOP_UNSPECIFIED) {
     if (const std::optional<v1::Sample> sample = launch.Run()) {
       *timings.add_samples() = *sample;
+      timings.set_stopped_by(stopwatch.After(*sample));
       continue;
     }
     timings.set_dropped_samples(timings.dropped_samples() + 1);
-    if (timings.dropped_samples() > request.runs() + 10) {
+    if (timings.dropped_samples() > 2 * timings.samples_size() + 20) {
       throw std::runtime_error(
           "the device's timestamps are missing or run backwards");
     }

@@ -27,6 +27,14 @@ class MutedStdout {
   UniqueFd saved_;
 };
 
+// What a check leaves for the timed runs, should they come next.
+struct HostMemory {
+  std::string plan;  // Serialized.
+  // For each buffer and image, its main input and room for its output.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
 // A kernel with its memory allocated.
 class Launch {
  public:
@@ -41,8 +49,11 @@ class Launch {
   Launch(const OpenDevice& device, const cl::Program& program,
          const worker::LaunchRequest& request, size_t guard_bytes);
 
-  // Sets the values and inputs of the runs that follow.
-  void Choose(InputSet inputs);
+  // Sets the values and inputs of the runs that follow. The inputs are made
+  // unless `made` has them.
+  void Choose(InputSet inputs, std::vector<std::string> made = {});
+
+  std::vector<std::string> TakeInputs();
 
   // Writes all inputs to the device, runs the kernel and reads all back.
   // Returns no sample if a timestamp is impossible.
@@ -61,8 +72,8 @@ class Launch {
   cl::Kernel kernel_;
 };
 
-// Runs once to warm up, then takes the samples.
+// Runs once to warm up, then takes the samples. It uses up `kept`.
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
-                     const worker::LaunchRequest& request);
+                     const worker::LaunchRequest& request, HostMemory& kept);
 
 }  // namespace clharvest

@@ -41,7 +41,7 @@ class OutputCheck {
         launch_(device, program, request,
                 simulated_whole_ ? 4 << 10 : 64 << 10) {}
 
-  worker::Observations Observe() {
+  worker::Observations Observe(HostMemory& kept) {
     // cldrive repeats the run on its buffers of ones.
     const InputSet repeated =
         like_cldrive_ ? InputSet::kOther : InputSet::kMain;
@@ -58,6 +58,7 @@ class OutputCheck {
     const MutedStdout muted;
     Repeat();
     if (!seen_.trespass().empty()) return seen_;
+    if (!like_cldrive_) main_inputs_ = launch_.TakeInputs();
     launch_.Choose(like_cldrive_ ? InputSet::kMain : InputSet::kOther);
     Run(kGuardPattern);
     if (like_cldrive_) seen_.set_output_digest(OutputDigest());
@@ -66,10 +67,12 @@ class OutputCheck {
       if (!changed[i] && last.output == last.input) continue;
       seen_.set_wrote_output(true);
       seen_.set_input_sensitive(
-          !like_cldrive_ &&
-          ChangesDiffer(ArgumentBytes(plan_, last.argument), first_[i], last));
+          !like_cldrive_ && ChangesDiffer(main_inputs_[i], first_[i], last));
     }
     if (like_cldrive_) seen_.set_input_sensitive(!MatchesFirst());
+    kept = {plan_.SerializeAsString(),
+            like_cldrive_ ? launch_.TakeInputs() : std::move(main_inputs_),
+            std::move(first_)};
     return seen_;
   }
 
@@ -131,14 +134,17 @@ class OutputCheck {
   Launch launch_;
   // The outputs of the first run.
   std::vector<std::string> first_;
+  std::vector<std::string> main_inputs_;
   worker::Observations seen_;
 };
 
 }  // namespace
 
 worker::Observations Check(const OpenDevice& device, const cl::Program& program,
-                           const worker::LaunchRequest& request) {
-  return OutputCheck(device, program, request).Observe();
+                           const worker::LaunchRequest& request,
+                           HostMemory& kept) {
+  kept = {};
+  return OutputCheck(device, program, request).Observe(kept);
 }
 
 }  // namespace clharvest

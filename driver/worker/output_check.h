@@ -1,14 +1,15 @@
 #pragma once
 
 #include "clharvest/worker/driver.pb.h"
-#include "driver/worker/device_info.h"
+#include "driver/worker/launch.h"
 
 namespace clharvest {
 
 // Runs twice on one of the plan's sets of inputs and once on the other, with
 // guard regions around the buffers. Only the first run's printf text reaches
-// stdout. Failures are thrown as cl::Error.
+// stdout. The main inputs are left in `kept`. Failures are thrown as cl::Error.
 worker::Observations Check(const OpenDevice& device, const cl::Program& program,
-                           const worker::LaunchRequest& request);
+                           const worker::LaunchRequest& request,
+                           HostMemory& kept);
 
 }  // namespace clharvest

@@ -26,13 +26,6 @@ std::string WithOwnFileNames(std::string log, const BuildInput& input) {
                     "\ninput.cl:", fmt::format("\n{}:", kMainFileName));
 }
 
-// Source that compiles only if `type` has the size that the front end found.
-std::string SizeAssertion(const std::string& type, int64_t bytes) {
-  return fmt::format(
-      "typedef char clharvest_size_check[sizeof({}) == {} ? 1 : -1];\n", type,
-      bytes);
-}
-
 // Returns the log if the build fails.
 std::optional<std::string> Compile(const OpenDevice& device,
                                    const std::string& source,

@@ -34,13 +34,20 @@ void Session::Dispatch(const worker::DriverRequest& request,
       *reply.add_devices() = device_.description;
       return;
     case worker::DriverRequest::kBuild:
-      *reply.mutable_build() = Build(device_, request.build(), program_);
+      if (request.build().slot() == 0) programs_.clear();
+      memory_ = {};
+      *reply.mutable_build() =
+          Build(device_, request.build(), programs_[request.build().slot()]);
       return;
     case worker::DriverRequest::kCheck:
-      *reply.mutable_observations() = Check(device_, program_, request.check());
+      *reply.mutable_observations() =
+          Check(device_, programs_.at(request.check().slot()), request.check(),
+                memory_);
       return;
     case worker::DriverRequest::kTime:
-      *reply.mutable_timings() = Time(device_, program_, request.time());
+      *reply.mutable_timings() =
+          Time(device_, programs_.at(request.time().slot()), request.time(),
+               memory_);
       return;
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");

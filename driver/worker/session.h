@@ -1,13 +1,16 @@
 #pragma once
 
 #include <CL/opencl.hpp>
+#include <map>
 
 #include "clharvest/worker/driver.pb.h"
 #include "driver/worker/device_info.h"
+#include "driver/worker/launch.h"
 
 namespace clharvest {
 
-// A driver worker's state: its device, and the program that it built last.
+// A driver worker's state: its device, its programs, and the host memory of its
+// last check.
 class Session {
  public:
   // Every exception from the OpenCL bindings ends here, as part of the reply.
@@ -20,7 +23,8 @@ class Session {
                 worker::DriverReply& reply);
 
   OpenDevice device_;
-  cl::Program program_;
+  std::map<int, cl::Program> programs_;
+  HostMemory memory_;
 };
 
 }  // namespace clharvest

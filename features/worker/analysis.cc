@@ -16,6 +16,7 @@
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "features/worker/function_counts.h"
+#include "features/worker/own_names.h"
 #include "features/worker/signature.h"
 
 namespace clharvest {
@@ -54,8 +55,9 @@ bool IsInBody(clang::SourceLocation location,
 
 class KernelCollector : public clang::ASTConsumer {
  public:
-  KernelCollector(const DiagnosticLog& log, worker::Analysis& analysis)
-      : log_(log), analysis_(analysis) {}
+  KernelCollector(const DiagnosticLog& log, bool want_own_names,
+                  worker::Analysis& analysis)
+      : log_(log), want_own_names_(want_own_names), analysis_(analysis) {}
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::FunctionDecl*> functions;
@@ -88,27 +90,33 @@ class KernelCollector : public clang::ASTConsumer {
       if (grewe) *kernel.mutable_grewe() = *grewe;
     }
     if (!any_parses) analysis_.clear_kernels();
+    if (!want_own_names_ || !any_parses || !log_.errors().empty()) return;
+    if (const auto names = OwnNamesOf(context))
+      *analysis_.mutable_own_names() = *names;
   }
 
  private:
   const DiagnosticLog& log_;
+  bool want_own_names_;
   worker::Analysis& analysis_;
 };
 
 class CollectKernels : public clang::ASTFrontendAction {
  public:
-  CollectKernels(const DiagnosticLog& log, worker::Analysis& analysis)
-      : log_(log), analysis_(analysis) {}
+  CollectKernels(const DiagnosticLog& log, bool want_own_names,
+                 worker::Analysis& analysis)
+      : log_(log), want_own_names_(want_own_names), analysis_(analysis) {}
 
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(
       clang::CompilerInstance& /*compiler*/,
       llvm::StringRef /*file*/) override {
-    return std::make_unique<KernelCollector>(log_, analysis_);
+    return std::make_unique<KernelCollector>(log_, want_own_names_, analysis_);
   }
 
  private:
   const DiagnosticLog& log_;
+  bool want_own_names_;
   worker::Analysis& analysis_;
 };
 
@@ -185,7 +193,7 @@ worker::Analysis Analyze(const worker::AnalysisRequest& request) {
     compiler.createDiagnostics(&log, /*ShouldOwnClient=*/false);
     compiler.createFileManager(Files(request.program(), folder));
     compiler.setVerboseOutputStream(llvm::nulls());
-    CollectKernels action(log, analysis);
+    CollectKernels action(log, request.want_own_names(), analysis);
     compiler.ExecuteAction(action);
   }
   analysis.set_status(log.errors().empty() ? v1::PARSED : v1::PARSE_ERROR);

@@ -87,6 +87,7 @@ Workspace::Workspace() : root_(ScratchFolder::Create().value()) {
                   {"OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"},
                   {"OCL_ICD_FILENAMES", std::nullopt},
                   {"CLHARVEST_DB", std::nullopt},
+                  {"CLHARVEST_LOCK_FILE", root_.path() / "lock"},
                   {"CLHARVEST_OCLGRIND", std::nullopt}};
 }
 

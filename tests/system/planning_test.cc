@@ -141,6 +141,17 @@ TEST_F(Planning, CldrivesLaunchIsCheckedToo) {
               ElementsAre("OUT_OF_BOUNDS,1", "OUT_OF_BOUNDS,1"));
 }
 
+TEST_F(Planning, StrayReadThatCompilersDropIsOnlyNoted) {
+  const std::string source =
+      "kernel void A(global int* a, int n) { int x = a[n] + 1; "
+      "a[get_global_id(0)]++; }";
+  Run(source, "id", {"--inputs", "cldrive"});
+  EXPECT_THAT(
+      Run(source, "outcome, detail LIKE 'harmless%'",
+          {"--inputs", "cldrive", "--build-options", "-cl-opt-disable"}),
+      ElementsAre("PASS,1", "OUT_OF_BOUNDS,0"));
+}
+
 TEST_F(Planning, SizeThatOutgrowsAFixedArrayDoesNotFit) {
   EXPECT_THAT(
       Run(R"(kernel void A(global int* a) {

@@ -149,6 +149,18 @@ TEST(BufferContent, HalvesAreRoundedToNearestEven) {
   EXPECT_EQ(half(1 << 20), 0x7C00);
 }
 
+// Of 100 times, the 95% interval runs from the 40th to the 61st.
+TEST(Timing, MedianIsSettledByItsConfidenceInterval) {
+  std::vector<int64_t> times(100, 1000);
+  std::fill_n(times.begin(), 39, 1);
+  std::fill_n(times.rbegin(), 39, 1'000'000);
+  EXPECT_TRUE(MedianIsSettled(times, 0.001));
+  times[50] = 1060;
+  EXPECT_FALSE(MedianIsSettled(times, 0.05));
+  EXPECT_TRUE(MedianIsSettled(times, 0.07));
+  EXPECT_FALSE(MedianIsSettled({5, 5, 5, 5, 5}, 0.5));
+}
+
 TEST(Timing, ImpossibleTimestampsGiveNoTime) {
   EXPECT_EQ(TotalTime({{100, 130}, {140, 140}, {150, 155}}, 1000), 35);
   EXPECT_EQ(TotalTime({{100, 100}, {100, 100}}, 1000), 1000);

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace clharvest {
+
+// Threads that nobody waits for. The destructor stops and joins them.
+// Thread-safe.
+class Background {
+ public:
+  ~Background() {
+    for (Task& task : tasks_) task.thread.request_stop();
+  }
+
+  void Start(std::function<void(const std::stop_token&)> body) {
+    const std::scoped_lock lock(mutex_);
+    tasks_.remove_if([](const Task& task) { return task.done.load(); });
+    Task& task = tasks_.emplace_back();
+    task.thread = std::jthread(
+        [&task, body = std::move(body)](const std::stop_token& stop) {
+          body(stop);
+          task.done = true;
+        });
+  }
+
+ private:
+  struct Task {
+    std::atomic<bool> done = false;
+    std::jthread thread;
+  };
+
+  std::mutex mutex_;
+  std::list<Task> tasks_;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,50 @@
+// The jobs that drive kernels. Their rows say who runs them and how far they
+// are, so that any process can list, follow, cancel or carry on any of them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/claimant.h"
+#include "clharvest/v1/service.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+// `request` has complete settings.
+int64_t AddDriveJob(Connection& connection, v1::DriveRequest request);
+
+// The latest job that asked for the same work, unless it is done or running.
+std::optional<int64_t> FindUnfinishedJob(Connection& connection,
+                                         const v1::DriveRequest& request);
+
+// The jobs that a server was running when it ended.
+std::vector<int64_t> FindServersJobs(Connection& connection);
+
+// As it was added.
+StatusOr<v1::DriveRequest> LoadJobRequest(Connection& connection, int64_t id);
+
+void ClaimJob(Connection& connection, int64_t id, const Claimant& owner,
+              bool for_server);
+
+// False once it has been cancelled, or claimed by another.
+bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner);
+
+void SetPendingLaunches(Connection& connection, int64_t id, int64_t pending);
+void AddProgress(Connection& connection, int64_t id, int64_t finished,
+                 int64_t found);
+
+// Without a status, the job is left as interrupted.
+void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,
+                const std::optional<Status>& status);
+
+StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id);
+v1::ListJobsResponse ListJobs(Connection& connection);
+StatusOr<v1::Job> CancelJob(Connection& connection, int64_t id);
+
+// Some of the job's results, in order, from the first whose id is greater.
+std::vector<v1::Result> LoadJobResults(Connection& connection, int64_t id,
+                                       int64_t after);
+
+}  // namespace clharvest

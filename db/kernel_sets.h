@@ -1,0 +1,47 @@
+// Sets of kernel ids. Triggers keep those that say what work is left, so that
+// finding it reads a bit for each result and not a row.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/result.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+class KernelSet {
+ public:
+  // The kernels that have a source.
+  static KernelSet Drivable(Connection& connection);
+  static KernelSet DrivableOf(Connection& connection,
+                              const std::string& origin);
+  // Those that have an attempt in the series, which may be a scope's own.
+  static KernelSet Attempted(Connection& connection, const std::string& series);
+  // Those that have an attempt at some size in the scope.
+  static KernelSet SizedIn(Connection& connection, const std::string& scope);
+  // Those that have an attempt with this outcome in the scope.
+  static KernelSet WithOutcome(Connection& connection, const std::string& scope,
+                               v1::Outcome outcome);
+
+  void Add(int64_t id);
+  int64_t size() const;
+  // The least id that is greater than `id`.
+  std::optional<int64_t> After(int64_t id) const;
+  std::vector<int64_t> Ids() const;
+
+  KernelSet& operator|=(const KernelSet& other);
+  KernelSet operator&(const KernelSet& other) const;
+  KernelSet operator-(const KernelSet& other) const;
+
+ private:
+  static KernelSet Load(Connection& connection, const std::string& name);
+  uint64_t& Chunk(size_t number);
+  uint64_t ChunkOr0(size_t number) const;
+
+  std::vector<uint64_t> chunks_;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,250 @@
+#include "driver/launch_queue.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "driver/verdict.h"
+
+namespace clharvest {
+namespace {
+
+// Bounds the work that a kill can lose, and how long others wait for the
+// machine.
+constexpr std::chrono::seconds kLongestWait(2);
+constexpr std::chrono::milliseconds kLongestTurn(500);
+// A larger launch is timed while the worker still has its inputs.
+constexpr int64_t kLargestWaitingBytes = 1 << 20;
+
+// Every result of a launch starts from this.
+void ClearObserved(v1::Result& result) {
+  result.clear_phase();
+  result.clear_output_digest();
+  result.clear_printf_output();
+}
+
+}  // namespace
+
+Status LaunchQueue::AddSettled(size_t program, v1::Result result,
+                               const Verdict& verdict) {
+  return Add({program, {std::move(result)}, verdict});
+}
+
+Status LaunchQueue::AddLaunch(size_t program, v1::Result result) {
+  // What could not be simulated may well hang.
+  if (result.memory_check() == v1::Result::NONE) RETURN_IF_ERROR(Flush());
+  Entry entry{program, {std::move(result)}};
+  RETURN_IF_ERROR(Check(entry));
+  RETURN_IF_ERROR(Recover(entry));
+  return Add(std::move(entry));
+}
+
+Status LaunchQueue::Add(Entry entry) {
+  if (entries_.empty()) waiting_since_ = Clock::now();
+  const bool large =
+      entry.to_time &&
+      TransferredBytes(entry.finding.result.plan()) > kLargestWaitingBytes;
+  // A slow launch's timed runs may be the first to time out.
+  const bool slow =
+      entry.to_time &&
+      entry.time_left.count() < 0.98 * in_.task.settings.timeout_seconds();
+  NoteTimeout(entry);
+  entries_.push_back(std::move(entry));
+  const bool due = large || slow || in_.machine.IsIdle() ||
+                   Clock::now() - waiting_since_ > kLongestWait;
+  return due ? Flush() : OkStatus();
+}
+
+Status LaunchQueue::Flush() {
+  while (!entries_.empty()) {
+    if (entries_.front().to_time) RETURN_IF_ERROR(TimeInTurn());
+    std::vector<Finding> findings;
+    while (!entries_.empty() && !entries_.front().to_time) {
+      findings.push_back(Conclude(std::move(entries_.front())));
+      entries_.pop_front();
+    }
+    RETURN_IF_ERROR(sink_(std::move(findings)));
+  }
+  return OkStatus();
+}
+
+Status LaunchQueue::Salvage() {
+  std::erase_if(entries_, [](const Entry& entry) {
+    return entry.to_time || entry.failed;
+  });
+  return Flush();
+}
+
+std::optional<int64_t> LaunchQueue::TimedOutAt(int64_t kernel_id) const {
+  const auto found = timed_out_at_.find(kernel_id);
+  return found == timed_out_at_.end() ? std::nullopt
+                                      : std::optional(found->second);
+}
+
+size_t LaunchQueue::FirstWaiting(size_t otherwise) const {
+  const auto waiting = std::ranges::find_if(entries_, &Entry::to_time);
+  return waiting == entries_.end() ? otherwise : waiting->program;
+}
+
+// Settles the entry if its program can no longer be built.
+StatusOr<bool> LaunchQueue::EnsureBuilt(Entry& entry) {
+  ASSIGN_OR_RETURN(const Build build, builds_.Ensure(entry.program));
+  if (!build.failure) return true;
+  if (build.failure->outcome == v1::PROGRAM_COMPILATION_FAILURE) {
+    return Unavailable("{} built a program once but not again: {}",
+                       in_.device.name(), build.failure->detail);
+  }
+  entry.finding.result.set_phase(v1::Result::BUILD);
+  entry.verdict = *build.failure;
+  entry.to_time = entry.failed = false;
+  return false;
+}
+
+Status LaunchQueue::Check(Entry& entry) {
+  v1::Result& result = entry.finding.result;
+  ClearObserved(result);
+  entry.time_left = Seconds(in_.task.settings.timeout_seconds());
+  ASSIGN_OR_RETURN(const bool built, EnsureBuilt(entry));
+  if (!built) return OkStatus();
+  ASSIGN_OR_RETURN(const auto pass,
+                   in_.machine.Share(in_.stop, in_.LockName()));
+  ASSIGN_OR_RETURN(const Answer answer, Ask(entry, v1::Result::CHECK));
+  result.set_printf_output(answer.printed);
+  if (entry.failed) return OkStatus();
+  const worker::Observations& seen = answer.reply.observations();
+  entry.verdict = JudgeOutput(seen, in_.task.settings.inputs());
+  if (entry.verdict.outcome == v1::OUT_OF_BOUNDS) {
+    // What was written beyond the guard regions may have damaged the worker.
+    builds_.worker().Retire();
+    entry.failed = true;
+    return OkStatus();
+  }
+  result.set_output_digest(seen.output_digest());
+  entry.to_time =
+      entry.verdict.outcome == v1::PASS || in_.task.settings.time_all();
+  return OkStatus();
+}
+
+// The caller owns the device, and the worker holds the program.
+Status LaunchQueue::Time(Entry& entry) {
+  ASSIGN_OR_RETURN(const Answer answer, Ask(entry, v1::Result::TIMING));
+  if (entry.failed) return OkStatus();
+  const worker::Timings& timings = answer.reply.timings();
+  entry.failed = timings.samples().empty();
+  if (entry.failed) return Internal("a worker returned no timed runs");
+  RecordTimes(timings, entry.finding.result);
+  entry.finding.samples.assign(timings.samples().begin(),
+                               timings.samples().end());
+  return OkStatus();
+}
+
+Status LaunchQueue::TimeInTurn() {
+  ASSIGN_OR_RETURN(const bool built, EnsureBuilt(entries_.front()));
+  if (!built) return OkStatus();
+  Entry* last = nullptr;
+  {
+    ASSIGN_OR_RETURN(const auto pass,
+                     in_.machine.Own(in_.stop, in_.LockName()));
+    const Clock::time_point end = Clock::now() + kLongestTurn;
+    for (Entry& entry : entries_) {
+      if (!entry.to_time) continue;
+      if (builds_.Held(entry.program) == nullptr) break;
+      last = &entry;
+      RETURN_IF_ERROR(Time(entry));
+      if (Clock::now() > end) break;
+    }
+  }
+  if (last == nullptr)
+    return Internal("a worker lost a program that it had built");
+  RETURN_IF_ERROR(Recover(*last));
+  NoteTimeout(*last);
+  return OkStatus();
+}
+
+// An earlier kernel can damage a worker without crashing it. A failure is
+// blamed on the kernel only if it shows in a fresh worker, with a build of its
+// own, and the device then still works.
+Status LaunchQueue::Recover(Entry& entry) {
+  while (entry.failed) {
+    const bool merged = entry.finding.result.merged_build();
+    if (!builds_.worker().MayHaveInherited(entry.verdict, merged ? 0 : 2)) {
+      RETURN_IF_ERROR(builds_.ConfirmBlame(entry.program, entry.verdict));
+      entry.failed = false;
+      break;
+    }
+    builds_.KeepApart(entry.program);
+    RETURN_IF_ERROR(Check(entry));
+    if (!entry.to_time) continue;
+    ASSIGN_OR_RETURN(const auto pass,
+                     in_.machine.Own(in_.stop, in_.LockName()));
+    RETURN_IF_ERROR(Time(entry));
+  }
+  return OkStatus();
+}
+
+// Waiting for the machine does not count against the time that is left.
+StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
+  v1::Result& result = entry.finding.result;
+  const v1::DriveSettings& settings = in_.task.settings;
+  const Build& build = *builds_.Held(entry.program);
+  result.set_merged_build(build.merged);
+  worker::DriverRequest request;
+  worker::LaunchRequest& launch = phase == v1::Result::CHECK
+                                      ? *request.mutable_check()
+                                      : *request.mutable_time();
+  for (const worker::BuiltKernel& kernel : build.report.kernels()) {
+    if (kernel.name() == result.kernel_name())
+      launch.set_kernel_name(kernel.runtime_name());
+  }
+  launch.set_slot(build.slot);
+  *launch.mutable_plan() = result.plan();
+  launch.set_inputs(settings.inputs());
+  launch.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
+  launch.set_tolerance(settings.auto_runs().tolerance());
+  launch.set_budget_seconds(std::min(settings.auto_runs().budget_seconds(),
+                                     entry.time_left.count() / 2));
+  const Clock::time_point start = Clock::now();
+  ASSIGN_OR_RETURN(Answer answer,
+                   builds_.worker().Ask(request, entry.time_left, in_.stop));
+  entry.time_left -= Clock::now() - start;
+  entry.to_time = false;
+  entry.failed = answer.failure.has_value();
+  if (answer.failure) {
+    entry.verdict = *answer.failure;
+    result.set_phase(phase);
+  }
+  return answer;
+}
+
+void LaunchQueue::NoteTimeout(const Entry& entry) {
+  if (entry.verdict.outcome != v1::DRIVER_TIMEOUT) return;
+  const v1::Result& result = entry.finding.result;
+  int64_t& least =
+      timed_out_at_.try_emplace(result.static_features_id(), result.gsize())
+          .first->second;
+  least = std::min(least, result.gsize());
+}
+
+Finding LaunchQueue::Conclude(Entry entry) const {
+  v1::Result& result = entry.finding.result;
+  const v1::DriveSettings& settings = in_.task.settings;
+  std::vector<std::string> lines;
+  if (entry.verdict.outcome == v1::DRIVER_TIMEOUT) {
+    lines.push_back(fmt::format("after {:g} s, {}",
+                                result.phase() == v1::Result::BUILD
+                                    ? settings.build_timeout_seconds()
+                                    : settings.timeout_seconds(),
+                                entry.verdict.detail));
+  } else if (!entry.verdict.detail.empty()) {
+    lines.push_back(entry.verdict.detail);
+  }
+  if (result.memory_check() != v1::Result::MEMORY_CHECK_UNSPECIFIED) {
+    for (std::string& remark : Remarks(result.plan().check())) {
+      lines.push_back(std::move(remark));
+    }
+  }
+  result.set_outcome(entry.verdict.outcome);
+  result.set_detail(Join(lines, "\n"));
+  return std::move(entry.finding);
+}
+
+}  // namespace clharvest

@@ -1,0 +1,69 @@
+// Takes planned launches to their results. Each is checked at once, beside
+// other work. While there is such, those that are to be timed wait, and are
+// then timed in turn, so that the machine is emptied once for many of them.
+#pragma once
+
+#include <chrono>
+#include <deque>
+
+#include "driver/task_builds.h"
+
+namespace clharvest {
+
+// Findings reach the sink in the order in which they were added.
+class LaunchQueue {
+ public:
+  LaunchQueue(const TaskContext& context, TaskBuilds& builds,
+              const FindingSink& sink)
+      : in_(context), builds_(builds), sink_(sink) {}
+
+  // A result that needs no launch.
+  Status AddSettled(size_t program, v1::Result result, const Verdict& verdict);
+
+  // `result` has a plan that fits the device.
+  Status AddLaunch(size_t program, v1::Result result);
+
+  // Times what waits, and gives all to the sink.
+  Status Flush();
+
+  // After a failure: gives the sink what is complete.
+  Status Salvage();
+
+  // The least number of work-items at which the kernel has timed out, if any.
+  std::optional<int64_t> TimedOutAt(int64_t kernel_id) const;
+
+  // The first program that has a launch waiting, or else `otherwise`.
+  size_t FirstWaiting(size_t otherwise) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Entry {
+    size_t program = 0;
+    Finding finding;
+    Verdict verdict;
+    bool to_time = false;
+    // The worker died or reported an error.
+    bool failed = false;
+    Seconds time_left{};
+  };
+
+  Status Add(Entry entry);
+  Status Check(Entry& entry);
+  Status Time(Entry& entry);
+  Status TimeInTurn();
+  Status Recover(Entry& entry);
+  StatusOr<bool> EnsureBuilt(Entry& entry);
+  StatusOr<Answer> Ask(Entry& entry, v1::Result::Phase phase);
+  void NoteTimeout(const Entry& entry);
+  Finding Conclude(Entry entry) const;
+
+  const TaskContext& in_;
+  TaskBuilds& builds_;
+  const FindingSink& sink_;
+  std::deque<Entry> entries_;
+  Clock::time_point waiting_since_;
+  std::map<int64_t, int64_t> timed_out_at_;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,59 @@
+// The work that a driver is given, and what it gives back.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "clharvest/v1/service.pb.h"
+#include "clharvest/worker/checker.pb.h"
+#include "clharvest/worker/front_end.pb.h"
+
+namespace clharvest {
+
+struct KernelTask {
+  int64_t id = 0;
+  // Empty for the row that stands for a source with no known kernel. It gets a
+  // result only if the program does not build or holds no kernel.
+  std::string name;
+  std::optional<v1::Signature> signature;
+  std::vector<v1::DynamicParams> sizes;  // Canonical.
+};
+
+struct ProgramTask {
+  v1::Program program;  // Canonical.
+  // Without them, it is built alone.
+  std::optional<worker::OwnNames> own_names;
+  std::vector<KernelTask> kernels;
+};
+
+// The work on some programs for one device. It is complete in itself.
+struct Task {
+  std::vector<ProgramTask> programs;
+  v1::DriveSettings settings;  // Complete. Its devices and sizes are ignored.
+};
+
+// A result that is yet to be stored. One that has no requested_size holds for
+// all of the kernel's sizes.
+struct Finding {
+  v1::Result result;
+  std::vector<v1::Sample> samples;
+};
+
+using FindingSink = std::function<Status(std::vector<Finding>)>;
+
+// Plans that were made for one device and serve the next, by a digest of what
+// they depend on.
+using PlanCache = std::map<std::string, worker::Planned>;
+
+struct TaskReport {
+  // For each program, the kernels that the device found in it.
+  std::vector<std::vector<std::string>> kernel_names;
+  // Launches that were left out after a timeout.
+  int64_t skipped = 0;
+};
+
+}  // namespace clharvest

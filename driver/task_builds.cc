@@ -1,0 +1,157 @@
+#include "driver/task_builds.h"
+
+#include "base/strings.h"
+#include "driver/merged_program.h"
+
+namespace clharvest {
+namespace {
+
+// With less, a compiler may fail for want of room, and not say so.
+constexpr uintmax_t kLeastScratchBytes = 16 << 20;
+
+}  // namespace
+
+TaskBuilds::TaskBuilds(const TaskContext& context,
+                       std::unique_ptr<DeviceWorker>& worker)
+    : in_(context), worker_(worker) {
+  for (const ProgramTask& program : in_.task.programs) {
+    programs_.push_back({program.own_names && TakesMergedBuilds(in_.device)});
+  }
+}
+
+StatusOr<Build> TaskBuilds::Ensure(size_t program) {
+  while (Held(program) == nullptr) {
+    RETURN_IF_ERROR(EnsureWorker());
+    const std::vector<size_t> members = CompanyOf(program);
+    if (members.size() > 1) {
+      RETURN_IF_ERROR(BuildTogether(members));
+      continue;
+    }
+    ASSIGN_OR_RETURN(const std::optional<Build> build, BuildAlone(program));
+    if (build && build->failure) {
+      RETURN_IF_ERROR(ConfirmBlame(program, *build->failure));
+      return *build;
+    }
+    programs_[program].build = build;
+  }
+  return *Held(program);
+}
+
+const Build* TaskBuilds::Held(size_t program) const {
+  const std::optional<Build>& build = programs_[program].build;
+  return build && worker_ != nullptr && worker_->healthy() ? &*build : nullptr;
+}
+
+Status TaskBuilds::ConfirmBlame(size_t program, const Verdict& failure) {
+  const Status proof = EnsureWorker();
+  if (absl::IsUnavailable(proof)) {
+    return Unavailable("{}\nBefore that, {} had ended in {}: {}",
+                       MessageOf(proof),
+                       in_.task.programs[program].program.path(),
+                       v1::Outcome_Name(failure.outcome), failure.detail);
+  }
+  RETURN_IF_ERROR(proof);
+  std::error_code unknown;
+  const std::filesystem::path scratch =
+      std::filesystem::temp_directory_path(unknown);
+  if (std::filesystem::space(scratch, unknown).available < kLeastScratchBytes) {
+    return ResourceExhausted(
+        "the disk that holds {} is full, so builds cannot be trusted",
+        scratch.string());
+  }
+  return OkStatus();
+}
+
+Status TaskBuilds::EnsureWorker() {
+  if (worker_ != nullptr && worker_->healthy()) return OkStatus();
+  for (State& state : programs_) state.build.reset();
+  next_slot_ = 0;
+  ASSIGN_OR_RETURN(const auto pass,
+                   in_.machine.Share(in_.stop, in_.LockName()));
+  worker_.reset();
+  ASSIGN_OR_RETURN(worker_, DeviceWorker::Start(in_.device, in_.address,
+                                                in_.limits, in_.stop));
+  return OkStatus();
+}
+
+std::vector<size_t> TaskBuilds::CompanyOf(size_t program) const {
+  const auto options = [&](size_t i) {
+    return in_.task.programs[i].program.build_options();
+  };
+  std::vector<size_t> members;
+  for (size_t i = 0; programs_[program].mergeable && i < programs_.size();
+       ++i) {
+    if (programs_[i].mergeable && !programs_[i].build &&
+        options(i) == options(program)) {
+      members.push_back(i);
+    }
+  }
+  return members;
+}
+
+Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
+  std::vector<const ProgramTask*> tasks;
+  tasks.reserve(members.size());
+  for (const size_t member : members)
+    tasks.push_back(&in_.task.programs[member]);
+  worker::BuildRequest request;
+  *request.mutable_program() = MergePrograms(tasks);
+  ASSIGN_OR_RETURN(const Answer answer, Ask(request));
+  const worker::BuildReport& report = answer.reply.build();
+  // Only a single build may fail a program, or give it a log.
+  const std::set<size_t> at_fault =
+      MembersAtFault(report.log(), members.size());
+  for (size_t i = 0; i < members.size(); ++i) {
+    State& state = programs_[members[i]];
+    if (answer.failure || !report.built()) {
+      state.mergeable = !at_fault.empty() && !at_fault.contains(i);
+      continue;
+    }
+    Build build{.report = ReportOfMember(report, i),
+                .slot = next_slot_ - 1,
+                .merged = true};
+    const auto& built = build.report.kernels();
+    state.mergeable =
+        std::ranges::all_of(tasks[i]->kernels, [&](const KernelTask& kernel) {
+          return std::any_of(built.begin(), built.end(),
+                             [&](const auto& other) {
+                               return other.name() == kernel.name &&
+                                      other.opencl_error().empty();
+                             });
+        });
+    if (state.mergeable) state.build = std::move(build);
+  }
+  return OkStatus();
+}
+
+StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
+  const ProgramTask& task = in_.task.programs[program];
+  worker::BuildRequest request;
+  *request.mutable_program() = task.program;
+  for (const auto& [type, bytes] : TypeSizesOf(task)) {
+    (*request.mutable_type_sizes())[type] = bytes;
+  }
+  ASSIGN_OR_RETURN(const Answer answer, Ask(request));
+  if (answer.failure && worker_->MayHaveInherited(*answer.failure, 1))
+    return std::nullopt;
+  Build build{answer.failure, answer.reply.build(),
+              answer.complaint.empty() ? "" : "\n" + answer.complaint,
+              next_slot_ - 1};
+  if (!build.failure && !build.report.built()) {
+    build.failure = {v1::PROGRAM_COMPILATION_FAILURE, build.report.log()};
+  }
+  return build;
+}
+
+StatusOr<Answer> TaskBuilds::Ask(worker::BuildRequest request) {
+  request.set_slot(next_slot_++);
+  request.set_max_log_bytes(in_.limits.log_bytes);
+  worker::DriverRequest message;
+  *message.mutable_build() = std::move(request);
+  ASSIGN_OR_RETURN(const auto pass,
+                   in_.machine.Share(in_.stop, in_.LockName()));
+  return worker_->Ask(
+      message, Seconds(in_.task.settings.build_timeout_seconds()), in_.stop);
+}
+
+}  // namespace clharvest

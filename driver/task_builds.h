@@ -1,0 +1,82 @@
+// A device worker, and those of a task's programs that it holds.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/machine.h"
+#include "driver/device_worker.h"
+#include "driver/task.h"
+
+namespace clharvest {
+
+// What every step of one task needs.
+struct TaskContext {
+  const v1::Device& device;
+  const DeviceAddress& address;
+  const Task& task;
+  const Limits& limits;
+  Machine& machine;
+  const std::stop_token& stop;
+
+  // The name to lock the device by. Empty if it is the machine's own cores.
+  std::string LockName() const {
+    return device.type() == "CPU" || device.type() == "Emulator"
+               ? ""
+               : device.name();
+  }
+};
+
+struct Build {
+  std::optional<Verdict> failure;
+  worker::BuildReport report;
+  // What the runtime said of a kernel that it cannot make.
+  std::string complaint;
+  int slot = 0;
+  bool merged = false;
+};
+
+// Programs are known by their place in the task. No pass may be held during a
+// call that can fail.
+class TaskBuilds {
+ public:
+  // `worker` may be null, and is replaced as needed.
+  TaskBuilds(const TaskContext& context, std::unique_ptr<DeviceWorker>& worker);
+
+  // Leaves a healthy worker that holds the program, or says why there is none.
+  // Others that are yet to be finished may be built with it.
+  StatusOr<Build> Ensure(size_t program);
+
+  // Null unless a healthy worker holds the program.
+  const Build* Held(size_t program) const;
+
+  DeviceWorker& worker() const { return *worker_; }
+
+  void KeepApart(size_t program) { programs_[program].mergeable = false; }
+  // It needs no more builds.
+  void Finish(size_t program) { KeepApart(program); }
+
+  // Fails if `failure` may be the device's or the disk's, and not the kernel's.
+  Status ConfirmBlame(size_t program, const Verdict& failure);
+
+ private:
+  struct State {
+    bool mergeable = false;
+    std::optional<Build> build;
+  };
+
+  Status EnsureWorker();
+  std::vector<size_t> CompanyOf(size_t program) const;
+  Status BuildTogether(const std::vector<size_t>& members);
+  // Nothing if a fresh worker should try again.
+  StatusOr<std::optional<Build>> BuildAlone(size_t program);
+  StatusOr<Answer> Ask(worker::BuildRequest request);
+
+  const TaskContext& in_;
+  std::unique_ptr<DeviceWorker>& worker_;
+  std::vector<State> programs_;
+  int next_slot_ = 0;
+};
+
+}  // namespace clharvest

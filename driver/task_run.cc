@@ -1,0 +1,203 @@
+#include "driver/task_run.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/launch_size.h"
+#include "base/version.h"
+#include "driver/launch_queue.h"
+#include "driver/launch_spec.h"
+#include "driver/verdict.h"
+
+namespace clharvest {
+namespace {
+
+// One program's part of a task.
+class ProgramRun {
+ public:
+  ProgramRun(const TaskContext& context, size_t program, LaunchQueue& queue,
+             IdlePool<CheckerProcess>& idle_checkers, PlanCache& plans)
+      : in_(context),
+        settings_(context.task.settings),
+        program_(program),
+        queue_(queue),
+        checker_(context.task.programs[program].program, context.limits,
+                 idle_checkers),
+        plans_(plans) {}
+
+  Status RunKernel(const KernelTask& kernel, const Build& build) {
+    v1::Result result = NewResult(kernel);
+    if (build.failure) return FailBuild(kernel, *build.failure);
+    const auto& kernels = build.report.kernels();
+    if (kernels.empty()) {
+      return Settle(result, {v1::NO_KERNELS, "the program holds no kernel"});
+    }
+    if (kernel.name.empty()) return OkStatus();
+    const auto built = std::find_if(
+        kernels.begin(), kernels.end(),
+        [&](const auto& other) { return other.name() == kernel.name; });
+    if (built == kernels.end()) {
+      return Settle(
+          result,
+          {v1::NO_KERNELS,
+           "as this device builds it, the program holds no such kernel"});
+    }
+    if (!built->opencl_error().empty()) {
+      return FailBuild(kernel,
+                       {v1::CL_ERROR, built->opencl_error() + build.complaint});
+    }
+    result.set_work_item_local_mem_size(built->local_memory_bytes());
+    result.set_work_item_private_mem_size(built->private_memory_bytes());
+    const std::optional<v1::Signature> signature =
+        ChooseSignature(kernel.signature, *built, build.report);
+    if (!signature) {
+      return Settle(result,
+                    {v1::UNSUPPORTED_ARGUMENTS,
+                     "neither the front end nor the runtime can say what "
+                     "the arguments are on this device"});
+    }
+    if (const auto refusal = RefuseSignature(*signature, settings_.inputs())) {
+      return Settle(result, *refusal);
+    }
+    worker::PlanRequest request;
+    request.set_kernel_name(kernel.name);
+    *request.mutable_signature() = *signature;
+    request.set_inputs(settings_.inputs());
+    request.set_seed(settings_.seed());
+    request.set_max_launch_bytes(in_.limits.launch_bytes);
+    // The job has tried this already, but only with the front end's signature.
+    const auto bound = BindSpec(settings_.launch(), kernel.name, *signature);
+    if (bound.ok()) *request.mutable_launch() = *bound;
+    for (const v1::DynamicParams& size : kernel.sizes) {
+      if (Skips(kernel, size)) continue;
+      *request.mutable_size() = size;
+      RETURN_IF_ERROR(
+          bound.ok()
+              ? PlanAndLaunch(request, *built, AtSize(result, size))
+              : Settle(AtSize(result, size), {v1::INVALID_DYNAMIC_PARAMS,
+                                              MessageOf(bound.status())}));
+    }
+    return OkStatus();
+  }
+
+  int64_t skipped() const { return skipped_; }
+
+ private:
+  bool Skips(const KernelTask& kernel, const v1::DynamicParams& size) {
+    const bool skips =
+        settings_.skip_after_timeout() &&
+        size.global_size() > queue_.TimedOutAt(kernel.id).value_or(INT64_MAX);
+    if (skips) ++skipped_;
+    return skips;
+  }
+
+  Status FailBuild(const KernelTask& kernel, const Verdict& failure) {
+    v1::Result result = NewResult(kernel);
+    result.set_phase(v1::Result::BUILD);
+    if (failure.outcome == v1::PROGRAM_COMPILATION_FAILURE)
+      return Settle(result, failure);
+    for (const v1::DynamicParams& size : kernel.sizes) {
+      if (!Skips(kernel, size))
+        RETURN_IF_ERROR(Settle(AtSize(result, size), failure));
+    }
+    return OkStatus();
+  }
+
+  StatusOr<worker::Planned> Plan(const worker::PlanRequest& request,
+                                 int64_t kernel_id) {
+    const std::string key =
+        fmt::format("{} {}", kernel_id, Sha256(request.SerializeAsString()));
+    if (const auto known = plans_.find(key); known != plans_.end())
+      return known->second;
+    ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
+    ASSIGN_OR_RETURN(worker::Planned planned, checker_.Plan(request, in_.stop));
+    // One with data files is too large to keep.
+    if (planned.ByteSizeLong() < 64 << 10) plans_[key] = planned;
+    return planned;
+  }
+
+  Status PlanAndLaunch(const worker::PlanRequest& request,
+                       const worker::BuiltKernel& built, v1::Result result) {
+    ASSIGN_OR_RETURN(const worker::Planned planned,
+                     Plan(request, result.static_features_id()));
+    if (!planned.misfit().empty()) {
+      return Settle(result, {v1::INVALID_DYNAMIC_PARAMS, planned.misfit()});
+    }
+    const v1::LaunchPlan& plan = *result.mutable_plan() = planned.plan();
+    // The kernel or the launch spec may have set the group's size.
+    result.set_wgsize(ShapeVolume(plan.local_shape()));
+    if (const auto refusal = RefusePlan(plan, built, in_.device, in_.limits)) {
+      return Settle(result, *refusal);
+    }
+    RecordCheck(result);
+    if (!plan.check().invalid_access().empty()) {
+      return Settle(result, {v1::OUT_OF_BOUNDS, plan.check().invalid_access()});
+    }
+    return queue_.AddLaunch(program_, std::move(result));
+  }
+
+  v1::Result NewResult(const KernelTask& kernel) const {
+    v1::Result result;
+    result.set_static_features_id(kernel.id);
+    result.set_kernel_name(kernel.name);
+    result.set_driver(v1::Result::CLDRIVE);
+    result.set_opencl_env(in_.device.name());
+    result.set_hostname(in_.device.hostname());
+    result.set_inputs(settings_.inputs());
+    result.set_clharvest_version(Version());
+    return result;
+  }
+
+  v1::Result AtSize(v1::Result result, const v1::DynamicParams& size) const {
+    result.set_gsize(size.global_size());
+    result.set_wgsize(size.local_size());
+    RecordRequest(settings_, size, result);
+    return result;
+  }
+
+  Status Settle(const v1::Result& result, const Verdict& verdict) {
+    return queue_.AddSettled(program_, result, verdict);
+  }
+
+  const TaskContext& in_;
+  const v1::DriveSettings& settings_;
+  size_t program_;
+  LaunchQueue& queue_;
+  CheckerClient checker_;
+  PlanCache& plans_;
+  int64_t skipped_ = 0;
+};
+
+}  // namespace
+
+StatusOr<TaskReport> RunTask(const TaskContext& context,
+                             std::unique_ptr<DeviceWorker>& worker,
+                             IdlePool<CheckerProcess>& idle_checkers,
+                             PlanCache& plans, const FindingSink& sink) {
+  TaskBuilds builds(context, worker);
+  LaunchQueue queue(context, builds, sink);
+  TaskReport report;
+  const auto run_all = [&]() -> Status {
+    for (size_t i = 0; i < context.task.programs.size(); ++i) {
+      for (size_t done = 0; done < queue.FirstWaiting(i); ++done)
+        builds.Finish(done);
+      // A later worker may fail where this one did not, so keep its answer.
+      ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
+      ProgramRun run(context, i, queue, idle_checkers, plans);
+      for (const KernelTask& kernel : context.task.programs[i].kernels) {
+        RETURN_IF_ERROR(run.RunKernel(kernel, build));
+      }
+      report.skipped += run.skipped();
+      std::vector<std::string>& names = report.kernel_names.emplace_back();
+      for (const auto& built : build.report.kernels())
+        names.push_back(built.name());
+    }
+    return queue.Flush();
+  };
+  const Status status = run_all();
+  if (status.ok()) return report;
+  queue.Salvage().IgnoreError();
+  return status;
+}
+
+}  // namespace clharvest

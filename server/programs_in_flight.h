@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace clharvest {
+
+// Keeps two jobs of one server from measuring the same things at once. Whoever
+// waits finds them done. Thread-safe; it must outlive its claims.
+class ProgramsInFlight {
+ public:
+  // A scope and a program's id.
+  using Key = std::pair<std::string, int64_t>;
+
+  struct Release {
+    std::vector<Key> keys;
+    void operator()(ProgramsInFlight* owner) const;
+  };
+  using Claim = std::unique_ptr<ProgramsInFlight, Release>;
+
+  // Waits until all are free. Fails only if `stop` is requested.
+  StatusOr<Claim> Take(std::vector<Key> keys, const std::stop_token& stop);
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any released_;
+  std::set<Key> taken_;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,202 @@
+// An OpenCL runtime for tests: PoCL, with the fault that $FAULT names. A kernel
+// whose name starts with "bad" sets some of them off. Files go in
+// $FAULT_FOLDER.
+
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+namespace {
+
+cl_icd_dispatch real;
+// Every call fails from now on, as after a GPU's illegal access.
+bool poisoned = false;
+// The next kernel's launch crashes.
+bool spoiled = false;
+// Checks use sub-buffers, and timed runs do not.
+bool is_check = false;
+
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool Has(const std::string& fault) { return Variable("FAULT") == fault; }
+
+std::filesystem::path File(const std::string& name) {
+  return std::filesystem::path(Variable("FAULT_FOLDER")) / name;
+}
+
+[[noreturn]] void Hang() {
+  while (true) pause();
+}
+
+// Whether the device is out of order, in this process or in all.
+bool IsBroken() {
+  if (!exists(File("broken"))) return poisoned;
+  if (Has("stops-answering")) Hang();
+  return true;
+}
+
+// Writes a line when a call begins and when it ends.
+class Logged {
+ public:
+  explicit Logged(std::string kind) : kind_(std::move(kind)) { Write('+'); }
+  Logged(const Logged&) = delete;
+  Logged& operator=(const Logged&) = delete;
+  ~Logged() { Write('-'); }
+
+ private:
+  void Write(char sign) const {
+    std::ofstream(File("calls"), std::ios::app) << sign + kind_ + "\n";
+  }
+
+  std::string kind_;
+};
+
+cl_int GetDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint room,
+                    cl_device_id* devices, cl_uint* count) {
+  if (Has("hangs-listing")) Hang();
+  return real.clGetDeviceIDs(platform, type, room, devices, count);
+}
+
+cl_int GetDeviceInfo(cl_device_id device, cl_device_info name, size_t room,
+                     void* value, size_t* size) {
+  const cl_int code = real.clGetDeviceInfo(device, name, room, value, size);
+  if (Has("is-a-gpu") && name == CL_DEVICE_TYPE && value != nullptr) {
+    *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+  }
+  return code;
+}
+
+cl_int BuildProgram(cl_program program, cl_uint count,
+                    const cl_device_id* devices, const char* options,
+                    void (*notify)(cl_program, void*), void* data) {
+  if (IsBroken()) return CL_OUT_OF_RESOURCES;
+  const Logged logged("build");
+  return real.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+cl_kernel CreateKernel(cl_program program, const char* name, cl_int* code) {
+  is_check = false;
+  return real.clCreateKernel(program, name, code);
+}
+
+cl_mem CreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
+                       cl_buffer_create_type type, const void* region,
+                       cl_int* code) {
+  is_check = true;
+  return real.clCreateSubBuffer(buffer, flags, type, region, code);
+}
+
+cl_int GetArgumentInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
+                       size_t room, void* value, size_t* size) {
+  if (Has("no-argument-info")) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+  return real.clGetKernelArgInfo(kernel, index, name, room, value, size);
+}
+
+cl_int GetGroupInfo(cl_kernel kernel, cl_device_id device,
+                    cl_kernel_work_group_info name, size_t room, void* value,
+                    size_t* size) {
+  const cl_int code =
+      real.clGetKernelWorkGroupInfo(kernel, device, name, room, value, size);
+  if (Has("small-groups") && name == CL_KERNEL_WORK_GROUP_SIZE &&
+      value != nullptr) {
+    *static_cast<size_t*>(value) = 32;
+  }
+  return code;
+}
+
+cl_int FaultOfLaunch(const std::string& kernel, size_t items) {
+  if (IsBroken()) return CL_OUT_OF_RESOURCES;
+  if (Has("late-allocation") && items > 1024)
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  if (!kernel.starts_with("bad"))
+    return spoiled ? std::raise(SIGSEGV) : CL_SUCCESS;
+  spoiled = Has("spoils-the-next");
+  poisoned = Has("poisons-the-context");
+  if (Has("breaks") || Has("stops-answering"))
+    std::ofstream(File("broken")).flush();
+  if (Has("vendor-code")) return -9999;
+  return IsBroken() ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
+}
+
+cl_int Launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+              const size_t* offset, const size_t* global, const size_t* local,
+              cl_uint waits, const cl_event* wait_for, cl_event* event) {
+  std::array<char, 256> name{};
+  real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size() - 1,
+                       name.data(), nullptr);
+  if (const cl_int fault = FaultOfLaunch(name.data(), global[0])) return fault;
+  const Logged logged(is_check || std::string(name.data()) == "prove" ? "check"
+                                                                      : "time");
+  const cl_int code = real.clEnqueueNDRangeKernel(
+      queue, kernel, dimensions, offset, global, local, waits, wait_for, event);
+  real.clFinish(queue);
+  return code;
+}
+
+cl_int GetTimestamp(cl_event event, cl_profiling_info name, size_t room,
+                    void* value, size_t* size) {
+  static int ends = 0;
+  const cl_int code =
+      real.clGetEventProfilingInfo(event, name, room, value, size);
+  auto& timestamp = *static_cast<cl_ulong*>(value);
+  if (Has("zero-timestamps")) timestamp = 0;
+  if (Has("backward-timestamps") && name == CL_PROFILING_COMMAND_END &&
+      ++ends % 10 == 0) {
+    timestamp -= 1'000'000'000;
+  }
+  return code;
+}
+
+void* PoclFunction(const char* name) {
+  static void* const library = [] {
+    std::string path;
+    std::ifstream("/etc/OpenCL/vendors/pocl.icd") >> path;
+    return dlopen(path.c_str(), RTLD_NOW);
+  }();
+  using Lookup = void* (*)(const char*);
+  return reinterpret_cast<Lookup>(
+      dlsym(library, "clGetExtensionFunctionAddress"))(name);
+}
+
+// All of PoCL's objects start with a pointer to its one table of functions.
+cl_int GetPlatforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+  const cl_int code = reinterpret_cast<decltype(&GetPlatforms)>(
+      PoclFunction("clIcdGetPlatformIDsKHR"))(room, platforms, count);
+  if (code != CL_SUCCESS || platforms == nullptr || real.clFinish != nullptr)
+    return code;
+  cl_icd_dispatch& table = **reinterpret_cast<cl_icd_dispatch**>(platforms[0]);
+  real = table;
+  const size_t into_page =
+      reinterpret_cast<size_t>(&table) % static_cast<size_t>(getpagesize());
+  mprotect(reinterpret_cast<char*>(&table) - into_page,
+           into_page + sizeof table, PROT_READ | PROT_WRITE);
+  table.clGetDeviceIDs = GetDeviceIds;
+  table.clGetDeviceInfo = GetDeviceInfo;
+  table.clBuildProgram = BuildProgram;
+  table.clCreateKernel = CreateKernel;
+  table.clCreateSubBuffer = CreateSubBuffer;
+  table.clGetKernelArgInfo = GetArgumentInfo;
+  table.clGetKernelWorkGroupInfo = GetGroupInfo;
+  table.clEnqueueNDRangeKernel = Launch;
+  table.clGetEventProfilingInfo = GetTimestamp;
+  return code;
+}
+
+}  // namespace
+
+extern "C" void* clGetExtensionFunctionAddress(const char* func_name) {
+  if (std::string(func_name) != "clIcdGetPlatformIDsKHR")
+    return PoclFunction(func_name);
+  return reinterpret_cast<void*>(GetPlatforms);
+}

@@ -1,0 +1,156 @@
+// Devices that misbehave, as GPUs do: tests/support/faulty_runtime.cc.
+
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+namespace clharvest {
+namespace {
+
+std::string Kernel(const std::string& name) {
+  return "kernel void " + name +
+         "(global int* a) { a[get_global_id(0)] *= 2; }\n";
+}
+
+class FaultyDevice : public testing::Test {
+ protected:
+  FaultyDevice() {
+    here.SetVariable("OCL_ICD_VENDORS", CLHARVEST_FAULTY_RUNTIME);
+    here.SetVariable("FAULT_FOLDER", here.Path(""));
+    for (const char* name : {"a_first", "bad", "c_next", "d_last"}) {
+      here.Write(fmt::format("k/{}.cl", name), Kernel(name));
+    }
+  }
+
+  Output Run(const std::string& fault, Arguments flags = {}) {
+    here.SetVariable("FAULT", fault);
+    flags.insert(flags.begin(), {"run", "k", "--workers", "1", "--runs", "5"});
+    return here.Try(flags);
+  }
+
+  Lines Outcomes() {
+    return here.Sql("SELECT outcome FROM results ORDER BY kernel_name, gsize");
+  }
+
+  Workspace here;
+};
+
+TEST_F(FaultyDevice, HangWhileListingHidesNoOtherRuntime) {
+  here.SetVariable("FAULT", "hangs-listing");
+  const Output output =
+      here.Run({"devices", "--set-limit", "device-seconds=3"});
+  EXPECT_THAT(output.err,
+              HasSubstr("lists no devices: the worker ran out of time"));
+  EXPECT_THAT(output.out, HasSubstr("Oclgrind"));
+}
+
+TEST_F(FaultyDevice, PoisonedContextCostsOneRow) {
+  EXPECT_EQ(Run("poisons-the-context").exit_code, 0);
+  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "CL_ERROR", "PASS", "PASS"));
+}
+
+TEST_F(FaultyDevice, CrashThatAnEarlierKernelCausedIsBlamedOnNone) {
+  EXPECT_EQ(Run("spoils-the-next").exit_code, 0);
+  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS", "PASS", "PASS"));
+}
+
+TEST_F(FaultyDevice, VendorCodeIsKept) {
+  Run("vendor-code");
+  EXPECT_THAT(
+      here.Sql("SELECT kernel_name, phase, merged_build, detail FROM results "
+               "WHERE outcome != 'PASS'"),
+      ElementsAre(AllOf(HasSubstr("bad,CHECK,0,clEnqueueNDRangeKernel"),
+                        HasSubstr("-9999"))));
+}
+
+TEST_F(FaultyDevice, DeviceThatBreaksLeavesItsWorkPending) {
+  for (const char* fault : {"breaks", "stops-answering"}) {
+    const Output output =
+        Run(fault, {"--timeout", "4", "--set-limit", "device-seconds=15"});
+    EXPECT_EQ(output.exit_code, 1) << fault;
+    EXPECT_THAT(output.err,
+                HasSubstr("is unhealthy, and its work stays pending"));
+    EXPECT_THAT(here.Sql("SELECT id FROM attempts WHERE outcome != 'PASS'"),
+                IsEmpty());
+    std::filesystem::remove(here.Path("broken"));
+  }
+  EXPECT_THAT(Run("").err, HasSubstr("added 3 results"));
+  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS", "PASS", "PASS"));
+}
+
+TEST_F(FaultyDevice, ServerMarksADeviceUnhealthyUntilItWorksAgain) {
+  here.SetVariable("FAULT", "breaks");
+  here.Serve();
+  EXPECT_EQ(Run("breaks").exit_code, 1);
+  EXPECT_THAT(here.Run({"devices"}).err, HasSubstr("is unhealthy"));
+  EXPECT_THAT(here.Run({"jobs"}).out, HasSubstr("FAILED"));
+  std::filesystem::remove(here.Path("broken"));
+  here.Run({"drive", "--kernel", "d_last"});
+  EXPECT_EQ(here.Run({"devices"}).err, "");
+}
+
+TEST_F(FaultyDevice, FrontEndStandsInForArgumentInfo) {
+  Run("no-argument-info");
+  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS", "PASS", "PASS"));
+}
+
+TEST_F(FaultyDevice, KernelsOwnGroupLimitHolds) {
+  Run("small-groups", {"--size", "64/32,128/64"});
+  EXPECT_THAT(
+      here.Sql("SELECT DISTINCT wgsize, outcome FROM results ORDER BY 1"),
+      ElementsAre("32,PASS", "64,INVALID_DYNAMIC_PARAMS"));
+}
+
+TEST_F(FaultyDevice, AllocationThatFailsAtLaunchCostsItsSize) {
+  here.SetVariable("FAULT", "late-allocation");
+  here.Run({"run", "k/c_next.cl", "--size", "2048,1024"});
+  EXPECT_THAT(here.Sql("SELECT gsize, outcome, detail FROM results ORDER BY 1"),
+              ElementsAre("1024,PASS,",
+                          HasSubstr("2048,CL_ERROR,clEnqueueNDRangeKernel: "
+                                    "CL_MEM_OBJECT_ALLOCATION_FAILURE")));
+}
+
+TEST_F(FaultyDevice, BackwardTimestampsAreDroppedAndCounted) {
+  Run("backward-timestamps");
+  EXPECT_THAT(
+      here.Sql("SELECT DISTINCT run_count, dropped_samples > 0 FROM results"),
+      ElementsAre("5,1"));
+  EXPECT_THAT(
+      here.Sql(
+          "SELECT count(*) FROM samples WHERE kernel_time_ns BETWEEN 1 AND 9e8 "
+          "AND transfer_time_ns BETWEEN 1 AND 9e8"),
+      ElementsAre("20"));
+}
+
+TEST_F(FaultyDevice, ZeroTimestampsGiveNoRows) {
+  EXPECT_THAT(Run("zero-timestamps").err, HasSubstr("timestamps are missing"));
+  EXPECT_THAT(Outcomes(), IsEmpty());
+}
+
+// The runtime logs where each build and launch begins and ends.
+TEST_F(FaultyDevice, NothingOverlapsATimedRunAcrossProcesses) {
+  for (const char* fault : {"", "is-a-gpu"}) {
+    here.SetVariable("FAULT", fault);
+    std::vector<std::unique_ptr<Running>> processes;
+    for (const char* database : {"one.db", "two.db"}) {
+      processes.push_back(
+          here.Start({"run", "k", "--db", database, "--workers", "2", "--runs",
+                      "200", "--size", "64,65536", "--single-builds"}));
+    }
+    for (const auto& process : processes)
+      ASSERT_EQ(process->Wait().exit_code, 0);
+    std::map<std::string, int> running;
+    int timed = 0;
+    for (const std::string& line : LinesOf(ReadFile(here.Path("calls")))) {
+      running[line.substr(1)] += line[0] == '+' ? 1 : -1;
+      if (line == "+time") ++timed;
+      ASSERT_TRUE(running["time"] == 0 ||
+                  running["time"] + running["check"] + running["build"] == 1)
+          << fault << " " << line;
+    }
+    EXPECT_EQ(timed, 2 * 4 * 2 * 201);
+    std::filesystem::remove(here.Path("calls"));
+  }
+}
+
+}  // namespace
+}  // namespace clharvest
