@@ -10,7 +10,7 @@
 namespace clharvest {
 namespace {
 
-void Require(bool succeeded) {
+void RequireOpenSsl(bool succeeded) {
   if (!succeeded) throw std::runtime_error("OpenSSL cannot compute SHA-256");
 }
 
@@ -24,12 +24,13 @@ const EVP_MD* Algorithm() {
 }  // namespace
 
 Digest::Digest() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  Require(context_ != nullptr &&
-          EVP_DigestInit_ex(context_.get(), Algorithm(), nullptr) == 1);
+  RequireOpenSsl(context_ != nullptr &&
+                 EVP_DigestInit_ex(context_.get(), Algorithm(), nullptr) == 1);
 }
 
 Digest& Digest::Add(std::string_view bytes) {
-  Require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+  RequireOpenSsl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) ==
+                 1);
   return *this;
 }
 
@@ -40,7 +41,8 @@ Digest& Digest::AddField(std::string_view name, std::string_view value) {
 
 std::string Digest::Finish() {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-  Require(EVP_DigestFinal_ex(context_.get(), bytes.data(), nullptr) == 1);
+  RequireOpenSsl(EVP_DigestFinal_ex(context_.get(), bytes.data(), nullptr) ==
+                 1);
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string hex;
   hex.reserve(2 * bytes.size());

@@ -97,9 +97,9 @@ void ReadSampler(const Json& json, v1::Sampler& sampler) {
   });
 }
 
-class Reader {
+class LaunchReader {
  public:
-  explicit Reader(const DataReader& read) : read_(read) {}
+  explicit LaunchReader(const DataReader& read) : read_(read) {}
 
   LaunchFile Read(const Json& json) {
     if (!json.is_object()) Expected("an object", json);
@@ -246,7 +246,7 @@ StatusOr<LaunchFile> ParseLaunchFile(std::string_view text,
                                      const DataReader& read) {
   ASSIGN_OR_RETURN(const std::string decoded, DecodeText(text));
   try {
-    return Reader(read).Read(Parse(decoded));
+    return LaunchReader(read).Read(Parse(decoded));
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     return InvalidArgument("it is not JSON: {}",

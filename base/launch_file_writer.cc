@@ -7,16 +7,17 @@
 namespace clharvest {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
 
 // A string, where a JSON number would not be read back letter for letter.
-Json Number(const std::string& text) {
-  Json number = Json::parse(text, nullptr, false);
-  return number.is_number() && number.dump() == text ? number : Json(text);
+OrderedJson Number(const std::string& text) {
+  OrderedJson number = OrderedJson::parse(text, nullptr, false);
+  return number.is_number() && number.dump() == text ? number
+                                                     : OrderedJson(text);
 }
 
-Json Pattern(const v1::Fill& fill, LaunchFiles& files) {
+OrderedJson Pattern(const v1::Fill& fill, LaunchFiles& files) {
   if (fill.has_uniform()) {
     return {{"uniform", {fill.uniform().low(), fill.uniform().high()}}};
   }
@@ -30,26 +31,26 @@ Json Pattern(const v1::Fill& fill, LaunchFiles& files) {
     return {{"file", path}};
   }
   if (fill.like_rand()) return "rand";
-  Json numbers = Json::array();
+  OrderedJson numbers = OrderedJson::array();
   for (const std::string& text : fill.values().numbers()) {
     numbers.push_back(Number(text));
   }
   return numbers.size() == 1 ? numbers[0] : numbers;
 }
 
-Json Content(const Fills& fills, LaunchFiles& files) {
+OrderedJson Content(const Fills& fills, LaunchFiles& files) {
   if (fills.size() == 1 && fills[0].field().empty())
     return Pattern(fills[0], files);
-  Json fields = Json::object();
+  OrderedJson fields = OrderedJson::object();
   for (const v1::Fill& fill : fills) {
     fields[fill.field().empty() ? "*" : fill.field()] = Pattern(fill, files);
   }
   return {{"fields", fields}};
 }
 
-Json Argument(const v1::ArgumentPlan& plan, LaunchFiles& files) {
+OrderedJson Argument(const v1::ArgumentPlan& plan, LaunchFiles& files) {
   const v1::Argument::Kind kind = plan.argument().kind();
-  Json json = Json::object();
+  OrderedJson json = OrderedJson::object();
   if (kind == v1::Argument::SAMPLER) {
     const v1::Sampler& sampler = plan.sampler();
     json["sampler"] = {
@@ -80,7 +81,8 @@ LaunchFiles FormatLaunchFile(const v1::Result& result) {
   std::vector<std::string> arguments;
   for (const v1::ArgumentPlan& argument : plan.arguments()) {
     const std::string& name = argument.argument().name();
-    const Json key = name.empty() ? std::to_string(arguments.size()) : name;
+    const OrderedJson key =
+        name.empty() ? std::to_string(arguments.size()) : name;
     arguments.push_back(fmt::format("    {}: {}", key.dump(),
                                     Argument(argument, files).dump()));
   }
@@ -88,10 +90,10 @@ LaunchFiles FormatLaunchFile(const v1::Result& result) {
       "{{\n  \"kernel\": {},\n  \"inputs\": \"{}\",\n  \"seed\": {},\n"
       "  \"global\": {},\n  \"local\": {},\n  \"arguments\": {{\n{}\n  "
       "}}\n}}\n",
-      Json(result.kernel_name()).dump(),
+      OrderedJson(result.kernel_name()).dump(),
       result.inputs() == v1::INPUTS_CLDRIVE ? "cldrive" : "auto", plan.seed(),
-      Json(plan.global_shape()).dump(), Json(plan.local_shape()).dump(),
-      Join(arguments, ",\n"));
+      OrderedJson(plan.global_shape()).dump(),
+      OrderedJson(plan.local_shape()).dump(), Join(arguments, ",\n"));
   return files;
 }
 

@@ -9,7 +9,7 @@
 namespace clharvest {
 namespace {
 
-std::string Amount(const v1::RemoveResponse& rows) {
+std::string RemovedRows(const v1::RemoveResponse& rows) {
   const std::string mappings =
       rows.mapping_rows() > 0 ? ", " + Count(rows.mapping_rows(), "mapping row")
                               : "";
@@ -42,16 +42,16 @@ StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
   count.set_dry_run(true);
   ASSIGN_OR_RETURN(const v1::RemoveResponse found, call.client.Remove(count));
   if (request.dry_run()) {
-    Print(Amount(found) + " would go.\n");
+    Print(RemovedRows(found) + " would go.\n");
     return kDone;
   }
-  Say(Amount(found) + " would go.");
+  Say(RemovedRows(found) + " would go.");
   if (!call.options.yes && isatty(STDIN_FILENO) != 0 && !Confirmed()) {
     return FailedPrecondition("nothing was removed");
   }
   ASSIGN_OR_RETURN(const v1::RemoveResponse removed,
                    call.client.Remove(request));
-  Print("Removed " + Amount(removed) + ".\n");
+  Print("Removed " + RemovedRows(removed) + ".\n");
   return kDone;
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kChecker = "clharvest-checker";
 // Bounds what Oclgrind's leaks can grow to.
-constexpr int kUsesPerWorker = 2000;
+constexpr int kUsesPerChecker = 2000;
 
 // Empty if it may be tried.
 std::string WhyAbsent() {
@@ -46,7 +46,7 @@ worker::Planned Guess(const worker::PlanRequest& request,
 
 CheckerClient::~CheckerClient() {
   if (worker_ != nullptr && worker_->process->alive() &&
-      worker_->uses < kUsesPerWorker) {
+      worker_->uses < kUsesPerChecker) {
     idle_.Return(std::move(worker_));
   }
 }

@@ -27,7 +27,7 @@ constexpr std::array<std::string_view, 12> kColumns = {
     "transfer_time_ns",
     "kernel_time_ns"};
 
-std::optional<v1::Outcome> OutcomeNamed(std::string_view name) {
+std::optional<v1::Outcome> OutcomeOfCell(std::string_view name) {
   v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
   v1::Outcome_Parse(ReplaceAll(Uppercase(name), "_IN_PROGRAM", ""), &outcome);
   return outcome == v1::OUTCOME_UNSPECIFIED ? std::nullopt
@@ -51,7 +51,7 @@ void RejoinCells(const CsvHeader& header, CsvRow& row) {
   if (options != device + 1 || outcome < options) return;
   size_t extra = 0;
   while (outcome + extra < row.cells.size() &&
-         !OutcomeNamed(row[outcome + extra])) {
+         !OutcomeOfCell(row[outcome + extra])) {
     ++extra;
   }
   if (outcome + extra >= row.cells.size() || extra > 1000) return;
@@ -72,7 +72,7 @@ StatusOr<CldriveLine> ReadLine(const CsvHeader& header, const CsvRow& row) {
                    .device = {"", ToValidUtf8(cell("device"))},
                    .build_options = ToValidUtf8(cell("build_opts")),
                    .kernel = ToValidUtf8(cell("kernel"))};
-  const std::optional<v1::Outcome> outcome = OutcomeNamed(cell("outcome"));
+  const std::optional<v1::Outcome> outcome = OutcomeOfCell(cell("outcome"));
   if (!outcome) return InvalidArgument("'{}' is no outcome", cell("outcome"));
   line.result.set_outcome(*outcome);
   ASSIGN_OR_RETURN(line.instance, ParseCount(cell("instance")));

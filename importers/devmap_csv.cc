@@ -13,14 +13,12 @@
 namespace clharvest {
 namespace {
 
-constexpr size_t kNone = std::string::npos;
-
-constexpr std::array<std::string_view, 12> kColumns = {
+constexpr std::array<std::string_view, 12> kDevmapColumns = {
     "benchmark", "dataset",  "comp",        "rational",
     "mem",       "localmem", "coalesced",   "atomic",
     "transfer",  "wgsize",   "runtime_cpu", "runtime_gpu"};
 // The six counts, in the order of GreweCounts' fields.
-constexpr std::span kCountColumns = std::span(kColumns).subspan<2, 6>();
+constexpr std::span kCountColumns = std::span(kDevmapColumns).subspan<2, 6>();
 
 StatusOr<char> DecimalMark(const CsvHeader& header,
                            const std::vector<CsvRow>& rows) {
@@ -29,7 +27,8 @@ StatusOr<char> DecimalMark(const CsvHeader& header,
   for (const CsvRow& row : rows) {
     for (const char* column : {"runtime_cpu", "runtime_gpu"}) {
       const std::string_view text = row[header.Find(column).value()];
-      if (text.find_first_not_of("0123456789.,") != kNone) continue;
+      if (text.find_first_not_of("0123456789.,") != std::string_view::npos)
+        continue;
       const std::optional<char> shown = DecimalMarkIn(text);
       if (shown && mark && *shown != *mark) {
         return InvalidArgument(
@@ -38,8 +37,8 @@ StatusOr<char> DecimalMark(const CsvHeader& header,
             text, row.line, *mark);
       }
       if (shown) mark = shown;
-      if (!shown &&
-          text.find_first_of(header.delimiter == ',' ? "," : ".,") != kNone) {
+      if (!shown && text.find_first_of(header.delimiter == ',' ? "," : ".,") !=
+                        std::string_view::npos) {
         unclear = fmt::format("'{}' in line {}", text, row.line);
       }
     }
@@ -201,14 +200,14 @@ class TableReader {
 }  // namespace
 
 bool IsDevmapCsv(std::string_view start) {
-  return FindCsvHeader(start, kColumns).has_value();
+  return FindCsvHeader(start, kDevmapColumns).has_value();
 }
 
 Status ReadDevmapCsv(ByteStream& text, const ImportFile& file,
                      ImportContext& context) {
   ASSIGN_OR_RETURN(const std::string_view start, text.Peek(65536));
-  const CsvHeader header = FindCsvHeader(start, kColumns).value();
-  RETURN_IF_ERROR(header.Require(kColumns));
+  const CsvHeader header = FindCsvHeader(start, kDevmapColumns).value();
+  RETURN_IF_ERROR(header.Require(kDevmapColumns));
   // The decimal mark is the whole file's, so every row is read before any
   // number.
   std::vector<CsvRow> rows;

@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr std::string_view kMark = "[CECL]";
 constexpr std::string_view kBeginSource = "BEGIN PROGRAM SOURCE";
 constexpr std::string_view kEndSource = "END PROGRAM SOURCE";
@@ -60,7 +59,7 @@ std::string_view TakeFirst(std::string_view& text) {
 std::string_view TakeLast(std::string_view& text) {
   const size_t separator = text.rfind(';');
   const std::string_view field = Trim(text.substr(separator + 1));
-  text = text.substr(0, separator == kNone ? 0 : separator);
+  text = text.substr(0, separator == std::string_view::npos ? 0 : separator);
   return field;
 }
 
@@ -157,7 +156,8 @@ class LogParser {
   // number of decimals shows that no digits are missing.
   static bool EndsInSixDecimals(std::string_view text) {
     const size_t point = text.find_last_not_of("0123456789");
-    return point != kNone && text[point] == '.' && text.size() - point == 7;
+    return point != std::string_view::npos && text[point] == '.' &&
+           text.size() - point == 7;
   }
 
   void NoteCutOff(const Line& line) {
@@ -187,7 +187,7 @@ class LogParser {
   // Returns false for a line of the application's own.
   static bool TakeMark(std::string_view& text) {
     const size_t mark = text.find(kMark);
-    if (mark == kNone) return false;
+    if (mark == std::string_view::npos) return false;
     std::string_view rest = text.substr(mark + kMark.size());
     // The application may have left its own line unfinished.
     if (mark > 0 && !StartsWithCall(rest) && !rest.starts_with(" ERROR:")) {
@@ -335,7 +335,7 @@ class LogParser {
 }  // namespace
 
 bool IsRawLibceclLog(std::string_view start) {
-  for (size_t at = start.find("[CECL] cl"); at != kNone;
+  for (size_t at = start.find("[CECL] cl"); at != std::string_view::npos;
        at = start.find("[CECL] cl", at + 1)) {
     if (at == 0 || start[at - 1] == '\n' || start[at - 1] == '\r') return true;
   }

@@ -7,13 +7,12 @@
 namespace clharvest {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 bool EndsInVersion(std::string_view suite) {
   const size_t dash = suite.rfind('-');
   const std::string_view version = suite.substr(dash + 1);
-  return dash != kNone && version.find('.') != kNone &&
-         version.find_first_not_of("0123456789.") == kNone;
+  return dash != std::string_view::npos &&
+         version.find('.') != std::string_view::npos &&
+         version.find_first_not_of("0123456789.") == std::string_view::npos;
 }
 
 }  // namespace
@@ -21,7 +20,7 @@ bool EndsInVersion(std::string_view suite) {
 Benchmark NormalBenchmark(Benchmark benchmark) {
   std::string& name = benchmark.name;
   const size_t dot = name.find('.');
-  if (benchmark.suite == "npb-3.3" && dot != kNone) {
+  if (benchmark.suite == "npb-3.3" && dot != std::string_view::npos) {
     benchmark.dataset = name.substr(dot + 1);
     name.resize(dot);
   }
@@ -40,7 +39,7 @@ LogPlace PlaceOfLog(std::string_view path) {
   if (has_extension) file.remove_suffix(4);
   const size_t dash = file.rfind('-');
   const bool has_two_parts =
-      dash != kNone && dash > 0 && dash + 1 < file.size();
+      dash != std::string_view::npos && dash > 0 && dash + 1 < file.size();
   const bool versioned = has_two_parts && EndsInVersion(file.substr(0, dash));
   const bool in_layout = Lowercase(from_end(3)) == "logs" ||
                          (ParseInteger(from_end(2)) &&

@@ -11,8 +11,6 @@
 namespace clharvest {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
-
 char OtherMark(char mark) { return mark == '.' ? ',' : '.'; }
 
 bool AllDigits(std::string_view text) {
@@ -42,7 +40,7 @@ std::optional<Decimal> SplitDecimal(std::string_view text, char mark) {
   if (number.negative || text.starts_with('+') || text.starts_with('\''))
     text.remove_prefix(1);
   const size_t point = text.find(mark);
-  if (point != kNone) number.fraction = text.substr(point + 1);
+  if (point != std::string_view::npos) number.fraction = text.substr(point + 1);
   number.whole = text.substr(0, point);
   if (!AllDigits(number.whole)) {
     std::string grouped = ToValidUtf8(number.whole);
@@ -78,7 +76,7 @@ StatusOr<int64_t> ParseWhole(std::string_view text, std::optional<char> mark) {
     return *plain;
   const size_t exponent = text.find_first_of("eE");
   if (const auto real = ParseReal(ReplaceAll(text, ",", "."));
-      real && exponent != kNone) {
+      real && exponent != std::string_view::npos) {
     const auto digits = std::ranges::count_if(
         text.substr(0, exponent), [](char c) { return c >= '0' && c <= '9'; });
     if (*real >= 0 && *real == std::floor(*real) &&
@@ -98,9 +96,11 @@ StatusOr<int64_t> ParseWhole(std::string_view text, std::optional<char> mark) {
   }
   // In a whole number, a mark before three other digits can only part
   // thousands.
-  const std::optional<Decimal> number =
-      SplitDecimal(text, mark.value_or(text.find('.') == kNone ? '.' : ','));
-  if (!number || number->fraction.find_first_not_of('0') != kNone) {
+  const std::optional<Decimal> number = SplitDecimal(
+      text,
+      mark.value_or(text.find('.') == std::string_view::npos ? '.' : ','));
+  if (!number ||
+      number->fraction.find_first_not_of('0') != std::string_view::npos) {
     return InvalidArgument("{} is not a whole number", Shown(text));
   }
   const std::optional<int64_t> whole = ParseInteger(number->whole);
@@ -115,10 +115,10 @@ StatusOr<int64_t> ParseWhole(std::string_view text, std::optional<char> mark) {
 
 std::optional<char> DecimalMarkIn(std::string_view text) {
   const size_t last = text.find_last_of(".,");
-  if (last == kNone) return std::nullopt;
+  if (last == std::string_view::npos) return std::nullopt;
   const char mark = text[last];
   const std::string_view before = text.substr(0, last);
-  if (before.find(mark) != kNone) return OtherMark(mark);
+  if (before.find(mark) != std::string_view::npos) return OtherMark(mark);
   const bool could_group = text.size() - last == 4 && !before.empty() &&
                            before.size() <= 3 && before[0] != '0' &&
                            AllDigits(before);
@@ -146,7 +146,7 @@ StatusOr<int64_t> ParseMilliseconds(std::string_view text, char mark) {
   if (!number) {
     const std::optional<double> real =
         ParseReal(ReplaceAll(text, {&mark, 1}, "."));
-    if (!real || text.find_first_of("eE") == kNone) {
+    if (!real || text.find_first_of("eE") == std::string_view::npos) {
       return InvalidArgument("{} is not a number of milliseconds", Shown(text));
     }
     if (*real < 0 || *real > kLongest) return Wrapped(text);

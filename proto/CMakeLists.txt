@@ -36,3 +36,6 @@ add_custom_command(
   COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} --cpp_out ${generated}
           grpc/health/v1/health.proto VERBATIM)
 target_sources(clharvest_grpc PRIVATE ${health}.pb.cc)
+
+# Generated files use the same names for their own tables.
+set_target_properties(clharvest_proto PROPERTIES UNITY_BUILD OFF)
