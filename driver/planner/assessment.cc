@@ -86,7 +86,7 @@ void Merge(const Trace& other, Trace& trace) {
 }
 
 // Returns whether any image has grown.
-bool GrowImages(const Problem& problem, const Trace& trace,
+bool GrowImages(const PlanTarget& problem, const Trace& trace,
                 v1::LaunchPlan& plan) {
   bool grown = false;
   for (int i = 0; i < plan.arguments_size(); ++i) {
@@ -215,7 +215,7 @@ bool Assessment::poor_output() const {
                      !trace.division_by_zero.empty());
 }
 
-Assessment Assessor::Assess(const Problem& problem, v1::LaunchPlan draft,
+Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
                             Effort effort, double to_beat) {
   ++candidates_;
   const KernelFacts& facts = problem.facts;
@@ -265,7 +265,7 @@ bool Assessor::Pin(const Trace& trace) {
   return pinned_.size() > before;
 }
 
-Trace Assessor::Simulate(const Problem& problem, const v1::LaunchPlan& plan,
+Trace Assessor::Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
                          const Sampling& sampling, Effort effort,
                          InputSet inputs) {
   const Budgets budgets = BudgetsFor(effort);

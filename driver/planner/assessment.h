@@ -38,8 +38,8 @@ class Assessor {
 
   // `draft` may have open-ended buffers. A glance skips the other inputs unless
   // the main ones reach the merit `to_beat`.
-  Assessment Assess(const Problem& problem, v1::LaunchPlan draft, Effort effort,
-                    double to_beat = 0);
+  Assessment Assess(const PlanTarget& problem, v1::LaunchPlan draft,
+                    Effort effort, double to_beat = 0);
 
   // From now on, every sample holds the items that showed these flaws. Returns
   // false if it held them already.
@@ -52,7 +52,7 @@ class Assessor {
   int64_t candidates() const { return candidates_; }
 
  private:
-  Trace Simulate(const Problem& problem, const v1::LaunchPlan& plan,
+  Trace Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
                  const Sampling& sampling, Effort effort, InputSet inputs);
 
   Simulator& simulator_;

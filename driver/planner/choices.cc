@@ -62,7 +62,7 @@ Choice IntegerContent(const Use& use) {
   return Uniform({1}, {100});
 }
 
-Choice Guess(const Problem& problem, size_t i) {
+Choice Guess(const PlanTarget& problem, size_t i) {
   const Slot& slot = problem.facts.slots[i];
   const Use& use = problem.facts.uses[i];
   // Positive and below 1 is in the domain of nearly every function, and long
@@ -80,7 +80,7 @@ Choice Guess(const Problem& problem, size_t i) {
   return {Choice::kFitted, IntegerValue(use, problem.Dimensions())};
 }
 
-std::vector<Amount> GivenLengths(const Problem& problem) {
+std::vector<Amount> GivenLengths(const PlanTarget& problem) {
   std::vector<Amount> lengths;
   for (const v1::ArgumentSpec& given : problem.request.launch().arguments()) {
     if (given.has_elements()) {
@@ -90,7 +90,8 @@ std::vector<Amount> GivenLengths(const Problem& problem) {
   return lengths;
 }
 
-std::vector<Choice> OtherIntegerValues(const Problem& problem, const Use& use) {
+std::vector<Choice> OtherIntegerValues(const PlanTarget& problem,
+                                       const Use& use) {
   std::vector<Amount> amounts = GivenLengths(problem);
   for (int d = 0; d < problem.Dimensions(); ++d) {
     for (const double shift : {0, 2, -1, -2}) {
@@ -126,7 +127,7 @@ std::vector<Choice> OtherIntegerValues(const Problem& problem, const Use& use) {
   return choices;
 }
 
-std::vector<Choice> OtherIntegerContent(const Problem& problem,
+std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
                                         const Use& use) {
   std::vector<Choice> choices;
   for (const Amount& length : GivenLengths(problem)) {
@@ -163,7 +164,7 @@ std::string RoleOf(const Use& use, bool in_memory, bool is_bound) {
 
 }  // namespace
 
-Recipe FirstGuess(const Problem& problem) {
+Recipe FirstGuess(const PlanTarget& problem) {
   Recipe recipe;
   for (size_t i = 0; i < problem.facts.slots.size(); ++i) {
     recipe.choices.push_back(Guess(problem, i));
@@ -171,7 +172,7 @@ Recipe FirstGuess(const Problem& problem) {
   return recipe;
 }
 
-std::vector<Choice> Alternatives(const Problem& problem, size_t slot) {
+std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
   const Slot& which = problem.facts.slots[slot];
   const Use& use = problem.facts.uses[slot];
   std::vector<Choice> choices;
@@ -191,7 +192,8 @@ std::vector<Choice> Alternatives(const Problem& problem, size_t slot) {
   return choices;
 }
 
-std::vector<std::string> RolesOf(const Problem& problem, const Shape& shape) {
+std::vector<std::string> RolesOf(const PlanTarget& problem,
+                                 const Shape& shape) {
   const KernelFacts& facts = problem.facts;
   std::set<size_t> all;
   std::vector<double> values(facts.slots.size(), 1);
@@ -207,7 +209,7 @@ std::vector<std::string> RolesOf(const Problem& problem, const Shape& shape) {
   return roles;
 }
 
-void NameRoles(const Problem& problem, v1::LaunchPlan& plan) {
+void NameRoles(const PlanTarget& problem, v1::LaunchPlan& plan) {
   std::map<int, std::vector<std::string>> roles;
   size_t slot = 0;
   for (const std::string& role : RolesOf(problem, ShapeOf(plan))) {

@@ -8,15 +8,15 @@
 
 namespace clharvest {
 
-Recipe FirstGuess(const Problem& problem);
+Recipe FirstGuess(const PlanTarget& problem);
 
 // What else the slot might be given, likeliest first.
-std::vector<Choice> Alternatives(const Problem& problem, size_t slot);
+std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot);
 
 // Says in the plan what each argument was taken for.
-void NameRoles(const Problem& problem, v1::LaunchPlan& plan);
+void NameRoles(const PlanTarget& problem, v1::LaunchPlan& plan);
 
 // For each slot, what it is taken for, in words.
-std::vector<std::string> RolesOf(const Problem& problem, const Shape& shape);
+std::vector<std::string> RolesOf(const PlanTarget& problem, const Shape& shape);
 
 }  // namespace clharvest

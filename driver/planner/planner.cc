@@ -29,14 +29,14 @@ v1::DynamicParams SizeOf(int64_t global, int64_t local) {
 }
 
 // Given values and lengths suit the size that they came with, and no other.
-bool Scales(const Problem& problem) {
+bool Scales(const PlanTarget& problem) {
   const v1::LaunchSpec& launch = problem.request.launch();
   return !problem.ShapeIsGiven() &&
          std::none_of(launch.arguments().begin(), launch.arguments().end(),
                       [](const auto& given) { return given.has_position(); });
 }
 
-v1::DynamicParams ModelSize(const Problem& problem, const Shape& shape) {
+v1::DynamicParams ModelSize(const PlanTarget& problem, const Shape& shape) {
   const int64_t group = Volume(shape.local);
   const int64_t items = group * std::max<int64_t>(kModelItems / group, 4);
   return Scales(problem) && items < problem.size.global_size()
@@ -57,7 +57,7 @@ bool CanSimulate(const v1::LaunchPlan& plan,
 }
 
 // All of a small launch, and a careful sample of any other.
-Assessment Check(const Problem& problem, const v1::LaunchPlan& draft,
+Assessment Check(const PlanTarget& problem, const v1::LaunchPlan& draft,
                  const Assessment& glance, Assessor& assessor) {
   const Trace& trace = glance.trace;
   const int64_t items = Volume(ShapeOf(draft).global);
@@ -71,7 +71,7 @@ Assessment Check(const Problem& problem, const v1::LaunchPlan& draft,
 
 // Searches from `start` and checks the winner. A flaw that the samples missed
 // joins them, and the search goes on.
-std::optional<Candidate> Solve(const Problem& problem, Recipe start,
+std::optional<Candidate> Solve(const PlanTarget& problem, Recipe start,
                                Assessor& assessor) {
   for (int repairs = 0;; ++repairs) {
     std::optional<Candidate> best =
@@ -91,7 +91,7 @@ std::optional<Candidate> Solve(const Problem& problem, Recipe start,
   }
 }
 
-worker::Planned Report(const Problem& problem, const Assessment& assessment,
+worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
                        int64_t candidates) {
   worker::Planned planned;
   v1::LaunchPlan& plan = *planned.mutable_plan() = assessment.plan;
@@ -156,7 +156,7 @@ std::string Indivisible(const KernelFacts& facts,
 }  // namespace
 
 worker::Planned Planner::Plan(const worker::PlanRequest& request) {
-  const Problem problem{facts_, request, request.size()};
+  const PlanTarget problem{facts_, request, request.size()};
   const std::optional<v1::LaunchPlan> draft =
       request.inputs() == v1::INPUTS_CLDRIVE
           ? CldrivePlan(request)
@@ -174,7 +174,7 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
         glance.trace.fault ? glance : Check(problem, *draft, glance, assessor),
         1);
   }
-  const Problem small{facts_, request, ModelSize(problem, ShapeOf(*draft))};
+  const PlanTarget small{facts_, request, ModelSize(problem, ShapeOf(*draft))};
   const Model& model = ModelAt(small);
   if (!model.candidate) return PlanUnchecked(facts_, request, "no shape fits");
   if (small.size.global_size() != request.size().global_size()) {
@@ -186,7 +186,7 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
   return planned;
 }
 
-const Planner::Model& Planner::ModelAt(const Problem& problem) {
+const Planner::Model& Planner::ModelAt(const PlanTarget& problem) {
   const auto [entry, is_new] = models_.try_emplace(SizeName(problem.size));
   if (is_new) {
     Assessor assessor(simulator_);
@@ -196,7 +196,7 @@ const Planner::Model& Planner::ModelAt(const Problem& problem) {
   return entry->second;
 }
 
-worker::Planned Planner::Scale(const Problem& problem, const Model& model) {
+worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
   const Assessment& small = model.candidate.value().assessment;
   Recipe recipe = model.candidate.value().recipe;
   if (!Draft(problem, recipe)) recipe.shape = {};
@@ -233,7 +233,8 @@ worker::Planned Planner::Scale(const Problem& problem, const Model& model) {
 }
 
 // An overrun of a fixed array is the size's fault if a usual size avoids it.
-std::string Planner::Misfit(const Problem& problem, const Assessment& invalid) {
+std::string Planner::Misfit(const PlanTarget& problem,
+                            const Assessment& invalid) {
   const std::optional<Fault>& fault = invalid.trace.fault;
   if (!fault || fault->kind == Fault::kStray || !Scales(problem)) return "";
   if (fault->kind == Fault::kTooLarge && fault->site) return "";
@@ -250,7 +251,7 @@ std::string Planner::Misfit(const Problem& problem, const Assessment& invalid) {
 worker::Planned PlanUnchecked(const KernelFacts& facts,
                               const worker::PlanRequest& request,
                               const std::string& reason) {
-  const Problem problem{facts, request, request.size()};
+  const PlanTarget problem{facts, request, request.size()};
   worker::Planned planned;
   if (request.inputs() == v1::INPUTS_CLDRIVE) {
     *planned.mutable_plan() = CldrivePlan(request);

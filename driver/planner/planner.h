@@ -29,9 +29,9 @@ class Planner {
     int64_t candidates = 0;
   };
 
-  const Model& ModelAt(const Problem& problem);
-  worker::Planned Scale(const Problem& problem, const Model& model);
-  std::string Misfit(const Problem& problem, const Assessment& invalid);
+  const Model& ModelAt(const PlanTarget& problem);
+  worker::Planned Scale(const PlanTarget& problem, const Model& model);
+  std::string Misfit(const PlanTarget& problem, const Assessment& invalid);
 
   const KernelFacts& facts_;
   Simulator& simulator_;

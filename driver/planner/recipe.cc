@@ -127,7 +127,8 @@ Interval RangeOf(const v1::LaunchPlan& plan, const Slot& slot, InputSet inputs,
           at(offsets.high, static_cast<double>(slot.field.lanes() - 1))};
 }
 
-std::optional<Shape> ShapeFor(const Problem& problem, const ShapeRule& rule) {
+std::optional<Shape> ShapeFor(const PlanTarget& problem,
+                              const ShapeRule& rule) {
   const v1::LaunchSpec& launch = problem.request.launch();
   const v1::DynamicParams& size = problem.size;
   const auto& group = launch.local_shape().empty()
@@ -150,7 +151,7 @@ std::optional<Shape> ShapeFor(const Problem& problem, const ShapeRule& rule) {
 
 class Drafter {
  public:
-  Drafter(const Problem& problem, const Recipe& recipe, const Shape& shape)
+  Drafter(const PlanTarget& problem, const Recipe& recipe, const Shape& shape)
       : problem_(problem),
         facts_(problem.facts),
         recipe_(recipe),
@@ -265,7 +266,7 @@ class Drafter {
     *planned.add_other_fills() = fill;
   }
 
-  const Problem& problem_;
+  const PlanTarget& problem_;
   const KernelFacts& facts_;
   const Recipe& recipe_;
   const Shape& shape_;
@@ -274,18 +275,18 @@ class Drafter {
 
 }  // namespace
 
-const v1::Fill* Problem::Given(size_t slot) const {
+const v1::Fill* PlanTarget::Given(size_t slot) const {
   const Slot& which = facts.slots[slot];
   return FillFor(request.launch().arguments(which.argument).fills(),
                  which.field.name());
 }
 
-bool Problem::ShapeIsGiven() const {
+bool PlanTarget::ShapeIsGiven() const {
   return !request.launch().global_shape().empty() ||
          !size.global_shape().empty();
 }
 
-int Problem::Dimensions() const {
+int PlanTarget::Dimensions() const {
   if (!request.launch().global_shape().empty()) {
     return request.launch().global_shape_size();
   }
@@ -293,7 +294,7 @@ int Problem::Dimensions() const {
   return std::clamp(facts.signature.dimensions(), 1, 3);
 }
 
-std::optional<v1::LaunchPlan> Draft(const Problem& problem,
+std::optional<v1::LaunchPlan> Draft(const PlanTarget& problem,
                                     const Recipe& recipe) {
   const std::optional<Shape> shape = ShapeFor(problem, recipe.shape);
   if (!shape) return std::nullopt;

@@ -60,7 +60,7 @@ struct Recipe {
 };
 
 // What is to be planned.
-struct Problem {
+struct PlanTarget {
   const KernelFacts& facts;
   const worker::PlanRequest& request;
   v1::DynamicParams size;  // In place of the request's.
@@ -73,7 +73,7 @@ struct Problem {
 
 // The launch that a recipe stands for, with its buffers open-ended. Nothing if
 // the recipe cannot shape this size.
-std::optional<v1::LaunchPlan> Draft(const Problem& problem,
+std::optional<v1::LaunchPlan> Draft(const PlanTarget& problem,
                                     const Recipe& recipe);
 
 // For formulas, over all work-items and both sets of inputs. The arguments must

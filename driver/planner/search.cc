@@ -20,7 +20,7 @@ constexpr int64_t kAffordable = 8000;
 
 class Climb {
  public:
-  Climb(const Problem& problem, int64_t instructions, Assessor& assessor)
+  Climb(const PlanTarget& problem, int64_t instructions, Assessor& assessor)
       : problem_(problem),
         facts_(problem.facts),
         assessor_(assessor),
@@ -178,7 +178,7 @@ class Climb {
     }
   }
 
-  const Problem& problem_;
+  const PlanTarget& problem_;
   const KernelFacts& facts_;
   Assessor& assessor_;
   const int64_t last_candidate_;
@@ -194,7 +194,7 @@ class Climb {
 
 }  // namespace
 
-std::optional<Candidate> Search(const Problem& problem, const Recipe& start,
+std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
                                 int64_t instructions, Assessor& assessor) {
   Climb climb(problem, instructions, assessor);
   std::optional<Candidate> best = climb.Run(start);

@@ -17,7 +17,7 @@ struct Candidate {
 // The search ends at a flawless one, or when no change helps, or after a fixed
 // number of candidates or about `instructions`. Nothing if `start` cannot be
 // drafted.
-std::optional<Candidate> Search(const Problem& problem, const Recipe& start,
+std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
                                 int64_t instructions, Assessor& assessor);
 
 }  // namespace clharvest
