@@ -1,6 +1,7 @@
 clharvest_library(clharvest_base
   SOURCES archive.cc build_options.cc byte_stream.cc child_process.cc
-          claimant.cc device_name.cc digest.cc file_walk.cc include_scanner.cc
+          claimant.cc device_name.cc digest.cc file_walk.cc folds.cc include_scanner.cc labels.cc line_reader.cc
+         
           launch_file_reader.cc launch_file_writer.cc launch_size.cc limits.cc
           machine.cc message_fields.cc parallel_for.cc program.cc
           scalar_type.cc scratch_folder.cc spool.cc statistics.cc strings.cc

@@ -76,6 +76,10 @@ std::string JoinBuildOptions(const std::vector<std::string>& options) {
   return Join(words, " ");
 }
 
+void AppendBuildOptions(const std::string& more, std::string& options) {
+  if (!more.empty()) options += (options.empty() ? "" : " ") + more;
+}
+
 std::string AsDefineDirective(std::string_view option) {
   option.remove_prefix(2);
   const size_t equals = option.find('=');

@@ -16,6 +16,9 @@ StatusOr<std::vector<std::string>> SplitBuildOptions(std::string_view text);
 // The inverse of SplitBuildOptions, quoting only where it must.
 std::string JoinBuildOptions(const std::vector<std::string>& options);
 
+// Both are as JoinBuildOptions writes them.
+void AppendBuildOptions(const std::string& more, std::string& options);
+
 // The #define line that has the effect of "-DNAME" or "-DNAME=VALUE".
 std::string AsDefineDirective(std::string_view option);
 

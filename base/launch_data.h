@@ -26,4 +26,10 @@ std::vector<v1::Fill::Data*> DataOf(Launch& launch) {
   return found;
 }
 
+// Leaves the digests alone.
+template <typename Launch>
+void DropDataContent(Launch& launch) {
+  for (v1::Fill::Data* data : DataOf(launch)) data->clear_content();
+}
+
 }  // namespace clharvest

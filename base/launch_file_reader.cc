@@ -158,11 +158,14 @@ class LaunchReader {
       return ReadShape(value, *argument.mutable_image_shape());
     if (key == "sampler")
       return ReadSampler(value, *argument.mutable_sampler());
+    if (key == "stream") {
+      return argument.set_random_stream(static_cast<int32_t>(
+          std::min<int64_t>(Integer(value, 0), INT32_MAX)));
+    }
     if (key != "channel") {
       throw Refusal(
           "an argument has only value, length, values, fill, file, other, "
-          "shape, "
-          "channel and sampler");
+          "shape, channel, sampler and stream");
     }
     if (value != "float" && value != "int" && value != "uint") {
       Expected("float, int or uint", value);

@@ -68,6 +68,7 @@ OrderedJson Argument(const v1::ArgumentPlan& plan, LaunchFiles& files) {
     json[kind == v1::Argument::VALUE ? "value" : "fill"] =
         Content(plan.fills(), files);
   }
+  if (plan.has_random_stream()) json["stream"] = plan.random_stream();
   if (!plan.other_fills().empty())
     json["other"] = Content(plan.other_fills(), files);
   return json;

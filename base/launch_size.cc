@@ -39,19 +39,15 @@ StatusOr<int64_t> Total(int64_t total, const Shape& shape,
   if (shape.size() > 3) {
     return InvalidArgument("the {} size has more than three dimensions", which);
   }
-  int64_t product = 1;
-  for (const int64_t extent :
-       shape.empty() ? Shape(&total, &total + 1) : shape) {
-    if (extent < 1 || extent > kMaxWorkItems / product) {
-      return InvalidArgument("the {} size must be from 1 to 2^40", which);
-    }
-    product *= extent;
-  }
-  if (total != 0 && total != product) {
+  const std::optional<int64_t> product =
+      CheckedVolume(shape.empty() ? Shape(&total, &total + 1) : shape);
+  if (!product)
+    return InvalidArgument("the {} size must be from 1 to 2^40", which);
+  if (total != 0 && total != *product) {
     return InvalidArgument("the {} size {} does not match its shape {}", which,
                            total, ShapeName(shape));
   }
-  return product;
+  return *product;
 }
 
 }  // namespace
@@ -112,6 +108,15 @@ std::string SizeName(const v1::DynamicParams& size) {
     return fmt::format("{}/{}", size.global_size(), size.local_size());
   }
   return ShapeName(size.global_shape()) + "/" + ShapeName(size.local_shape());
+}
+
+std::optional<int64_t> CheckedVolume(const Shape& shape) {
+  int64_t product = 1;
+  for (const int64_t extent : shape) {
+    if (extent < 1 || extent > kMaxWorkItems / product) return std::nullopt;
+    product *= extent;
+  }
+  return product;
 }
 
 int64_t ShapeVolume(const Shape& shape) {

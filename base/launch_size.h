@@ -1,6 +1,7 @@
 // Launch sizes, as people write them and in the one form that identifies them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,10 @@ std::string SizeName(const v1::DynamicParams& size);
 
 // "64x64".
 std::string ShapeName(const google::protobuf::RepeatedField<int64_t>& shape);
+
+// The product of a shape's extents, if they and it are from 1 to 2^40.
+std::optional<int64_t> CheckedVolume(
+    const google::protobuf::RepeatedField<int64_t>& shape);
 
 // The product of the extents of a shape that has been checked.
 int64_t ShapeVolume(const google::protobuf::RepeatedField<int64_t>& shape);

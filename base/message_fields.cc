@@ -2,6 +2,8 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/strings.h"
 #include "clharvest/v1/result.pb.h"
 
@@ -104,7 +106,10 @@ std::string ToJson(const Message& message) {
            .ok()) {
     throw std::logic_error(message.GetTypeName() + " has no JSON form");
   }
-  return json;
+  // A map's order changes from run to run.
+  return message.GetDescriptor() == google::protobuf::Struct::descriptor()
+             ? nlohmann::json::parse(json).dump()
+             : json;
 }
 
 bool FromJson(const std::string& json, Message& message) {

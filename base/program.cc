@@ -6,6 +6,7 @@
 
 #include "base/build_options.h"
 #include "base/digest.h"
+#include "base/labels.h"
 #include "base/text_encoding.h"
 
 namespace clharvest {
@@ -92,7 +93,24 @@ StatusOr<v1::Program> CanonicalProgram(const v1::Program& program,
   canonical.set_build_options(JoinBuildOptions(options));
   canonical.set_origin(program.origin().empty() ? "local" : program.origin());
   canonical.set_path(program.path());
+  canonical.set_infer_macros(program.infer_macros());
+  if (program.has_labels()) {
+    RETURN_IF_ERROR(CheckLabels(program.labels()));
+    *canonical.mutable_labels() = program.labels();
+  }
+  if (program.has_launch()) *canonical.mutable_launch() = program.launch();
   return canonical;
+}
+
+bool HasPrelude(const v1::Program& program) {
+  return std::any_of(
+      program.headers().begin(), program.headers().end(),
+      [](const v1::Header& header) { return header.path() == kPreludePath; });
+}
+
+std::string PreludeDirective(const v1::Program& program) {
+  return HasPrelude(program) ? fmt::format("#include \"{}\"\n", kPreludePath)
+                             : "";
 }
 
 std::string ProgramDigest(const v1::Program& program) {

@@ -15,9 +15,17 @@ namespace clharvest {
 // of a program's identity.
 inline constexpr std::string_view kMainFileName = "<source>";
 
+// The header that is included before the source, if a program has it.
+inline constexpr std::string_view kPreludePath = "clharvest-prelude.h";
+
+bool HasPrelude(const v1::Program& program);
+
+// The line that includes it. Empty if there is none.
+std::string PreludeDirective(const v1::Program& program);
+
 // Checks a submitted program and gives it the one form that is stored, built
 // and hashed: decoded text in `source`, headers sorted by their normal paths,
-// build options spelled one way, and an origin.
+// build options spelled one way, and an origin. Its launch is left unchecked.
 StatusOr<v1::Program> CanonicalProgram(const v1::Program& program,
                                        const Limits& limits);
 

@@ -98,4 +98,23 @@ Summary SummarizeInPasses(const Reader& read, size_t most_held) {
   return summary;
 }
 
+MedianEstimate EstimateMedian(std::vector<double> values, double confidence) {
+  std::ranges::sort(values);
+  const size_t count = values.size();
+  MedianEstimate estimate{
+      std::midpoint(values[(count - 1) / 2], values[count / 2])};
+  // The number of values below the true median is binomial.
+  double log_chance = -static_cast<double>(count) * std::log(2.0);
+  double tail = 0;
+  for (size_t below = 0; below < count / 2; ++below) {
+    tail += std::exp(log_chance);
+    if (2 * tail > 1 - confidence) break;
+    estimate.low = values[below];
+    estimate.high = values[count - 1 - below];
+    log_chance += std::log(static_cast<double>(count - below) /
+                           static_cast<double>(below + 1));
+  }
+  return estimate;
+}
+
 }  // namespace clharvest

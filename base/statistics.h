@@ -32,4 +32,16 @@ Summary SummarizeInPasses(
     const std::function<void(const ValueBatchSink&)>& read,
     size_t most_held = size_t{1} << 21);
 
+// A median, with a confidence interval that assumes no distribution.
+struct MedianEstimate {
+  double median = 0;
+  // Absent if there are too few values for one.
+  std::optional<double> low;
+  std::optional<double> high;
+};
+
+// `values` is not empty. The interval holds the true median with a probability
+// of at least `confidence`.
+MedianEstimate EstimateMedian(std::vector<double> values, double confidence);
+
 }  // namespace clharvest

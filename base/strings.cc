@@ -72,6 +72,14 @@ std::string ReplaceAll(std::string_view text, std::string_view from,
   return replaced.append(text);
 }
 
+std::string_view FirstErrorLine(std::string_view log) {
+  const std::vector<std::string_view> lines = Split(log, '\n');
+  for (const std::string_view line : lines) {
+    if (line.find("error:") != std::string_view::npos) return line;
+  }
+  return lines.front();
+}
+
 std::optional<int64_t> ParseInteger(std::string_view text) {
   return ParseNumber<int64_t>(text);
 }

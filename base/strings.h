@@ -25,6 +25,9 @@ std::string Join(const std::vector<std::string>& parts,
 std::string ReplaceAll(std::string_view text, std::string_view from,
                        std::string_view to);
 
+// A log's first line that reports an error, or else its first line.
+std::string_view FirstErrorLine(std::string_view log);
+
 // Nothing unless all of `text` is one decimal number in range.
 std::optional<int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseReal(std::string_view text);

@@ -33,7 +33,7 @@ def kill_at_random(program: str, kills: int) -> None:
         landed = 0
         for _ in range(kills):
             process = subprocess.Popen(drive, stderr=subprocess.DEVNULL)
-            time.sleep(generator.uniform(0, 5 + seconds / kills))
+            time.sleep(generator.uniform(0, 2 + seconds / kills))
             process.kill()
             landed += process.wait() < 0
         before = len(harness.select(scratch / "killed.db", ROWS))

@@ -179,4 +179,36 @@ StatusOr<v1::RemoveResponse> Client::Remove(const v1::RemoveRequest& request) {
   return link_->Unary(&Stub::Remove, request);
 }
 
+StatusOr<v1::ListFeatureSpacesResponse> Client::ListFeatureSpaces() {
+  return link_->Unary(&Stub::ListFeatureSpaces, v1::ListFeatureSpacesRequest());
+}
+
+Status Client::QueryFeatures(const v1::QueryRequest& request,
+                             const Reader<v1::RowBatch>& read,
+                             const std::stop_token& stop) {
+  return link_->Stream(&Stub::QueryFeatures, request, read, stop);
+}
+
+StatusOr<v1::CreateDatasetResponse> Client::CreateDataset(
+    const v1::CreateDatasetRequest& request) {
+  return link_->Unary(&Stub::CreateDataset, request);
+}
+
+Status Client::ExportDataset(const v1::ExportDatasetRequest& request,
+                             const Reader<v1::RowBatch>& read) {
+  return link_->Stream(&Stub::ExportDataset, request, read);
+}
+
+Status Client::Compare(const v1::CompareRequest& request,
+                       const Reader<v1::Comparison>& read,
+                       const std::stop_token& stop) {
+  return link_->Stream(&Stub::Compare, request, read, stop);
+}
+
+Status Client::Check(const v1::CheckRequest& request,
+                     const Reader<v1::CheckEvent>& read,
+                     const std::stop_token& stop) {
+  return link_->Stream(&Stub::Check, request, read, stop);
+}
+
 }  // namespace clharvest

@@ -54,6 +54,20 @@ class Client {
   Status Sql(const v1::SqlRequest& request, const Reader<v1::RowBatch>& read);
   StatusOr<v1::RemoveResponse> Remove(const v1::RemoveRequest& request);
 
+  StatusOr<v1::ListFeatureSpacesResponse> ListFeatureSpaces();
+  Status QueryFeatures(const v1::QueryRequest& request,
+                       const Reader<v1::RowBatch>& read,
+                       const std::stop_token& stop);
+  StatusOr<v1::CreateDatasetResponse> CreateDataset(
+      const v1::CreateDatasetRequest& request);
+  Status ExportDataset(const v1::ExportDatasetRequest& request,
+                       const Reader<v1::RowBatch>& read);
+  Status Compare(const v1::CompareRequest& request,
+                 const Reader<v1::Comparison>& read,
+                 const std::stop_token& stop);
+  Status Check(const v1::CheckRequest& request,
+               const Reader<v1::CheckEvent>& read, const std::stop_token& stop);
+
  private:
   class Link;
 

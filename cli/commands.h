@@ -28,12 +28,20 @@ using CliCommand = StatusOr<ExitCode> (*)(const Invocation&);
 
 StatusOr<ExitCode> AddCommand(const Invocation& call);
 StatusOr<ExitCode> AliasCommand(const Invocation& call);
+StatusOr<ExitCode> CheckCommand(const Invocation& call);
+StatusOr<ExitCode> CldriveCommand(const Invocation& call);
+StatusOr<ExitCode> CompareCommand(const Invocation& call);
+StatusOr<ExitCode> CreateDatasetCommand(const Invocation& call);
 StatusOr<ExitCode> DevicesCommand(const Invocation& call);
 StatusOr<ExitCode> DriveCommand(const Invocation& call);
+StatusOr<ExitCode> ExportDatasetCommand(const Invocation& call);
+StatusOr<ExitCode> FeaturesCommand(const Invocation& call);
 StatusOr<ExitCode> ImportCommand(const Invocation& call);
 StatusOr<ExitCode> JobsCommand(const Invocation& call);
+StatusOr<ExitCode> ListDatasetsCommand(const Invocation& call);
 StatusOr<ExitCode> QueryCommand(const Invocation& call);
 StatusOr<ExitCode> RemoveCommand(const Invocation& call);
+StatusOr<ExitCode> ReportCommand(const Invocation& call);
 StatusOr<ExitCode> ReproCommand(const Invocation& call);
 StatusOr<ExitCode> RunCommand(const Invocation& call);
 StatusOr<ExitCode> ServeCommand(const Invocation& call);
@@ -45,10 +53,10 @@ struct AddSummary {
   ExitCode exit_code = kDone;
 };
 
-// The part of `add` that `run` shares: stores the sources, and names those that
+// The part of `add` that others share: stores the sources, and names those that
 // are rejected. Fails if the paths hold none.
 StatusOr<AddSummary> AddSources(
-    const Invocation& call,
+    const Invocation& call, const SourceOptions& sources,
     const std::function<void(const v1::AddedProgram&)>& on_stored);
 
 }  // namespace clharvest

@@ -1,90 +1,98 @@
-// Declaring flags on CLI11. Only flags.cc includes this: CLI11 is slow to
-// compile.
+// Declaring flags. CLI11 stays behind this, since it is slow to compile.
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <functional>
+#include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "base/status.h"
-#include "base/strings.h"
-#include "base/text_encoding.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): the library's own name.
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
 
 namespace clharvest {
 
+// Thrown while flags are read.
+class UsageError : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
 template <typename T>
 T OrUsageError(StatusOr<T> parsed) {
-  if (!parsed.ok()) throw CLI::ValidationError(MessageOf(parsed.status()));
+  if (!parsed.ok()) throw UsageError(MessageOf(parsed.status()));
   return *std::move(parsed);
 }
 
-inline int64_t WholeNumber(const std::string& flag, const std::string& text,
-                           int64_t least, int64_t most = INT64_MAX) {
-  const std::optional<int64_t> number = ParseInteger(text);
-  if (!number || *number < least || *number > most) {
-    throw CLI::ValidationError(fmt::format(
-        "{} takes a whole number {}, not '{}'", flag,
-        most == INT64_MAX ? fmt::format("of {} or more", least)
-                          : fmt::format("from {} to {}", least, most),
-        text));
-  }
-  return *number;
-}
+int64_t WholeNumber(const std::string& flag, const std::string& text,
+                    int64_t least, int64_t most = INT64_MAX);
 
-// Declares flags of one command, each of which takes one value at a time.
-class Flags {
+class Flag {
  public:
-  using Use = std::function<void(const std::string&)>;
+  explicit Flag(CLI::Option* option) : option_(option) {}
 
-  explicit Flags(CLI::App* command) : command_(command) {}
-
-  CLI::App* operator->() const { return command_; }
-
-  // `use` gets valid UTF-8, as messages need.
-  CLI::Option* One(const std::string& name, const std::string& value,
-                   const std::string& help, const Use& use) const {
-    return command_
-        ->add_option_function<std::string>(
-            name, [use](const std::string& text) { use(ToValidUtf8(text)); },
-            help)
-        ->type_name(value);
-  }
-
-  CLI::Option* Many(const std::string& name, const std::string& value,
-                    const std::string& help, const Use& use) const {
-    return command_
-        ->add_option_function<std::vector<std::string>>(
-            name,
-            [use](const std::vector<std::string>& texts) {
-              for (const std::string& text : texts) use(ToValidUtf8(text));
-            },
-            help)
-        ->type_name(value)
-        ->allow_extra_args(false);
-  }
-
-  CLI::Option* Number(const std::string& name, const std::string& help,
-                      int64_t least,
-                      const std::function<void(int64_t)>& use) const {
-    return One(name, "N", help, [=](const std::string& text) {
-      use(WholeNumber(name, text, least));
-    });
-  }
-
-  void Duration(const std::string& name, const std::string& help,
-                const std::function<void(double)>& use) const {
-    One(name, "SECONDS", help, [=](const std::string& text) {
-      const double seconds = ParseReal(text).value_or(0);
-      if (seconds <= 0) {
-        throw CLI::ValidationError(fmt::format(
-            "{} takes a positive number of seconds, not '{}'", name, text));
-      }
-      use(seconds);
-    });
-  }
+  Flag Required() const;
+  // `name` is of the same command, and has been declared.
+  Flag Excludes(const std::string& name) const;
+  // A value may hold several, parted by commas.
+  Flag Commas() const;
 
  private:
+  CLI::Option* option_;
+};
+
+// The flags of one command. A name without a dash is of a positional argument.
+// They are used in the order in which they were declared.
+class Flags {
+ public:
+  // It gets valid UTF-8, as messages need.
+  using Use = std::function<void(const std::string&)>;
+
+  static Flags Program(const std::string& name, const std::string& help,
+                       const std::string& version);
+
+  Flags Command(const std::string& name, const std::string& help,
+                const std::string& footer = "") const;
+
+  // Runs after all flags are read, if this command was given. The steps run in
+  // the order in which they were added.
+  void Then(std::function<void()> step) const;
+
+  Flag One(const std::string& name, const std::string& value,
+           const std::string& help, const Use& use) const;
+  Flag Many(const std::string& name, const std::string& value,
+            const std::string& help, const Use& use) const;
+  Flag Switch(const std::string& name, const std::string& help,
+              const std::function<void()>& use) const;
+  Flag Number(const std::string& name, const std::string& help, int64_t least,
+              const std::function<void(int64_t)>& use) const;
+  // Of 0 or more.
+  Flag Real(const std::string& name, const std::string& help,
+            const std::function<void(double)>& use) const;
+  Flag Duration(const std::string& name, const std::string& help,
+                const std::function<void(double)>& use) const;
+  // These keep their bytes, as file names must.
+  Flag Path(const std::string& name, const std::string& value,
+            const std::string& help, std::string& to) const;
+  Flag Paths(const std::string& name, const std::string& value,
+             const std::string& help, std::vector<std::string>& to) const;
+
+  // For a Program. Returns false if it has printed help or the version instead.
+  bool Parse(std::vector<std::string> words) const;
+  std::string Help() const;
+
+ private:
+  struct Shared;
+
+  Flags(std::shared_ptr<Shared> shared, CLI::App* command)
+      : shared_(std::move(shared)), command_(command) {}
+
+  std::shared_ptr<Shared> shared_;
   CLI::App* command_;
 };
 

@@ -111,7 +111,7 @@ Status ReadSrcs(const Options& options, v1::ImportOptions& import) {
     RETURN_IF_ERROR(ReadSources(
         {.paths = {path}, .include_folders = options.sources.include_folders},
         options.limits,
-        {[&](v1::Program program) {
+        {[&](v1::Program program, const std::string& /*place*/) {
            *import.add_srcs() = std::move(program);
            return OkStatus();
          },

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -8,6 +9,8 @@ namespace clharvest {
 namespace {
 
 int Main(int argc, const char* const* argv) {
+  // A file that may not grow is then an error that names it.
+  std::signal(SIGXFSZ, SIG_IGN);
   SignalWatch signals;
   const CommandLine line = ParseCommandLine(argc, argv);
   if (line.command == nullptr) return line.exit_code;

@@ -20,11 +20,22 @@ struct SourceOptions {
   std::string build_options;
   std::vector<std::string> include_folders;
   std::vector<std::string> defines;
+  std::string prelude;
+  bool infer_macros = false;
+};
+
+struct CldriveOptions {
+  int64_t gsize = 1024;
+  int64_t lsize = 128;
+  int64_t runs = 30;
+  bool clinfo = false;
+  std::string output_format = "csv";
 };
 
 struct Options {
   // Every command.
   std::string database;
+  bool database_given = false;
   std::string server;  // If empty, the service runs in this process.
   Format format = Format::kTable;
   bool format_given = false;
@@ -47,11 +58,24 @@ struct Options {
   // alias
   v1::SetDeviceAliasRequest alias;
   bool remove_alias = false;
-  // query
+  // query, features
+
   v1::QueryRequest query;
   // sql
-  std::string statement;
-  // show, repro
+  std::vector<std::string> statement;
+  // dataset; its selection is in `drive`.
+  v1::CreateDatasetRequest create_dataset;
+  v1::ExportDatasetRequest export_dataset;
+  // compare, check; their sources and settings are above.
+  v1::CompareRequest compare;
+  bool only_differences = false;
+  v1::CheckRequest check;
+  std::string reference;
+  std::string candidate_launch_file;
+  bool strict = false;  // A difference is a failure.
+  // cldrive
+  CldriveOptions cldrive;
+  // show, repro, report
   std::optional<int64_t> result_id;
   std::optional<int64_t> kernel_id;
   std::string output;
@@ -62,6 +86,7 @@ struct Options {
   std::string listen = "127.0.0.1:50051";
   bool insecure = false;
   bool log_rpc = false;
+  bool until_stdin_closes = false;
 };
 
 }  // namespace clharvest

@@ -1,5 +1,7 @@
 #include "base/strings.h"
+#include "base/text_encoding.h"
 #include "cli/commands.h"
+#include "cli/row_batches.h"
 #include "cli/row_printer.h"
 #include "cli/terminal.h"
 
@@ -20,6 +22,11 @@ std::vector<std::string> BriefColumns(const std::string& table) {
             "grewe_local_memory_access_count",
             "grewe_coalesced_memory_access_count",
             "grewe_atomic_operation_count"};
+  }
+  if (table == "verdicts") {
+    return {"id",      "path",    "reference_id", "requested_size",
+            "verdict", "speedup", "speedup_low",  "speedup_high",
+            "detail"};
   }
   if (table == "cpu_gpu_mapping_set") {
     return {"id",
@@ -44,22 +51,6 @@ std::vector<std::string> BriefColumns(const std::string& table) {
                                  "transferred_bytes", "transfer_time_ns",
                                  "kernel_time_ns", "run_count"});
   return columns;
-}
-
-StatusOr<ExitCode> PrintBatches(
-    Format format,
-    const std::function<Status(const Client::Reader<v1::RowBatch>&)>& read) {
-  std::optional<RowPrinter> printer;
-  const Status status = read([&](const v1::RowBatch& batch) {
-    if (!printer) {
-      printer.emplace(format, std::vector<std::string>(batch.columns().begin(),
-                                                       batch.columns().end()));
-    }
-    for (const v1::Row& row : batch.rows()) printer->Add(row);
-  });
-  if (printer) printer->Finish();
-  RETURN_IF_ERROR(status);
-  return kDone;
 }
 
 }  // namespace
@@ -118,7 +109,8 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
 
 StatusOr<ExitCode> QueryCommand(const Invocation& call) {
   v1::QueryRequest request = call.options.query;
-  if (call.options.format == Format::kTable && request.columns().empty()) {
+  if (call.options.format == Format::kTable && request.columns().empty() &&
+      request.count_by().empty()) {
     for (const std::string& column : BriefColumns(request.table())) {
       request.add_columns(column);
     }
@@ -126,6 +118,35 @@ StatusOr<ExitCode> QueryCommand(const Invocation& call) {
   return PrintBatches(call.options.format, [&](const auto& read) {
     return call.client.Query(request, read);
   });
+}
+
+StatusOr<ExitCode> FeaturesCommand(const Invocation& call) {
+  const Format format = call.options.format;
+  if (!call.options.query.table().empty()) {
+    return PrintBatches(format, [&](const auto& read) {
+      return call.client.QueryFeatures(call.options.query, read,
+                                       call.signals.StopOnSignal());
+    });
+  }
+  ASSIGN_OR_RETURN(const v1::ListFeatureSpacesResponse response,
+                   call.client.ListFeatureSpaces());
+  RowPrinter printer(format, {"name", "extractor_version", "row_for_each",
+                              "description", "columns"});
+  for (const v1::FeatureSpace& space : response.spaces()) {
+    printer.Add(
+        RowBuilder()
+            .Text(space.name())
+            .Text(space.extractor_version())
+            .Text(space.per_launch() ? "result" : "kernel")
+            .Text(space.description())
+            .Text(format == Format::kTable
+                      ? std::to_string(space.columns_size())
+                      : Join({space.columns().begin(), space.columns().end()},
+                             ","))
+            .row());
+  }
+  printer.Finish();
+  return kDone;
 }
 
 StatusOr<ExitCode> AliasCommand(const Invocation& call) {
@@ -150,7 +171,7 @@ StatusOr<ExitCode> AliasCommand(const Invocation& call) {
 
 StatusOr<ExitCode> SqlCommand(const Invocation& call) {
   v1::SqlRequest request;
-  request.set_statement(call.options.statement);
+  request.set_statement(ToValidUtf8(Join(call.options.statement, " ")));
   return PrintBatches(call.options.format, [&](const auto& read) {
     return call.client.Sql(request, read);
   });

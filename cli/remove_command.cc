@@ -18,7 +18,9 @@ std::string RemovedRows(const v1::RemoveResponse& rows) {
           ? " (and the launches in " + Count(rows.changed_results(), "result") +
                 " shared with other imports)"
           : "";
-  return Count(rows.kernels(), "kernel") + mappings + " and " +
+  const std::string verdicts =
+      rows.verdicts() > 0 ? ", " + Count(rows.verdicts(), "verdict") : "";
+  return Count(rows.kernels(), "kernel") + mappings + verdicts + " and " +
          Count(rows.results(), "result") + changed;
 }
 
@@ -36,7 +38,8 @@ StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
   const v1::RemoveRequest& request = call.options.remove;
   if (request.target_case() == v1::RemoveRequest::TARGET_NOT_SET) {
     return InvalidArgument(
-        "say what to remove: --origin NAME, --job ID or --import ID");
+        "say what to remove: --origin NAME, --job ID, --import ID or --dataset "
+        "NAME");
   }
   v1::RemoveRequest count = request;
   count.set_dry_run(true);

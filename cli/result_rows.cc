@@ -11,22 +11,8 @@
 namespace clharvest {
 namespace {
 
-std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type) {
-  std::vector<std::string> names;
-  names.reserve(static_cast<size_t>(type.field_count()));
-  for (int i = 0; i < type.field_count(); ++i) {
-    names.push_back(type.field(i)->name());
-  }
-  return names;
-}
-
-// The first line of a log that reports an error, or else its first line.
 std::string Gist(const std::string& log) {
-  const std::vector<std::string_view> lines = Split(log, '\n');
-  for (const std::string_view line : lines) {
-    if (line.find("error:") != std::string_view::npos) return std::string(line);
-  }
-  return std::string(lines.front());
+  return std::string(FirstErrorLine(log));
 }
 
 std::string Note(bool already_stored, const std::string& gist) {
@@ -55,10 +41,7 @@ v1::Row ResultRow(Format format, const v1::Result& result,
                   bool already_stored) {
   RowBuilder row;
   if (format != Format::kTable) {
-    for (const std::string& name : FieldNames(*v1::Result::descriptor())) {
-      row.Field(result, name);
-    }
-    return row.Integer(already_stored ? 1 : 0).row();
+    return row.Fields(result).Integer(already_stored ? 1 : 0).row();
   }
   row.Integer(result.id())
       .Text(FileName(result.path()))
@@ -83,8 +66,10 @@ std::vector<std::string> KernelColumns(Format format) {
   for (const std::string& name : FieldNames(*v1::GreweCounts::descriptor())) {
     columns.push_back("grewe_" + name);
   }
-  columns.insert(columns.end(), {"origin", "src_sha256", "parse_status",
-                                 "diagnostics", "already_stored"});
+  columns.insert(
+      columns.end(),
+      {"origin", "src_sha256", "parse_status", "diagnostics", "already_stored",
+       "structure_hash", "inferred_options", "labels"});
   return columns;
 }
 
@@ -106,7 +91,9 @@ v1::Row KernelRow(Format format, const v1::AddedProgram& program,
     const std::string problem =
         program.parse_status() != v1::PARSED ? Gist(program.diagnostics())
         : kernel.kernel_name().empty()       ? "it holds no kernel"
-                                             : "";
+        : kernel.inferred_options().empty()
+            ? ""
+            : "guessed " + kernel.inferred_options();
     return row.Text(Note(program.already_stored(), problem)).row();
   }
   return row.Text(kernel.origin())
@@ -114,6 +101,9 @@ v1::Row KernelRow(Format format, const v1::AddedProgram& program,
       .Field(program, "parse_status")
       .Text(program.diagnostics())
       .Field(program, "already_stored")
+      .Text(kernel.structure_hash())
+      .Text(kernel.inferred_options())
+      .Field(kernel, "labels")
       .row();
 }
 

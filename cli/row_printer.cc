@@ -33,6 +33,15 @@ std::string RawValue(const v1::Value& value) {
   return hex;
 }
 
+// Text that starts with the mark gets one too, so that it can be undone.
+std::string AsSpreadsheetText(const std::string& text) {
+  const size_t start = text.find_first_not_of(" \n");
+  const bool risky =
+      start != std::string::npos &&
+      std::string_view("=+-@\t\r'").find(text[start]) != std::string_view::npos;
+  return risky ? "'" + text : text;
+}
+
 // Empty text is quoted, to tell it from NULL.
 std::string CsvCell(const std::string& text, bool is_null) {
   if (is_null ||
@@ -40,13 +49,6 @@ std::string CsvCell(const std::string& text, bool is_null) {
     return text;
   }
   return '"' + ReplaceAll(text, "\"", "\"\"") + '"';
-}
-
-std::string JsonValue(const v1::Value& value) {
-  if (value.kind_case() == v1::Value::KIND_NOT_SET) return "null";
-  if (value.has_integer()) return RawValue(value);
-  if (value.has_real()) return nlohmann::json(value.real()).dump();
-  return nlohmann::json(RawValue(value)).dump();
 }
 
 std::string TableCell(const std::string& column, const v1::Value& value) {
@@ -73,8 +75,9 @@ RowPrinter::RowPrinter(Format format, std::vector<std::string> columns)
     std::string_view name = column;
     if (format_ == Format::kTable && name.ends_with("_ns"))
       name.remove_suffix(3);
-    header.push_back(format_ == Format::kCsv ? CsvCell(column, false)
-                                             : Printable(name));
+    header.push_back(format_ == Format::kCsv
+                         ? CsvCell(AsSpreadsheetText(column), false)
+                         : Printable(name));
   }
   if (format_ == Format::kCsv) Print(Join(header, ",") + "\n");
   if (format_ == Format::kTable) held_.push_back(std::move(header));
@@ -85,8 +88,9 @@ void RowPrinter::Add(const v1::Row& row) {
   for (size_t i = 0; i < columns_.size(); ++i) {
     const v1::Value& value = row.values().at(static_cast<int>(i));
     if (format_ == Format::kCsv) {
-      cells.push_back(CsvCell(RawValue(value),
-                              value.kind_case() == v1::Value::KIND_NOT_SET));
+      cells.push_back(CsvCell(
+          value.has_text() ? AsSpreadsheetText(value.text()) : RawValue(value),
+          value.kind_case() == v1::Value::KIND_NOT_SET));
     } else if (format_ == Format::kJsonLines) {
       cells.push_back(nlohmann::json(columns_[i]).dump() + ":" +
                       JsonValue(value));
@@ -151,6 +155,28 @@ std::string ReadableValue(const std::string& column, const v1::Value& value) {
         value.has_real() ? value.real() : static_cast<double>(value.integer()));
   }
   return Printable(RawValue(value));
+}
+
+std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type) {
+  std::vector<std::string> names;
+  names.reserve(static_cast<size_t>(type.field_count()));
+  for (int i = 0; i < type.field_count(); ++i) {
+    names.push_back(type.field(i)->name());
+  }
+  return names;
+}
+
+std::string JsonValue(const v1::Value& value) {
+  if (value.kind_case() == v1::Value::KIND_NOT_SET) return "null";
+  if (value.has_integer()) return RawValue(value);
+  if (value.has_real()) return nlohmann::json(value.real()).dump();
+  return nlohmann::json(RawValue(value)).dump();
+}
+
+RowBuilder& RowBuilder::Fields(const google::protobuf::Message& message) {
+  for (const std::string& name : FieldNames(*message.GetDescriptor()))
+    Field(message, name);
+  return *this;
 }
 
 }  // namespace clharvest

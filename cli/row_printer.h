@@ -10,8 +10,10 @@ namespace clharvest {
 
 // Prints rows to stdout in bounded memory.
 //
-// CSV and JSON Lines are for programs: values are whole and raw. A table is for
-// people: columns that end in _ns get units, NULL is "-", and long text is cut.
+// CSV and JSON Lines are for programs: values are whole and raw, but that CSV
+// puts a ' before text that a spreadsheet would take for a formula. A table is
+// for people: columns that end in _ns get units, NULL is "-", and long text is
+// cut.
 class RowPrinter {
  public:
   RowPrinter(Format format, std::vector<std::string> columns);
@@ -29,6 +31,12 @@ class RowPrinter {
   std::vector<bool> numeric_;
 };
 
+// A column for each field.
+std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type);
+
+// A cell as JSON.
+std::string JsonValue(const v1::Value& value);
+
 // Builds a row from left to right.
 class RowBuilder {
  public:
@@ -37,6 +45,9 @@ class RowBuilder {
   RowBuilder& Integer(std::optional<int64_t> number);
   RowBuilder& Field(const google::protobuf::Message& message,
                     const std::string& name);
+
+  // One cell for each of FieldNames().
+  RowBuilder& Fields(const google::protobuf::Message& message);
 
   const v1::Row& row() const { return row_; }
 

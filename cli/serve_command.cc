@@ -1,12 +1,25 @@
-#include <condition_variable>
-#include <csignal>
-#include <mutex>
+#include <poll.h>
+#include <unistd.h>
 
+#include <array>
+#include <csignal>
+
+#include "base/pause.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "server/server.h"
 
 namespace clharvest {
+namespace {
+
+bool StdinHasEnded() {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  std::array<char, 4096> ignored;
+  return poll(&input, 1, 0) > 0 &&
+         read(STDIN_FILENO, ignored.data(), ignored.size()) <= 0;
+}
+
+}  // namespace
 
 StatusOr<ExitCode> ServeCommand(const Invocation& call) {
   const Options& options = call.options;
@@ -25,9 +38,9 @@ StatusOr<ExitCode> ServeCommand(const Invocation& call) {
                                   .log_rpc = options.log_rpc}));
   Say(fmt::format("Serving {}, listening on {}", options.database,
                   server->address()));
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait(lock, stop, [] { return false; });
+  while (Pause(std::chrono::milliseconds(50), stop)) {
+    if (options.until_stdin_closes && StdinHasEnded()) break;
+  }
   return kDone;
 }
 

@@ -42,6 +42,7 @@ void Show(const v1::GetResultResponse& details) {
   Lines(result, {{"origin", "origin"},
                  {"path", "path"},
                  {"build options", "build_options"},
+                 {"labels", "labels"},
                  {"driver", "driver"},
                  {"device", "opencl_env"},
                  {"host", "hostname"},
@@ -82,8 +83,12 @@ void Show(const v1::GetKernelResponse& details) {
                    kernel.has_signature()
                        ? Declaration(kernel.kernel_name(), kernel.signature())
                        : kernel.kernel_name()));
-  Lines(kernel,
-        {{"origin", "origin"}, {"path", "path"}, {"sha256", "src_sha256"}});
+  Lines(kernel, {{"origin", "origin"},
+                 {"path", "path"},
+                 {"sha256", "src_sha256"},
+                 {"structure hash", "structure_hash"},
+                 {"labels", "labels"},
+                 {"guessed", "inferred_options"}});
   Line("build options", details.program().build_options());
   Lines(details, {{"front end", "parse_status"}});
   if (kernel.has_grewe()) {
@@ -94,6 +99,8 @@ void Show(const v1::GetKernelResponse& details) {
                            {"coalesced", "coalesced_memory_access_count"},
                            {"atomic", "atomic_operation_count"}});
   }
+  for (const v1::LaunchSpec& launch : kernel.own_launches())
+    Block("Own launch", ToJson(launch));
   Block("Diagnostics", details.diagnostics());
   Block("Source", details.program().source());
   for (const v1::Header& header : details.program().headers()) {

@@ -3,9 +3,12 @@
 #include "base/archive.h"
 #include "base/build_options.h"
 #include "base/file_walk.h"
+#include "base/line_reader.h"
+#include "base/program.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/header_search.h"
+#include "cli/manifest.h"
 
 namespace clharvest {
 namespace {
@@ -41,12 +44,18 @@ struct Archive {
 
 class SourceReader {
  public:
+  // `entry` is the line of a manifest that the options come from, if any.
   SourceReader(const SourceOptions& options, const Limits& limits,
-               const SourceVisitor& visitor)
-      : options_(options), limits_(limits), visitor_(visitor) {}
+               const SourceVisitor& visitor,
+               const ManifestEntry* entry = nullptr)
+      : options_(options), limits_(limits), visitor_(visitor), entry_(entry) {}
 
   Status Run() {
     RETURN_IF_ERROR(ReadOptions());
+    if (entry_ != nullptr && entry_->source) {
+      return Offer(entry_->path, *entry_->source,
+                   {nullptr, options_.paths.front()}, "");
+    }
     for (const std::string& path : options_.paths) {
       RETURN_IF_ERROR(ReadPath(path));
     }
@@ -72,7 +81,86 @@ class SourceReader {
       kept.push_back(option);
     }
     build_options_ = JoinBuildOptions(kept);
+    if (options_.prelude.empty()) return OkStatus();
+    const Status prelude = ReadPrelude();
+    return prelude.ok() ? prelude
+                        : Annotate(prelude, "the prelude " + options_.prelude);
+  }
+
+  Status ReadPrelude() {
+    ASSIGN_OR_RETURN(ByteStream stream, ByteStream::OpenFile(options_.prelude));
+    ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(stream));
+    ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
+    RETURN_IF_ERROR(GatherHeaders(
+        text, SearchFrom({nullptr, options_.prelude}, ""), limits_, prelude_));
+    v1::Header& header = *prelude_.add_headers();
+    header.set_path(std::string(kPreludePath));
+    header.set_source(text);
     return OkStatus();
+  }
+
+  Status ReadManifest(ByteStream& text, const std::string& name) {
+    // JSON may spell one byte of a source in six.
+    LineReader lines(text, 6 * limits_.program_bytes);
+    for (Line line; lines.Next(line);) {
+      if (Trim(line.text).empty()) continue;
+      const std::string place = fmt::format("{}:{}", name, line.number);
+      const fs::path folder = fs::path(name).parent_path();
+      StatusOr<ManifestEntry> entry =
+          line.too_long ? OverLimit(limits_, &Limits::program_bytes, "the line")
+                        : ParseManifestLine(line.text, folder, limits_);
+      if (entry.ok() && entry->path.empty()) entry->path = place;
+      RETURN_IF_ERROR(entry.ok() ? ReadEntry(*entry, folder, place)
+                                 : Reject(place, entry.status()));
+    }
+    return lines.status().ok() ? OkStatus() : Reject(name, lines.status());
+  }
+
+  Status ReadEntry(const ManifestEntry& entry, const fs::path& folder,
+                   const std::string& place) {
+    const auto given = SplitBuildOptions(entry.program.build_options());
+    if (!given.ok()) return Reject(place, given.status());
+    SourceOptions options = options_;
+    options.paths = {entry.path == place ? fs::path(place)
+                     : entry.path == "-" ? folder / "./-"
+                                         : folder / entry.path};
+    if (!entry.program.origin().empty())
+      options.origin = entry.program.origin();
+    // After the command's own, so that they win.
+    options.defines.clear();
+    options.include_folders = include_folders_;
+    options.build_options = build_options_;
+    for (const std::string& option : *given) {
+      options.build_options +=
+          " " +
+          JoinBuildOptions({option.starts_with("-I")
+                                ? "-I" + (folder / option.substr(2)).string()
+                                : option});
+    }
+    const auto within = [&](const std::string& path) {
+      return path == place ? place : place + ": " + path;
+    };
+    const SourceVisitor visitor{
+        [&](v1::Program program, const std::string& path) {
+          return visitor_.program(std::move(program), within(path));
+        },
+        [&](const std::string& path, const std::string& why) {
+          visitor_.rejected(within(path), why);
+        },
+        visitor_.passed_over};
+    return SourceReader(options, limits_, visitor, &entry).Run();
+  }
+
+  // A file that was named, and is no archive.
+  Status ReadNamed(ByteStream& content, const std::string& name) {
+    const StatusOr<std::string_view> start = content.Peek(4096);
+    // Enough of the text to tell, whatever its encoding.
+    std::string plain(start.value_or(""));
+    std::erase_if(plain, [](char c) { return c <= 0; });
+    if (entry_ != nullptr || !IsManifest(name, plain))
+      return Offer(name, ReadBytes(content), {nullptr, name}, "");
+    StatusOr<ByteStream> text = WithoutWideEncoding(content);
+    return text.ok() ? ReadManifest(*text, name) : Reject(name, text.status());
   }
 
   Status ReadPath(const std::string& path) {
@@ -113,8 +201,8 @@ class SourceReader {
     Status overflow;
     const auto on_file = [&](const UnpackedFile& file, ByteStream& content) {
       if (file.in_archive) return overflow = Hold(file, content, archive);
-      if (named || HasSourceName(name) ||
-          HasSourceName(fs::path(name).stem())) {
+      if (named) return ReadNamed(content, name);
+      if (HasSourceName(name) || HasSourceName(fs::path(name).stem())) {
         return Offer(name, ReadBytes(content), {nullptr, name}, "");
       }
       visitor_.passed_over();
@@ -165,10 +253,8 @@ class SourceReader {
     return OkStatus();
   }
 
-  Status Offer(const std::string& path, const StatusOr<std::string>& bytes,
-               const Place& file, const fs::path& archive_root) {
-    StatusOr<std::string> source = bytes.ok() ? DecodeText(*bytes) : bytes;
-    if (!source.ok()) return Reject(path, source.status());
+  HeaderSearch SearchFrom(const Place& file,
+                          const fs::path& archive_root) const {
     HeaderSearch search{.folder = {file.archive, file.path.parent_path()},
                         .defines = defines_};
     for (const std::string& folder : include_folders_) {
@@ -177,14 +263,30 @@ class SourceReader {
       }
       search.include_folders.push_back({nullptr, folder});
     }
+    return search;
+  }
+
+  Status Offer(const std::string& path, const StatusOr<std::string>& bytes,
+               const Place& file, const fs::path& archive_root) {
+    StatusOr<std::string> source = bytes.ok() ? DecodeText(*bytes) : bytes;
+    if (!source.ok()) return Reject(path, source.status());
     v1::Program program;
-    const Status gathered = GatherHeaders(*source, search, limits_, program);
+    const Status gathered = GatherHeaders(
+        *source, SearchFrom(file, archive_root), limits_, program);
     if (!gathered.ok()) return Reject(path, gathered);
     program.set_source(*std::move(source));
     program.set_path(ToValidUtf8(path));
     program.set_origin(options_.origin);
     program.set_build_options(build_options_);
-    return visitor_.program(std::move(program));
+    program.mutable_headers()->MergeFrom(prelude_.headers());
+    program.set_infer_macros(
+        options_.infer_macros ||
+        (entry_ != nullptr && entry_->program.infer_macros()));
+    if (entry_ != nullptr && entry_->program.has_labels())
+      *program.mutable_labels() = entry_->program.labels();
+    if (entry_ != nullptr && entry_->program.has_launch())
+      *program.mutable_launch() = entry_->program.launch();
+    return visitor_.program(std::move(program), path);
   }
 
   Status Reject(const std::string& path, const Status& why) const {
@@ -195,9 +297,11 @@ class SourceReader {
   const SourceOptions& options_;
   const Limits& limits_;
   const SourceVisitor& visitor_;
+  const ManifestEntry* entry_;
   std::vector<std::string> include_folders_;
   std::string build_options_;
   std::string defines_;
+  v1::Program prelude_;  // Only its headers.
 };
 
 }  // namespace

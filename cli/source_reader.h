@@ -11,17 +11,18 @@
 namespace clharvest {
 
 struct SourceVisitor {
-  // A failure ends the reading and is returned from it.
-  std::function<Status(v1::Program)> program;
+  // `place` names it in messages: its path, after the line of any manifest. A
+  // failure ends the reading and is returned from it.
+  std::function<Status(v1::Program, const std::string& place)> program;
   // A file that should have been a program is not one. The rest go on.
   std::function<void(const std::string& path, const std::string& why)> rejected;
   // A file in a folder or archive is not named like a source.
   std::function<void()> passed_over;
 };
 
-// Reads programs, with their headers, from files, folders, archives and stdin.
-// A file that is named is taken whatever its name. In folders and archives,
-// sources are the files that end in .cl, .ocl, .clc or .opencl.
+// Reads programs, with their headers, from files, folders, archives, stdin and
+// manifests. A file that is named is taken whatever its name. In folders and
+// archives, sources are the files that end in .cl, .ocl, .clc or .opencl.
 Status ReadSources(const SourceOptions& options, const Limits& limits,
                    const SourceVisitor& visitor);
 

@@ -13,7 +13,9 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(LibArchive REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 # CMake's own module would prefer a vendor SDK to the system's ICD loader.
 pkg_check_modules(OpenCL REQUIRED IMPORTED_TARGET OpenCL)

@@ -92,6 +92,14 @@ std::string Rows::Name(int column) const {
   return ToValidUtf8(statement_->getColumnName(column));
 }
 
+std::string Rows::DeclaredType(int column) const {
+  try {
+    return ToValidUtf8(statement_->getColumnDeclaredType(column));
+  } catch (const SQLite::Exception&) {
+    return "";
+  }
+}
+
 bool Rows::IsNull(int column) const { return statement_->isColumnNull(column); }
 
 int64_t Rows::Integer(int column) const {

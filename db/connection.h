@@ -48,6 +48,8 @@ class Rows {
 
   int size() const;
   std::string Name(int column) const;
+  // Empty if the column is computed.
+  std::string DeclaredType(int column) const;
   bool IsNull(int column) const;
   int64_t Integer(int column) const;
   std::optional<int64_t> OptionalInteger(int column) const;

@@ -3,12 +3,16 @@
 #include <map>
 
 #include "base/digest.h"
+#include "base/launch_data.h"
+#include "base/message_fields.h"
 #include "base/program.h"
+#include "db/datasets.h"
 #include "db/kernels.h"
 #include "db/launch_plans.h"
 #include "db/packed_times.h"
 #include "db/programs.h"
 #include "db/results.h"
+#include "db/verdicts.h"
 
 namespace clharvest {
 namespace {
@@ -20,6 +24,14 @@ NamedValues ColumnsFrom(const Rows& row, int first) {
     columns.emplace_back(row.Name(i), ToSql(row.Value(i)));
   }
   return columns;
+}
+
+std::string NotesText(const v1::Kernel& kernel) {
+  std::string text = kernel.inferred_options();
+  if (kernel.has_labels()) text += ToJson(kernel.labels());
+  for (const v1::LaunchSpec& launch : kernel.own_launches())
+    text += ToJson(launch);
+  return text;
 }
 
 class Exporter {
@@ -41,6 +53,11 @@ class Exporter {
              "WHERE record_id = r.id UNION ALL SELECT 1 FROM problem WHERE "
              "record_id = r.id) ORDER BY id",
              &Exporter::ImportedRecord));
+    RETURN_IF_ERROR(
+        Each("SELECT DISTINCT job_id FROM mapping WHERE job_id NOT NULL",
+             &Exporter::MadeSet));
+    RETURN_IF_ERROR(
+        Each("SELECT id FROM verdict ORDER BY id", &Exporter::Verdict));
     Rows aliases = connection_.Select("SELECT alias, name FROM device_alias");
     while (aliases.Next()) {
       RETURN_IF_ERROR(
@@ -112,6 +129,8 @@ class Exporter {
     if (!is_new) return place->second;
     KernelRecord& kernel = record.kernels.emplace_back();
     kernel.kernel = LoadKernel(connection_, id).value();
+    for (v1::LaunchSpec& launch : *kernel.kernel.mutable_own_launches())
+      LoadData(connection_, DataOf(launch));
     Rows row = connection_.Select(
         "SELECT ifnull(program_id, draft_program_id), program_id IS NULL, "
         "counts_source IS 'IMPORTED', build_options, slot, job_id, "
@@ -159,6 +178,7 @@ class Exporter {
             .AddField("origin", kernel.kernel.origin())
             .AddField("name", kernel.kernel.kernel_name())
             .AddField("slot", kernel.slot)
+            .AddField("notes", NotesText(kernel.kernel))
             .AddField("counts", kernel.kernel.grewe().SerializeAsString())
             .AddField("program", kernel.source == nullptr
                                      ? ""
@@ -202,20 +222,7 @@ class Exporter {
       AddMeasurement(result_id, Measurement::kWhole, record);
     }
     AddLaunches(id, record);
-    Rows mappings = connection_.Select(
-        "SELECT cpu_gpu_mapping_set_name, static_features_id, driver, gsize, "
-        "wgsize, transferred_bytes, cpu_opencl_env, gpu_opencl_env, "
-        "cpu_runtime_ns, gpu_runtime_ns, benchmark, dataset, cpu_hostname, "
-        "gpu_hostname, compute_operation_count, rational_operation_count, "
-        "global_memory_access_count, local_memory_access_count, "
-        "coalesced_memory_access_count, atomic_operation_count "
-        "FROM mapping WHERE record_id = ? ORDER BY id",
-        {id});
-    while (mappings.Next()) {
-      record.mapping_set = mappings.Text(0);
-      record.mappings.push_back(
-          {AddKernel(mappings.Integer(1), record), ColumnsFrom(mappings, 2)});
-    }
+    AddMappings("record_id = ?", id, record);
     Rows problems = connection_.Select(
         "SELECT line, kind, message, text FROM problem WHERE record_id = ? "
         "ORDER BY id",
@@ -224,6 +231,49 @@ class Exporter {
       record.problems.push_back({problems.Integer(0), problems.Text(1),
                                  problems.Text(2), problems.Text(3)});
     }
+    return record;
+  }
+
+  void AddMappings(std::string_view where, const SqlValue& value,
+                   Record& record) {
+    Rows mappings = connection_.Select(
+        fmt::format(
+            "SELECT cpu_gpu_mapping_set_name, static_features_id, driver, "
+            "gsize, "
+            "wgsize, transferred_bytes, cpu_opencl_env, gpu_opencl_env, "
+            "cpu_runtime_ns, gpu_runtime_ns, benchmark, dataset, cpu_hostname, "
+            "gpu_hostname, compute_operation_count, rational_operation_count, "
+            "global_memory_access_count, local_memory_access_count, "
+            "coalesced_memory_access_count, atomic_operation_count "
+            "FROM mapping WHERE {} ORDER BY id",
+            where),
+        {value});
+    while (mappings.Next()) {
+      record.mapping_set = mappings.Text(0);
+      record.mappings.push_back(
+          {AddKernel(mappings.Integer(1), record), ColumnsFrom(mappings, 2)});
+    }
+  }
+
+  Record MadeSet(int64_t job_id) {
+    Record record{.path = path_};
+    AddMappings("job_id = ?", job_id, record);
+    record.digest = MadeSetDigest(connection_, record.mapping_set);
+    return record;
+  }
+
+  Record Verdict(int64_t id) {
+    Rows row = connection_.Select("SELECT uid FROM verdict WHERE id = ?", {id});
+    row.Next();
+    Record record{.digest = row.Text(0), .path = path_};
+    v1::CandidateVerdict& verdict =
+        record.verdict.emplace(LoadVerdict(connection_, id));
+    if (verdict.has_plan()) LoadPlanData(connection_, *verdict.mutable_plan());
+    AddKernel(verdict.static_features_id(), record);
+    kernel_places_.clear();  // The two may be one.
+    AddKernel(verdict.reference_id(), record);
+    record.verdict_job = LoadJob(verdict.job_id());
+    verdict.clear_job_id();
     return record;
   }
 

@@ -1,5 +1,7 @@
 #include "db/imported_kernels.h"
 
+#include "base/labels.h"
+#include "db/kernel_notes.h"
 #include "db/kernel_rows.h"
 #include "db/kernels.h"
 #include "db/programs.h"
@@ -125,10 +127,17 @@ void Fill(Connection& connection, int64_t id, const KernelRecord& record,
           std::optional<int64_t> import_id) {
   Offer offer{record.kernel, std::nullopt, record.source_is_draft,
               record.counts_imported};
+  offer.kernel.clear_own_launches();
   if (record.source != nullptr)
     offer.program_id = StoreSource(connection, *record.source);
   TakeOffer(connection, id, offer);
   KeepOffer(connection, id, offer, import_id);
+  // The labels that the kernel has here already win.
+  v1::Kernel notes = record.kernel;
+  if (notes.has_labels())
+    MergeLabels(LoadKernel(connection, id).value().labels(),
+                *notes.mutable_labels());
+  AddKernelNotes(connection, id, notes);
   BorrowSource(connection, id);
 }
 

@@ -12,6 +12,7 @@
 #include "db/packed_times.h"
 #include "db/result_key.h"
 #include "db/results.h"
+#include "db/verdicts.h"
 
 namespace clharvest {
 namespace {
@@ -194,6 +195,14 @@ void RecordBatch::Store(const Record& record, const Standing& standing,
         {kernel});
     kernel_ids_.clear();
   }
+  if (std::optional<v1::CandidateVerdict> verdict = record.verdict) {
+    verdict->set_static_features_id(kernels.at(0));
+    verdict->set_reference_id(kernels.at(1));
+    if (record.verdict_job)
+      verdict->set_job_id(
+          StoreImportedJob(connection_, *record.verdict_job, import_id));
+    StoreVerdict(connection_, *verdict, record.digest, id);
+  }
   if (record.job) StoreImportedJob(connection_, *record.job, import_id);
   if (record.device_alias) {
     StoreAlias(connection_, record.device_alias->first,
@@ -250,15 +259,17 @@ StatusOr<int64_t> RemoveImport(Connection& connection, int64_t id) {
   connection.Execute(
       "DELETE FROM kernel WHERE import_id = ? AND NOT EXISTS "
       "(SELECT 1 FROM result WHERE static_features_id = kernel.id) AND NOT "
-      "EXISTS "
-      "(SELECT 1 FROM job WHERE id = kernel.job_id AND import_id IS NULL)",
+      "EXISTS (SELECT 1 FROM verdict WHERE static_features_id = kernel.id OR "
+      "reference_id = kernel.id) "
+      "AND NOT EXISTS (SELECT 1 FROM job WHERE id = kernel.job_id AND "
+      "import_id IS NULL)",
       {id});
   WithdrawOffers(connection, id);
   connection.Execute(
       "DELETE FROM job WHERE import_id NOT NULL AND uid NOT IN "
       "(SELECT digest FROM record) AND id NOT IN (SELECT job_id FROM kernel "
       "WHERE job_id NOT NULL UNION SELECT job_id FROM result WHERE job_id NOT "
-      "NULL)");
+      "NULL UNION SELECT job_id FROM verdict WHERE job_id NOT NULL)");
   connection.Execute("DELETE FROM device_alias WHERE import_id = ?", {id});
   return changed;
 }

@@ -4,10 +4,11 @@
 
 namespace clharvest {
 
-int64_t StartAddJob(Connection& connection) {
+int64_t StartJob(Connection& connection, const std::string& kind,
+                 const std::string& request) {
   return connection.Insert(
-      "INSERT INTO job (kind, clharvest_version) VALUES ('ADD', ?)",
-      {Version()});
+      "INSERT INTO job (kind, request, clharvest_version) VALUES (?, ?, ?)",
+      {kind, NullIfEmpty(request), Version()});
 }
 
 std::string FinalState(const Status& status) {

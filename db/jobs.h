@@ -8,7 +8,9 @@
 
 namespace clharvest {
 
-int64_t StartAddJob(Connection& connection);
+// For the kinds that cannot be carried on: ADD, CHECK and DATASET.
+int64_t StartJob(Connection& connection, const std::string& kind,
+                 const std::string& request = "");
 
 // DONE, CANCELLED or FAILED.
 std::string FinalState(const Status& status);

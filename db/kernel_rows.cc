@@ -38,12 +38,13 @@ void TakeOffer(Connection& connection, int64_t id, const Offer& offer) {
     connection.Execute(
         "UPDATE OR IGNORE kernel SET program_id = ?2, draft_program_id = NULL, "
         "kernel_name = ifnull(?3, kernel_name), path = ifnull(path, ?4), "
-        "signature = ifnull(signature, ?5) "
+        "signature = ifnull(signature, ?5), structure_hash = "
+        "ifnull(structure_hash, ?6) "
         "WHERE id = ?1 AND ifnull(program_id, ?2) = ?2",
         {id, *offer.program_id, NullIfEmpty(kernel.kernel_name()),
          NullIfEmpty(kernel.path()),
-         NullIfEmpty(kernel.has_signature() ? ToJson(kernel.signature())
-                                            : "")});
+         NullIfEmpty(kernel.has_signature() ? ToJson(kernel.signature()) : ""),
+         NullIfEmpty(kernel.structure_hash())});
   }
   // Our counts belong to one program; imported ones to the row.
   if (kernel.has_grewe() &&
@@ -80,8 +81,8 @@ std::vector<int64_t> RetakeOffers(Connection& connection, int64_t import_id) {
   for (const int64_t id : ids) {
     const int64_t reset = connection.Execute(
         "UPDATE kernel SET program_id = NULL, draft_program_id = NULL, "
-        "signature = NULL, (kernel_name, path) = (SELECT kernel ->> "
-        "'kernel_name', "
+        "signature = NULL, structure_hash = NULL, (kernel_name, path) = "
+        "(SELECT kernel ->> 'kernel_name', "
         "kernel ->> 'path' FROM offer WHERE kernel_id = ?1 ORDER BY id) "
         "WHERE id = ?1 AND job_id IS NULL AND EXISTS (SELECT 1 FROM offer "
         "WHERE "

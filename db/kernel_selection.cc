@@ -1,7 +1,9 @@
 #include "db/kernel_selection.h"
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "base/build_options.h"
 #include "base/digest.h"
 
 namespace clharvest {
@@ -22,10 +24,48 @@ Status AddMatches(Connection& connection, std::string_view column,
   return OkStatus();
 }
 
+// Each of the rest has a copy among them that was stored before it.
+KernelSet WithoutCopies(Connection& connection, const KernelSet& kernels) {
+  KernelSet kept;
+  std::unordered_set<std::string> seen;
+  for (const int64_t id : kernels.Ids()) {
+    Rows row = connection.Select(
+        "SELECT coalesce(k.structure_hash, p.digest || ifnull(k.kernel_name, "
+        "''), k.id), p.build_options, "
+        "(SELECT group_concat(digest) FROM (SELECT digest FROM own_launch "
+        "WHERE kernel_id = k.id ORDER BY 1)) "
+        "FROM kernel k LEFT JOIN program p ON p.id = k.program_id WHERE k.id = "
+        "?",
+        {id});
+    if (!row.Next()) continue;
+    // What macros do is in the hash.
+    std::vector<std::string> options = SplitBuildOptions(row.Text(1)).value();
+    std::erase_if(options, [](const std::string& option) {
+      return option.starts_with("-D") || option.starts_with("-U");
+    });
+    if (seen.insert(Digest()
+                        .AddField("kernel", row.Text(0))
+                        .AddField("options", JoinBuildOptions(options))
+                        .AddField("launches", row.Text(2))
+                        .FinishShort())
+            .second) {
+      kept.Add(id);
+    }
+  }
+  return kept;
+}
+
 StatusOr<KernelSet> Matching(Connection& connection,
-                             const v1::KernelSelection& selection) {
+                             const v1::KernelSelection& selection,
+                             Sources sources) {
   KernelSet set;
-  if (selection.origins().empty()) set = KernelSet::Drivable(connection);
+  if (sources == Sources::kOptional) {
+    RETURN_IF_ERROR(AddMatches(connection, "origin", selection.origins(), set));
+    Rows all = connection.Select("SELECT id FROM kernel");
+    while (selection.origins().empty() && all.Next()) set.Add(all.Integer(0));
+  } else if (selection.origins().empty()) {
+    set = KernelSet::Drivable(connection);
+  }
   for (const std::string& origin : selection.origins()) {
     if (!connection.SelectInteger("SELECT 1 FROM kernel WHERE origin = ?",
                                   {origin})) {
@@ -44,7 +84,7 @@ StatusOr<KernelSet> Matching(Connection& connection,
 
 StatusOr<KernelSet> SelectKernels(Connection& connection,
                                   const v1::KernelSelection& selection,
-                                  int64_t seed) {
+                                  int64_t seed, Sources sources) {
   if (selection.sample() < 0) {
     return InvalidArgument("the sample size must not be negative");
   }
@@ -54,7 +94,9 @@ StatusOr<KernelSet> SelectKernels(Connection& connection,
     return InvalidArgument(
         "the shard must be from 0 to one less than their number");
   }
-  ASSIGN_OR_RETURN(KernelSet matching, Matching(connection, selection));
+  ASSIGN_OR_RETURN(KernelSet matching,
+                   Matching(connection, selection, sources));
+  if (selection.unique()) matching = WithoutCopies(connection, matching);
   if (!selection.has_sample() && shards == 1) return matching;
 
   struct Candidate {
@@ -66,8 +108,8 @@ StatusOr<KernelSet> SelectKernels(Connection& connection,
   std::vector<Candidate> candidates;
   for (const int64_t id : matching.Ids()) {
     Rows row = connection.Select(
-        "SELECT p.digest, k.origin, k.kernel_name FROM kernel k "
-        "JOIN program p ON p.id = k.program_id WHERE k.id = ?",
+        "SELECT ifnull(p.digest, '0'), k.origin, k.kernel_name FROM kernel k "
+        "LEFT JOIN program p ON p.id = k.program_id WHERE k.id = ?",
         {id});
     if (!row.Next()) continue;
     candidates.push_back(

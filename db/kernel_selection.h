@@ -8,11 +8,14 @@
 
 namespace clharvest {
 
-// The selected kernels that have a source. An origin, id or name that matches
-// no kernel at all is NOT_FOUND, since it is most likely misspelt.
+enum class Sources { kNeeded, kOptional };
+
+// An origin, id or name that matches no kernel at all is NOT_FOUND, since it is
+// most likely misspelt.
 StatusOr<KernelSet> SelectKernels(Connection& connection,
                                   const v1::KernelSelection& selection,
-                                  int64_t seed);
+                                  int64_t seed,
+                                  Sources sources = Sources::kNeeded);
 
 // Nothing if the kernel or its source has been removed.
 std::optional<int64_t> ProgramOf(Connection& connection, int64_t kernel_id);

@@ -13,6 +13,13 @@ KernelSet KernelSet::DrivableOf(Connection& connection,
   return Load(connection, "origin " + origin);
 }
 
+KernelSet KernelSet::WithOwnLaunches(Connection& connection) {
+  KernelSet set;
+  Rows rows = connection.Select("SELECT kernel_id FROM own_launch");
+  while (rows.Next()) set.Add(rows.Integer(0));
+  return set;
+}
+
 KernelSet KernelSet::Attempted(Connection& connection,
                                const std::string& series) {
   return Load(connection, series);
@@ -35,6 +42,10 @@ KernelSet KernelSet::WithOutcome(Connection& connection,
 
 void KernelSet::Add(int64_t id) {
   Chunk(static_cast<size_t>(id / 64)) |= uint64_t{1} << id % 64;
+}
+
+bool KernelSet::Has(int64_t id) const {
+  return (ChunkOr0(static_cast<size_t>(id / 64)) >> id % 64 & 1) != 0;
 }
 
 int64_t KernelSet::size() const {

@@ -18,6 +18,7 @@ class KernelSet {
   static KernelSet Drivable(Connection& connection);
   static KernelSet DrivableOf(Connection& connection,
                               const std::string& origin);
+  static KernelSet WithOwnLaunches(Connection& connection);
   // Those that have an attempt in the series, which may be a scope's own.
   static KernelSet Attempted(Connection& connection, const std::string& series);
   // Those that have an attempt at some size in the scope.
@@ -27,6 +28,7 @@ class KernelSet {
                                v1::Outcome outcome);
 
   void Add(int64_t id);
+  bool Has(int64_t id) const;
   int64_t size() const;
   // The least id that is greater than `id`.
   std::optional<int64_t> After(int64_t id) const;

@@ -1,5 +1,6 @@
 #include "db/kernels.h"
 
+#include "db/kernel_notes.h"
 #include "db/kernel_rows.h"
 #include "db/message_rows.h"
 #include "db/programs.h"
@@ -122,6 +123,8 @@ std::optional<v1::Kernel> LoadKernel(Connection& connection, int64_t id) {
   v1::Kernel kernel;
   ReadMessage(row, kernel);
   if (row.Integer(0) != 0) ReadMessage(row, *kernel.mutable_grewe());
+  for (v1::LaunchSpec& launch : LoadOwnLaunches(connection, id))
+    *kernel.add_own_launches() = std::move(launch);
   return kernel;
 }
 

@@ -10,9 +10,17 @@ namespace {
 struct Column {
   std::string name;
   std::string type;  // As declared; empty if it is computed.
+  std::string expression;
 };
 
-// A view. Only names that are found here ever become part of a statement.
+std::string Quoted(const std::string& name) {
+  return '"' + ReplaceAll(name, "\"", "\"\"") + '"';
+}
+
+constexpr std::string_view kLabelPrefix = "labels.";
+
+// A view. Only names that are found here, and those of labels, ever become part
+// of a statement.
 class Table {
  public:
   static StatusOr<Table> Find(Connection& connection, const std::string& name) {
@@ -20,7 +28,8 @@ class Table {
     table.name_ = name == "kernels" ? "static_features" : name;
     std::vector<std::string> views;
     Rows rows = connection.Select(
-        "SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY name");
+        "SELECT name FROM sqlite_schema WHERE type = 'view' UNION SELECT name "
+        "FROM sqlite_temp_schema ORDER BY name");
     while (rows.Next()) views.push_back(rows.Text(0));
     if (std::ranges::count(views, table.name_) == 0) {
       return InvalidArgument("there is no table '{}'; the tables are {}", name,
@@ -29,7 +38,8 @@ class Table {
     Rows columns = connection.Select(
         "SELECT name, type FROM pragma_table_info(?)", {table.name_});
     while (columns.Next()) {
-      table.columns_.push_back({columns.Text(0), columns.Text(1)});
+      table.columns_.push_back(
+          {columns.Text(0), columns.Text(1), Quoted(columns.Text(0))});
     }
     return table;
   }
@@ -39,6 +49,14 @@ class Table {
   bool Has(const std::string& column) const { return Get(column).ok(); }
 
   StatusOr<Column> Get(const std::string& column) const {
+    if (column.starts_with(kLabelPrefix) && Has("labels") &&
+        column.find_first_of(std::string_view("\"\\\0", 3)) ==
+            std::string::npos) {
+      return Column{column, "LABEL",
+                    fmt::format("(labels ->> '$.\"{}\"')",
+                                ReplaceAll(column.substr(kLabelPrefix.size()),
+                                           "'", "''"))};
+    }
     std::vector<std::string> names;
     for (const Column& candidate : columns_) {
       if (candidate.name == column) return candidate;
@@ -53,12 +71,10 @@ class Table {
   std::vector<Column> columns_;
 };
 
-std::string Quoted(const std::string& name) {
-  return '"' + ReplaceAll(name, "\"", "\"\"") + '"';
-}
-
 StatusOr<SqlValue> Operand(const Column& column, const std::string& text) {
   if (column.type == "TEXT") return SqlValue(text);
+  if (column.type == "LABEL" && (text == "true" || text == "false"))
+    return SqlValue(int64_t{text == "true"});
   if (const auto integer = ParseInteger(text)) return SqlValue(*integer);
   if (const auto real = ParseReal(text)) return SqlValue(*real);
   if (column.type != "INTEGER" && column.type != "REAL") return SqlValue(text);
@@ -105,37 +121,92 @@ StatusOr<std::string> Condition(const Table& table, const v1::Filter& filter,
         "the filter on {} needs a known operator and {}", column.name,
         takes_values ? fmt::format("1 to {} values", kMaxValues) : "no value");
   }
-  const std::string test = ReplaceAll(comparison, "{0}", Quoted(column.name));
+  const std::string test = ReplaceAll(comparison, "{0}", column.expression);
   if (!takes_values) return test;
   std::vector<std::string> tests;
   for (const std::string& text : filter.values()) {
     ASSIGN_OR_RETURN(values.emplace_back(), Operand(column, text));
     tests.push_back(test);
+    // A label may hold "7" as well as 7.
+    if (column.type == "LABEL" && filter.operator_() <= v1::Filter::NOT_EQUAL) {
+      values.emplace_back(text);
+      tests.push_back(test);
+    }
   }
   const bool all = filter.operator_() == v1::Filter::NOT_EQUAL;
-  return "(" + Join(tests, all ? " AND " : " OR ") + ")";
+  // In pairs, which halves the depth.
+  const std::string_view joint = all ? " AND " : " OR ";
+  std::string condition;
+  for (size_t i = 0; i < tests.size(); i += 2) {
+    condition += fmt::format("{}({}{}{})", i == 0 ? "" : joint, tests[i],
+                             i + 1 < tests.size() ? joint : "",
+                             i + 1 < tests.size() ? tests[i + 1] : "");
+  }
+  return "(" + condition + ")";
 }
 
-StatusOr<std::string> WhereClause(Connection& connection, const Table& table,
-                                  const v1::QueryRequest& request,
-                                  SqlValues& values) {
-  ASSIGN_OR_RETURN(const Table kernels,
-                   Table::Find(connection, "static_features"));
-  std::string clause;
-  for (const v1::Filter& filter : request.filters()) {
-    const bool through_kernel = !table.Has(filter.column()) &&
-                                table.Has("static_features_id") &&
-                                kernels.Has(filter.column());
-    ASSIGN_OR_RETURN(
-        const std::string condition,
-        Condition(through_kernel ? kernels : table, filter, values));
-    clause += clause.empty() ? " WHERE " : " AND ";
-    clause += through_kernel ? "static_features_id IN (SELECT id FROM "
-                               "static_features WHERE " +
-                                   condition + ")"
-                             : condition;
+// On the table itself, or else on the result or kernel that its rows belong to.
+StatusOr<std::string> OwnedCondition(Connection& connection, const Table& table,
+                                     const v1::Filter& filter,
+                                     SqlValues& values) {
+  for (const auto& [link, name] : {std::pair{"dynamic_features_id", "results"},
+                                   {"static_features_id", "static_features"}}) {
+    if (table.Has(filter.column()) || !table.Has(link)) continue;
+    ASSIGN_OR_RETURN(const Table owner, Table::Find(connection, name));
+    if (!owner.Has(filter.column())) continue;
+    ASSIGN_OR_RETURN(const std::string condition,
+                     Condition(owner, filter, values));
+    return fmt::format("{} IN (SELECT id FROM {} WHERE {})", link, name,
+                       condition);
   }
-  return clause;
+  return Condition(table, filter, values);
+}
+
+StatusOr<std::string> SelectList(const Table& table,
+                                 const v1::QueryRequest& request) {
+  const bool counts = !request.count_by().empty();
+  if (counts && !request.columns().empty())
+    return InvalidArgument("give either the columns or those to count by");
+  std::vector<std::string> columns;
+  for (const std::string& name :
+       counts ? request.count_by() : request.columns()) {
+    ASSIGN_OR_RETURN(const Column column, table.Get(name));
+    columns.push_back(column.expression + " AS " + Quoted(name));
+  }
+  if (counts) columns.emplace_back("count(*) AS count");
+  return columns.empty() ? "*" : Join(columns, ", ");
+}
+
+// GROUP BY and ORDER BY.
+StatusOr<std::string> Arrangement(const Table& table,
+                                  const v1::QueryRequest& request) {
+  const auto& counted = request.count_by();
+  std::vector<std::string> groups;
+  for (int i = 1; i <= counted.size(); ++i) groups.push_back(std::to_string(i));
+  std::vector<std::string> order;
+  for (const v1::Order& key : request.order_by()) {
+    std::string expression = "count(*)";
+    if (groups.empty() || key.column() != "count") {
+      ASSIGN_OR_RETURN(const Column column, table.Get(key.column()));
+      if (!groups.empty() &&
+          std::count(counted.begin(), counted.end(), column.name) == 0) {
+        return InvalidArgument(
+            "counts can be ordered only by count, and by the columns that they "
+            "are by");
+      }
+      expression = column.expression;
+    }
+    order.push_back(expression + (key.descending() ? " DESC" : ""));
+  }
+  order.insert(order.end(), groups.begin(), groups.end());
+  if (groups.empty() && table.Has("id")) {
+    order.emplace_back("id");
+  } else if (groups.empty() && table.Has("extractor_version")) {
+    order.push_back(table.Has("dynamic_features_id") ? "dynamic_features_id"
+                                                     : "static_features_id");
+  }
+  return (groups.empty() ? "" : " GROUP BY " + Join(groups, ", ")) +
+         (order.empty() ? "" : " ORDER BY " + Join(order, ", "));
 }
 
 }  // namespace
@@ -143,31 +214,22 @@ StatusOr<std::string> WhereClause(Connection& connection, const Table& table,
 Status StreamQuery(Connection& connection, const v1::QueryRequest& request,
                    const RowSink& sink) {
   ASSIGN_OR_RETURN(const Table table, Table::Find(connection, request.table()));
-  std::vector<std::string> columns;
-  for (const std::string& column : request.columns()) {
-    RETURN_IF_ERROR(table.Get(column).status());
-    columns.push_back(Quoted(column));
-  }
+  ASSIGN_OR_RETURN(const std::string columns, SelectList(table, request));
   SqlValues values;
-  ASSIGN_OR_RETURN(const std::string where,
-                   WhereClause(connection, table, request, values));
-  std::vector<std::string> order;
-  for (const v1::Order& key : request.order_by()) {
-    RETURN_IF_ERROR(table.Get(key.column()).status());
-    order.push_back(Quoted(key.column()) + (key.descending() ? " DESC" : ""));
+  std::string where;
+  for (const v1::Filter& filter : request.filters()) {
+    ASSIGN_OR_RETURN(const std::string condition,
+                     OwnedCondition(connection, table, filter, values));
+    where += (where.empty() ? " WHERE " : " AND ") + condition;
   }
-  if (table.Has("id")) order.emplace_back("id");
-  if (request.limit() < 0) {
+  ASSIGN_OR_RETURN(const std::string arrangement, Arrangement(table, request));
+  if (request.limit() < 0)
     return InvalidArgument("the limit must not be negative");
-  }
   values.emplace_back(request.has_limit() ? request.limit() : -1);
-  return StreamRows(
-      connection,
-      fmt::format("SELECT {} FROM {}{}{}{} LIMIT ?",
-                  columns.empty() ? "*" : Join(columns, ", "),
-                  Quoted(table.name()), where,
-                  order.empty() ? "" : " ORDER BY ", Join(order, ", ")),
-      values, sink);
+  return StreamRows(connection,
+                    fmt::format("SELECT {} FROM {}{}{} LIMIT ?", columns,
+                                Quoted(table.name()), where, arrangement),
+                    values, sink);
 }
 
 }  // namespace clharvest

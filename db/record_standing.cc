@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "db/datasets.h"
 #include "db/device_aliases.h"
 #include "db/imported_kernels.h"
+#include "db/kernel_notes.h"
+#include "db/kernels.h"
 #include "db/packed_times.h"
 
 namespace clharvest {
@@ -21,13 +24,21 @@ bool IsOwn(Connection& connection, const Record& record) {
     return AliasedName(connection, record.device_alias->first) ==
            record.device_alias->second;
   }
+  if (record.verdict) {
+    return connection
+        .SelectInteger("SELECT 1 FROM verdict WHERE uid = ?", {record.digest})
+        .has_value();
+  }
+  if (!record.mapping_set.empty())
+    return MadeSetDigest(connection, record.mapping_set) == record.digest;
   if (record.measurements.empty() && record.mappings.empty() &&
       record.kernels.size() == 1) {
     const KernelRecord& kernel = record.kernels[0];
-    return !kernel.counts_imported &&
-           connection.SelectInteger(
-               "SELECT 1 FROM kernel WHERE id = ? AND import_id IS NULL",
-               {OrNull(FindKernelOfProgram(connection, kernel))});
+    const std::optional<int64_t> id = connection.SelectInteger(
+        "SELECT id FROM kernel WHERE id = ? AND import_id IS NULL",
+        {OrNull(FindKernelOfProgram(connection, kernel))});
+    return !kernel.counts_imported && id &&
+           !HasNewNotes(LoadKernel(connection, *id).value(), kernel.kernel);
   }
   return !record.measurements.empty() &&
          record.measurements[0].kind == Measurement::kDriven &&
@@ -46,7 +57,7 @@ std::string Conflict(Connection& connection, const Record& record) {
           {record.mapping_set})) {
     return fmt::format(
         "another mapping set is named '{}'; choose a name with --name, or "
-        "remove the import that made that one",
+        "remove that one",
         record.mapping_set);
   }
   return "";

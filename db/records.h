@@ -11,6 +11,7 @@
 
 #include "base/spool.h"
 #include "base/status.h"
+#include "clharvest/v1/check.pb.h"
 #include "clharvest/v1/result.pb.h"
 #include "clharvest/worker/front_end.pb.h"
 #include "db/message_rows.h"
@@ -141,6 +142,11 @@ struct Record {
   std::vector<MappingRecord> mappings;
   std::vector<Problem> problems;
   std::shared_ptr<Spool> spool = std::make_shared<Spool>();
+
+  // Only from another clharvest database. Its kernels are the record's two: the
+  // candidate, then the reference.
+  std::optional<v1::CandidateVerdict> verdict;
+  std::optional<JobRecord> verdict_job;
 
   // Only from another clharvest database, and with nothing else in the record.
   std::optional<JobRecord> job;

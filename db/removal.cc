@@ -1,5 +1,6 @@
 #include "db/removal.h"
 
+#include "db/datasets.h"
 #include "db/imports.h"
 #include "db/launch_plans.h"
 #include "db/message_rows.h"
@@ -16,6 +17,8 @@ Status RemoveOrigin(Connection& connection, const std::string& origin) {
       "UPDATE record SET thinned = 1 WHERE id IN (SELECT record_id FROM "
       "results "
       "UNION SELECT record_id FROM mapping WHERE static_features_id IN doomed "
+      "UNION SELECT record_id FROM verdict WHERE static_features_id IN doomed "
+      "OR reference_id IN doomed "
       "UNION SELECT record_id FROM sample_set "
       "WHERE result_id IN (SELECT id FROM results))",
       {origin});
@@ -33,9 +36,13 @@ Status RemoveJobResults(Connection& connection, int64_t job_id) {
   // So that merged results can be merged again.
   connection.Execute(
       "DELETE FROM record WHERE id IN "
-      "(SELECT record_id FROM result WHERE job_id = ?)",
+      "(SELECT record_id FROM result WHERE job_id = ?1 UNION SELECT record_id "
+      "FROM verdict WHERE job_id = ?1)",
       {job_id});
-  connection.Execute("DELETE FROM result WHERE job_id = ?", {job_id});
+  for (const char* table : {"result", "verdict", "mapping"}) {
+    connection.Execute(fmt::format("DELETE FROM {} WHERE job_id = ?", table),
+                       {job_id});
+  }
   return OkStatus();
 }
 
@@ -43,6 +50,7 @@ v1::RemoveResponse CountRows(Connection& connection) {
   Rows row = connection.Select(
       "SELECT (SELECT count(*) FROM kernel) AS kernels, "
       "(SELECT count(*) FROM result) AS results, "
+      "(SELECT count(*) FROM verdict) AS verdicts, "
       "(SELECT count(*) FROM mapping) AS mapping_rows");
   row.Next();
   v1::RemoveResponse counts;
@@ -57,6 +65,9 @@ Status RemoveTarget(Connection& connection, const v1::RemoveRequest& request,
     RETURN_IF_ERROR(RemoveOrigin(connection, request.origin()));
   } else if (request.has_job_id()) {
     RETURN_IF_ERROR(RemoveJobResults(connection, request.job_id()));
+  } else if (request.has_dataset()) {
+    RETURN_IF_ERROR(FindDataset(connection, request.dataset()));
+    RemoveDataset(connection, request.dataset());
   } else if (request.has_import_id()) {
     ASSIGN_OR_RETURN(const int64_t changed,
                      RemoveImport(connection, request.import_id()));
@@ -67,6 +78,7 @@ Status RemoveTarget(Connection& connection, const v1::RemoveRequest& request,
   const v1::RemoveResponse after = CountRows(connection);
   removed.set_kernels(before.kernels() - after.kernels());
   removed.set_results(before.results() - after.results());
+  removed.set_verdicts(before.verdicts() - after.verdicts());
   removed.set_mapping_rows(before.mapping_rows() - after.mapping_rows());
   return OkStatus();
 }

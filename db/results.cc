@@ -18,9 +18,9 @@ std::optional<int64_t> FindResult(Connection& connection, int64_t kernel_id,
 int64_t InsertResult(Connection& connection, const v1::Result& result,
                      const ResultPlace& place,
                      const std::vector<v1::Sample>& samples) {
-  NamedValues columns =
-      ColumnsOf(result, {"id", "created_at", "plan", "origin", "kernel_name",
-                         "path", "build_options", "recorded_opencl_env"});
+  NamedValues columns = ColumnsOf(
+      result, {"id", "created_at", "plan", "origin", "kernel_name", "path",
+               "build_options", "recorded_opencl_env", "labels"});
   columns.emplace_back("key", ResultKey(result.static_features_id(),
                                         place.series, result.attempt()));
   columns.emplace_back("scope", place.scope);
@@ -92,7 +92,7 @@ std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
 
 std::optional<v1::Result> LoadResult(Connection& connection, int64_t id) {
   Rows row = connection.Select(
-      "SELECT a.*, s.origin, s.kernel_name, s.path, s.build_options "
+      "SELECT a.*, s.origin, s.kernel_name, s.path, s.build_options, s.labels "
       "FROM attempts a JOIN static_features s ON s.id = a.static_features_id "
       "WHERE a.id = ?",
       {id});
@@ -115,6 +115,13 @@ StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,
       "SELECT * FROM samples WHERE dynamic_features_id = ? LIMIT 100000", {id});
   while (samples.Next()) ReadMessage(samples, *details.add_samples());
   return details;
+}
+
+std::vector<int64_t> LoadKernelTimes(Connection& connection, int64_t id) {
+  return connection.SelectIntegers(
+      "SELECT kernel_time_ns FROM samples WHERE dynamic_features_id = ? LIMIT "
+      "100000",
+      {id});
 }
 
 std::vector<v1::Result> LoadLatestResults(Connection& connection,

@@ -66,6 +66,9 @@ std::optional<v1::Result> LoadResult(Connection& connection, int64_t id);
 StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,
                                                   int64_t id);
 
+// Of up to 100,000 of its timed runs.
+std::vector<int64_t> LoadKernelTimes(Connection& connection, int64_t id);
+
 std::vector<v1::Result> LoadLatestResults(Connection& connection,
                                           int64_t kernel_id);
 

@@ -75,7 +75,10 @@ Status Pump(Connection& connection, const std::string& sql,
             const SqlValues& values, const RowSink& sink) {
   Rows rows = connection.SelectOnce(sql, values);
   v1::RowBatch batch;
-  for (int i = 0; i < rows.size(); ++i) batch.add_columns(rows.Name(i));
+  for (int i = 0; i < rows.size(); ++i) {
+    batch.add_columns(rows.Name(i));
+    batch.add_types(rows.DeclaredType(i));
+  }
   size_t bytes = 0;
   while (rows.Next()) {
     if (bytes > kBatchBytes) {

@@ -3,8 +3,9 @@ add_compile_options(-ffp-contract=off)
 
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
-  SOURCES buffer_content.cc build_input.cc device_selection.cc launch_plan.cc
-          launch_spec.cc merged_program.cc verdict.cc
+  SOURCES borrowed_launch.cc buffer_content.cc build_input.cc
+          device_selection.cc launch_plan.cc launch_spec.cc merged_program.cc
+          output_comparison.cc verdict.cc
   PUBLIC clharvest_base)
 
 clharvest_library(clharvest_planner
@@ -16,13 +17,14 @@ clharvest_library(clharvest_planner
 
 clharvest_library(clharvest_driver
   SOURCES checker_client.cc device_catalog.cc device_worker.cc driver.cc
-          launch_queue.cc repro.cc runtime.cc task_builds.cc task_run.cc
+          launch_queue.cc replay.cc repro.cc runtime.cc task_builds.cc
+          task_run.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl
   SOURCES worker/device_info.cc worker/device_memory.cc worker/launch.cc
           worker/opencl_error.cc worker/output_check.cc worker/program_build.cc
-          worker/session.cc
+          worker/replay.cc worker/session.cc
   PUBLIC clharvest_driver_rules PkgConfig::OpenCL)
 target_compile_definitions(clharvest_opencl PUBLIC
   CL_TARGET_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
@@ -35,13 +37,13 @@ clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
 
 clharvest_worker(clharvest-checker
   SOURCES checker/analysis.cc checker/bitcode.cc checker/builtins.cc
-          checker/data_flow.cc checker/ir.cc checker/lazy_buffer.cc
+          checker/counter.cc checker/data_flow.cc checker/ir.cc checker/lazy_buffer.cc
           checker/loops.cc checker/main.cc checker/observer.cc
           checker/oclgrind_simulator.cc checker/session.cc
           checker/source_lines.cc checker/terms.cc checker/trial_memory.cc
   LIBRARIES clharvest_planner clharvest_shadow oclgrind)
 # Oclgrind's classes have no type information.
-set_source_files_properties(checker/observer.cc PROPERTIES
+set_source_files_properties(checker/counter.cc checker/observer.cc PROPERTIES
   COMPILE_OPTIONS -fno-rtti)
 target_compile_options(clharvest-checker PRIVATE -fno-sanitize=vptr)
 

@@ -155,8 +155,8 @@ BufferContent::BufferContent(const v1::LaunchPlan& plan, int index,
   const bool other = set == InputSet::kOther;
   // Each argument has its own stream, and each later field one drawn from it.
   const auto seed = static_cast<uint64_t>(plan.seed());
-  const uint64_t stream =
-      RandomDraw(other ? ~seed : seed, static_cast<uint64_t>(index));
+  const uint64_t stream = RandomDraw(
+      other ? ~seed : seed, static_cast<uint64_t>(StreamOf(plan, index)));
   int64_t end = 0;
   for (v1::Field& field : FieldsOf(argument.argument())) {
     if (field.offset() > end) gaps_.push_back({end, field.offset() - end});
@@ -246,6 +246,11 @@ std::string ArgumentBytes(const v1::LaunchPlan& plan, int index, InputSet set) {
                     '\0');
   content.Write(0, bytes);
   return bytes;
+}
+
+int StreamOf(const v1::LaunchPlan& plan, int index) {
+  const v1::ArgumentPlan& argument = plan.arguments(index);
+  return argument.has_random_stream() ? argument.random_stream() : index;
 }
 
 const v1::Fill* FillFor(const Fills& fills, std::string_view field) {

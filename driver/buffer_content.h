@@ -55,6 +55,9 @@ class BufferContent {
 std::string ArgumentBytes(const v1::LaunchPlan& plan, int index,
                           InputSet set = InputSet::kMain);
 
+// The number of the stream that argument `index` draws from.
+int StreamOf(const v1::LaunchPlan& plan, int index);
+
 // The one of `fills` that is for the field of this name, or null.
 const v1::Fill* FillFor(const Fills& fills, std::string_view field);
 

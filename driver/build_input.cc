@@ -66,6 +66,7 @@ BuildInput PrepareBuild(const v1::Program& program) {
     input.header_folder = WriteHeaders(program);
     input.options += " -I " + input.header_folder;
   }
+  input.source += PreludeDirective(program);
   if (!input.source.empty()) input.source += "#line 1\n";
   input.source += program.source() + "\n\n";
   return input;

@@ -55,29 +55,56 @@ StatusOr<worker::Planned> CheckerClient::Plan(
     const worker::PlanRequest& request, const std::stop_token& stop) {
   if (const std::string why = WhyAbsent(); !why.empty())
     return Guess(request, why);
-  while (hung_on_ != request.kernel_name()) {
+  worker::CheckerRequest message;
+  *message.mutable_plan() = request;
+  worker::CheckerReply reply;
+  ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
+  return failure.empty() ? reply.planned() : Guess(request, failure);
+}
+
+StatusOr<worker::Features> CheckerClient::Count(const std::string& kernel_name,
+                                                const v1::LaunchPlan& plan,
+                                                const std::stop_token& stop) {
+  if (const std::string why = WhyAbsent(); !why.empty()) {
+    return FailedPrecondition("launches cannot be counted: {}", why);
+  }
+  worker::CheckerRequest message;
+  *message.mutable_count() = plan;
+  worker::PlanRequest& kernel = *message.mutable_plan();
+  kernel.set_kernel_name(kernel_name);
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    *kernel.mutable_signature()->add_arguments() = argument.argument();
+    kernel.mutable_launch()->add_arguments()->set_channel_type(
+        argument.argument().scalar_type());
+  }
+  worker::CheckerReply reply;
+  ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
+  if (!failure.empty()) reply.mutable_features()->set_error(failure);
+  return reply.features();
+}
+
+StatusOr<std::string> CheckerClient::Ask(worker::CheckerRequest message,
+                                         worker::CheckerReply& reply,
+                                         const std::stop_token& stop) {
+  while (hung_on_ != message.plan().kernel_name()) {
     RETURN_IF_ERROR(EnsureWorker());
-    worker::CheckerRequest message;
     if (!has_program_) *message.mutable_program() = program_;
     has_program_ = true;
-    *message.mutable_plan() = request;
     const bool fresh = worker_->uses++ == 0;
-    worker::Planned planned;
-    ASSIGN_OR_RETURN(
-        const Fate fate,
-        worker_->process->Call(message, planned, Seconds(limits_.check_seconds),
-                               stop));
-    if (fate.kind == Fate::kAnswered) return planned;
+    ASSIGN_OR_RETURN(const Fate fate,
+                     worker_->process->Call(
+                         message, reply, Seconds(limits_.check_seconds), stop));
+    if (fate.kind == Fate::kAnswered) return "";
     worker_.reset();
     if (fate.kind == Fate::kTimedOut) {
-      hung_on_ = request.kernel_name();
+      hung_on_ = message.plan().kernel_name();
     } else if (fresh) {
       // A used worker may have died of something other than this kernel.
-      return Guess(request, "the checker failed: " + fate.detail);
+      return "the checker failed: " + fate.detail;
     }
   }
-  return Guess(request, MessageOf(OverLimit(limits_, &Limits::check_seconds,
-                                            "checking this launch")));
+  return MessageOf(
+      OverLimit(limits_, &Limits::check_seconds, "checking this launch"));
 }
 
 Status CheckerClient::EnsureWorker() {

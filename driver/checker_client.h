@@ -35,7 +35,16 @@ class CheckerClient {
   StatusOr<worker::Planned> Plan(const worker::PlanRequest& request,
                                  const std::stop_token& stop);
 
+  // A crash or a hang is the features' error.
+  StatusOr<worker::Features> Count(const std::string& kernel_name,
+                                   const v1::LaunchPlan& plan,
+                                   const std::stop_token& stop);
+
  private:
+  // Returns why there is no reply, or nothing if there is one.
+  StatusOr<std::string> Ask(worker::CheckerRequest message,
+                            worker::CheckerReply& reply,
+                            const std::stop_token& stop);
   Status EnsureWorker();
 
   const v1::Program& program_;

@@ -17,12 +17,23 @@ struct DeviceAddress {
   int position = 0;
 };
 
+// One device, and the way to it.
+struct Target {
+  v1::Device device;
+  DeviceAddress address;
+};
+
 // The devices of this machine. Both lists are in the order of Device.index.
 struct DeviceCatalog {
   std::vector<v1::Device> devices;
   std::vector<DeviceAddress> addresses;
   // One for each runtime that failed, crashed or hung.
   std::vector<std::string> warnings;
+
+  // For one of `devices`.
+  Target TargetOf(const v1::Device& device) const {
+    return {device, addresses.at(static_cast<size_t>(device.index()))};
+  }
 };
 
 // Asks each runtime for its devices, in a child and under a deadline.

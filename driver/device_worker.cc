@@ -49,7 +49,9 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
                                    Seconds timeout,
                                    const std::stop_token& stop) {
   healthy_ = false;
-  if (request.has_build() || request.has_check()) ++uses_;
+  if (request.has_build() || request.has_check() || request.has_collect() ||
+      request.has_alternate())
+    ++uses_;
   Answer answer;
   ASSIGN_OR_RETURN(const Fate fate,
                    process_->Call(request, answer.reply, timeout, stop));

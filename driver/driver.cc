@@ -26,32 +26,67 @@ StatusOr<DeviceCatalog> Driver::Devices(const std::stop_token& stop) {
   return catalog;
 }
 
-StatusOr<TaskReport> Driver::Run(const v1::Device& device,
-                                 const DeviceAddress& address, const Task& task,
+StatusOr<TaskReport> Driver::Run(const Target& target, const Task& task,
                                  PlanCache& plans, const FindingSink& sink,
                                  const std::stop_token& stop) {
+  Status stored;
+  const FindingSink until_failure = [&](std::vector<Finding> findings) {
+    if (stored.ok()) stored = sink(std::move(findings));
+    return absl::IsUnavailable(stored) ? absl::AbortedError(stored.message())
+                                       : stored;
+  };
+  StatusOr<TaskReport> report;
+  RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
+    report =
+        RunTask({target.device, target.address, task, limits_, machine_, stop},
+                worker, idle_checkers_, plans, until_failure);
+    return report.status();
+  }));
+  return report;
+}
+
+StatusOr<Replay> Driver::RunAgain(
+    const Target& target, const std::vector<const PlannedKernel*>& kernels,
+    const v1::DriveSettings& settings, const std::stop_token& stop) {
+  Task task{.settings = settings};
+  for (const PlannedKernel* kernel : kernels)
+    task.programs.push_back({kernel->program});
+  StatusOr<Replay> replay;
+  RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
+    replay = RunReplay(
+        {target.device, target.address, task, limits_, machine_, stop}, worker,
+        kernels);
+    return replay.status();
+  }));
+  return replay;
+}
+
+StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
+                                         const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const auto pass, machine_.Share(stop));
+  return CheckerClient(kernel.program, limits_, idle_checkers_)
+      .Count(kernel.name, kernel.plan, stop);
+}
+
+Status Driver::WithWorker(
+    const Target& target,
+    const std::function<Status(std::unique_ptr<DeviceWorker>&)>& use) {
   std::unique_lock lock(mutex_);
-  IdlePool<DeviceWorker>& idle = idle_[fmt::format(
-      "{} {} {}", address.library, address.position, device.name())];
+  IdlePool<DeviceWorker>& idle =
+      idle_[fmt::format("{} {} {}", target.address.library,
+                        target.address.position, target.device.name())];
   lock.unlock();
 
   std::unique_ptr<DeviceWorker> worker = idle.Take();
-  Status stored;
-  StatusOr<TaskReport> report =
-      RunTask({device, address, task, limits_, machine_, stop}, worker,
-              idle_checkers_, plans, [&](std::vector<Finding> findings) {
-                if (stored.ok()) stored = sink(std::move(findings));
-                return stored;
-              });
+  Status status = use(worker);
   if (worker != nullptr && worker->healthy() &&
       worker->uses() < kUsesPerWorker) {
     idle.Return(std::move(worker));
   }
   lock.lock();
-  if (report.ok() || (stored.ok() && absl::IsUnavailable(report.status()))) {
-    problems_[device.name()] = MessageOf(report.status());
-  }
-  return report;
+  if (status.ok() || absl::IsUnavailable(status))
+    problems_[target.device.name()] = MessageOf(status);
+  return status;
 }
 
 }  // namespace clharvest

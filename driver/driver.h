@@ -13,6 +13,7 @@
 #include "driver/checker_client.h"
 #include "driver/device_catalog.h"
 #include "driver/device_worker.h"
+#include "driver/replay.h"
 #include "driver/task.h"
 
 namespace clharvest {
@@ -30,13 +31,28 @@ class Driver {
   // Gives `sink` the results a few at a time. A crash, hang or OpenCL error is
   // a result, and the remaining launches go on in a new worker. An error status
   // means that `sink` or the machine failed, that `stop` was requested, or, if
-  // it is UNAVAILABLE, that the device is unhealthy.
-  StatusOr<TaskReport> Run(const v1::Device& device,
-                           const DeviceAddress& address, const Task& task,
+  // it is UNAVAILABLE, that the device is unhealthy. So that it can mean
+  // nothing else, that code from `sink` becomes ABORTED.
+  StatusOr<TaskReport> Run(const Target& target, const Task& task,
                            PlanCache& plans, const FindingSink& sink,
                            const std::stop_token& stop);
 
+  // See RunReplay. `settings` are complete.
+  StatusOr<Replay> RunAgain(const Target& target,
+                            const std::vector<const PlannedKernel*>& kernels,
+                            const v1::DriveSettings& settings,
+                            const std::stop_token& stop);
+
+  // The features of DynamicCountsSpace().
+  StatusOr<worker::Features> Count(const PlannedKernel& kernel,
+                                   const std::stop_token& stop);
+
  private:
+  // Lends a warm worker of the device, or null, and notes the device's health.
+  Status WithWorker(
+      const Target& target,
+      const std::function<Status(std::unique_ptr<DeviceWorker>&)>& use);
+
   Limits limits_;
   Machine& machine_;
   IdlePool<CheckerProcess> idle_checkers_;

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/launch_data.h"
+#include "base/launch_size.h"
 #include "base/message_fields.h"
 #include "base/scalar_type.h"
 #include "base/strings.h"
@@ -19,14 +20,8 @@ constexpr int64_t kMaxElements = int64_t{1} << 40;
 
 StatusOr<int64_t> Product(
     const google::protobuf::RepeatedField<int64_t>& shape) {
-  int64_t product = 1;
-  for (const int64_t extent : shape) {
-    if (extent < 1 || extent > kMaxElements / product) {
-      return InvalidArgument("a shape must hold from 1 to 2^40");
-    }
-    product *= extent;
-  }
-  return product;
+  if (const auto volume = CheckedVolume(shape)) return *volume;
+  return InvalidArgument("a shape must hold from 1 to 2^40");
 }
 
 Status CheckNumber(v1::ScalarType type, const std::string& number) {
@@ -297,7 +292,7 @@ std::string SpecDigest(const v1::LaunchSpec& spec) {
   v1::LaunchSpec bare = spec;
   bare.clear_kernel_name();
   if (bare.ByteSizeLong() == 0) return "";
-  for (v1::Fill::Data* data : DataOf(bare)) data->clear_content();
+  DropDataContent(bare);
   std::vector<std::string> parts;
   for (const v1::ArgumentSpec& argument : bare.arguments()) {
     parts.push_back(ToJson(argument));
@@ -305,6 +300,13 @@ std::string SpecDigest(const v1::LaunchSpec& spec) {
   std::ranges::sort(parts);
   bare.clear_arguments();
   return Digest().Add(ToJson(bare)).Add(Join(parts, "")).FinishShort();
+}
+
+StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec) {
+  v1::DynamicParams size;
+  *size.mutable_global_shape() = spec.global_shape();
+  *size.mutable_local_shape() = spec.local_shape();
+  return CanonicalSize(size);
 }
 
 StatusOr<v1::LaunchSpec> BindSpec(const v1::LaunchSpec& spec,
@@ -327,6 +329,8 @@ void ImposeSpec(const v1::LaunchSpec& bound, v1::LaunchPlan& plan) {
     if (!given.image_shape().empty()) {
       *planned.mutable_image_shape() = given.image_shape();
     }
+    if (given.has_random_stream())
+      planned.set_random_stream(given.random_stream());
     if (given.has_sampler()) *planned.mutable_sampler() = given.sampler();
   }
 }

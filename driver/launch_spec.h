@@ -6,7 +6,7 @@
 
 #include "base/limits.h"
 #include "base/status.h"
-#include "clharvest/v1/launch.pb.h"
+#include "clharvest/v1/result.pb.h"
 
 namespace clharvest {
 
@@ -16,6 +16,9 @@ StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
 
 // The identity of a canonical spec. Empty if it fixes nothing.
 std::string SpecDigest(const v1::LaunchSpec& spec);
+
+// The canonical size of a spec that has a global shape.
+StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec);
 
 // Matches a canonical spec to a kernel. The result has an entry for each
 // argument, in order, with all content in `fills` and lengths that content

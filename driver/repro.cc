@@ -126,12 +126,14 @@ class Repro {
               return header.path().starts_with("..") || IsOurs(header.path());
             })) {
       folder_ = SourceFolder(program, "source");
+      if (HasPrelude(program))
+        source_ += "#include \"" + (folder_ / kPreludePath).string() + "\"\n";
       const std::string main =
           folder_ / (ProgramDigest(program).substr(0, 8) + ".cl");
       RETURN_IF_ERROR(Append(main, program.source()));
       source_ += "#include \"" + main + "\"\n";
     } else {
-      source_ += program.source();
+      source_ += PreludeDirective(program) + program.source();
     }
     for (const v1::Header& header : headers) {
       RETURN_IF_ERROR(Append((folder_ / header.path()).lexically_normal(),

@@ -36,6 +36,13 @@ struct Task {
   v1::DriveSettings settings;  // Complete. Its devices and sizes are ignored.
 };
 
+// A launch that has been planned and checked, to be run again.
+struct PlannedKernel {
+  v1::Program program;  // Canonical.
+  std::string name;
+  v1::LaunchPlan plan;  // With the content of its data.
+};
+
 // A result that is yet to be stored. One that has no requested_size holds for
 // all of the kernel's sizes.
 struct Finding {

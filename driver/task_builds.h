@@ -53,9 +53,8 @@ class TaskBuilds {
 
   DeviceWorker& worker() const { return *worker_; }
 
+  // From now on it is built alone, if at all.
   void KeepApart(size_t program) { programs_[program].mergeable = false; }
-  // It needs no more builds.
-  void Finish(size_t program) { KeepApart(program); }
 
   // Fails if `failure` may be the device's or the disk's, and not the kernel's.
   Status ConfirmBlame(size_t program, const Verdict& failure);

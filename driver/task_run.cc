@@ -180,7 +180,7 @@ StatusOr<TaskReport> RunTask(const TaskContext& context,
   const auto run_all = [&]() -> Status {
     for (size_t i = 0; i < context.task.programs.size(); ++i) {
       for (size_t done = 0; done < queue.FirstWaiting(i); ++done)
-        builds.Finish(done);
+        builds.KeepApart(done);
       // A later worker may fail where this one did not, so keep its answer.
       ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
       ProgramRun run(context, i, queue, idle_checkers, plans);

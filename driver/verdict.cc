@@ -107,17 +107,12 @@ std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
   return total > 0 ? total : std::max<int64_t>(tick_ns, 1);
 }
 
-bool MedianIsSettled(std::vector<int64_t> times, double tolerance) {
-  // The number of times below the true median is binomial.
-  const auto count = static_cast<double>(times.size());
-  const double rank = std::floor((count - 1.96 * std::sqrt(count)) / 2);
-  if (rank < 1) return false;
-  std::ranges::sort(times);
-  const auto outside = static_cast<size_t>(rank) - 1;
-  const int64_t median = Summarize(times).median;
-  const int64_t reach = std::max(median - times[outside],
-                                 times[times.size() - 1 - outside] - median);
-  return static_cast<double>(reach) <= tolerance * static_cast<double>(median);
+bool MedianIsSettled(const std::vector<int64_t>& times, double tolerance) {
+  const MedianEstimate estimate =
+      EstimateMedian({times.begin(), times.end()}, 0.95);
+  return estimate.low && std::max(estimate.median - *estimate.low,
+                                  *estimate.high - estimate.median) <=
+                             tolerance * estimate.median;
 }
 
 }  // namespace clharvest

@@ -43,6 +43,6 @@ std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
 
 // Whether the 95% confidence interval of the median of `times` lies within
 // `tolerance` times the median on each side. It assumes no distribution.
-bool MedianIsSettled(std::vector<int64_t> times, double tolerance);
+bool MedianIsSettled(const std::vector<int64_t>& times, double tolerance);
 
 }  // namespace clharvest

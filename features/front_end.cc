@@ -7,6 +7,41 @@ namespace clharvest {
 StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
                                              const std::stop_token& stop,
                                              bool want_own_names) {
+  worker::AnalysisRequest request = RequestFor(program);
+  request.set_want_own_names(want_own_names);
+  return Run(request, stop);
+}
+
+StatusOr<worker::Analysis> FrontEnd::InferMacros(const v1::Program& program,
+                                                 const std::stop_token& stop) {
+  worker::AnalysisRequest request = RequestFor(program);
+  request.set_infer_macros(true);
+  return Run(request, stop);
+}
+
+StatusOr<worker::Features> FrontEnd::Extract(const v1::Program& program,
+                                             const worker::IrRequest& what,
+                                             const std::stop_token& stop) {
+  worker::AnalysisRequest request = RequestFor(program);
+  *request.mutable_ir() = what;
+  ASSIGN_OR_RETURN(worker::Analysis analysis, Run(request, stop));
+  if (analysis.status() == v1::PARSER_FAILURE) {
+    analysis.mutable_features()->set_error("the front end failed: " +
+                                           analysis.diagnostics());
+  }
+  return analysis.features();
+}
+
+worker::AnalysisRequest FrontEnd::RequestFor(const v1::Program& program) const {
+  worker::AnalysisRequest request;
+  *request.mutable_program() = program;
+  request.mutable_program()->clear_launch();
+  request.set_max_log_bytes(limits_.log_bytes);
+  return request;
+}
+
+StatusOr<worker::Analysis> FrontEnd::Run(const worker::AnalysisRequest& request,
+                                         const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const auto pass, machine_.Share(stop));
   std::unique_ptr<WorkerProcess> process = idle_.Take();
   while (true) {
@@ -14,8 +49,7 @@ StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
     if (fresh) {
       ASSIGN_OR_RETURN(process, StartWorker(stop));
     }
-    ASSIGN_OR_RETURN(worker::Analysis analysis,
-                     Ask(*process, program, want_own_names, stop));
+    ASSIGN_OR_RETURN(worker::Analysis analysis, Ask(*process, request, stop));
     if (process->alive()) {
       idle_.Return(std::move(process));
       return analysis;
@@ -37,7 +71,7 @@ StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
   known_good.set_source(
       "kernel void probe(global float4* a) { a[get_global_id(0)] = M_PI_F; }");
   ASSIGN_OR_RETURN(const worker::Analysis analysis,
-                   Ask(*process, known_good, false, stop));
+                   Ask(*process, RequestFor(known_good), stop));
   if (analysis.status() != v1::PARSED || analysis.kernels_size() != 1) {
     return Unavailable("the front end fails on a known-good kernel: {}",
                        analysis.diagnostics());
@@ -46,13 +80,8 @@ StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
 }
 
 StatusOr<worker::Analysis> FrontEnd::Ask(WorkerProcess& process,
-                                         const v1::Program& program,
-                                         bool want_own_names,
+                                         const worker::AnalysisRequest& request,
                                          const std::stop_token& stop) const {
-  worker::AnalysisRequest request;
-  request.set_want_own_names(want_own_names);
-  *request.mutable_program() = program;
-  request.set_max_log_bytes(limits_.log_bytes);
   worker::Analysis analysis;
   ASSIGN_OR_RETURN(
       const Fate fate,

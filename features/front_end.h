@@ -25,13 +25,25 @@ class FrontEnd {
                                      const std::stop_token& stop,
                                      bool want_own_names = false);
 
+  // The same for a program that does not parse, with the options that were
+  // guessed for it. It has none unless they make it parse.
+  StatusOr<worker::Analysis> InferMacros(const v1::Program& program,
+                                         const std::stop_token& stop);
+
+  // A crash or a hang is the features' error.
+  StatusOr<worker::Features> Extract(const v1::Program& program,
+                                     const worker::IrRequest& what,
+                                     const std::stop_token& stop);
+
  private:
+  StatusOr<worker::Analysis> Run(const worker::AnalysisRequest& request,
+                                 const std::stop_token& stop);
   StatusOr<std::unique_ptr<WorkerProcess>> StartWorker(
       const std::stop_token& stop) const;
   StatusOr<worker::Analysis> Ask(WorkerProcess& process,
-                                 const v1::Program& program,
-                                 bool want_own_names,
+                                 const worker::AnalysisRequest& request,
                                  const std::stop_token& stop) const;
+  worker::AnalysisRequest RequestFor(const v1::Program& program) const;
 
   Limits limits_;
   Machine& machine_;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/line_reader.h"
 #include "base/strings.h"
-#include "importers/line_reader.h"
 
 namespace clharvest {
 namespace {

@@ -22,6 +22,7 @@ void Give(KernelRecord& record, const std::shared_ptr<Source>& source,
   if (parsed == nullptr) return;
   record.kernel.set_kernel_name(parsed->kernel_name());
   *record.kernel.mutable_signature() = parsed->signature();
+  record.kernel.set_structure_hash(parsed->structure_hash());
   if (parsed->has_grewe() && !record.counts_imported) {
     *record.kernel.mutable_grewe() = parsed->grewe();
   }

@@ -1,7 +1,9 @@
 clharvest_library(clharvest_server
-  SOURCES batch_run.cc drive_job.cc event_queue.cc import_call.cc intake.cc
-          job_settings.cc job_tally.cc pending_work.cc programs_in_flight.cc
-          resources.cc rpc_handlers.cc rpc_log.cc server.cc work_survey.cc
+  SOURCES batch_run.cc candidate_judge.cc check_job.cc comparison.cc
+          drive_job.cc event_queue.cc feature_spaces.cc import_call.cc
+          intake.cc job_settings.cc job_tally.cc pending_work.cc
+          programs_in_flight.cc resources.cc rpc_handlers.cc rpc_log.cc
+          server.cc single_launch.cc stored_device_choice.cc work_survey.cc
   PUBLIC clharvest_base
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "base/launch_data.h"
+#include "base/message_fields.h"
 #include "db/drive_jobs.h"
+#include "db/kernel_notes.h"
 #include "db/kernels.h"
+#include "db/launch_plans.h"
 #include "db/programs.h"
 #include "driver/merged_program.h"
 #include "server/work_survey.h"
@@ -53,18 +57,47 @@ class BatchRun {
       ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
       ASSIGN_OR_RETURN(claim, job_.resources.in_flight().Take(keys, job_.stop));
     }
-    Share share;
+    // By the launch of the kernels' own, as JSON; empty for the request's.
+    std::map<std::string, std::pair<v1::LaunchSpec, Batch>> groups;
     RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
-      for (const auto& [id, kernels] : batch_) {
-        ProgramTask program;
-        for (const int64_t kernel : kernels) {
-          if (handled[id].insert(kernel).second)
-            AddKernel(connection, kernel, work, share, program);
+      for (const auto& [program, kernels] : batch_) {
+        for (const int64_t id : kernels) {
+          if (!handled[program].insert(id).second) continue;
+          const std::vector<v1::LaunchSpec> own =
+              work.settings().has_launch() ? std::vector<v1::LaunchSpec>()
+                                           : LoadOwnLaunches(connection, id);
+          if (own.empty()) groups[""].second[program].insert(id);
+          for (const v1::LaunchSpec& launch : own) {
+            groups.try_emplace(ToJson(launch), launch, Batch())
+                .first->second.second[program]
+                .insert(id);
+          }
         }
+      }
+      return OkStatus();
+    }));
+    for (const auto& [json, group] : groups) {
+      RETURN_IF_ERROR(
+          RunGroup(json.empty() ? work : work.With(group.first, job_.id),
+                   group.second, handled));
+    }
+    return OkStatus();
+  }
+
+  Status RunGroup(const DeviceWork& work, const Batch& group, Batch& handled) {
+    Share share{.task = {.settings = work.settings()}};
+    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+      for (const auto& [id, kernels] : group) {
+        ProgramTask program;
+        for (const int64_t kernel : kernels)
+          AddKernel(connection, kernel, work, share, program);
         if (program.kernels.empty()) continue;
         program.program = LoadProgram(connection, id);
         share.task.programs.push_back(std::move(program));
         share.program_ids.push_back(id);
+      }
+      if (!share.program_ids.empty() && !job_.setup.settings.has_launch()) {
+        LoadData(connection, DataOf(*share.task.settings.mutable_launch()));
       }
       return OkStatus();
     }));
@@ -84,15 +117,14 @@ class BatchRun {
                  Share& share, ProgramTask& program) {
     const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
     // It may have been removed meanwhile.
-    if (!kernel || !IsForKernel(job_.setup.settings.launch(), *kernel)) return;
+    if (!kernel || !IsForKernel(work.settings().launch(), *kernel)) return;
     const std::vector<Attempt>& attempts = share.attempts[id] =
         LoadAttempts(connection, id, work.scope());
     DeviceWork::Remaining remaining = work.FindRemaining(attempts);
     for (const int64_t stored : remaining.stored_ids) {
-      if (!job_.include_stored) break;
-      if (const auto result = LoadResult(connection, stored)) {
+      if (!job_.include_stored || !sent_.insert(stored).second) continue;
+      if (const auto result = LoadResult(connection, stored))
         job_.send(job_.tally.Count(*result, false, 0));
-      }
     }
     if (remaining.sizes.empty()) return;
     share.launches[id] = std::ssize(remaining.sizes);
@@ -120,21 +152,18 @@ class BatchRun {
     std::unique_lock lock(job_.mutex);
     if (job_.device_failures.contains(device.name())) return TaskReport();
     lock.unlock();
-    share.task.settings = job_.setup.settings;
+
     if (share.program_ids.size() > 1 && TakesMergedBuilds(device) &&
         !share.task.settings.single_builds()) {
       RETURN_IF_ERROR(PrepareToMerge(share.task));
     }
-    Status stored;
     StatusOr<TaskReport> report = job_.resources.driver().Run(
-        device,
-        job_.setup.catalog.addresses.at(static_cast<size_t>(device.index())),
-        share.task, plans_,
+        job_.setup.catalog.TargetOf(device), share.task, plans_,
         [&](std::vector<Finding> findings) {
-          return stored = Commit(work, share, findings);
+          return Commit(work, share, findings);
         },
         job_.stop);
-    if (!stored.ok() || !absl::IsUnavailable(report.status())) return report;
+    if (!absl::IsUnavailable(report.status())) return report;
     lock.lock();
     job_.device_failures.emplace(
         device.name(),
@@ -165,6 +194,7 @@ class BatchRun {
       return OkStatus();
     }));
     for (auto& [row, launches] : stored) {
+      sent_.insert(row.result.id());
       job_.send(job_.tally.Count(std::move(row.result), row.is_new, launches));
     }
     return OkStatus();
@@ -204,6 +234,8 @@ class BatchRun {
   JobState& job_;
   Batch batch_;
   PlanCache plans_;
+  // One row may settle several launches of a kernel's own.
+  std::set<int64_t> sent_;
 };
 
 }  // namespace

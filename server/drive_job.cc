@@ -1,10 +1,10 @@
 #include "server/drive_job.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <thread>
 
 #include "base/parallel_for.h"
+#include "base/pause.h"
 #include "base/strings.h"
 #include "db/drive_jobs.h"
 #include "db/kernel_selection.h"
@@ -21,14 +21,6 @@ constexpr int64_t kLargestBatch = 24;
 // A job with no more kernels does not queue behind campaigns.
 constexpr int64_t kMostExpressKernels = 8;
 constexpr std::chrono::milliseconds kPollInterval(100);
-
-// Returns false if `stop` was requested.
-bool Pause(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(
-      lock, stop, kPollInterval, [&] { return stop.stop_requested(); });
-}
 
 class DriveJob {
  public:
@@ -119,9 +111,7 @@ class DriveJob {
     const Survey survey = SurveyWork(connection, selected, job_.devices);
     started.set_kernels(selected.size());
     started.set_pending_launches(survey.pending_launches);
-    started.set_stored_launches(started.kernels() * started.devices_size() *
-                                    settings.dynamic_params_size() -
-                                survey.pending_launches -
+    started.set_stored_launches(survey.all_launches - survey.pending_launches -
                                 survey.skipped_launches);
     started.mutable_warnings()->Add(setup_.catalog.warnings.begin(),
                                     setup_.catalog.warnings.end());
@@ -176,7 +166,7 @@ class DriveJob {
 
   // Any process may cancel the job, by changing its row.
   void WatchForCancel(const std::stop_token& done) {
-    while (job_.id != 0 && Pause(done)) {
+    while (job_.id != 0 && Pause(kPollInterval, done)) {
       job_.store
           .Read([&](Connection& connection) {
             if (!OwnsJob(connection, job_.id, *owner_)) stop_.request_stop();
@@ -323,7 +313,7 @@ Status FollowJob(Store& store, int64_t id, const EventSink& send,
     }
     if (!results.empty()) continue;
     if (job.state() != v1::Job::RUNNING) break;
-    if (!Pause(stop)) return Cancelled("the client has gone");
+    if (!Pause(kPollInterval, stop)) return Cancelled("the client has gone");
   }
   if (job.state() == v1::Job::FAILED) {
     return FailedPrecondition("job {} failed: {}", id, job.message());

@@ -20,6 +20,10 @@ class Intake {
       const google::protobuf::RepeatedPtrField<v1::Program>& programs,
       const std::stop_token& stop);
 
+  // The same for one program, whose rejection is a failure.
+  StatusOr<v1::AddedProgram> AddOne(const v1::Program& program,
+                                    const std::stop_token& stop);
+
   // Records how the job ended, and returns that or a failure to record it.
   Status Finish(Status status);
 

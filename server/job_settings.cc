@@ -21,10 +21,7 @@ Status CompleteLaunch(v1::DriveSettings& settings, const Limits& limits) {
   v1::LaunchSpec& launch = *settings.mutable_launch();
   ASSIGN_OR_RETURN(launch, CanonicalSpec(std::move(launch), limits));
   if (launch.global_shape().empty()) return OkStatus();
-  v1::DynamicParams size;
-  *size.mutable_global_shape() = launch.global_shape();
-  *size.mutable_local_shape() = launch.local_shape();
-  ASSIGN_OR_RETURN(size, CanonicalSize(size));
+  ASSIGN_OR_RETURN(const v1::DynamicParams size, SizeOfSpec(launch));
   for (const v1::DynamicParams& given : settings.dynamic_params()) {
     ASSIGN_OR_RETURN(const v1::DynamicParams canonical, CanonicalSize(given));
     if (SizeName(canonical) != SizeName(size)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "db/result_key.h"
+#include "driver/launch_spec.h"
 #include "driver/verdict.h"
 
 namespace clharvest {
@@ -26,6 +27,16 @@ DeviceWork::DeviceWork(SelectedDevice selected,
     RecordRequest(settings, size, pattern);
     series_.push_back(SeriesOf(pattern));
   }
+}
+
+DeviceWork DeviceWork::With(const v1::LaunchSpec& launch, int64_t job) const {
+  v1::DriveSettings settings = settings_;
+  *settings.mutable_launch() = launch;
+  if (!launch.global_shape().empty()) {
+    settings.clear_dynamic_params();
+    *settings.add_dynamic_params() = SizeOfSpec(launch).value();
+  }
+  return {selected_, settings, job == 0 ? resumed_ : job};
 }
 
 bool DeviceWork::DoubtsEveryAttempt() const {

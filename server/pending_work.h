@@ -19,6 +19,11 @@ class DeviceWork {
   DeviceWork(SelectedDevice selected, const v1::DriveSettings& settings,
              int64_t resumed = 0);
 
+  // The same work for a kernel that has this launch of its own. What `job` has
+  // stored is not repeated.
+  DeviceWork With(const v1::LaunchSpec& launch, int64_t job = 0) const;
+
+  const v1::DriveSettings& settings() const { return settings_; }
   const v1::Device& device() const { return selected_.device; }
   const std::string& scope() const { return scope_; }
 

@@ -1,13 +1,15 @@
 #include "server/rpc_handlers.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <thread>
 
+#include "base/pause.h"
 #include "base/program.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
+#include "db/dataset_export.h"
+#include "db/datasets.h"
 #include "db/device_aliases.h"
 #include "db/drive_jobs.h"
 #include "db/kernels.h"
@@ -17,9 +19,13 @@
 #include "db/results.h"
 #include "driver/launch_plan.h"
 #include "driver/repro.h"
+#include "server/check_job.h"
+#include "server/comparison.h"
 #include "server/drive_job.h"
+#include "server/feature_spaces.h"
 #include "server/import_call.h"
 #include "server/intake.h"
+#include "server/stored_device_choice.h"
 
 namespace clharvest {
 namespace {
@@ -38,11 +44,7 @@ grpc::Status Handle(ServerContext* context,
   Status status;
   try {
     const std::jthread watch([&](const std::stop_token& done) {
-      std::mutex mutex;
-      std::condition_variable_any woken;
-      std::unique_lock lock(mutex);
-      while (!woken.wait_for(lock, done, std::chrono::milliseconds(20),
-                             [&] { return done.stop_requested(); })) {
+      while (Pause(std::chrono::milliseconds(20), done)) {
         if (context->IsCancelled()) stop.request_stop();
       }
     });
@@ -59,12 +61,16 @@ grpc::Status Handle(ServerContext* context,
           BoundedLog(MessageOf(status), kMaxStatusBytes)};
 }
 
+template <typename Message>
+std::function<Status(const Message&)> SenderTo(ServerWriter<Message>& writer) {
+  return [&](const Message& message) {
+    return writer.Write(message) ? OkStatus()
+                                 : Cancelled("the client has gone");
+  };
+}
+
 RowSink SinkFor(ServerWriter<v1::RowBatch>& writer, std::stop_source& stop) {
-  return {[&](const v1::RowBatch& batch) {
-            return writer.Write(batch) ? OkStatus()
-                                       : Cancelled("the client has gone");
-          },
-          [&] { return stop.stop_requested(); }};
+  return {SenderTo(writer), [&] { return stop.stop_requested(); }};
 }
 
 EventSink SinkFor(ServerWriter<v1::JobEvent>& writer) {
@@ -267,10 +273,7 @@ class Handlers final : public v1::Clharvest::Service {
         return LoadLaunch(db, request->result_id(), resources_.limits(), result,
                           program);
       }));
-      return WriteRepro(result, program, [&](const v1::ReproPiece& piece) {
-        return writer->Write(piece) ? OkStatus()
-                                    : Cancelled("the client has gone");
-      });
+      return WriteRepro(result, program, SenderTo(*writer));
     });
   }
 
@@ -313,6 +316,70 @@ class Handlers final : public v1::Clharvest::Service {
       ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
       ASSIGN_OR_RETURN(*response, clharvest::Remove(*store, *request));
       return OkStatus();
+    });
+  }
+
+  grpc::Status ListFeatureSpaces(
+      ServerContext* /*context*/,
+      const v1::ListFeatureSpacesRequest* /*request*/,
+      v1::ListFeatureSpacesResponse* response) override {
+    *response = clharvest::ListFeatureSpaces();
+    return grpc::Status::OK;
+  }
+
+  grpc::Status QueryFeatures(ServerContext* context,
+                             const v1::QueryRequest* request,
+                             ServerWriter<v1::RowBatch>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return clharvest::QueryFeatures(resources_, *store, *request,
+                                      SinkFor(*writer, stop), stop.get_token());
+    });
+  }
+
+  grpc::Status CreateDataset(ServerContext* context,
+                             const v1::CreateDatasetRequest* request,
+                             v1::CreateDatasetResponse* response) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      ASSIGN_OR_RETURN(const std::vector<DeviceResults> devices,
+                       ChooseStoredDevices(resources_, *store,
+                                           {request->cpu(), request->gpu()},
+                                           stop.get_token()));
+      return store->Write([&](Connection& db) -> Status {
+        ASSIGN_OR_RETURN(*response, clharvest::CreateDataset(
+                                        db, *request, devices[0], devices[1]));
+        return OkStatus();
+      });
+    });
+  }
+
+  grpc::Status ExportDataset(ServerContext* context,
+                             const v1::ExportDatasetRequest* request,
+                             ServerWriter<v1::RowBatch>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return store->ReadApart([&](Connection& db) {
+        return clharvest::ExportDataset(db, *request, SinkFor(*writer, stop));
+      });
+    });
+  }
+
+  grpc::Status Compare(ServerContext* context,
+                       const v1::CompareRequest* request,
+                       ServerWriter<v1::Comparison>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) -> Status {
+      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+      return RunComparison(resources_, *store, *request, SenderTo(*writer),
+                           stop.get_token());
+    });
+  }
+
+  grpc::Status Check(ServerContext* context, const v1::CheckRequest* request,
+                     ServerWriter<v1::CheckEvent>* writer) override {
+    return Handle(context, [&](std::stop_source& stop) {
+      return RunCheck(resources_, *request, SenderTo(*writer),
+                      stop.get_token());
     });
   }
 

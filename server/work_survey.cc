@@ -1,5 +1,6 @@
 #include "server/work_survey.h"
 
+#include "db/kernel_notes.h"
 #include "db/kernels.h"
 #include "driver/launch_spec.h"
 
@@ -47,22 +48,36 @@ bool IsForKernel(const v1::LaunchSpec& launch, const v1::Kernel& kernel) {
 Survey SurveyWork(Connection& connection, const KernelSet& selected,
                   const std::vector<DeviceWork>& devices) {
   Survey survey;
+  const auto look_closely = [&](int64_t id, const DeviceWork& work) {
+    const DeviceWork::Remaining remaining =
+        work.FindRemaining(LoadAttempts(connection, id, work.scope()));
+    survey.pending_launches += std::ssize(remaining.sizes);
+    survey.skipped_launches += remaining.skipped;
+    if (!remaining.sizes.empty()) survey.kernels.Add(id);
+  };
   for (const DeviceWork& work : devices) {
+    const KernelSet own =
+        work.settings().has_launch()
+            ? KernelSet()
+            : selected & KernelSet::WithOwnLaunches(connection);
+    const KernelSet usual = selected - own;
     const KernelSet sizeless = KernelSet::Attempted(connection, work.scope());
-    const KernelSet doubtful = selected & Doubtful(connection, work, sizeless);
-    const KernelSet plain = selected - doubtful - sizeless;
+    const KernelSet doubtful = usual & Doubtful(connection, work, sizeless);
+    const KernelSet plain = usual - doubtful - sizeless;
     for (const std::string& series : work.series()) {
       const KernelSet missing =
           plain - KernelSet::Attempted(connection, series);
+      survey.all_launches += usual.size();
       survey.pending_launches += missing.size();
       survey.kernels |= missing;
     }
-    for (const int64_t id : doubtful.Ids()) {
-      const DeviceWork::Remaining remaining =
-          work.FindRemaining(LoadAttempts(connection, id, work.scope()));
-      survey.pending_launches += std::ssize(remaining.sizes);
-      survey.skipped_launches += remaining.skipped;
-      if (!remaining.sizes.empty()) survey.kernels.Add(id);
+    for (const int64_t id : doubtful.Ids()) look_closely(id, work);
+    for (const int64_t id : own.Ids()) {
+      for (const v1::LaunchSpec& launch : LoadOwnLaunches(connection, id)) {
+        const DeviceWork own_work = work.With(launch);
+        survey.all_launches += std::ssize(own_work.series());
+        look_closely(id, own_work);
+      }
     }
   }
   return survey;

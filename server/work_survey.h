@@ -20,6 +20,7 @@ bool IsForKernel(const v1::LaunchSpec& launch, const v1::Kernel& kernel);
 struct Survey {
   // Those with work left on some device.
   KernelSet kernels;
+  int64_t all_launches = 0;
   int64_t pending_launches = 0;
   int64_t skipped_launches = 0;
 };

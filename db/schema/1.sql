@@ -120,6 +120,9 @@ CREATE TABLE kernel (
   local_memory_access_count INTEGER,
   coalesced_memory_access_count INTEGER,
   atomic_operation_count INTEGER,
+  structure_hash TEXT,
+  inferred_options TEXT,
+  labels TEXT,  -- A JSON object.
   job_id INTEGER REFERENCES job,
   import_id INTEGER REFERENCES import
 );
@@ -168,6 +171,21 @@ CREATE TABLE job_data (
   job_id INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
   sha256 TEXT NOT NULL REFERENCES launch_data,
   PRIMARY KEY (job_id, sha256)
+) WITHOUT ROWID;
+
+-- The launches that a kernel was added with.
+CREATE TABLE own_launch (
+  id INTEGER PRIMARY KEY,
+  kernel_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  digest TEXT NOT NULL,
+  spec TEXT NOT NULL,  -- A LaunchSpec as JSON.
+  UNIQUE (kernel_id, digest)
+);
+
+CREATE TABLE own_launch_data (
+  own_launch_id INTEGER NOT NULL REFERENCES own_launch ON DELETE CASCADE,
+  sha256 TEXT NOT NULL REFERENCES launch_data,
+  PRIMARY KEY (own_launch_id, sha256)
 ) WITHOUT ROWID;
 
 -- db/result_key.h explains key, scope, series and attempt.
@@ -335,11 +353,67 @@ CREATE TABLE mapping (
   local_memory_access_count INTEGER NOT NULL,
   coalesced_memory_access_count INTEGER NOT NULL,
   atomic_operation_count INTEGER NOT NULL,
-  record_id INTEGER REFERENCES record ON DELETE CASCADE
+  record_id INTEGER REFERENCES record ON DELETE CASCADE,
+  job_id INTEGER REFERENCES job  -- In place of a record, if it was made here.
 );
 CREATE INDEX mapping_by_set ON mapping (cpu_gpu_mapping_set_name);
 CREATE INDEX mapping_by_kernel ON mapping (static_features_id);
 CREATE INDEX mapping_by_record ON mapping (record_id);
+
+-- The columns are the fields of a CandidateVerdict.
+CREATE TABLE verdict (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  uid TEXT NOT NULL UNIQUE DEFAULT (hex(randomblob(16))),  -- Survives merges.
+  static_features_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  reference_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  path TEXT,
+  opencl_env TEXT NOT NULL,
+  hostname TEXT,
+  requested_size TEXT NOT NULL,
+  verdict TEXT NOT NULL,
+  outcome TEXT,
+  detail TEXT,
+  seed INTEGER NOT NULL,
+  seeds_matched INTEGER NOT NULL,
+  argument TEXT,
+  element INTEGER,
+  expected TEXT,
+  actual TEXT,
+  worst_error REAL,
+  speedup REAL,
+  speedup_low REAL,
+  speedup_high REAL,
+  reference_time_ns INTEGER,
+  candidate_time_ns INTEGER,
+  run_count INTEGER NOT NULL,
+  memory_check TEXT,
+  has_race INTEGER,
+  rtol REAL,
+  atol REAL,
+  compared TEXT,
+  labels TEXT,
+  plan_id INTEGER REFERENCES launch_plan,
+  job_id INTEGER REFERENCES job,
+  clharvest_version TEXT NOT NULL,
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+  record_id INTEGER REFERENCES record ON DELETE CASCADE  -- If it was merged.
+);
+CREATE INDEX verdict_by_kernel ON verdict (static_features_id);
+CREATE INDEX verdict_by_reference ON verdict (reference_id);
+CREATE INDEX verdict_by_plan ON verdict (plan_id);
+CREATE INDEX verdict_by_record ON verdict (record_id) WHERE record_id NOT NULL;
+
+-- A cache for db/feature_tables.h. It does not survive merges.
+CREATE TABLE feature_vector (
+  program_id INTEGER NOT NULL REFERENCES program ON DELETE CASCADE,
+  kernel_name TEXT NOT NULL,
+  space TEXT NOT NULL,
+  plan_digest TEXT NOT NULL,  -- Empty unless the space is of launches.
+  extractor_version TEXT NOT NULL,
+  features TEXT,  -- A JSON array.
+  error TEXT,
+  UNIQUE (program_id, kernel_name, space, plan_digest)
+);
 
 CREATE VIEW static_features AS
 SELECT
@@ -353,7 +427,7 @@ SELECT
   t.text AS src, k.kernel_name, k.path,
   ifnull(p.build_options, k.build_options) AS build_options,
   k.counts_source, p.parse_status, p.diagnostics, k.signature, k.program_id,
-  k.job_id, k.import_id
+  k.job_id, k.import_id, k.structure_hash, k.inferred_options, k.labels
 FROM kernel k
 LEFT JOIN program p ON p.id = ifnull(k.program_id, k.draft_program_id)
 LEFT JOIN source_text t ON t.id = p.text_id;
@@ -386,10 +460,48 @@ LEFT JOIN launch_plan p ON p.id = r.plan_id;
 
 CREATE VIEW dynamic_features AS SELECT * FROM attempts WHERE NOT superseded;
 
+-- Division by zero gives NULL.
 CREATE VIEW results AS
-SELECT d.*, s.origin, s.kernel_name, s.path, s.build_options
+SELECT
+  d.*, s.origin, s.kernel_name, s.path, s.build_options, s.labels,
+  s.structure_hash, s.grewe_compute_operation_count,
+  s.grewe_rational_operation_count, s.grewe_global_memory_access_count,
+  s.grewe_local_memory_access_count, s.grewe_coalesced_memory_access_count,
+  s.grewe_atomic_operation_count,
+  1.0 * d.transferred_bytes
+    / (s.grewe_compute_operation_count + s.grewe_global_memory_access_count)
+    AS grewe1,
+  1.0 * s.grewe_coalesced_memory_access_count
+    / s.grewe_global_memory_access_count AS grewe2,
+  1.0 * d.wgsize * s.grewe_local_memory_access_count
+    / s.grewe_global_memory_access_count AS grewe3,
+  1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
+    AS grewe4
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
+
+CREATE VIEW counts AS
+SELECT
+  k.origin, d.opencl_env, d.outcome, count(*) AS results,
+  count(DISTINCT k.id) AS kernels
+FROM dynamic_features d
+JOIN kernel k ON k.id = d.static_features_id
+GROUP BY 1, 2, 3;
+
+CREATE VIEW verdicts AS
+SELECT
+  v.id, v.static_features_id, v.reference_id, v.path, k.origin, k.kernel_name,
+  CAST(ifnull(a.name, v.opencl_env) AS TEXT) AS opencl_env, v.hostname,
+  v.requested_size, v.verdict, v.outcome, v.detail, v.seed, v.seeds_matched,
+  v.argument, v.element, v.expected, v.actual, v.worst_error, v.speedup,
+  v.speedup_low, v.speedup_high, v.reference_time_ns, v.candidate_time_ns,
+  v.run_count, v.memory_check, v.has_race, v.rtol, v.atol, v.compared, v.labels,
+  p.plan, v.job_id, v.clharvest_version, v.created_at,
+  (SELECT min(import_id) FROM claim WHERE record_id = v.record_id) AS import_id
+FROM verdict v
+JOIN kernel k ON k.id = v.static_features_id
+LEFT JOIN device_alias a ON a.alias = v.opencl_env
+LEFT JOIN launch_plan p ON p.id = v.plan_id;
 
 CREATE VIEW samples AS
 SELECT
@@ -424,9 +536,18 @@ SELECT
   m.local_memory_access_count AS grewe_local_memory_access_count,
   m.coalesced_memory_access_count AS grewe_coalesced_memory_access_count,
   m.atomic_operation_count AS grewe_atomic_operation_count,
-  (SELECT min(import_id) FROM claim WHERE record_id = m.record_id) AS import_id
+  (SELECT min(import_id) FROM claim WHERE record_id = m.record_id) AS import_id,
+  m.job_id
 FROM mapping m
 JOIN kernel k ON k.id = m.static_features_id;
+
+CREATE VIEW datasets AS
+SELECT
+  cpu_gpu_mapping_set_name AS name, count(*) AS "rows",
+  count(DISTINCT static_features_id) AS kernels, cpu_opencl_env, gpu_opencl_env,
+  import_id, job_id
+FROM cpu_gpu_mapping_set
+GROUP BY 1;
 
 CREATE VIEW imports AS
 SELECT id, path, state, created_at, clharvest_version, options FROM import;

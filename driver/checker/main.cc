@@ -6,7 +6,7 @@
 int main(int argc, char** argv) {
   clharvest::CheckerSession session;
   clharvest::worker::CheckerRequest request;
-  clharvest::worker::Planned reply;
+  clharvest::worker::CheckerReply reply;
   return clharvest::RunWorkerLoop(argc, argv, request, reply,
                                   [&] { reply = session.Handle(request); });
 }

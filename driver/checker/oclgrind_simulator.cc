@@ -1,11 +1,45 @@
 #include "driver/checker/oclgrind_simulator.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/launch_size.h"
 #include "driver/checker/bitcode.h"
+#include "driver/checker/counter.h"
 #include "driver/checker/observer.h"
 #include "driver/launch_plan.h"
 
 namespace clharvest {
+namespace {
+
+constexpr int64_t kMostCountedItems = 16384;
+constexpr int64_t kMostCountedInstructions = 20'000'000;
+
+// Units in a shuffled order, so that any first few of them are a fair sample.
+std::vector<Point> UnitsToCount(const Shape& shape, bool cooperative) {
+  const Point unit = cooperative ? shape.local : Point{1, 1, 1};
+  const Point extents = cooperative ? shape.Groups() : shape.global;
+  const int64_t all = Volume(extents);
+  const int64_t taken =
+      std::clamp<int64_t>(kMostCountedItems / Volume(unit), 1, all);
+  std::vector<Point> units;
+  for (int64_t i = 0; i < taken; ++i) {
+    // One from each stretch of the launch.
+    const int64_t start = all * i / taken;
+    const auto length = static_cast<uint64_t>(all * (i + 1) / taken - start);
+    Point place =
+        PointAt(start + static_cast<int64_t>(
+                            RandomDraw(0, static_cast<uint64_t>(i)) % length),
+                extents);
+    for (size_t d = 0; d < 3; ++d) place[d] *= unit[d];
+    units.push_back(place);
+    std::swap(units.back(),
+              units[RandomDraw(1, static_cast<uint64_t>(i)) % units.size()]);
+  }
+  return units;
+}
+
+}  // namespace
 
 Status OclgrindSimulator::Load(const std::string& bitcode,
                                const SourceLines& lines,
@@ -42,6 +76,37 @@ Trace OclgrindSimulator::Run(const Trial& trial) {
   Observer observer(analysis_, *lines_, trial, *kernel_);
   builtins_.set_observer(&observer);
   return observer.Run(context_);
+}
+
+worker::Features OclgrindSimulator::Count(const v1::LaunchPlan& plan) {
+  const Shape shape = ShapeOf(plan);
+  Counter counter(context_);
+  context_.registerPlugin(&counter);
+  const Trace trace = Run({.plan = plan,
+                           .units = UnitsToCount(shape, facts().cooperative),
+                           .budget = kMostCountedInstructions,
+                           .unit_budget = kMostCountedInstructions,
+                           .max_buffer_bytes = INT64_MAX});
+  context_.unregisterPlugin(&counter);
+  worker::Features features;
+  if (trace.fault) {
+    features.set_error("the launch is invalid: " + trace.fault->description);
+  } else if (!trace.unsupported.empty()) {
+    features.set_error("Oclgrind cannot simulate the kernel: " +
+                       trace.unsupported);
+  } else if (trace.items == 0 || trace.over_budget) {
+    features.set_error("the kernel runs too long to simulate");
+  } else {
+    auto& counts = *features.mutable_counts();
+    counts["simulated_items"] = trace.items;
+    const double scale = static_cast<double>(Volume(shape.global)) /
+                         static_cast<double>(trace.items);
+    for (size_t i = 0; i < kDynamicCountNames.size(); ++i) {
+      counts[std::string(kDynamicCountNames[i])] = std::llround(
+          scale * static_cast<double>(counter.After(trace.writers.size())[i]));
+    }
+  }
+  return features;
 }
 
 }  // namespace clharvest

@@ -23,6 +23,10 @@ class OclgrindSimulator : public Simulator {
 
   Trace Run(const Trial& trial) override;
 
+  // The features of DynamicCountsSpace(). A launch that is too long to simulate
+  // whole is estimated from a sample.
+  worker::Features Count(const v1::LaunchPlan& plan);
+
  private:
   oclgrind::Context context_;
   Builtins builtins_;

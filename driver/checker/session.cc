@@ -8,13 +8,24 @@ namespace clharvest {
 CheckerSession::CheckerSession() = default;
 CheckerSession::~CheckerSession() = default;
 
-worker::Planned CheckerSession::Handle(const worker::CheckerRequest& request) {
+worker::CheckerReply CheckerSession::Handle(
+    const worker::CheckerRequest& request) {
   if (request.has_program()) LoadProgram(request.program());
   const worker::PlanRequest& plan = request.plan();
   LoadKernel(plan);
-  if (loaded_.ok()) return planner_->Plan(plan);
-  return PlanUnchecked(FactsOfSignature(plan.signature(), plan.launch(), {}),
-                       plan, MessageOf(loaded_));
+  worker::CheckerReply reply;
+  if (!request.has_count()) {
+    *reply.mutable_planned() =
+        loaded_.ok() ? planner_->Plan(plan)
+                     : PlanUnchecked(FactsOfSignature(plan.signature(),
+                                                      plan.launch(), {}),
+                                     plan, MessageOf(loaded_));
+  } else if (loaded_.ok()) {
+    *reply.mutable_features() = simulator_->Count(request.count());
+  } else {
+    reply.mutable_features()->set_error(MessageOf(loaded_));
+  }
+  return reply;
 }
 
 void CheckerSession::LoadProgram(const v1::Program& program) {

@@ -19,7 +19,7 @@ class CheckerSession {
   CheckerSession();
   ~CheckerSession();
 
-  worker::Planned Handle(const worker::CheckerRequest& request);
+  worker::CheckerReply Handle(const worker::CheckerRequest& request);
 
  private:
   void LoadProgram(const v1::Program& program);

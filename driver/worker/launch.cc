@@ -163,6 +163,14 @@ std::optional<int64_t> Launch::TimeOf(
   return TotalTime(commands, device_.description.timer_resolution_ns());
 }
 
+void DropSample(worker::Timings& timings) {
+  timings.set_dropped_samples(timings.dropped_samples() + 1);
+  if (timings.dropped_samples() > 2 * timings.samples_size() + 20) {
+    throw std::runtime_error(
+        "the device's timestamps are missing or run backwards");
+  }
+}
+
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
                      const worker::LaunchRequest& request, HostMemory& kept) {
   const MutedStdout muted;
@@ -182,11 +190,7 @@ worker::Timings Time(const OpenDevice& device, const cl::Program& program,
       timings.set_stopped_by(stopwatch.After(*sample));
       continue;
     }
-    timings.set_dropped_samples(timings.dropped_samples() + 1);
-    if (timings.dropped_samples() > 2 * timings.samples_size() + 20) {
-      throw std::runtime_error(
-          "the device's timestamps are missing or run backwards");
-    }
+    DropSample(timings);
   }
   return timings;
 }

@@ -72,6 +72,9 @@ class Launch {
   cl::Kernel kernel_;
 };
 
+// Counts a run whose timestamps are impossible, and throws if too many are.
+void DropSample(worker::Timings& timings);
+
 // Runs once to warm up, then takes the samples. It uses up `kept`.
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
                      const worker::LaunchRequest& request, HostMemory& kept);

@@ -5,6 +5,7 @@
 #include "driver/worker/opencl_error.h"
 #include "driver/worker/output_check.h"
 #include "driver/worker/program_build.h"
+#include "driver/worker/replay.h"
 
 namespace clharvest {
 
@@ -49,6 +50,22 @@ void Session::Dispatch(const worker::DriverRequest& request,
           Time(device_, programs_.at(request.time().slot()), request.time(),
                memory_);
       return;
+    case worker::DriverRequest::kCollect:
+      return Collect(device_, programs_.at(request.collect().slot()),
+                     request.collect(), memory_);
+    case worker::DriverRequest::kReadOutput: {
+      const worker::OutputRequest& part = request.read_output();
+      return reply.set_output(
+          memory_.outputs.at(static_cast<size_t>(part.buffer()))
+              .substr(static_cast<size_t>(part.offset()),
+                      static_cast<size_t>(part.bytes())));
+    }
+    case worker::DriverRequest::kAlternate:
+      memory_ = {};
+      return Alternate(device_,
+                       programs_.at(request.alternate().first().slot()),
+                       programs_.at(request.alternate().second().slot()),
+                       request.alternate(), reply);
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");
       return;

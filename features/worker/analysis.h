@@ -4,8 +4,7 @@
 
 namespace clharvest {
 
-// Parses a canonical program as OpenCL C for spir64. Clang sees only the
-// program's own files, never the disk.
+// Parses a canonical program.
 //
 // Clang drops what it cannot parse, so counts near an error would be too low.
 // An error in a function's body leaves that function and its callers without

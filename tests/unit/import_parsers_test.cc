@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/line_reader.h"
 #include "base/statistics.h"
 #include "base/strings.h"
 #include "db/packed_times.h"
-#include "importers/line_reader.h"
 #include "importers/log_layout.h"
 #include "importers/numbers.h"
 #include "tests/support/imports.h"

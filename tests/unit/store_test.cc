@@ -77,7 +77,7 @@ TEST_F(StoreTest, FailedMigrationChangesNothing) {
 TEST_F(StoreTest, FailedWriteIsUndone) {
   const auto store = Store::Open(path, false).value();
   EXPECT_THAT(Failure(store->Write([](Connection& writer) {
-                StartAddJob(writer);
+                StartJob(writer, "ADD");
                 writer.Execute("INSERT INTO header VALUES (9, 'a', 9)");
                 return OkStatus();
               })),

@@ -1,4 +1,4 @@
-#include "importers/line_reader.h"
+#include "base/line_reader.h"
 
 namespace clharvest {
 

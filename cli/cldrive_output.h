@@ -1,0 +1,29 @@
+// Results in the forms that cldrive prints.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/service.pb.h"
+#include "cli/options.h"
+
+namespace clharvest {
+
+// One source on one device.
+struct CldriveInstance {
+  // The source's place in --srcs.
+  int64_t number = 0;
+  v1::Device device;
+  std::string source;
+  // With their samples, in the order of the kernels.
+  std::vector<v1::GetResultResponse> results;
+};
+
+// Outcomes that cldrive has no word for are UNKNOWN_ERROR.
+std::string CldriveOutcome(v1::Outcome outcome);
+
+// CSV with its header, or a CldriveInstances in binary or as text.
+std::string FormatLikeCldrive(const std::vector<CldriveInstance>& instances,
+                              const Options& options);
+
+}  // namespace clharvest

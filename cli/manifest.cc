@@ -1,0 +1,109 @@
+#include "cli/manifest.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/labels.h"
+#include "base/message_fields.h"
+#include "base/strings.h"
+#include "base/text_encoding.h"
+#include "cli/launch_files.h"
+
+namespace clharvest {
+namespace {
+
+using Json = nlohmann::json;
+
+Status ReadLabels(const Json& json, Labels& labels) {
+  if (!json.is_object()) return InvalidArgument("expected an object");
+  constexpr int64_t kExact = int64_t{1} << 53;
+  for (const auto& [name, value] : json.items()) {
+    if (value.is_structured() ||
+        (value.is_number_unsigned()
+             ? value.get<uint64_t>() > kExact
+             : value.is_number_integer() && value.get<int64_t>() < -kExact)) {
+      return InvalidArgument(
+          "'{}' must be a string, a bool, or a number of at most 2^53", name);
+    }
+  }
+  return FromJson(json.dump(), labels) ? CheckLabels(labels)
+                                       : InvalidArgument("they cannot be read");
+}
+
+Status ReadLaunch(const Json& json, const std::filesystem::path& folder,
+                  const Limits& limits, v1::LaunchSpec& launch) {
+  ASSIGN_OR_RETURN(
+      launch,
+      OwnLaunchOf(json.is_string()
+                      ? ReadLaunchFile(folder / json.get<std::string>(), limits)
+                      : ReadLaunchText(json.dump(), folder, limits)));
+  return OkStatus();
+}
+
+Status ReadMember(const std::string& key, const Json& value,
+                  const std::filesystem::path& folder, const Limits& limits,
+                  ManifestEntry& entry) {
+  v1::Program& program = entry.program;
+  if (key == "labels") return ReadLabels(value, *program.mutable_labels());
+  if (key == "launch")
+    return ReadLaunch(value, folder, limits, *program.mutable_launch());
+  if (key == "infer_macros") {
+    if (!value.is_boolean()) return InvalidArgument("expected true or false");
+    program.set_infer_macros(value.get<bool>());
+    return OkStatus();
+  }
+  std::string* text = key == "path"            ? &entry.path
+                      : key == "source"        ? &entry.source.emplace()
+                      : key == "origin"        ? program.mutable_origin()
+                      : key == "build_options" ? program.mutable_build_options()
+                                               : nullptr;
+  if (text == nullptr)
+    return InvalidArgument(
+        "an entry has only path, source, origin, build_options, infer_macros, "
+        "launch and labels");
+  if (!value.is_string()) return InvalidArgument("expected a string");
+  *text = value.get<std::string>();
+  return OkStatus();
+}
+
+}  // namespace
+
+bool IsManifest(const std::filesystem::path& path, std::string_view start) {
+  const std::string name = Lowercase(path.filename().string());
+  start = Trim(start);
+  // No OpenCL source starts so.
+  return name.ends_with(".jsonl") || name.ends_with(".ndjson") ||
+         (start.starts_with('{') && Trim(start.substr(1)).starts_with('"'));
+}
+
+StatusOr<ManifestEntry> ParseManifestLine(std::string_view line,
+                                          const std::filesystem::path& folder,
+                                          const Limits& limits) {
+  ManifestEntry entry;
+  try {
+    const Json json = Json::parse(
+        ToValidUtf8(line),
+        [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
+          if (depth > 32) throw std::length_error("it is nested too deeply");
+          return true;
+        });
+    if (!json.is_object()) return InvalidArgument("it is not a JSON object");
+    for (const auto& [key, value] : json.items()) {
+      const Status read = value.is_null()
+                              ? OkStatus()
+                              : ReadMember(key, value, folder, limits, entry);
+      if (!read.ok()) return Annotate(read, "\"" + key + "\"");
+    }
+  } catch (const std::exception& error) {
+    const std::string_view what = error.what();
+    return InvalidArgument(
+        "it is not JSON: {}",
+        BoundedLog(
+            what.starts_with('[') ? what.substr(what.find("] ") + 2) : what,
+            300));
+  }
+  if (entry.path.empty() && !entry.source)
+    return InvalidArgument("it has neither a path nor a source");
+  return entry;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,14 @@
+// The parts of a report that hold no data, from cli/report/.
+#pragma once
+
+#include <string_view>
+
+namespace clharvest {
+
+// All that comes before the data.
+std::string_view ReportStart();
+
+// The chart library, our scripts, and the end of the page.
+std::string_view ReportEnd();
+
+}  // namespace clharvest

@@ -1,0 +1,183 @@
+#include "driver/output_comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/scalar_type.h"
+#include "base/strings.h"
+#include "driver/buffer_content.h"
+#include "driver/launch_plan.h"
+
+namespace clharvest {
+namespace {
+
+double DefaultRtol(v1::ScalarType type) {
+  if (type == v1::SCALAR_TYPE_HALF) return 1e-2;
+  return type == v1::SCALAR_TYPE_FLOAT ? 1e-4 : 1e-9;
+}
+
+// Exact for integers, which a double may not be.
+long double LaneValue(v1::ScalarType type, const char* bytes) {
+  if (IsFloat(type) || ScalarBytes(type) < 8) return ReadLane(type, bytes);
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, sizeof bits);
+  return type == v1::SCALAR_TYPE_LONG
+             ? static_cast<long double>(static_cast<int64_t>(bits))
+             : static_cast<long double>(bits);
+}
+
+std::string LaneText(v1::ScalarType type, const char* bytes) {
+  if (!IsFloat(type)) return fmt::format("{:.0f}", LaneValue(type, bytes));
+  const double value = ReadLane(type, bytes);
+  return type == v1::SCALAR_TYPE_DOUBLE
+             ? fmt::format("{}", value)
+             : fmt::format("{}", static_cast<float>(value));
+}
+
+class BufferComparison {
+ public:
+  BufferComparison(const v1::LaunchPlan& plan, int position,
+                   const std::string& expected, const std::string& actual)
+      : argument_(plan.arguments(position).argument()),
+        position_(position),
+        element_bytes_(static_cast<size_t>(ElementBytes(argument_))),
+        input_(ArgumentBytes(plan, position)),
+        expected_(expected),
+        actual_(actual),
+        untouched_(input_ == expected) {}
+
+  void AddTo(OutputComparison& comparison, const v1::Tolerance& tolerance) {
+    for (const v1::Field& field : FieldsOf(argument_)) {
+      const v1::ScalarType type = field.scalar_type();
+      const bool exact = untouched_ || !IsFloat(type);
+      const double rtol = exact                  ? 0
+                          : tolerance.has_rtol() ? tolerance.rtol()
+                                                 : DefaultRtol(type);
+      const double atol = exact                  ? 0
+                          : tolerance.has_atol() ? tolerance.atol()
+                                                 : rtol * Scale(field);
+      ForEachChange(field, actual_, [&](size_t at, int64_t lane) {
+        const long double wanted = LaneValue(type, &expected_[at]);
+        const long double found = LaneValue(type, &actual_[at]);
+        if (std::isnan(wanted) && std::isnan(found)) return;
+        const bool finite = std::isfinite(wanted) && std::isfinite(found);
+        const double error = finite
+                                 ? static_cast<double>(std::abs(found - wanted))
+                                 : std::numeric_limits<double>::infinity();
+        comparison.worst_error = std::max(comparison.worst_error, error);
+        if (!finite || error > atol + rtol * std::abs(wanted))
+          Note(field, at, lane, comparison);
+      });
+    }
+  }
+
+ private:
+  // Visits the lanes in which `other` is not as expected.
+  template <typename Visit>
+  void ForEachChange(const v1::Field& field, const std::string& other,
+                     const Visit& visit) const {
+    const auto bytes = static_cast<size_t>(ScalarBytes(field.scalar_type()));
+    for (auto start = static_cast<size_t>(field.offset());
+         start < expected_.size(); start += element_bytes_) {
+      size_t at = start;
+      for (int64_t lane = 0; lane < field.lanes(); ++lane, at += bytes) {
+        if (std::memcmp(&expected_[at], &other[at], bytes) != 0)
+          visit(at, lane);
+      }
+    }
+  }
+
+  // What was not written says nothing of the output's size, and the median
+  // keeps one huge value from excusing all the rest.
+  double Scale(const v1::Field& field) const {
+    std::vector<double> sizes;
+    ForEachChange(field, input_, [&](size_t at, int64_t /*lane*/) {
+      const double size =
+          std::abs(ReadLane(field.scalar_type(), &expected_[at]));
+      if (std::isfinite(size) && size > 0) sizes.push_back(size);
+    });
+    if (sizes.empty()) return 0;
+    const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+    std::ranges::nth_element(sizes, middle);
+    return *middle;
+  }
+
+  void Note(const v1::Field& field, size_t at, int64_t lane,
+            OutputComparison& comparison) {
+    if (!comparison.difference || at < first_at_) {
+      first_at_ = at;
+      const std::string member = field.name().empty() ? "" : "." + field.name();
+      comparison.difference =
+          Difference{argument_.name().empty() ? std::to_string(position_)
+                                              : argument_.name(),
+                     static_cast<int64_t>(at / element_bytes_),
+                     field.lanes() == 1 ? member
+                     : member.empty()   ? fmt::format(".s{:x}", lane)
+                                        : fmt::format("{}[{}]", member, lane),
+                     LaneText(field.scalar_type(), &expected_[at]),
+                     LaneText(field.scalar_type(), &actual_[at]),
+                     untouched_,
+                     comparison.difference ? comparison.difference->lanes : 0};
+    }
+    ++comparison.difference->lanes;
+  }
+
+  const v1::Argument& argument_;
+  int position_;
+  size_t element_bytes_;
+  std::string input_;
+  const std::string& expected_;
+  const std::string& actual_;
+  bool untouched_;
+  // 0 unless the first difference lies in this buffer.
+  size_t first_at_ = 0;
+};
+
+}  // namespace
+
+std::vector<int> BufferPositions(const v1::LaunchPlan& plan) {
+  std::vector<int> positions;
+  for (int i = 0; i < plan.arguments_size(); ++i) {
+    if (IsTransferred(plan.arguments(i).argument())) positions.push_back(i);
+  }
+  return positions;
+}
+
+Status CheckTolerance(const v1::Tolerance& tolerance) {
+  for (const double bound : {tolerance.rtol(), tolerance.atol()}) {
+    if (!std::isfinite(bound) || bound < 0)
+      return InvalidArgument("rtol and atol must be finite, and not negative");
+  }
+  return OkStatus();
+}
+
+OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
+                                const LaunchOutput& expected,
+                                const LaunchOutput& actual,
+                                const v1::Tolerance& tolerance,
+                                const std::vector<int>& positions) {
+  OutputComparison comparison;
+  const std::vector<int> buffers = BufferPositions(plan);
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (expected.at(i) == actual.at(i) ||
+        (!positions.empty() && std::ranges::count(positions, buffers[i]) == 0))
+      continue;
+    BufferComparison(plan, buffers[i], expected[i], actual[i])
+        .AddTo(comparison, tolerance);
+  }
+  return comparison;
+}
+
+std::string DescribeDifference(const Difference& difference,
+                               double worst_error) {
+  return fmt::format(
+      "{}[{}]{} is {}, not {}{}; {}, by at most {:.3g}", difference.argument,
+      difference.element, difference.lane, difference.actual,
+      difference.expected,
+      difference.in_input ? ", in a buffer that should be left alone" : "",
+      Count(difference.lanes, "value differs", "values differ"), worst_error);
+}
+
+}  // namespace clharvest

@@ -1,0 +1,55 @@
+// Whether two runs on the same inputs computed the same. Pure functions.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "clharvest/v1/launch.pb.h"
+#include "clharvest/v1/research.pb.h"
+
+namespace clharvest {
+
+// A launch's buffers and images after a run, in the order of the arguments,
+// with padding zeroed.
+using LaunchOutput = std::vector<std::string>;
+
+// The position among the arguments of each of those.
+std::vector<int> BufferPositions(const v1::LaunchPlan& plan);
+
+Status CheckTolerance(const v1::Tolerance& tolerance);
+
+// The first lane that is beyond the tolerance, and how many are.
+struct Difference {
+  std::string argument;
+  int64_t element = 0;
+  // Such as ".mass" or ".s2". Empty for a scalar.
+  std::string lane;
+  std::string expected;
+  std::string actual;
+  // The reference left this buffer as it was.
+  bool in_input = false;
+  int64_t lanes = 0;
+};
+
+struct OutputComparison {
+  std::optional<Difference> difference;
+  // The greatest absolute difference; infinite between a number and NaN.
+  double worst_error = 0;
+};
+
+// `plan` is that of `expected`. Integers must be equal, and so must all of a
+// buffer that `expected` has as it was given. NaN equals NaN. Only the
+// arguments at `positions` count, unless that is empty.
+OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
+                                const LaunchOutput& expected,
+                                const LaunchOutput& actual,
+                                const v1::Tolerance& tolerance,
+                                const std::vector<int>& positions = {});
+
+// "c[3] is 0, not 1.5; 32 values differ, by at most 2.5".
+std::string DescribeDifference(const Difference& difference,
+                               double worst_error);
+
+}  // namespace clharvest

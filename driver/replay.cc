@@ -1,0 +1,122 @@
+#include "driver/replay.h"
+
+#include <algorithm>
+
+namespace clharvest {
+namespace {
+
+// Well within a worker's longest reply.
+constexpr int64_t kOutputPartBytes = int64_t{16} << 20;
+
+class Replayer {
+ public:
+  Replayer(const TaskContext& context, std::unique_ptr<DeviceWorker>& worker,
+           const std::vector<const PlannedKernel*>& kernels)
+      : in_(context), builds_(context, worker), kernels_(kernels) {}
+
+  StatusOr<Replay> Run() {
+    const size_t last = kernels_.size() - 1;
+    while (true) {
+      std::vector<worker::LaunchRequest> launches;
+      for (size_t i = 0; i <= last; ++i) {
+        ASSIGN_OR_RETURN(const Build build, builds_.Ensure(i));
+        if (build.failure) return Replay{build.failure};
+        launches.push_back(LaunchOf(*kernels_[i], build));
+      }
+      // The last build may have cost the worker that held the first.
+      if (builds_.Held(0) == nullptr) continue;
+      ASSIGN_OR_RETURN(Replay replay, last == 0 ? CollectOutput(launches[0])
+                                                : TimeBoth(launches));
+      if (!replay.failure) return replay;
+      if (builds_.worker().MayHaveInherited(*replay.failure,
+                                            static_cast<int>(last) + 2))
+        continue;
+      RETURN_IF_ERROR(builds_.ConfirmBlame(last, *replay.failure));
+      return replay;
+    }
+  }
+
+ private:
+  worker::LaunchRequest LaunchOf(const PlannedKernel& kernel,
+                                 const Build& build) const {
+    worker::LaunchRequest launch;
+    launch.set_kernel_name(kernel.name);
+    for (const worker::BuiltKernel& built : build.report.kernels()) {
+      if (built.name() == kernel.name)
+        launch.set_kernel_name(built.runtime_name());
+    }
+    launch.set_slot(build.slot);
+    *launch.mutable_plan() = kernel.plan;
+    launch.set_runs(in_.task.settings.runs());
+    launch.set_budget_seconds(in_.task.settings.timeout_seconds() / 2);
+    return launch;
+  }
+
+  StatusOr<Answer> Ask(const worker::DriverRequest& request, int launches = 1) {
+    return builds_.worker().Ask(
+        request, Seconds(launches * in_.task.settings.timeout_seconds()),
+        in_.stop);
+  }
+
+  StatusOr<Replay> CollectOutput(const worker::LaunchRequest& launch) {
+    ASSIGN_OR_RETURN(const auto pass,
+                     in_.machine.Share(in_.stop, in_.LockName()));
+    worker::DriverRequest request;
+    *request.mutable_collect() = launch;
+    ASSIGN_OR_RETURN(Answer answer, Ask(request));
+    Replay replay;
+    for (const int position : BufferPositions(launch.plan())) {
+      const int64_t bytes = BufferBytes(launch.plan().arguments(position));
+      worker::OutputRequest& part = *request.mutable_read_output();
+      part.set_buffer(static_cast<int>(replay.output.size()));
+      std::string& buffer = replay.output.emplace_back();
+      while (!answer.failure && std::ssize(buffer) < bytes) {
+        part.set_offset(std::ssize(buffer));
+        part.set_bytes(std::min(kOutputPartBytes, bytes - part.offset()));
+        ASSIGN_OR_RETURN(answer, Ask(request));
+        buffer += answer.reply.output();
+        if (!answer.failure &&
+            std::ssize(answer.reply.output()) != part.bytes())
+          return Garbled();
+      }
+    }
+    return answer.failure ? Replay{answer.failure} : std::move(replay);
+  }
+
+  StatusOr<Replay> TimeBoth(
+      const std::vector<worker::LaunchRequest>& launches) {
+    worker::DriverRequest request;
+    *request.mutable_alternate()->mutable_first() = launches[0];
+    *request.mutable_alternate()->mutable_second() = launches[1];
+    ASSIGN_OR_RETURN(const auto pass,
+                     in_.machine.Own(in_.stop, in_.LockName()));
+    ASSIGN_OR_RETURN(const Answer answer, Ask(request, 2));
+    const auto& first = answer.reply.timings().samples();
+    const auto& second = answer.reply.second_timings().samples();
+    if (!answer.failure && (first.empty() || first.size() != second.size()))
+      return Garbled();
+    return Replay{answer.failure,
+                  {},
+                  {first.begin(), first.end()},
+                  {second.begin(), second.end()}};
+  }
+
+  Replay Garbled() {
+    builds_.worker().Retire();
+    return {Verdict{v1::DRIVER_CRASH, "the worker sent a malformed reply"}};
+  }
+
+  const TaskContext& in_;
+  TaskBuilds builds_;
+  const std::vector<const PlannedKernel*>& kernels_;
+};
+
+}  // namespace
+
+StatusOr<Replay> RunReplay(const TaskContext& context,
+                           std::unique_ptr<DeviceWorker>& worker,
+                           const std::vector<const PlannedKernel*>& kernels) {
+  return Replayer(context, worker, kernels).Run();
+}
+
+}  // namespace clharvest

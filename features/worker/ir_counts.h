@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace llvm {
+class Module;
+}  // namespace llvm
+
+namespace clharvest {
+
+// The columns of InstCount and Autophase, by name, over the functions that the
+// module defines. One that is absent is 0.
+std::map<std::string, int64_t> CountIr(const llvm::Module& module);
+
+}  // namespace clharvest

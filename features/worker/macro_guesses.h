@@ -1,0 +1,34 @@
+// What an unknown name may stand for, by how a program's text uses it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "clharvest/v1/kernel.pb.h"
+
+namespace clharvest {
+
+class MacroGuesses {
+ public:
+  explicit MacroGuesses(const v1::Program& program);
+
+  // Lists of -D options, one list for each thing that the name may be: a type,
+  // a constant, a qualifier, or what a switch would define. The likeliest come
+  // first. There are none for a function.
+  std::vector<std::vector<std::string>> For(const std::string& name) const;
+
+  // A -D option for each name that a conditional directive tests.
+  const std::vector<std::string>& switches() const { return switches_; }
+
+ private:
+  enum Use { kType, kConstant, kQualifier, kCall, kDefinition, kUses };
+
+  void Read(const std::string& text);
+  Use UseAt(size_t place) const;
+
+  // With a line break after each directive.
+  std::vector<std::string> words_;
+  std::vector<std::string> switches_;
+};
+
+}  // namespace clharvest

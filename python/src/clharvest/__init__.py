@@ -1,0 +1,24 @@
+"""A client for clharvest, which turns OpenCL kernels into data.
+
+    with clharvest.start("corpus.db") as client:
+        for result in client.submit(["saxpy.cl"], sizes=[(4096, 64)]):
+            print(result.kernel_name, clharvest.Outcome.Name(result.outcome))
+        frame = client.table("results", outcome="PASS")
+
+The API's messages are in `clharvest.v1`, and `Client.stub` has every call.
+"""
+from clharvest.client import Client, connect, start
+from clharvest.errors import Error
+from clharvest.v1.kernel_pb2 import Header, Program
+from clharvest.v1.result_pb2 import Outcome, Result
+
+__all__ = [
+    "Client",
+    "Error",
+    "Header",
+    "Outcome",
+    "Program",
+    "Result",
+    "connect",
+    "start",
+]

@@ -1,0 +1,206 @@
+"""The calls that most programs need."""
+import pathlib
+import warnings
+from typing import Any, Iterable, Iterator, Sequence
+
+import grpc
+import pandas
+
+from clharvest import submissions, tables
+from clharvest.errors import messages_of, translated
+from clharvest.private_server import PrivateServer
+from clharvest.submissions import Path, Size, Source
+from clharvest.tables import Condition, as_list
+from clharvest.v1 import import_pb2, query_pb2, research_pb2, service_pb2
+from clharvest.v1.kernel_pb2 import KernelSelection
+from clharvest.v1.result_pb2 import Device, Result
+from clharvest.v1.service_pb2_grpc import ClharvestStub
+
+CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    # $http_proxy is meant for the web.
+    ("grpc.enable_http_proxy", 0),
+]
+BATCH_PROGRAMS = 128
+BATCH_BYTES = 4 << 20
+
+
+class Client:
+    """A connection to one server. Use `connect` or `start`.
+
+    Calls raise `clharvest.Error` if they fail. It is a context manager.
+    """
+
+    def __init__(self, address: str, server: PrivateServer | None = None) -> None:
+        self.address = address
+        self._server = server
+        self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        #: The generated stub, which has every call of the API.
+        self.stub: Any = ClharvestStub(self._channel)
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the calls in progress, and the server if `start` made it."""
+        self._channel.close()
+        if self._server:
+            self._server.stop()
+
+    def devices(self) -> list[Device]:
+        with translated():
+            return list(self.stub.ListDevices(service_pb2.ListDevicesRequest()).devices)
+
+    def add(
+        self,
+        sources: Source | Iterable[Source],
+        *,
+        origin: str = "",
+        build_options: str = "",
+    ) -> list[service_pb2.AddedProgram]:
+        """Stores programs. One that is rejected gives a warning."""
+        batches = [service_pb2.AddProgramsRequest()]
+        size = 0
+        for source in as_list(sources):
+            if len(batches[-1].programs) == BATCH_PROGRAMS or size > BATCH_BYTES:
+                batches.append(service_pb2.AddProgramsRequest())
+                size = 0
+            program = submissions.program_of(source, origin, build_options)
+            batches[-1].programs.append(program)
+            size += program.ByteSize()
+        responses = messages_of(self.stub.AddPrograms(iter(batches)))
+        added = [program for response in responses for program in response.programs]
+        for index, entry in enumerate(added):
+            entry.index = index
+            if entry.rejection:
+                name = entry.path or f"program {index}"
+                warnings.warn(f"rejected {name}: {entry.rejection}", stacklevel=2)
+        return added
+
+    def drive(
+        self,
+        *,
+        origins: Sequence[str] = (),
+        kernel_ids: Iterable[int] = (),
+        devices: Sequence[str] = (),
+        sizes: Iterable[Size] = (),
+        include_stored: bool = False,
+        **settings: Any,
+    ) -> Iterator[Result]:
+        """Runs the stored kernels that lack a result, and yields the results.
+
+        `settings` are more fields of DriveSettings, such as runs=10 or
+        runs="auto". The job stops if the iterator is dropped before its end.
+        """
+        request = service_pb2.DriveRequest(
+            selection=KernelSelection(origins=as_list(origins), kernel_ids=kernel_ids),
+            settings=submissions.settings_of(devices, sizes, settings),
+            include_stored=include_stored,
+        )
+        events = messages_of(self.stub.Drive(request))
+        next(events)  # The job has started, or been refused.
+        return (event.result.result for event in events if event.HasField("result"))
+
+    def submit(
+        self,
+        sources: Source | Iterable[Source],
+        *,
+        origin: str = "",
+        build_options: str = "",
+        **settings: Any,
+    ) -> Iterator[Result]:
+        """`add`, then `drive` those kernels. Stored results are yielded too."""
+        added = self.add(sources, origin=origin, build_options=build_options)
+        ids = [kernel.id for program in added for kernel in program.kernels]
+        if not ids:
+            return iter(())
+        return self.drive(kernel_ids=ids, include_stored=True, **settings)
+
+    def import_files(
+        self, paths: Path | Iterable[Path], **options: Any
+    ) -> import_pb2.ImportResponse:
+        """Loads files or archives. `options` are fields of ImportOptions."""
+        files = [pathlib.Path(path) for path in as_list(paths)]
+        for file in files:
+            file.open("rb").close()  # gRPC would hide the reason.
+        requests = submissions.import_requests(
+            import_pb2.ImportOptions(**options), files
+        )
+        with translated():
+            response: import_pb2.ImportResponse = self.stub.Import(requests)
+        for notice in response.notices:
+            warnings.warn(f"{notice.path}: {notice.message}", stacklevel=2)
+        return response
+
+    def table(
+        self,
+        name: str,
+        *,
+        columns: Sequence[str] = (),
+        where: Iterable[Condition] = (),
+        order_by: Sequence[str] = (),
+        limit: int | None = None,
+        **equal: Any,
+    ) -> pandas.DataFrame:
+        """Reads a table, or computes a feature space of that name.
+
+        table("results", outcome="PASS", where=[("gsize", ">=", 1024)],
+              order_by=["-kernel_time_ns"], limit=10)
+        """
+        request = tables.query_of(name, columns, where, order_by, limit, equal)
+        spaces = [space.name.lower() for space in self.feature_spaces()]
+        call = self.stub.QueryFeatures if name.lower() in spaces else self.stub.Query
+        return tables.frame_of(messages_of(call(request)))
+
+    def sql(self, statement: str) -> pandas.DataFrame:
+        request = query_pb2.SqlRequest(statement=statement)
+        return tables.frame_of(messages_of(self.stub.Sql(request)))
+
+    def feature_spaces(self) -> list[research_pb2.FeatureSpace]:
+        request = research_pb2.ListFeatureSpacesRequest()
+        with translated():
+            return list(self.stub.ListFeatureSpaces(request).spaces)
+
+    def create_dataset(
+        self, name: str, *, cpu: str, gpu: str, **options: Any
+    ) -> research_pb2.CreateDatasetResponse:
+        """`options` are more fields of CreateDatasetRequest."""
+        request = research_pb2.CreateDatasetRequest(
+            name=name, cpu=cpu, gpu=gpu, **options
+        )
+        with translated():
+            made: research_pb2.CreateDatasetResponse = self.stub.CreateDataset(request)
+        return made
+
+    def dataset(self, name: str, **options: Any) -> pandas.DataFrame:
+        """A set in the DevMap columns. `options` are of ExportDatasetRequest."""
+        request = research_pb2.ExportDatasetRequest(name=name, **options)
+        return tables.frame_of(messages_of(self.stub.ExportDataset(request)))
+
+    def compare(self, **fields: Any) -> pandas.DataFrame:
+        """Sets stored results side by side. `fields` are of CompareRequest.
+
+        compare(devices=["cpu", "gpu"]); compare(build_options=["", "-DFAST"])
+        """
+        rows = messages_of(self.stub.Compare(research_pb2.CompareRequest(**fields)))
+        return tables.frame_of_messages(research_pb2.Comparison, rows)
+
+
+def connect(address: str = "127.0.0.1:50051") -> Client:
+    """Connects to a running `clharvest serve`, on the first call."""
+    return Client(address)
+
+
+def start(
+    database: Path, *, program: str | None = None, flags: Sequence[str] = ()
+) -> Client:
+    """Starts a private server on a file, which is made if it is missing.
+
+    `program` is clharvest's path; the default is $CLHARVEST_PROGRAM, then a
+    search of PATH. `flags` are more of `clharvest serve`.
+    """
+    server = PrivateServer(pathlib.Path(database), program, list(flags))
+    return Client(server.address, server)

@@ -1,0 +1,68 @@
+"""From Python's values to programs, settings and files to import."""
+import os
+import pathlib
+from typing import Any, Iterable, Iterator
+
+from clharvest.tables import as_list
+from clharvest.v1.import_pb2 import FilePart, ImportOptions, ImportRequest
+from clharvest.v1.kernel_pb2 import Program
+from clharvest.v1.result_pb2 import DynamicParams
+from clharvest.v1.service_pb2 import DriveSettings
+
+Path = str | os.PathLike[str]
+#: A Program, the path of a file that includes no other, or source text.
+Source = Program | Path
+#: Work-items in all, or (in all, per group), where each may be a shape.
+Size = int | tuple[int | tuple[int, ...], int | tuple[int, ...]]
+
+PART_BYTES = 1 << 20
+
+
+def name_of(path: Path) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def program_of(source: Source, origin: str, build_options: str) -> Program:
+    program = Program(origin=origin, build_options=build_options)
+    if isinstance(source, Program):
+        program.MergeFrom(source)
+    elif isinstance(source, str) and ("{" in source or "\n" in source):
+        program.source = source
+    else:
+        program.source_bytes = pathlib.Path(source).read_bytes()
+        program.path = name_of(source)
+    return program
+
+
+def size_of(size: Size) -> DynamicParams:
+    total, group = size if isinstance(size, tuple) else (size, ())
+    return DynamicParams(global_shape=as_list(total), local_shape=as_list(group))
+
+
+def settings_of(
+    devices: Iterable[str], sizes: Iterable[Size], more: dict[str, Any]
+) -> DriveSettings:
+    if more.get("runs") == "auto":
+        more = {"auto_runs": {}, **more, "runs": None}
+    if more.get("inputs") in ("auto", "cldrive"):
+        more = {**more, "inputs": "INPUTS_" + more["inputs"].upper()}
+    return DriveSettings(
+        devices=as_list(devices),
+        dynamic_params=[size_of(size) for size in sizes],
+        **more,
+    )
+
+
+def import_requests(
+    options: ImportOptions, paths: list[pathlib.Path]
+) -> Iterator[ImportRequest]:
+    yield ImportRequest(options=options)
+    for path in paths:
+        part = FilePart(path=name_of(path), full_path=name_of(path.resolve()))
+        with path.open("rb") as file:
+            while True:
+                part.data = file.read(PART_BYTES)
+                part.more = len(part.data) == PART_BYTES
+                yield ImportRequest(parts=[part])
+                if not part.more:
+                    break

@@ -1,0 +1,19 @@
+// The feature spaces. A new one is an entry in feature_spaces.cc.
+#pragma once
+
+#include <stop_token>
+
+#include "clharvest/v1/research.pb.h"
+#include "db/row_stream.h"
+#include "server/resources.h"
+
+namespace clharvest {
+
+v1::ListFeatureSpacesResponse ListFeatureSpaces();
+
+// Computes and stores the vectors that the request needs, then answers it.
+Status QueryFeatures(Resources& resources, Store& store,
+                     v1::QueryRequest request, const RowSink& sink,
+                     const std::stop_token& stop);
+
+}  // namespace clharvest

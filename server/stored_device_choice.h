@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "db/stored_devices.h"
+#include "server/resources.h"
+
+namespace clharvest {
+
+// Resolves selectors among the devices that have results, each to one device.
+// An index is one of this machine's list.
+StatusOr<std::vector<DeviceResults>> ChooseStoredDevices(
+    Resources& resources, Store& store,
+    const std::vector<std::string>& selectors, const std::stop_token& stop);
+
+}  // namespace clharvest
