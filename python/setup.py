@@ -44,6 +44,7 @@ setuptools.setup(
     install_requires=[
         at_least_the_generators("grpcio", "1.51"),
         at_least_the_generators("protobuf", "4.21"),
+        "numpy>=1.23",
         "pandas>=1.5",
     ],
 )

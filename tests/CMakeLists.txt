@@ -27,7 +27,7 @@ endfunction()
 
 clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
                 clharvest_features clharvest_importers clharvest_opencl
-                clharvest_server rapidcheck)
+                clharvest_ir_counts clharvest_server rapidcheck)
 clharvest_tests(system)
 
 add_library(faulty_runtime MODULE support/faulty_runtime.cc)
@@ -37,11 +37,14 @@ target_compile_definitions(system_tests PRIVATE
   CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
 add_dependencies(system_tests faulty_runtime)
 
-# Debian's interpreter, which has Debian's grpcio.
-add_test(NAME ApiFromPython
-  COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/api_test.py)
-set_tests_properties(ApiFromPython PROPERTIES TIMEOUT 600
-  ENVIRONMENT CLHARVEST_PROGRAM=$<TARGET_FILE:clharvest>)
+# Debian's interpreter, which has Debian's packages.
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 ${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT CLHARVEST_PROGRAM=$<TARGET_FILE:clharvest>)
+endforeach()
 
 # Always compiled, so that it cannot rot; linked only where libFuzzer is.
 add_library(parsers_fuzzer_object OBJECT fuzz/parsers_fuzzer.cc)

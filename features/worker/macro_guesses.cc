@@ -158,15 +158,31 @@ MacroGuesses::Use MacroGuesses::UseAt(size_t place) const {
 std::vector<std::vector<std::string>> MacroGuesses::For(
     const std::string& name) const {
   std::array<int, kUses> votes{};
+  bool before_void = false;
   for (size_t place = 2; place + 2 < words_.size(); ++place) {
-    if (words_[place] == name) ++votes[UseAt(place)];
+    if (words_[place] != name) continue;
+    ++votes[UseAt(place)];
+    before_void = before_void || words_[place + 1] == "void";
   }
   std::vector<Values> lists;
   if (votes[kDefinition] > 0) lists.push_back(switches_);
   if (votes[kCall] > 0) return lists;
+  // Where nothing else marks a kernel, this most likely does.
+  if (before_void &&
+      !Mentions(name, {"inline", "device", "static", "func", "fn"}) &&
+      std::ranges::count(words_, "kernel") +
+              std::ranges::count(words_, "__kernel") ==
+          0) {
+    lists.push_back(Defining(name, {"__kernel"}));
+  }
   // A constant is what is left when nothing shows otherwise.
   const bool declares = votes[kType] + votes[kQualifier] > 0;
-  Values constants = Defining(name, {"16", "4", "2", "1", "0", "3", "64"});
+  // A plain lower-case word is more likely a misspelt variable.
+  const bool like_macro =
+      name != Lowercase(name) || name.find('_') != std::string::npos;
+  const Values constants =
+      like_macro ? Defining(name, {"16", "4", "2", "1", "0", "3", "64"})
+                 : Values();
   if (!declares) lists.push_back(constants);
   const bool qualifier = votes[kQualifier] > votes[kType];
   lists.push_back(

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "base/strings.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -56,6 +57,25 @@ TEST_F(Campaign, AutoRunsRecordWhatEndedThem) {
   EXPECT_EQ(here.Try({"drive", "--tolerance", "0.1"}).exit_code, 2);
   EXPECT_EQ(here.Try({"drive", "--runs", "auto", "--tolerance", "5"}).exit_code,
             2);
+}
+
+TEST_F(Campaign, DatabaseThatCannotGrowFailsTheJobAndStaysSound) {
+  AddKernels(12);
+  // The log of writes soon passes this limit, and no worker's file does.
+  const Arguments drive = {
+      "drive",  "--size", "64/64,128/64,192/64,256/64,320/64,384/64",
+      "--runs", "1",      "--workers",
+      "1"};
+  const std::string said =
+      here.Shell("ulimit -f 1024; '" CLHARVEST_PROGRAM "' " + Join(drive, " ") +
+                 " 2>&1 || echo exit $?");
+  EXPECT_THAT(said, AllOf(HasSubstr("database 'clharvest.db': disk I/O error"),
+                          HasSubstr("exit 1")));
+  EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
+  EXPECT_THAT(Attempts(), AllOf(testing::Gt(0), testing::Lt(72)));
+  EXPECT_THAT(here.Run(drive).err, HasSubstr("Carrying on job 2"));
+  EXPECT_THAT(here.Sql("SELECT outcome, count(*) FROM attempts GROUP BY 1"),
+              ElementsAre("PASS,72"));
 }
 
 TEST_F(Campaign, TimeAllTimesWhatLacksTimesAndKeepsItsOutcome) {

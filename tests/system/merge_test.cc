@@ -100,6 +100,7 @@ Lines Everything(Workspace& here, const std::string& database) {
       {"id", "0"},
       {"import_id", "0"},
       {"static_features_id", kernel},
+      {"reference_id", kernel},
       {"job_id", "(SELECT created_at FROM jobs WHERE id = {})"},
       {"program_id", "(SELECT digest FROM program WHERE id = {})"},
       {"dynamic_features_id",
@@ -139,6 +140,8 @@ TEST(Merge, EveryRecordSurvivesFieldByField) {
   here.Write("src/bad.cl", "invalid kernel");
   here.Run({"run", "src", "-DN=2", "--device", "oclgrind", "--size", "1,3/2"});
   here.Run({"drive", "--again", "--device", "oclgrind", "--size", "1"});
+  here.Run({"check", "--reference", "src/a.cl", "src", "-DN=2", "--device",
+            "oclgrind", "--size", "1", "--seeds", "1", "--runs", "1"});
   MakeOlderDatabase(here, true);
   // Its kernel shares an origin with two of the older database's.
   here.Write("s-1.0-b", "clEnqueueTask ; k ; 1\n");

@@ -129,8 +129,8 @@ TEST(Sources, HeadersOptionsAndOriginArePartOfIdentity) {
   here.Run({"add", "a.cl", "-DM=1", "--origin", "other"});
   EXPECT_THAT(here.Sql("SELECT origin, build_options, "
                        "grewe_compute_operation_count FROM static_features"),
-              ElementsAre("local,\"\",0", "local,-DM=1,1",
-                          "local,\"\"\"-DM=x * x\"\"\",2", "other,-DM=1,1"));
+              ElementsAre("local,\"\",0", "local,'-DM=1,1",
+                          "local,\"\"\"-DM=x * x\"\"\",2", "other,'-DM=1,1"));
 }
 
 TEST(Sources, AwkwardIncludesAreFollowed) {

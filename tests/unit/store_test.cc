@@ -38,7 +38,7 @@ class StoreTest : public testing::Test {
     program.set_source("source");
     program.set_origin(origin);
     return AddProgram(db(), program, FromText<worker::Analysis>(analysis),
-                      [&] { return StartAddJob(db()); });
+                      [&] { return StartJob(db(), "ADD"); });
   }
 
   Status MigrateWith(const std::vector<std::string>& more) {

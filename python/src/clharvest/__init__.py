@@ -7,15 +7,19 @@
 
 The API's messages are in `clharvest.v1`, and `Client.stub` has every call.
 """
+from clharvest.checks import Judgement
 from clharvest.client import Client, connect, start
 from clharvest.errors import Error
+from clharvest.v1.check_pb2 import CheckVerdict
 from clharvest.v1.kernel_pb2 import Header, Program
 from clharvest.v1.result_pb2 import Outcome, Result
 
 __all__ = [
+    "CheckVerdict",
     "Client",
     "Error",
     "Header",
+    "Judgement",
     "Outcome",
     "Program",
     "Result",

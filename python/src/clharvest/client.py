@@ -1,18 +1,20 @@
 """The calls that most programs need."""
 import pathlib
 import warnings
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 import grpc
 import pandas
 
-from clharvest import submissions, tables
-from clharvest.errors import messages_of, translated
+from clharvest import arrays, submissions, tables
+from clharvest.arrays import Array
+from clharvest.checks import Judgement, judgements_of
+from clharvest.errors import Error, messages_of, translated
 from clharvest.private_server import PrivateServer
 from clharvest.submissions import Path, Size, Source
 from clharvest.tables import Condition, as_list
 from clharvest.v1 import import_pb2, query_pb2, research_pb2, service_pb2
-from clharvest.v1.kernel_pb2 import KernelSelection
+from clharvest.v1.kernel_pb2 import KernelSelection, Program
 from clharvest.v1.result_pb2 import Device, Result
 from clharvest.v1.service_pb2_grpc import ClharvestStub
 
@@ -78,6 +80,8 @@ class Client:
             if entry.rejection:
                 name = entry.path or f"program {index}"
                 warnings.warn(f"rejected {name}: {entry.rejection}", stacklevel=2)
+            for warning in entry.warnings:
+                warnings.warn(f"program {index}: {warning}", stacklevel=2)
         return added
 
     def drive(
@@ -118,6 +122,92 @@ class Client:
         if not ids:
             return iter(())
         return self.drive(kernel_ids=ids, include_stored=True, **settings)
+
+    def check(
+        self,
+        reference: Source,
+        candidates: Source | Iterable[Source],
+        *,
+        arguments: Mapping[str, Array] | None = None,
+        kernel: str = "",
+        seeds: int | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+        outputs: Sequence[str] = (),
+        return_outputs: bool = False,
+        origin: str = "",
+        build_options: str = "",
+        devices: Sequence[str] = (),
+        sizes: Iterable[Size] = (),
+        **settings: Any,
+    ) -> list[Judgement]:
+        """Judges candidates against a reference, on each device at each size.
+
+        `arguments` are arrays or numbers, by the reference's names; the rest are
+        planned. `kernel` names the reference's, if it holds several.
+        """
+        request = service_pb2.CheckRequest(
+            reference=submissions.program_of(reference, origin, build_options),
+            candidates=[
+                submissions.program_of(candidate, origin, build_options)
+                for candidate in as_list(candidates)
+            ],
+            settings=submissions.settings_of(devices, sizes, settings),
+            seeds=seeds,
+            tolerance=research_pb2.Tolerance(rtol=rtol, atol=atol),
+            outputs=as_list(outputs),
+            return_outputs=return_outputs,
+        )
+        self._supply(request, kernel, arguments or {})
+        return judgements_of(messages_of(self.stub.Check(request)), arguments or {})
+
+    def evaluate(
+        self,
+        source: Source,
+        arguments: Mapping[str, Array],
+        *,
+        size: Size,
+        kernel: str = "",
+        device: str = "0",
+        outputs: Sequence[str] = (),
+        build_options: str = "",
+        **settings: Any,
+    ) -> dict[str, Array]:
+        """Runs one kernel, memory-checked, and returns its buffers by name."""
+        request = service_pb2.CheckRequest(
+            reference=submissions.program_of(source, "", build_options),
+            settings=submissions.settings_of([device], [size], settings),
+            seeds=1,
+            outputs=as_list(outputs),
+            return_outputs=True,
+        )
+        self._supply(request, kernel, arguments)
+        events = list(messages_of(self.stub.Check(request)))
+        return arrays.arrays_of(events[0].reference.outputs, arguments)
+
+    def _supply(
+        self,
+        request: service_pb2.CheckRequest,
+        kernel: str,
+        arguments: Mapping[str, Array],
+    ) -> None:
+        """Puts the arguments in the request, in the types that the kernel takes."""
+        if not kernel and not arguments:
+            return
+        launch = request.settings.launch
+        if not request.settings.HasField("launch"):
+            launch.CopyFrom(request.reference.launch)
+        launch.kernel_name = kernel or launch.kernel_name
+        program = Program()
+        program.CopyFrom(request.reference)
+        program.ClearField("launch")
+        added = self.add(program)[0]
+        named = [k for k in added.kernels if launch.kernel_name in ("", k.kernel_name)]
+        if len(named) != 1 or not named[0].HasField("signature"):
+            cause = added.rejection or added.diagnostics or "name one with kernel="
+            raise Error("INVALID_ARGUMENT", f"cannot tell which kernel to run: {cause}")
+        signature = named[0].signature.arguments
+        launch.arguments.extend(arrays.specs_of(signature, arguments))
 
     def import_files(
         self, paths: Path | Iterable[Path], **options: Any

@@ -1,0 +1,2 @@
+// expect: none
+kernel void A(global int* a) { a[get_global_id(0)] = MIX(a[0], SALT); }

@@ -1,0 +1,124 @@
+"""The Python client, as pip installs it."""
+import os
+import pathlib
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+
+import numpy
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+DOUBLE = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
+SAXPY = """kernel void saxpy(global const float* x, global float* y, float a) {
+  y[get_global_id(0)] += a * x[get_global_id(0)];
+}"""
+
+
+def setUpModule():
+    global clharvest, folder
+    folder = pathlib.Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
+    # pip builds in the folder that it is given.
+    for name in ("python", "proto"):
+        shutil.copytree(ROOT / name, folder / name)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps",
+         "--no-build-isolation", "--target", folder / "site", folder / "python"],
+        check=True)
+    sys.path.insert(0, str(folder / "site"))
+    os.environ["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/pocl.icd"
+    os.environ["CLHARVEST_LOCK_FILE"] = str(folder / "lock")
+    import clharvest
+
+
+class PythonClient(unittest.TestCase):
+
+    @classmethod
+    def setUpClass(cls):
+        cls.client = cls.enterClassContext(clharvest.start(folder / "test.db"))
+
+    def test_results_stream_and_tables_have_nullable_integers(self):
+        labelled = clharvest.Program(source=DOUBLE)
+        labelled.labels["model"] = "a"
+        results = {
+            clharvest.Outcome.Name(result.outcome): result
+            for result in self.client.submit(
+                [labelled, "not { OpenCL"], origin="two", sizes=[(64, 16)], runs=2)
+        }
+        self.assertEqual(set(results), {"PASS", "PROGRAM_COMPILATION_FAILURE"})
+        self.assertEqual(results["PASS"].labels["model"], "a")
+        frame = self.client.table("results", origin="two", order_by=["-gsize"])
+        for column in ("gsize", "kernel_time_ns", "incomplete_run_count"):
+            self.assertEqual(frame[column].dtype, "Int64", column)
+        self.assertEqual(frame["gsize"].isna().tolist(), [False, True])
+        counts = self.client.table("InstCount", where=[("labels.model", "=", "a")])
+        self.assertEqual(counts["StoreCount"].tolist(), [1])
+
+    def test_errors_carry_the_code_and_the_cause(self):
+        with self.assertRaisesRegex(clharvest.Error, "INVALID_ARGUMENT.*no table"):
+            self.client.table("nothing")
+        with self.assertRaisesRegex(clharvest.Error, "is a folder"):
+            clharvest.start(folder)
+
+    def test_check_takes_and_returns_arrays(self):
+        x = numpy.arange(6.0).reshape(2, 3)
+        right, wrong = self.client.check(
+            SAXPY, [SAXPY.replace("a * x", "1 * a * x"), SAXPY.replace("+=", "=")],
+            arguments={"x": x, "y": numpy.ones((2, 3)), "a": 0.5}, sizes=[6],
+            seeds=1, runs=2, return_outputs=True)
+        self.assertEqual((right.matches, wrong.matches), (True, False))
+        numpy.testing.assert_array_equal(right.outputs["y"], 1 + x / 2)
+        numpy.testing.assert_array_equal(wrong.outputs["y"], x / 2)
+        numpy.testing.assert_array_equal(wrong.reference_outputs["y"], 1 + x / 2)
+        self.assertEqual(wrong.verdict.argument, "y")
+
+    def test_evaluate_lays_out_vectors_and_structs(self):
+        source = """typedef struct { char tag; int count; } Item;
+            kernel void A(global float3* p, global Item* items, int2 shift) {
+              int i = get_global_id(0);
+              p[i] = p[i].zyx;
+              items[i].count += items[i].tag + shift.y;
+            }"""
+        items = numpy.array([(10, 1), (20, 2)], [("count", "i8"), ("tag", "i8")])
+        points = [[1, 2, 3], [4, 5, 6]]
+        outputs = self.client.evaluate(
+            source, {"p": points, "items": items, "shift": [0, 100]}, size=2)
+        self.assertEqual(outputs["p"].tolist(), [[3, 2, 1], [6, 5, 4]])
+        self.assertEqual(outputs["items"]["count"].tolist(), [111, 122])
+
+    def test_data_that_does_not_fit_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "cannot hold"):
+            self.client.evaluate(DOUBLE, {"a": [1.5]}, size=1)
+        with self.assertRaisesRegex(clharvest.Error, "OUT_OF_BOUNDS"):
+            self.client.evaluate(DOUBLE, {"a": [1, 2]}, size=4)
+        flags = ["--set-limit", "launch-data-bytes=8"]
+        with clharvest.start(folder / "small.db", flags=flags) as client:
+            with self.assertRaisesRegex(clharvest.Error, "limit launch-data-bytes"):
+                client.evaluate(DOUBLE, {}, size=4)
+
+    def test_private_server_ends_with_its_process(self):
+        script = (f"import clharvest, os; c = clharvest.start(r'{folder}/end.db');"
+                  "print(c.address, flush=True); os._exit(0)")
+        # The server holds this pipe too, so the call returns once it has ended.
+        address = subprocess.check_output(
+            [sys.executable, "-c", script], text=True, timeout=120,
+            env=os.environ | {"PYTHONPATH": str(folder / "site")})
+        self.assertRegex(address, r"^127.0.0.1:\d+\n$")
+
+    def test_example_learns_a_planted_rule(self):
+        lines = ["benchmark,dataset,comp,rational,mem,localmem,coalesced,atomic,"
+                 "transfer,wgsize,runtime_cpu,runtime_gpu"]
+        for i in range(100):
+            comp, cpu = (1000 + i, 3.0) if i % 2 else (1 + i, 1.0)
+            lines.append(f"s-b-k{i},default,{comp},0,4,0,1,0,4096,64,{cpu},2.0")
+        (folder / "table.csv").write_text("\n".join(lines) + "\n")
+        said = subprocess.check_output(
+            [sys.executable, ROOT / "python/examples/train_tree.py",
+             folder / "table.csv"],
+            text=True, env=os.environ | {"PYTHONPATH": str(folder / "site")})
+        self.assertEqual(said, "100 rows, accuracy 100.0%\n")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,147 @@
+// Judging candidates against a reference.
+
+#include "base/strings.h"
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+namespace clharvest {
+namespace {
+
+constexpr const char* kCheckCases = CLHARVEST_SOURCE_DIR "/tests/cases/check";
+
+class Check : public testing::Test {
+ protected:
+  void WriteKernel(const std::string& name, const std::string& body) const {
+    here.Write(name,
+               "kernel void A(global float* a, global float* b) {\n  int i = "
+               "get_global_id(0);\n  " +
+                   body + "\n}\n");
+  }
+
+  Output Judge(Arguments more) {
+    more.insert(more.begin(), {"check", "--reference", "reference.cl", "--runs",
+                               "2", "--size", "64/16"});
+    return here.Try(more);
+  }
+
+  Lines Verdicts(const std::string& columns) {
+    return here.Sql("SELECT " + columns +
+                    " FROM verdicts ORDER BY job_id, path");
+  }
+
+  Workspace here;
+};
+
+TEST_F(Check, EachMatrixProductGetsItsVerdict) {
+  here.Run({"check", "--reference", std::string(kCheckCases) + "/reference.cl",
+            kCheckCases, "--size", "256/64", "--runs", "8"});
+  EXPECT_THAT(
+      Verdicts("path || ' ' || iif(verdict = 'FAILED', outcome, verdict)"),
+      testing::UnorderedElementsAreArray(Expectations(kCheckCases)));
+  EXPECT_THAT(
+      here.Sql("SELECT argument, element, expected != actual, worst_error > 0 "
+               "FROM verdicts WHERE verdict = 'MISMATCH' ORDER BY path"),
+      ElementsAre("a,0,1,1", "c,240,1,1"));
+  EXPECT_THAT(
+      here.Sql("SELECT plan ->> '$.local_shape[0]', seeds_matched, run_count, "
+               "speedup BETWEEN speedup_low AND speedup_high, memory_check, "
+               "worst_error > 0 FROM verdicts WHERE kernel_name = 'tiled'"),
+      ElementsAre("4,3,8,1,FULL,1"));
+
+  // Verdicts are merged once, and go with their import.
+  const Lines stored = Verdicts("path, verdict, speedup, plan, created_at");
+  here.Shell("mv clharvest.db first.db");
+  here.Run({"import", "first.db"});
+  here.Run({"import", "first.db"});
+  EXPECT_EQ(Verdicts("path, verdict, speedup, plan, created_at"), stored);
+  EXPECT_THAT(here.Run({"remove", "--import", "1"}).out,
+              HasSubstr("7 verdicts"));
+}
+
+TEST_F(Check, ZerosDoNotPassForTinyValues) {
+  // Most of b is left as it was, near 1.
+  WriteKernel("reference.cl", "b[4 * i] = a[i] * 1e-8f;");
+  WriteKernel("rounded.cl", "b[4 * i] = a[i] / 1e8f;");
+  WriteKernel("zeros.cl", "b[4 * i] = 0;");
+  EXPECT_EQ(
+      Judge({"rounded.cl", "zeros.cl", "--seeds", "1", "--fail-unless-match"})
+          .exit_code,
+      1);
+  EXPECT_EQ(Judge({"zeros.cl", "--seeds", "1", "--atol", "1e-6",
+                   "--fail-unless-match"})
+                .exit_code,
+            0);
+  EXPECT_THAT(Verdicts("verdict, actual, atol"),
+              ElementsAre("MATCH,,", "MISMATCH,0,", "MATCH,,1e-06"));
+}
+
+TEST_F(Check, AnswersThatFitOnlyTheFirstSeedAreCaught) {
+  WriteKernel("reference.cl", "b[i] = a[i] + a[0];");
+  // A mismatch shows what the first seed puts in a[0].
+  WriteKernel("peek.cl", "a[i] = -1;");
+  Judge({"peek.cl"});
+  WriteKernel("recalls.cl",
+              "b[i] = a[i] + " + Verdicts("expected").at(0) + "f;");
+  Judge({"recalls.cl"});
+  EXPECT_EQ(Verdicts("verdict, seed, seeds_matched").back(), "MISMATCH,1,1");
+}
+
+TEST_F(Check, OutputsNarrowWhatIsCompared) {
+  WriteKernel("reference.cl", "b[i] = 2 * a[i];");
+  WriteKernel("scratches.cl", "b[i] = 2 * a[i]; a[i] = 0;");
+  Judge({"scratches.cl", "--seeds", "1"});
+  Judge({"scratches.cl", "--seeds", "1", "--outputs", "b"});
+  EXPECT_THAT(Verdicts("verdict, compared"),
+              ElementsAre("MISMATCH,", "MATCH,b"));
+  EXPECT_THAT(Judge({"scratches.cl", "--seeds", "1", "--outputs", "c"}).err,
+              HasSubstr("the output 'c' is no buffer or image of A("));
+}
+
+TEST_F(Check, CandidateBringsItsOwnShapeButNotItsOwnInputs) {
+  WriteKernel("reference.cl", "b[i] = 2 * a[i];");
+  WriteKernel("pairs.cl", "vstore2(2 * vload2(i, a), i, b);");
+  here.Write(
+      "all.jsonl",
+      R"({"path": "pairs.cl", "launch": {"global": 32, "local": 8}, "labels": {"n": 1}})"
+      "\n"
+      R"({"path": "pairs.cl", "labels": {"n": 2}})"
+      "\n"
+      R"({"path": "pairs.cl", "launch": {"arguments": {"a": {"fill": 0}}}})");
+  here.Serve();
+  const Output output = Judge({"all.jsonl", "--seeds", "1"});
+  EXPECT_EQ(output.exit_code, 3);
+  EXPECT_THAT(
+      output.err,
+      HasSubstr(
+          "all.jsonl:3: pairs.cl: a candidate gets the reference's inputs"));
+  EXPECT_THAT(
+      Verdicts("labels ->> 'n', verdict, outcome"),
+      testing::UnorderedElementsAre("1,MATCH,PASS", "2,FAILED,OUT_OF_BOUNDS"));
+}
+
+TEST_F(Check, StructsAndImagesAreLentWhole) {
+  const std::string source = R"(
+      typedef struct { char tag; float2 place; int count; } Item;
+      kernel void A(global Item* items, Item shift, read_only image2d_t image, sampler_t how) {
+        int i = get_global_id(0);
+        items[i].place += shift.place + read_imagef(image, how, (int2)(i % 8, i / 8)).xy;
+      })";
+  here.Write("reference.cl", source);
+  here.Write("renamed.cl", ReplaceAll(ReplaceAll(source, "place", "at"), "A(",
+                                      "A(local int* spare, "));
+  here.Write("wrong.cl", ReplaceAll(source, ".xy", ".xz"));
+  Judge({"renamed.cl", "wrong.cl", "--seeds", "1"});
+  EXPECT_THAT(Verdicts("verdict, substr(detail, 1, 17)"),
+              ElementsAre("MATCH,", "MISMATCH,items[0].place[1]"));
+}
+
+TEST_F(Check, ReferenceThatFailsIsAnErrorAndStoresNoVerdict) {
+  WriteKernel("reference.cl", "b[i - 1] = a[i];");
+  const Output output = Judge({"reference.cl"});
+  EXPECT_EQ(output.exit_code, 1);
+  EXPECT_THAT(output.err, HasSubstr("the reference ends in OUT_OF_BOUNDS"));
+  EXPECT_THAT(Verdicts("id"), IsEmpty());
+}
+
+}  // namespace
+}  // namespace clharvest
