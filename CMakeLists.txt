@@ -18,6 +18,8 @@ add_subdirectory(importers)
 add_subdirectory(server)
 add_subdirectory(cli)
 
+include(cmake/Install.cmake)
+
 if(CLHARVEST_TESTS)
   enable_testing()
   add_subdirectory(tests)

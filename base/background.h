@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -25,6 +26,15 @@ class Background {
           body(stop);
           task.done = true;
         });
+  }
+
+  // Returns once all have ended by themselves, or at the deadline.
+  void WaitUntil(std::chrono::system_clock::time_point deadline) {
+    const std::scoped_lock lock(mutex_);
+    for (const Task& task : tasks_) {
+      while (!task.done && std::chrono::system_clock::now() < deadline)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "base/build_options.h"
 
-#include <optional>
+#include <algorithm>
 
 #include "base/strings.h"
 
@@ -9,6 +9,14 @@ namespace {
 
 constexpr std::string_view kSpace = " \t\n\v\f\r";
 constexpr std::string_view kQuoting = "\"'\\";
+
+constexpr std::string_view kStandardOptions =
+    "-D* -U* -w -Werror -g -cl-std=CL* -cl-opt-disable "
+    "-cl-single-precision-constant -cl-denorms-are-zero "
+    "-cl-fp32-correctly-rounded-divide-sqrt -cl-strict-aliasing "
+    "-cl-uniform-work-group-size -cl-no-subgroup-ifp -cl-mad-enable "
+    "-cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only "
+    "-cl-fast-relaxed-math -cl-kernel-arg-info";
 
 bool Has(std::string_view set, char c) {
   return set.find(c) != std::string_view::npos;
@@ -86,6 +94,30 @@ std::string AsDefineDirective(std::string_view option) {
   return fmt::format(
       "#define {} {}\n", option.substr(0, equals),
       equals == std::string_view::npos ? "1" : option.substr(equals + 1));
+}
+
+Status CheckBuildOptions(std::string_view text,
+                         const std::vector<std::string>& allowed) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> options,
+                   SplitBuildOptions(text));
+  for (const std::string& option : options) {
+    const auto matches = [&](std::string_view pattern) {
+      return pattern.ends_with('*')
+                 ? option.starts_with(pattern.substr(0, pattern.size() - 1))
+                 : option == pattern;
+    };
+    // Runtimes split at spaces. Only a -D that holds one is kept from them.
+    const bool whole = option.starts_with("-D") || IsPlainOption(option);
+    if (whole && (std::ranges::any_of(Split(kStandardOptions, ' '), matches) ||
+                  std::ranges::any_of(allowed, matches)))
+      continue;
+    return InvalidArgument(
+        "the build option {} is not in the OpenCL specification; "
+        "--allow-build-option, given where kernels are added and run, permits "
+        "it",
+        option);
+  }
+  return OkStatus();
 }
 
 bool IsPlainOption(std::string_view option) {

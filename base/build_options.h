@@ -22,6 +22,11 @@ void AppendBuildOptions(const std::string& more, std::string& options);
 // The #define line that has the effect of "-DNAME" or "-DNAME=VALUE".
 std::string AsDefineDirective(std::string_view option);
 
+// Fails unless each is one that the OpenCL specification gives for
+// clBuildProgram, or is among `allowed`. Others can name files or load code.
+Status CheckBuildOptions(std::string_view text,
+                         const std::vector<std::string>& allowed);
+
 // Whether `option` can stand in an option string as it is.
 bool IsPlainOption(std::string_view option);
 

@@ -30,6 +30,13 @@ constexpr std::array kLimits = {
     NamedLimit{"check-seconds", &Limits::check_seconds},
     NamedLimit{"device-seconds", &Limits::device_seconds},
     NamedLimit{"sql-seconds", &Limits::sql_seconds},
+    NamedLimit{"worker-bytes", &Limits::worker_bytes},
+    NamedLimit{"calls", &Limits::calls},
+    NamedLimit{"jobs", &Limits::jobs},
+    NamedLimit{"queued-launches", &Limits::queued_launches},
+    NamedLimit{"lease-seconds", &Limits::lease_seconds},
+    NamedLimit{"drain-seconds", &Limits::drain_seconds},
+
 };
 
 // Leaves room for the sums and small multiples that are made of limits.

@@ -3,10 +3,24 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/status.h"
 
 namespace clharvest {
+
+// What an operator allows beyond the defaults.
+struct Allowances {
+  // Turns off Landlock and seccomp, and leaves workers the whole environment.
+  bool unconfined = false;
+  // Absolute paths, for every worker.
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;
+  // Names of environment variables.
+  std::vector<std::string> variables;
+  // One that ends in * stands for all that start so.
+  std::vector<std::string> build_options;
+};
 
 // Bounds that keep one bad input from taking the machine. Each can be set as
 // `--set-limit NAME=VALUE`, where NAME is the member's name with hyphens.
@@ -44,6 +58,20 @@ struct Limits {
   int64_t device_seconds = 60;
   // Work on one `sql` statement, not counting waits for the client.
   int64_t sql_seconds = 30;
+  // The heap of a front-end worker, and of a driver beside its buffers.
+  int64_t worker_bytes = int64_t{8} << 30;
+  // Calls that a server handles at once.
+  int64_t calls = 512;
+  // Jobs that run at once, and the launches that they have yet to do.
+  int64_t jobs = 256;
+  int64_t queued_launches = 100'000'000;
+  // How long a fleet's task stays with a worker that has gone silent.
+  int64_t lease_seconds = 30;
+  // How long a server that is told to stop lets the work in flight go on.
+  int64_t drain_seconds = 10;
+
+  // Not numbers, so they have flags of their own.
+  Allowances allowed;
 };
 
 // Applies "NAME=VALUE". A size may end in KiB, MiB or GiB.

@@ -83,6 +83,33 @@ std::vector<v1::Field> FieldsOf(const v1::Argument& argument) {
   return {whole};
 }
 
+bool IsSoundArgument(const v1::Argument& argument) {
+  constexpr int64_t kLargestStruct = int64_t{1} << 40;
+  if (!v1::Argument::Kind_IsValid(argument.kind()) || argument.lanes() < 0 ||
+      argument.lanes() > 16 || argument.struct_bytes() < 0 ||
+      argument.struct_bytes() > kLargestStruct ||
+      argument.image_dimensions() < 0 || argument.image_dimensions() > 3) {
+    return false;
+  }
+  return std::ranges::all_of(
+      FieldsOf(argument),
+      [size = ElementBytes(argument)](const v1::Field& field) {
+        const int64_t lane = v1::ScalarType_IsValid(field.scalar_type())
+                                 ? ScalarBytes(field.scalar_type())
+                                 : 0;
+        return lane > 0 && field.offset() >= 0 && field.offset() <= size &&
+               field.lanes() >= 0 &&
+               field.lanes() <= (size - field.offset()) / lane;
+      });
+}
+
+bool IsSoundSignature(const v1::Signature& signature) {
+  const int extents = signature.required_group_shape_size();
+  return (extents == 0 || extents == 3) &&
+         std::all_of(signature.arguments().begin(), signature.arguments().end(),
+                     IsSoundArgument);
+}
+
 bool IsFloat(v1::ScalarType type) {
   return type == v1::SCALAR_TYPE_HALF || type == v1::SCALAR_TYPE_FLOAT ||
          type == v1::SCALAR_TYPE_DOUBLE;

@@ -42,6 +42,11 @@ bool IsFloat(v1::ScalarType type);
 double LowestOf(v1::ScalarType type);
 double HighestOf(v1::ScalarType type);
 
+// Whether its lanes lie within its elements, as all that reads them assumes.
+// One from outside this process may be made up.
+bool IsSoundArgument(const v1::Argument& argument);
+bool IsSoundSignature(const v1::Signature& signature);
+
 // "float".
 std::string_view ScalarName(v1::ScalarType type);
 

@@ -1,20 +1,16 @@
 #include "base/worker_loop.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
-#include <filesystem>
 #include <string>
-#include <thread>
 
 #include "base/frame.h"
+#include "base/sandbox.h"
 
 namespace clharvest {
 namespace {
@@ -41,46 +37,25 @@ bool Send(std::string_view bytes) {
   return true;
 }
 
-// A supervisor that lives only ever closes its sending half, which is no
-// hang-up.
-bool SupervisorIsGone(int wait_milliseconds) {
-  pollfd socket{kWorkerSocket, 0, 0};
-  return poll(&socket, 1, wait_milliseconds) > 0;
-}
-
-// PR_SET_PDEATHSIG would not do: it follows the thread that started us rather
-// than the process, and it leaves our own children and files behind.
-void EndWithSupervisor(const std::filesystem::path& scratch) {
-  while (!SupervisorIsGone(-1)) {
-  }
-  alarm(2);  // In case a kernel has damaged the heap and deleting hangs.
-  // A compiler on another thread may still be making files.
-  for (int tries = 0; tries < 10; ++tries) {
-    std::error_code error;
-    std::filesystem::remove_all(scratch, error);
-    if (!error) break;
-  }
-  kill(0, SIGKILL);
-}
-
 }  // namespace
 
 int RunWorkerLoop(int argc, char** argv, google::protobuf::MessageLite& request,
                   google::protobuf::MessageLite& reply,
                   const std::function<void()>& handle) {
   struct stat socket {};
-  if (argc != 2 || getpgrp() != getpid() ||
-      fstat(kWorkerSocket, &socket) != 0 || !S_ISSOCK(socket.st_mode)) {
+  if (argc < 3 || getpgrp() != getpid() || fstat(kWorkerSocket, &socket) != 0 ||
+      !S_ISSOCK(socket.st_mode)) {
     std::fputs("This program is started by clharvest, not by hand.\n", stderr);
     return 2;
   }
   fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC);
-  // Crashes are routine here, and a dump takes seconds.
-  const rlimit no_core_dumps{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core_dumps);
-  // Writing to a dead supervisor's pipe must not end us before we have tidied.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::thread watchdog(EndWithSupervisor, std::filesystem::path(argv[1]));
+  const Status confined =
+      EnterSandbox(Sandbox::FromWords({argv + 2, argv + argc}), argv[1]);
+  if (!confined.ok()) {
+    std::fprintf(stderr, "cannot confine the worker: %s\n",
+                 MessageOf(confined).c_str());
+    return 1;
+  }
 
   std::string bytes;
   while (Receive(kFrameHeaderBytes, bytes) &&
@@ -89,11 +64,6 @@ int RunWorkerLoop(int argc, char** argv, google::protobuf::MessageLite& request,
     reply.Clear();
     handle();
     if (!Send(Frame(reply))) break;
-  }
-  if (SupervisorIsGone(0)) {
-    watchdog.join();
-  } else {
-    watchdog.detach();
   }
   return 0;
 }

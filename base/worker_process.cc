@@ -27,6 +27,18 @@ constexpr size_t kMaxReplyBytes = size_t{256} << 20;
 
 constexpr size_t kSightingBytes = 500;
 
+// Each line that it reads is the worker's process group, or empty once there is
+// none. A dying compiler may still be making files at the first try.
+constexpr const char* kJanitorScript = R"sh(
+while read -r line; do group=$line; done
+[ -z "$group" ] || kill -s KILL -- "-$group"
+rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; })sh";
+
+void Tell(const UniqueFd& janitor, const std::string& group) {
+  const std::string line = group + "\n";
+  send(janitor.get(), line.data(), line.size(), MSG_NOSIGNAL);
+}
+
 struct Connection {
   UniqueFd ours;  // Does not block.
   UniqueFd theirs;
@@ -65,29 +77,52 @@ fs::path WorkerPath(std::string_view name) {
 
 StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
     const fs::path& program, ScratchFolder scratch,
-    EnvironmentChanges environment, int64_t max_log_bytes) {
+    const EnvironmentChanges& environment, Sandbox sandbox,
+    const Limits& limits) {
   ASSIGN_OR_RETURN(Connection socket, Connect(true));
   ASSIGN_OR_RETURN(Connection out, Connect(false));
   ASSIGN_OR_RETURN(Connection err, Connect(false));
-  environment["TMPDIR"] = scratch.path();
-  ASSIGN_OR_RETURN(ChildProcess child,
-                   ChildProcess::Start(
-                       {.arguments = {program, scratch.path()},
-                        .environment = std::move(environment),
-                        .folder = scratch.path(),
-                        .descriptors = {-1, out.theirs.get(), err.theirs.get(),
-                                        socket.theirs.get()}}));
-  std::unique_ptr<WorkerProcess> worker(
-      new WorkerProcess(std::move(scratch), std::move(child), max_log_bytes));
+  ASSIGN_OR_RETURN(Connection lifeline, Connect(true));
+  const Allowances& allowed = limits.allowed;
+  sandbox.enabled = !allowed.unconfined;
+  sandbox.readable.push_back(program);
+  sandbox.readable.insert(sandbox.readable.end(), allowed.readable.begin(),
+                          allowed.readable.end());
+  sandbox.writable.insert(sandbox.writable.end(), allowed.writable.begin(),
+                          allowed.writable.end());
+  Command command{
+      sandbox.Words(),
+      ScrubbedEnvironment(allowed),
+      scratch.path(),
+      {-1, out.theirs.get(), err.theirs.get(), socket.theirs.get()}};
+  command.arguments.insert(command.arguments.begin(),
+                           {program, scratch.path()});
+  for (const auto& [name, value] : environment)
+    command.environment[name] = value;
+  command.environment["TMPDIR"] = command.environment["HOME"] = scratch.path();
+  ASSIGN_OR_RETURN(
+      ChildProcess janitor,
+      ChildProcess::Start({.arguments = {"/bin/sh", "-c", kJanitorScript,
+                                         "clharvest-janitor", scratch.path()},
+                           .environment = {{"PATH", "/usr/bin:/bin"}},
+                           .descriptors = {lifeline.theirs.get(), -1, -1}}));
+  ASSIGN_OR_RETURN(ChildProcess child, ChildProcess::Start(command));
+  Tell(lifeline.ours, std::to_string(child.pid()));
+  std::unique_ptr<WorkerProcess> worker(new WorkerProcess(
+      std::move(janitor), std::move(lifeline.ours), std::move(scratch),
+      std::move(child), limits.log_bytes));
   worker->socket_ = std::move(socket.ours);
   worker->stdout_ = std::move(out.ours);
   worker->stderr_ = std::move(err.ours);
   return worker;
 }
 
-WorkerProcess::WorkerProcess(ScratchFolder scratch, ChildProcess child,
+WorkerProcess::WorkerProcess(ChildProcess janitor, UniqueFd lifeline,
+                             ScratchFolder scratch, ChildProcess child,
                              int64_t max_log_bytes)
-    : scratch_(std::move(scratch)),
+    : lifeline_(std::move(lifeline)),
+      janitor_(std::move(janitor)),
+      scratch_(std::move(scratch)),
       child_(std::move(child)),
       max_log_bytes_(max_log_bytes) {}
 
@@ -95,7 +130,7 @@ WorkerProcess::~WorkerProcess() {
   if (!alive()) return;
   // The end of its input asks an idle worker to release its device and exit.
   shutdown(socket_.get(), SHUT_WR);
-  child_.Finish(kGrace);
+  Kill(kGrace);
 }
 
 StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
@@ -182,6 +217,7 @@ void WorkerProcess::DrainOutput() {
 
 int WorkerProcess::Kill(milliseconds grace) {
   const int wait_status = child_.Finish(grace);
+  Tell(lifeline_, "");
   socket_.Close();
   return wait_status;
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/child_process.h"
+#include "base/sandbox.h"
 #include "base/scratch_folder.h"
 #include "base/status.h"
 #include "base/unique_fd.h"
@@ -33,14 +34,16 @@ struct Fate {
 // Where the worker program `name` is installed, relative to this program.
 std::filesystem::path WorkerPath(std::string_view name);
 
-// A child that answers one request at a time, in a scratch folder that is its
-// working folder and $TMPDIR. It ends when this object or our process does.
-// One thread at a time may use it.
+// A confined child that answers one request at a time, in a scratch folder that
+// is its working folder and $TMPDIR. It ends when this object or our process
+// does. One thread at a time may use it.
 class WorkerProcess {
  public:
+  // `sandbox` is widened by what the limits allow.
   static StatusOr<std::unique_ptr<WorkerProcess>> Start(
       const std::filesystem::path& program, ScratchFolder scratch,
-      EnvironmentChanges environment, int64_t max_log_bytes);
+      const EnvironmentChanges& environment, Sandbox sandbox,
+      const Limits& limits);
 
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
@@ -63,14 +66,18 @@ class WorkerProcess {
   std::string Sighting() const;
 
  private:
-  WorkerProcess(ScratchFolder scratch, ChildProcess child,
-                int64_t max_log_bytes);
+  WorkerProcess(ChildProcess janitor, UniqueFd lifeline, ScratchFolder scratch,
+                ChildProcess child, int64_t max_log_bytes);
 
   void DrainOutput();
   // Ends the worker, and returns its wait status.
   int Kill(std::chrono::milliseconds grace);
   Fate Ended(Fate::Kind kind, const std::string& cause);
 
+  // Kills the worker and deletes its folder if our process dies, which closes
+  // the lifeline. A confined worker could not, and a hostile one would not.
+  UniqueFd lifeline_;
+  ChildProcess janitor_;
   ScratchFolder scratch_;  // Outlives the child that writes to it.
   ChildProcess child_;
   int64_t max_log_bytes_;

@@ -36,6 +36,21 @@ def timed(command: Words) -> float:
     return time.monotonic() - start
 
 
+@contextlib.contextmanager
+def serving(command: Words, *flags: str) -> Iterator[str]:
+    """Runs `command serve` on a free port, and gives its address."""
+    with subprocess.Popen(
+        [*command, "serve", "--listen", "127.0.0.1:0", *flags],
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            assert server.stderr is not None
+            yield next(line for line in server.stderr if "Serving" in line).split()[-1]
+        finally:
+            server.terminate()
+
+
 def select(database: pathlib.Path, statement: str) -> list[Any]:
     with contextlib.closing(sqlite3.connect(database)) as connection:
         return connection.execute(statement).fetchall()

@@ -2,6 +2,7 @@
 
 One driven kernel and its results are copied with SQL. Ten more kernels are
 pending. Each time is the median of five, and includes starting the client.
+It also exports every row, and opens a report of 100,000 results.
 """
 import contextlib
 import pathlib
@@ -9,6 +10,7 @@ import re
 import sqlite3
 import statistics
 import subprocess
+import time
 
 import harness
 
@@ -37,7 +39,8 @@ def copy_rows(
     )
 
 
-def measure(program: str, scratch: pathlib.Path, size: str, kernels: int) -> None:
+def fill(program: str, scratch: pathlib.Path, size: str, kernels: int) -> list[str]:
+    """Returns the start of a command that uses the database."""
     database = scratch / "large.db"
     local = [program, "--db", str(database)]
     harness.write_small_kernels(scratch / "kernels", 10)
@@ -50,33 +53,53 @@ def measure(program: str, scratch: pathlib.Path, size: str, kernels: int) -> Non
     harness.timed([*local, "add", scratch / "kernels", "--origin", "new"])
     count = harness.select(database, "SELECT count(*) FROM result")[0][0]
     print(f"{count:,} results of {kernels:,} kernels")
-    with subprocess.Popen(
-        [*local, "serve", "--listen", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            assert server.stderr is not None
-            address = re.findall(r"127\S+", server.stderr.readline())[0]
-            for request in (
-                ["drive", "--dry-run", *work],
-                ["query", "results", "--outcome", "DRIVER_CRASH"],
-                ["query", "results", "--kernel", "k54321"],
-                ["query", "results", "--origin", "origin54", "--limit", "100"],
-                ["query", "results", "--outcome", "PASS", "--device", "pocl"]
-                + ["--where", "gsize>=1024", "--limit", "100"],
-                ["query", "results", "--where", "kernel_time_ns<0"],
-            ):
-                command = [program, "--server", address, *request]
-                seconds = statistics.median(harness.timed(command) for _ in range(5))
-                print(f"{1000 * seconds:6.0f} ms  {' '.join(request)}", flush=True)
-        finally:
-            server.terminate()
+    return local
+
+
+def time_requests(local: list[str], size: str) -> None:
+    with harness.serving(local) as address:
+        for request in (
+            ["drive", "--dry-run", "--device", "pocl", "--size", size],
+            ["query", "results", "--outcome", "DRIVER_CRASH"],
+            ["query", "results", "--kernel", "k54321"],
+            ["query", "results", "--origin", "origin54", "--limit", "100"],
+            ["query", "results", "--outcome", "PASS", "--device", "pocl"]
+            + ["--where", "gsize>=1024", "--limit", "100"],
+            ["query", "results", "--where", "kernel_time_ns<0"],
+        ):
+            command = [local[0], "--server", address, *request]
+            seconds = statistics.median(harness.timed(command) for _ in range(5))
+            print(f"{1000 * seconds:6.0f} ms  {' '.join(request)}", flush=True)
+
+
+def export_all(local: list[str]) -> None:
+    command = [*local, "query", "results", "--format", "csv"]
+    measured = ["/usr/bin/time", "-f", "all as CSV: %e s, at most %M kB", *command]
+    subprocess.run(measured, stdout=subprocess.DEVNULL, check=True)
+
+
+def open_report(local: list[str], page: pathlib.Path) -> None:
+    writing = harness.timed([*local, "report", "-o", page])
+    browser = ["chromium", "--headless", "--no-sandbox", "--no-proxy-server"]
+    browser += ["--host-resolver-rules=MAP * ~NOTFOUND", "--virtual-time-budget=60000"]
+    start = time.monotonic()
+    shown = subprocess.run([*browser, "--dump-dom", page.as_uri()], capture_output=True)
+    seconds = time.monotonic() - start
+    summary = re.findall(r'id="summary"[^>]*>([^<]*)', shown.stdout.decode())
+    print(f"report: {writing:.1f} s to write {page.stat().st_size / 1e6:.1f} MB;")
+    print(f"Chromium starts, shows {summary} and ends in {seconds:.1f} s")
 
 
 def main() -> None:
-    flags = harness.flag_parser(__doc__).parse_args()
+    program = harness.flag_parser(__doc__).parse_args().program
     for size, kernels in (("1024/128", 1_000_000), ("cgo17", 62_500)):
         with harness.scratch_folder() as scratch:
-            measure(flags.program, scratch, size, kernels)
+            local = fill(program, scratch, size, kernels)
+            time_requests(local, size)
+            export_all(local)
+    with harness.scratch_folder() as scratch:
+        local = fill(program, scratch, "1024/128", 100_000)
+        open_report(local, scratch / "report.html")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Shows whether results depend on how they were taken.
 
 It drives a corpus on PoCL with cold caches: with two workers, with one, with
-two again to show the noise, and with single builds. Each is set against the
-first, by outcome, output digest and median kernel time.
+two again to show the noise, with single builds, and with unconfined workers.
+Each is set against the first, by outcome, output digest and median kernel time.
 """
 import pathlib
 import statistics
@@ -57,7 +57,7 @@ def main() -> None:
     parser = harness.flag_parser(__doc__)
     parser.add_argument("corpus", type=pathlib.Path, help="a folder or tar archive")
     parser.add_argument("--kernels", type=int, help="only the first N")
-    parser.add_argument("--builds-only", action="store_true")
+    parser.add_argument("--outcomes-only", action="store_true", help="the last two")
     flags = parser.parse_args()
     with harness.scratch_folder() as scratch:
         sources = harness.unpack(flags.corpus, scratch)[: flags.kernels]
@@ -69,8 +69,9 @@ def main() -> None:
             "one worker": ["--workers", "1", "--time-all"],
             "the same again": two,
             "single builds": [*two, "--single-builds"],
+            "unconfined": [*two, "--unconfined"],
         }
-        for label, other in list(others.items())[-1 if flags.builds_only else 0:]:
+        for label, other in list(others.items())[-2 if flags.outcomes_only else 0:]:
             compare(label, first, drive(flags.program, sources, other))
 
 

@@ -19,8 +19,8 @@ clharvest_library(clharvest_cli
           job_watcher.cc launch_files.cc manifest.cc progress.cc
           read_commands.cc remove_command.cc report_command.cc repro_command.cc
           research_flags.cc result_rows.cc row_printer.cc serve_command.cc
-          show_command.cc signal_watch.cc source_reader.cc terminal.cc
-          ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
+          service_flags.cc show_command.cc signal_watch.cc source_reader.cc
+          terminal.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_base
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json ZLIB::ZLIB)
@@ -28,3 +28,11 @@ target_compile_definitions(clharvest_cli PRIVATE ZLIB_CONST)
 
 add_executable(clharvest main.cc)
 target_link_libraries(clharvest PRIVATE clharvest_cli)
+
+add_executable(describe describe_main.cc)
+target_link_libraries(describe PRIVATE clharvest_cli)
+set_target_properties(describe PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_command(OUTPUT clharvest.1 clharvest.bash
+                   COMMAND describe ${CMAKE_CURRENT_BINARY_DIR} DEPENDS describe)
+add_custom_target(descriptions ALL DEPENDS clharvest.1 clharvest.bash)

@@ -3,7 +3,12 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 
+#include <algorithm>
+
+#include "base/address.h"
+#include "base/strings.h"
 #include "clharvest/v1/service.grpc.pb.h"
+#include "cli/secrets.h"
 #include "server/server.h"
 
 namespace clharvest {
@@ -25,13 +30,20 @@ class Client::Link {
                                                .workers = options_.workers,
                                                .limits = options_.limits}));
     }
-    stub_ = v1::Clharvest::NewStub(
-        server_ != nullptr
-            ? server_->InProcessChannel(arguments)
-            : grpc::CreateCustomChannel(options_.server,
-                                        grpc::InsecureChannelCredentials(),
-                                        arguments));
+    if (server_ != nullptr) {
+      stub_ = v1::Clharvest::NewStub(server_->InProcessChannel(arguments));
+    } else {
+      ASSIGN_OR_RETURN(const auto credentials, Credentials());
+      stub_ = v1::Clharvest::NewStub(
+          grpc::CreateCustomChannel(options_.server, credentials, arguments));
+    }
     return stub_.get();
+  }
+
+  // After Connect().
+  void Sign(grpc::ClientContext& context) const {
+    if (!token_.empty())
+      context.AddMetadata("authorization", "Bearer " + token_);
   }
 
   Status ToStatus(const grpc::Status& status) const {
@@ -49,6 +61,7 @@ class Client::Link {
                            const Request& request) {
     ASSIGN_OR_RETURN(Stub * stub, Connect());
     grpc::ClientContext context;
+    Sign(context);
     Response response;
     RETURN_IF_ERROR(ToStatus((stub->*method)(&context, request, &response)));
     return response;
@@ -60,6 +73,7 @@ class Client::Link {
                 const std::stop_token& stop = {}) {
     ASSIGN_OR_RETURN(Stub * stub, Connect());
     grpc::ClientContext context;
+    Sign(context);
     const auto reader = (stub->*method)(&context, request);
     const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
     Response response;
@@ -68,7 +82,30 @@ class Client::Link {
   }
 
  private:
+  StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials() {
+    ASSIGN_OR_RETURN(const std::string filed,
+                     ReadSecretFile(options_.token_file));
+    token_ = Trim(options_.token_file.empty()
+                      ? EnvironmentVariable("CLHARVEST_TOKEN")
+                      : filed);
+    if (std::ranges::any_of(token_, [](char c) { return c <= ' ' || c > '~'; }))
+      return InvalidArgument("a token is one word of ASCII characters");
+    if (options_.tls || !options_.tls_ca_file.empty()) {
+      grpc::SslCredentialsOptions tls;
+      ASSIGN_OR_RETURN(tls.pem_root_certs,
+                       ReadSecretFile(options_.tls_ca_file));
+      return grpc::SslCredentials(tls);
+    }
+    if (!token_.empty() && !IsLoopback(options_.server)) {
+      return InvalidArgument(
+          "a token is not sent to {} in the clear; give --tls or --tls-ca",
+          options_.server);
+    }
+    return grpc::InsecureChannelCredentials();
+  }
+
   const Options& options_;
+  std::string token_;
   std::unique_ptr<Server> server_;
   std::unique_ptr<Stub> stub_;
 };
@@ -86,6 +123,7 @@ StatusOr<v1::ListDevicesResponse> Client::ListDevices(
 Status Client::AddPrograms(const std::function<Status(const AddBatch&)>& body) {
   ASSIGN_OR_RETURN(Stub * stub, link_->Connect());
   grpc::ClientContext context;
+  link_->Sign(context);
   const auto stream = stub->AddPrograms(&context);
   const Status status = body([&](const v1::AddProgramsRequest& request)
                                  -> StatusOr<v1::AddProgramsResponse> {
@@ -127,6 +165,7 @@ StatusOr<v1::ImportResponse> Client::Import(
     const std::stop_token& stop) {
   ASSIGN_OR_RETURN(Stub * stub, link_->Connect());
   grpc::ClientContext context;
+  link_->Sign(context);
   v1::ImportResponse response;
   const auto stream = stub->Import(&context, &response);
   const std::stop_callback cancel(stop, [&] { context.TryCancel(); });

@@ -47,6 +47,7 @@ StatusOr<ExitCode> RunCommand(const Invocation& call);
 StatusOr<ExitCode> ServeCommand(const Invocation& call);
 StatusOr<ExitCode> ShowCommand(const Invocation& call);
 StatusOr<ExitCode> SqlCommand(const Invocation& call);
+StatusOr<ExitCode> WorkerCommand(const Invocation& call);
 
 struct AddSummary {
   std::string text;

@@ -152,6 +152,14 @@ void RemoveFlags(const Flags& flags, Options& options) {
       .Excludes("--origin")
       .Excludes("--job")
       .Excludes("--import");
+  flags
+      .One("--fleet-host", "HOST",
+           "The devices that this machine brought to the fleet",
+           [&](const auto& name) { remove.set_fleet_host(name); })
+      .Excludes("--origin")
+      .Excludes("--job")
+      .Excludes("--import")
+      .Excludes("--dataset");
   flags.Switch("--dry-run", "Say how much would go, and stop",
                [&] { remove.set_dry_run(true); });
   flags.Switch("-y,--yes", "Do not ask at a terminal",

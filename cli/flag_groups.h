@@ -32,6 +32,12 @@ void ShowFlags(const Flags& flags, Options& options);
 void ReproFlags(const Flags& flags, Options& options);
 void RemoveFlags(const Flags& flags, Options& options);
 
+// service_flags.cc
+void ConnectionFlags(const Flags& flags, Options& options);
+void AllowanceFlags(const Flags& flags, Options& options);
+void ServeFlags(const Flags& flags, Options& options);
+void FleetWorkerFlags(const Flags& flags, Options& options);
+
 // research_flags.cc
 void CreateDatasetFlags(const Flags& flags, Options& options);
 void ExportDatasetFlags(const Flags& flags, Options& options);

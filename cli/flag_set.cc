@@ -140,4 +140,22 @@ bool Flags::Parse(std::vector<std::string> words) const {
 
 std::string Flags::Help() const { return command_->help(); }
 
+CommandOutline Flags::Outline() const {
+  const CLI::App& app = *command_;
+  CommandOutline outline{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    CommandOutline::Entry& entry = outline.flags.emplace_back();
+    for (const std::string& name : option->get_snames())
+      entry.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames())
+      entry.names.push_back("--" + name);
+    if (option->get_items_expected_max() > 0)
+      entry.value = option->get_type_name();
+    entry.help = option->get_description();
+  }
+  for (CLI::App* command : command_->get_subcommands(nullptr))
+    outline.commands.push_back(Flags(shared_, command).Outline());
+  return outline;
+}
+
 }  // namespace clharvest

@@ -46,6 +46,20 @@ class Flag {
   CLI::Option* option_;
 };
 
+// What was declared, for the man page and the like.
+struct CommandOutline {
+  struct Entry {
+    std::vector<std::string> names;  // None for a positional argument.
+    std::string value;               // Empty for a switch.
+    std::string help;
+  };
+
+  std::string name;
+  std::string help;
+  std::vector<Entry> flags;
+  std::vector<CommandOutline> commands;
+};
+
 // The flags of one command. A name without a dash is of a positional argument.
 // They are used in the order in which they were declared.
 class Flags {
@@ -85,6 +99,7 @@ class Flags {
   // For a Program. Returns false if it has printed help or the version instead.
   bool Parse(std::vector<std::string> words) const;
   std::string Help() const;
+  CommandOutline Outline() const;
 
  private:
   struct Shared;

@@ -37,21 +37,6 @@ void CommonFlags(const Flags& flags, Options& options) {
              });
 }
 
-void ServeFlags(const Flags& flags, Options& options) {
-  flags.One(
-      "--listen", "HOST:PORT",
-      "The address (default: " + options.listen + "); port 0 picks a free one",
-      [&](const auto& text) { options.listen = text; });
-  flags.Switch("--insecure", "Allow an address other than loopback",
-               [&] { options.insecure = true; });
-  flags.Switch("--log-rpc", "Print each call with its status and duration",
-               [&] { options.log_rpc = true; });
-  flags.Switch("--until-stdin-closes",
-               "Stop when stdin ends, as a program's private server should",
-               [&] { options.until_stdin_closes = true; });
-  WorkersFlag(flags, options);
-}
-
 void TableFlags(const Flags& flags, Options& options) {
   flags
       .One("table", "TABLE",
@@ -84,10 +69,9 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
   const auto declare = [&](const Flags& parent, const char* name,
                            const char* help, CliCommand command,
                            std::initializer_list<Group> groups) {
-    Flags flags =
-        parent.Command(name, help,
-                       "Every command also takes --db, --server, --format and "
-                       "--set-limit; see `clharvest --help`.");
+    Flags flags = parent.Command(name, help,
+                                 "Every command also takes --db, --server, "
+                                 "--format and more; see `clharvest --help`.");
     for (const Group group : groups) group(flags, line.options);
     flags.Then([&line, command] { line.command = command; });
     return flags;
@@ -138,8 +122,22 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
   declare(program, "remove", "Delete stored rows", RemoveCommand,
           {RemoveFlags});
   declare(program, "serve", "Serve the gRPC API", ServeCommand, {ServeFlags});
+  declare(program, "worker",
+          "Run the tasks of a fleet on this machine's devices", WorkerCommand,
+          {FleetWorkerFlags});
   declare(program, "cldrive", "Take cldrive's flags and print its CSV",
           CldriveCommand, {CldriveFlags});
+}
+
+Flags DeclareProgram(CommandLine& line) {
+  Options& options = line.options;
+  Flags program = Flags::Program("clharvest", "Turns OpenCL kernels into data.",
+                                 "clharvest " + Version());
+  CommonFlags(program, options);
+  ConnectionFlags(program, options);
+  AllowanceFlags(program, options);
+  DeclareCommands(program, line);
+  return program;
 }
 
 // A link named cldrive stands for that command.
@@ -147,10 +145,14 @@ std::vector<std::string> WordsOf(int argc, const char* const* argv) {
   std::vector<std::string> words(argv + 1, argv + argc);
   if (std::filesystem::path(argv[0]).filename() == "cldrive")
     words.insert(words.begin(), "cldrive");
-  // Each flag before the command takes a value.
+  // All but these take a value.
+  const auto stands_alone = [](const std::string& word) {
+    return word == "--tls" || word == "--unconfined" ||
+           word.find('=') != std::string::npos;
+  };
   size_t command = 0;
   while (command < words.size() && words[command].starts_with('-'))
-    command += words[command].find('=') == std::string::npos ? 2U : 1U;
+    command += stands_alone(words[command]) ? 1U : 2U;
   return command < words.size() && words[command] == "cldrive"
              ? FromGflags(words)
              : words;
@@ -165,10 +167,7 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   // No file has this name.
   const std::string unset(1, '\0');
   options.database = unset;
-  const Flags program = Flags::Program(
-      "clharvest", "Turns OpenCL kernels into data.", "clharvest " + Version());
-  CommonFlags(program, options);
-  DeclareCommands(program, line);
+  const Flags program = DeclareProgram(line);
   try {
     if (!program.Parse(WordsOf(argc, argv))) return {nullptr, kDone};
   } catch (const UsageError& error) {
@@ -186,6 +185,11 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
         database == nullptr || *database == '\0' ? "clharvest.db" : database;
   }
   return line;
+}
+
+CommandOutline OutlineOfCommands() {
+  CommandLine line;
+  return DeclareProgram(line).Outline();
 }
 
 }  // namespace clharvest

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/flag_set.h"
 #include "cli/options.h"
 
 namespace clharvest {
@@ -14,5 +15,7 @@ struct CommandLine {
 };
 
 CommandLine ParseCommandLine(int argc, const char* const* argv);
+
+CommandOutline OutlineOfCommands();
 
 }  // namespace clharvest

@@ -37,6 +37,9 @@ struct Options {
   std::string database;
   bool database_given = false;
   std::string server;  // If empty, the service runs in this process.
+  bool tls = false;
+  std::string tls_ca_file;
+  std::string token_file;
   Format format = Format::kTable;
   bool format_given = false;
   Limits limits;
@@ -87,6 +90,14 @@ struct Options {
   bool insecure = false;
   bool log_rpc = false;
   bool until_stdin_closes = false;
+  std::string certificate_file;
+  std::string key_file;
+  std::string tokens_file;
+  bool weak_confinement = false;
+  // serve, worker
+  std::string nats_url;
+  std::string nats_ca_file;
+  std::string hostname;
 };
 
 }  // namespace clharvest

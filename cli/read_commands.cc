@@ -73,7 +73,11 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
   if (!table) {
     columns.insert(columns.end(),
                    {"type", "platform_name", "device_name", "driver_version",
-                    "opencl_version", "timer_resolution_ns", "problem"});
+                    "opencl_version", "timer_resolution_ns", "problem",
+                    "last_contact", "absent"});
+  } else if (!response.devices().empty() &&
+             !response.devices(0).last_contact().empty()) {
+    columns.insert(columns.begin() + 3, "last_contact");
   }
   std::vector<std::string> headings = columns;
   for (std::string& heading : headings) {
@@ -93,6 +97,9 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
   }
   printer.Finish();
   for (const v1::Device& device : response.devices()) {
+    if (device.absent())
+      Say(fmt::format("warning: {} on {} is absent", device.name(),
+                      device.hostname()));
     if (device.problem().empty()) continue;
     Say(fmt::format("warning: {} is unhealthy: {}", device.name(),
                     device.problem()));
@@ -101,8 +108,8 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
     Say("warning: " + warning);
   }
   if (response.devices().empty()) {
-    Say("No OpenCL device was found. pocl-opencl-icd provides one for the "
-        "CPU.");
+    Say("No OpenCL device was found. pocl-opencl-icd provides one for the CPU; "
+        "a fleet gets them from `clharvest worker`.");
   }
   return kDone;
 }

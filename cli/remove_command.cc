@@ -10,6 +10,7 @@ namespace clharvest {
 namespace {
 
 std::string RemovedRows(const v1::RemoveResponse& rows) {
+  if (rows.fleet_devices() > 0) return Count(rows.fleet_devices(), "device");
   const std::string mappings =
       rows.mapping_rows() > 0 ? ", " + Count(rows.mapping_rows(), "mapping row")
                               : "";
@@ -38,8 +39,8 @@ StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
   const v1::RemoveRequest& request = call.options.remove;
   if (request.target_case() == v1::RemoveRequest::TARGET_NOT_SET) {
     return InvalidArgument(
-        "say what to remove: --origin NAME, --job ID, --import ID or --dataset "
-        "NAME");
+        "say what to remove: --origin NAME, --job ID, --import ID, --dataset "
+        "NAME or --fleet-host HOST");
   }
   v1::RemoveRequest count = request;
   count.set_dry_run(true);

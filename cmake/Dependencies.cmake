@@ -17,11 +17,15 @@ find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
+pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
+pkg_check_modules(Nats REQUIRED IMPORTED_TARGET libnats)
+
 # CMake's own module would prefer a vendor SDK to the system's ICD loader.
 pkg_check_modules(OpenCL REQUIRED IMPORTED_TARGET OpenCL)
 
 # Clang's CMake package demands every Clang tool, so ask llvm-config instead.
-find_program(LLVM_CONFIG NAMES llvm-config-15 llvm-config REQUIRED)
+find_program(LLVM_CONFIG NAMES llvm-config-15 llvm-config-19 llvm-config
+             REQUIRED)
 foreach(item version includedir libdir)
   execute_process(COMMAND ${LLVM_CONFIG} --${item} OUTPUT_VARIABLE llvm_${item}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)

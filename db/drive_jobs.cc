@@ -102,10 +102,41 @@ void AddProgress(Connection& connection, int64_t id, int64_t finished,
       {finished, found, id});
 }
 
+void SetJobMessage(Connection& connection, int64_t id,
+                   const std::string& message) {
+  connection.Execute(
+      "UPDATE job SET message = ? WHERE id = ? AND state = 'STARTED'",
+      {NullIfEmpty(message), id});
+}
+
+std::string JobUid(Connection& connection, int64_t id) {
+  Rows row = connection.Select("SELECT uid FROM job WHERE id = ?", {id});
+  return row.Next() ? row.Text(0) : "";
+}
+
+Status CheckRoomForJob(Connection& connection, int64_t launches,
+                       const Limits& limits) {
+  int64_t jobs = 1;
+  Rows running = connection.Select(
+      "SELECT owner, max(total_launches - finished_launches, 0) FROM job WHERE "
+      "owner NOT NULL");
+  while (running.Next()) {
+    if (!Claimant::Lives(running.Text(0))) continue;
+    ++jobs;
+    launches += running.Integer(1);
+  }
+  if (jobs > limits.jobs)
+    return OverLimit(limits, &Limits::jobs, "one more running job");
+  if (launches <= limits.queued_launches) return OkStatus();
+  return OverLimit(limits, &Limits::queued_launches,
+                   fmt::format("a queue of {} launches", launches));
+}
+
 void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,
                 const std::optional<Status>& status) {
   if (!OwnsJob(connection, id, owner)) return;
-  connection.Execute("UPDATE job SET owner = NULL WHERE id = ?", {id});
+  connection.Execute("UPDATE job SET owner = NULL, message = NULL WHERE id = ?",
+                     {id});
   if (!status) return;
   SetFinalState(connection, id, *status);
   if (status->ok()) {
@@ -155,7 +186,8 @@ StatusOr<v1::Job> CancelJob(Connection& connection, int64_t id) {
   ASSIGN_OR_RETURN(const v1::Job job, LoadJob(connection, id));
   if (job.state() != v1::Job::RUNNING && job.state() != v1::Job::INTERRUPTED)
     return job;
-  connection.Execute("UPDATE job SET owner = NULL WHERE id = ?", {id});
+  connection.Execute("UPDATE job SET owner = NULL, message = NULL WHERE id = ?",
+                     {id});
   SetFinalState(connection, id, Cancelled("cancelled"));
   return LoadJob(connection, id);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/claimant.h"
+#include "base/limits.h"
 #include "clharvest/v1/service.pb.h"
 #include "db/connection.h"
 
@@ -34,6 +35,17 @@ bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner);
 void SetPendingLaunches(Connection& connection, int64_t id, int64_t pending);
 void AddProgress(Connection& connection, int64_t id, int64_t finished,
                  int64_t found);
+
+// For a job that is running. Empty clears it.
+void SetJobMessage(Connection& connection, int64_t id,
+                   const std::string& message);
+
+// What tells the job from those of other databases. Empty if there is none.
+std::string JobUid(Connection& connection, int64_t id);
+
+// Fails if one more job, of this many launches, would be too much to queue.
+Status CheckRoomForJob(Connection& connection, int64_t launches,
+                       const Limits& limits);
 
 // Without a status, the job is left as interrupted.
 void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,

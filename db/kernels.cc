@@ -1,5 +1,6 @@
 #include "db/kernels.h"
 
+#include "base/scalar_type.h"
 #include "db/kernel_notes.h"
 #include "db/kernel_rows.h"
 #include "db/message_rows.h"
@@ -122,6 +123,8 @@ std::optional<v1::Kernel> LoadKernel(Connection& connection, int64_t id) {
   if (!row.Next()) return std::nullopt;
   v1::Kernel kernel;
   ReadMessage(row, kernel);
+  // It may have come with another database.
+  if (!IsSoundSignature(kernel.signature())) kernel.clear_signature();
   if (row.Integer(0) != 0) ReadMessage(row, *kernel.mutable_grewe());
   for (v1::LaunchSpec& launch : LoadOwnLaunches(connection, id))
     *kernel.add_own_launches() = std::move(launch);

@@ -65,6 +65,11 @@ Status RemoveTarget(Connection& connection, const v1::RemoveRequest& request,
     RETURN_IF_ERROR(RemoveOrigin(connection, request.origin()));
   } else if (request.has_job_id()) {
     RETURN_IF_ERROR(RemoveJobResults(connection, request.job_id()));
+  } else if (request.has_fleet_host()) {
+    removed.set_fleet_devices(connection.Execute(
+        "DELETE FROM fleet_device WHERE hostname = ?", {request.fleet_host()}));
+    if (removed.fleet_devices() == 0)
+      return NotFound("the fleet has had no host '{}'", request.fleet_host());
   } else if (request.has_dataset()) {
     RETURN_IF_ERROR(FindDataset(connection, request.dataset()));
     RemoveDataset(connection, request.dataset());

@@ -5,7 +5,7 @@ add_compile_options(-ffp-contract=off)
 clharvest_library(clharvest_driver_rules
   SOURCES borrowed_launch.cc buffer_content.cc build_input.cc
           device_selection.cc launch_plan.cc launch_spec.cc merged_program.cc
-          output_comparison.cc verdict.cc
+          output_comparison.cc soundness.cc verdict.cc
   PUBLIC clharvest_base)
 
 clharvest_library(clharvest_planner
@@ -37,9 +37,9 @@ clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
 
 clharvest_worker(clharvest-checker
   SOURCES checker/analysis.cc checker/bitcode.cc checker/builtins.cc
-          checker/counter.cc checker/data_flow.cc checker/ir.cc checker/lazy_buffer.cc
-          checker/loops.cc checker/main.cc checker/observer.cc
-          checker/oclgrind_simulator.cc checker/session.cc
+          checker/counter.cc checker/data_flow.cc checker/ir.cc
+          checker/lazy_buffer.cc checker/loops.cc checker/main.cc
+          checker/observer.cc checker/oclgrind_simulator.cc checker/session.cc
           checker/source_lines.cc checker/terms.cc checker/trial_memory.cc
   LIBRARIES clharvest_planner clharvest_shadow oclgrind)
 # Oclgrind's classes have no type information.

@@ -1,5 +1,6 @@
 #include "driver/build_input.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <stdexcept>
 
@@ -7,6 +8,7 @@
 #include "base/include_scanner.h"
 #include "base/program.h"
 #include "base/scratch_folder.h"
+#include "base/strings.h"
 
 namespace clharvest {
 namespace {
@@ -26,6 +28,57 @@ void MakeFoldersOnTheWay(const std::string& text, const fs::path& from,
       fs::create_directory(folder, ignored);
     }
   }
+}
+
+// Whether `name`, if a file of the program includes it, could be any but its
+// own.
+bool LeadsOutside(const std::string& name, const v1::Program& program) {
+  if (name.starts_with('/')) return true;
+  if (name.find("..") == std::string::npos) return false;
+  const auto& headers = program.headers();
+  std::vector<fs::path> folders = {""};
+  for (const v1::Header& header : headers)
+    folders.push_back(fs::path(header.path()).parent_path());
+  return std::ranges::none_of(folders, [&](const fs::path& folder) {
+    const std::string path = (folder / name).lexically_normal();
+    return !path.starts_with("..") ||
+           std::any_of(
+               headers.begin(), headers.end(),
+               [&](const v1::Header& header) { return header.path() == path; });
+  });
+}
+
+// A compiler must read the system's files, and so could quote them. Such names
+// become ones that it does not find, so a line that is not active does no harm.
+v1::Program WithoutOutsideIncludes(v1::Program program) {
+  std::vector texts = {program.mutable_source()};
+  for (v1::Header& header : *program.mutable_headers())
+    texts.push_back(header.mutable_source());
+  std::vector<std::string> options =
+      SplitBuildOptions(program.build_options()).value();
+  std::string all;
+  for (const std::string* text : texts) all += *text + "\n";
+  for (std::string& option : options) {
+    if (option.starts_with("-D")) all += AsDefineDirective(option);
+    texts.push_back(&option);
+  }
+  IncludeScan scan = ScanIncludes(all);
+  if (scan.has_computed_include)
+    scan.includes.insert(scan.includes.end(), scan.macro_values.begin(),
+                         scan.macro_values.end());
+  for (const Include& include : scan.includes) {
+    if (!LeadsOutside(include.name, program)) continue;
+    const std::string harmless =
+        "outside-the-submission:" +
+        ReplaceAll(ReplaceAll(include.name, "..", "up"), "/", ":");
+    for (std::string* text : texts) {
+      for (const std::string ends : {"\"\"", "<>", "()"})
+        *text = ReplaceAll(*text, ends[0] + include.name + ends[1],
+                           ends[0] + harmless + ends[1]);
+    }
+  }
+  program.set_build_options(JoinBuildOptions(options));
+  return program;
 }
 
 // The folder is relative, since runtimes split options at spaces, and is named
@@ -51,7 +104,8 @@ fs::path WriteHeaders(const v1::Program& program) {
 
 }  // namespace
 
-BuildInput PrepareBuild(const v1::Program& program) {
+BuildInput PrepareBuild(const v1::Program& given) {
+  const v1::Program program = WithoutOutsideIncludes(given);
   BuildInput input{.options = "-cl-kernel-arg-info"};
   const auto options = SplitBuildOptions(program.build_options());
   for (const std::string& option : options.value()) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "driver/planner/planner.h"
+#include "driver/soundness.h"
 
 namespace clharvest {
 namespace {
@@ -59,7 +60,13 @@ StatusOr<worker::Planned> CheckerClient::Plan(
   *message.mutable_plan() = request;
   worker::CheckerReply reply;
   ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
-  return failure.empty() ? reply.planned() : Guess(request, failure);
+  if (!failure.empty()) return Guess(request, failure);
+  const worker::Planned& planned = reply.planned();
+  const bool sound =
+      !planned.misfit().empty() ||
+      (IsSoundPlan(planned.plan()) &&
+       planned.plan().arguments_size() == request.signature().arguments_size());
+  return sound ? planned : Guess(request, "the checker sent a malformed plan");
 }
 
 StatusOr<worker::Features> CheckerClient::Count(const std::string& kernel_name,
@@ -113,9 +120,10 @@ Status CheckerClient::EnsureWorker() {
   worker_ = idle_.Take();
   if (worker_ != nullptr) return OkStatus();
   ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
+  // Its heap has no bound, since it maps buffers far beyond what it touches.
   ASSIGN_OR_RETURN(auto process, WorkerProcess::Start(
                                      WorkerPath(kChecker), std::move(scratch),
-                                     CheckerEnvironment(), limits_.log_bytes));
+                                     CheckerEnvironment(), {}, limits_));
   worker_ =
       std::make_unique<CheckerProcess>(CheckerProcess{std::move(process)});
   return OkStatus();

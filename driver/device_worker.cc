@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "driver/buffer_content.h"
 #include "driver/runtime.h"
+#include "driver/soundness.h"
 
 namespace clharvest {
 namespace {
@@ -65,6 +66,8 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
     return Unavailable("the driver failed: {}", answer.reply.failure());
   } else if (!answer.reply.opencl_error().empty()) {
     answer.failure = {v1::CL_ERROR, answer.reply.opencl_error()};
+  } else if (!IsSoundReply(request, answer.reply)) {
+    answer.failure = {v1::DRIVER_CRASH, "the worker sent a malformed reply"};
   } else if (!answer.complaint.empty() && !request.has_build()) {
     answer.failure = {v1::CL_ERROR,
                       "the runtime abandoned the launch: " + answer.complaint};

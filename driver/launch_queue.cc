@@ -129,8 +129,7 @@ Status LaunchQueue::Time(Entry& entry) {
   ASSIGN_OR_RETURN(const Answer answer, Ask(entry, v1::Result::TIMING));
   if (entry.failed) return OkStatus();
   const worker::Timings& timings = answer.reply.timings();
-  entry.failed = timings.samples().empty();
-  if (entry.failed) return Internal("a worker returned no timed runs");
+
   RecordTimes(timings, entry.finding.result);
   entry.finding.samples.assign(timings.samples().begin(),
                                timings.samples().end());

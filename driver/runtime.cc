@@ -93,7 +93,7 @@ StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
   RETURN_IF_ERROR(WriteFile(vendors / "runtime.icd", library + "\n"));
   // Caches are the worker's own: one that a killed worker left half written
   // would make later builds fail.
-  EnvironmentChanges environment = {
+  const EnvironmentChanges environment = {
       {"OCL_ICD_VENDORS", vendors},
       {"OCL_ICD_FILENAMES", std::nullopt},
       // Past its limit, Oclgrind would keep quiet about giving up too.
@@ -101,9 +101,12 @@ StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
       {"OCLGRIND_LOG", std::nullopt},
       {"POCL_CACHE_DIR", kPoclCacheFolder},
       {"CUDA_CACHE_PATH", scratch.path() / "cache"}};
+  // On a CPU the device's buffers are on the heap too, beside our own copies.
+  Sandbox sandbox{.with_devices = true,
+                  .data_bytes = limits.worker_bytes + 6 * limits.launch_bytes};
+  if (library.starts_with('/')) sandbox.readable.push_back(library);
   return WorkerProcess::Start(WorkerPath("clharvest-driver"),
-                              std::move(scratch), std::move(environment),
-                              limits.log_bytes);
+                              std::move(scratch), environment, sandbox, limits);
 }
 
 }  // namespace clharvest

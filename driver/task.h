@@ -21,6 +21,9 @@ struct KernelTask {
   std::string name;
   std::optional<v1::Signature> signature;
   std::vector<v1::DynamicParams> sizes;  // Canonical.
+  // The number for each result, by its requested_size. Workers that are given
+  // the same numbers make the same rows, so a task can safely be done twice.
+  std::map<std::string, int64_t> attempts;
 };
 
 struct ProgramTask {
@@ -48,6 +51,8 @@ struct PlannedKernel {
 struct Finding {
   v1::Result result;
   std::vector<v1::Sample> samples;
+  // The launches that it settles.
+  int64_t launches = 1;
 };
 
 using FindingSink = std::function<Status(std::vector<Finding>)>;

@@ -1,5 +1,6 @@
 #include "driver/task_builds.h"
 
+#include "base/build_options.h"
 #include "base/strings.h"
 #include "driver/merged_program.h"
 
@@ -15,11 +16,22 @@ TaskBuilds::TaskBuilds(const TaskContext& context,
                        std::unique_ptr<DeviceWorker>& worker)
     : in_(context), worker_(worker) {
   for (const ProgramTask& program : in_.task.programs) {
-    programs_.push_back({program.own_names && TakesMergedBuilds(in_.device)});
+    programs_.push_back({CheckOptions(program).ok() && program.own_names &&
+                         TakesMergedBuilds(in_.device)});
   }
 }
 
+Status TaskBuilds::CheckOptions(const ProgramTask& program) const {
+  return CheckBuildOptions(program.program.build_options(),
+                           in_.limits.allowed.build_options);
+}
+
 StatusOr<Build> TaskBuilds::Ensure(size_t program) {
+  // An imported program has not been asked this before.
+  if (const Status refusal = CheckOptions(in_.task.programs[program]);
+      !refusal.ok()) {
+    return Build{Verdict{v1::PROGRAM_COMPILATION_FAILURE, MessageOf(refusal)}};
+  }
   while (Held(program) == nullptr) {
     RETURN_IF_ERROR(EnsureWorker());
     const std::vector<size_t> members = CompanyOf(program);

@@ -65,6 +65,7 @@ class TaskBuilds {
     std::optional<Build> build;
   };
 
+  Status CheckOptions(const ProgramTask& program) const;
   Status EnsureWorker();
   std::vector<size_t> CompanyOf(size_t program) const;
   Status BuildTogether(const std::vector<size_t>& members);

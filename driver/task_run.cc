@@ -168,6 +168,18 @@ class ProgramRun {
   int64_t skipped_ = 0;
 };
 
+void Number(const Task& task, Finding& finding) {
+  v1::Result& result = finding.result;
+  for (const ProgramTask& program : task.programs) {
+    const auto kernel = std::ranges::find(
+        program.kernels, result.static_features_id(), &KernelTask::id);
+    if (kernel == program.kernels.end()) continue;
+    if (!result.has_gsize()) finding.launches = std::ssize(kernel->sizes);
+    if (kernel->attempts.contains(result.requested_size()))
+      result.set_attempt(kernel->attempts.at(result.requested_size()));
+  }
+}
+
 }  // namespace
 
 StatusOr<TaskReport> RunTask(const TaskContext& context,
@@ -175,7 +187,11 @@ StatusOr<TaskReport> RunTask(const TaskContext& context,
                              IdlePool<CheckerProcess>& idle_checkers,
                              PlanCache& plans, const FindingSink& sink) {
   TaskBuilds builds(context, worker);
-  LaunchQueue queue(context, builds, sink);
+  const FindingSink numbered = [&](std::vector<Finding> findings) {
+    for (Finding& finding : findings) Number(context.task, finding);
+    return sink(std::move(findings));
+  };
+  LaunchQueue queue(context, builds, numbered);
   TaskReport report;
   const auto run_all = [&]() -> Status {
     for (size_t i = 0; i < context.task.programs.size(); ++i) {

@@ -6,12 +6,16 @@ target_compile_definitions(clharvest_features PRIVATE
 clharvest_library(clharvest_ir_counts
   SOURCES worker/ir_counts.cc PUBLIC clang_cpp)
 
+file(READ ${CLANG_OPENCL_HEADER} BASE_HEADER)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             ${CLANG_OPENCL_HEADER})
+configure_file(worker/base_header.cc.in base_header.cc @ONLY)
+
 clharvest_worker(clharvest-front-end
   SOURCES worker/analysis.cc worker/compilation.cc worker/function_counts.cc
           worker/ir_features.cc worker/macro_guesses.cc
           worker/macro_inference.cc worker/main.cc worker/own_names.cc
           worker/signature.cc worker/structure_hash.cc
+          ${CMAKE_CURRENT_BINARY_DIR}/base_header.cc
   LIBRARIES clharvest_base clharvest_ir_counts)
-target_compile_definitions(clharvest-front-end PRIVATE
-  CLHARVEST_OPENCL_HEADER="${CLANG_OPENCL_HEADER}")
 add_dependencies(clharvest_features clharvest-front-end)

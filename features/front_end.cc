@@ -1,8 +1,30 @@
 #include "features/front_end.h"
 
+#include <algorithm>
+
+#include "base/build_options.h"
+#include "base/scalar_type.h"
 #include "base/text_encoding.h"
 
 namespace clharvest {
+namespace {
+
+// A source may have taken over the worker.
+bool IsSoundAnalysis(const worker::Analysis& analysis) {
+  const auto guesses = SplitBuildOptions(analysis.inferred_options());
+  return v1::ParseStatus_IsValid(analysis.status()) && guesses.ok() &&
+         std::ranges::all_of(*guesses,
+                             [](const std::string& option) {
+                               return option.starts_with("-D");
+                             }) &&
+         std::all_of(analysis.kernels().begin(), analysis.kernels().end(),
+                     [](const v1::Kernel& kernel) {
+                       return !kernel.kernel_name().empty() &&
+                              IsSoundSignature(kernel.signature());
+                     });
+}
+
+}  // namespace
 
 StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
                                              const std::stop_token& stop,
@@ -63,10 +85,10 @@ StatusOr<worker::Analysis> FrontEnd::Run(const worker::AnalysisRequest& request,
 StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
     const std::stop_token& stop) const {
   ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<WorkerProcess> process,
-      WorkerProcess::Start(WorkerPath("clharvest-front-end"),
-                           std::move(scratch), {}, limits_.log_bytes));
+  ASSIGN_OR_RETURN(std::unique_ptr<WorkerProcess> process,
+                   WorkerProcess::Start(
+                       WorkerPath("clharvest-front-end"), std::move(scratch),
+                       {}, {.data_bytes = limits_.worker_bytes}, limits_));
   v1::Program known_good;
   known_good.set_source(
       "kernel void probe(global float4* a) { a[get_global_id(0)] = M_PI_F; }");
@@ -86,6 +108,11 @@ StatusOr<worker::Analysis> FrontEnd::Ask(WorkerProcess& process,
   ASSIGN_OR_RETURN(
       const Fate fate,
       process.Call(request, analysis, Seconds(limits_.parse_seconds), stop));
+  if (fate.kind == Fate::kAnswered && !IsSoundAnalysis(analysis)) {
+    analysis.Clear();
+    analysis.set_status(v1::PARSER_FAILURE);
+    analysis.set_diagnostics("the worker sent a malformed reply");
+  }
   if (fate.kind != Fate::kAnswered) {
     analysis.Clear();
     analysis.set_status(v1::PARSER_FAILURE);

@@ -9,7 +9,8 @@
 #include "db/kernels.h"
 #include "db/launch_plans.h"
 #include "db/programs.h"
-#include "driver/merged_program.h"
+#include "server/findings.h"
+#include "server/fleet.h"
 #include "server/work_survey.h"
 
 namespace clharvest {
@@ -19,27 +20,25 @@ namespace {
 struct Share {
   Task task;
   std::vector<int64_t> program_ids;  // One for each of the task's programs.
-  // By kernel id.
-  std::map<int64_t, std::vector<Attempt>> attempts;
-  std::map<int64_t, int64_t> launches;
 };
 
 class BatchRun {
  public:
-  BatchRun(JobState& job, Batch batch) : job_(job), batch_(std::move(batch)) {}
+  BatchRun(JobState& job, std::span<const DeviceWork> devices, Batch batch)
+      : job_(job), devices_(devices), batch_(std::move(batch)) {}
 
   Status Run() {
     // A device may find kernels that the front end did not. They join the job,
     // on every device, until no more turn up.
-    std::vector<Batch> handled(job_.devices.size());
+    std::vector<Batch> handled(devices_.size());
     for (bool progress = true; progress;) {
       progress = false;
-      for (size_t i = 0; i < job_.devices.size(); ++i) {
+      for (size_t i = 0; i < devices_.size(); ++i) {
         if (job_.stop.stop_requested())
           return Cancelled("the job was cancelled");
         if (handled[i] == batch_) continue;
         progress = true;
-        RETURN_IF_ERROR(RunShare(job_.devices[i], handled[i]));
+        RETURN_IF_ERROR(RunShare(devices_[i], handled[i]));
       }
     }
     return OkStatus();
@@ -54,7 +53,9 @@ class BatchRun {
       std::vector<ProgramsInFlight::Key> keys;
       for (const auto& [id, kernels] : batch_)
         keys.emplace_back(work.scope(), id);
-      ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
+      if (job_.lane != nullptr) {
+        ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
+      }
       ASSIGN_OR_RETURN(claim, job_.resources.in_flight().Take(keys, job_.stop));
     }
     // By the launch of the kernels' own, as JSON; empty for the request's.
@@ -90,7 +91,7 @@ class BatchRun {
       for (const auto& [id, kernels] : group) {
         ProgramTask program;
         for (const int64_t kernel : kernels)
-          AddKernel(connection, kernel, work, share, program);
+          AddKernel(connection, kernel, work, program);
         if (program.kernels.empty()) continue;
         program.program = LoadProgram(connection, id);
         share.task.programs.push_back(std::move(program));
@@ -114,11 +115,11 @@ class BatchRun {
   }
 
   void AddKernel(Connection& connection, int64_t id, const DeviceWork& work,
-                 Share& share, ProgramTask& program) {
+                 ProgramTask& program) {
     const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
     // It may have been removed meanwhile.
     if (!kernel || !IsForKernel(work.settings().launch(), *kernel)) return;
-    const std::vector<Attempt>& attempts = share.attempts[id] =
+    const std::vector<Attempt> attempts =
         LoadAttempts(connection, id, work.scope());
     DeviceWork::Remaining remaining = work.FindRemaining(attempts);
     for (const int64_t stored : remaining.stored_ids) {
@@ -127,23 +128,12 @@ class BatchRun {
         job_.send(job_.tally.Count(*result, false, 0));
     }
     if (remaining.sizes.empty()) return;
-    share.launches[id] = std::ssize(remaining.sizes);
-    program.kernels.push_back({id, kernel->kernel_name(),
-                               kernel->has_signature()
-                                   ? std::optional(kernel->signature())
-                                   : std::nullopt,
-                               std::move(remaining.sizes)});
-  }
 
-  Status PrepareToMerge(Task& task) {
-    for (ProgramTask& program : task.programs) {
-      if (!IsWorthMerging(program.program)) continue;
-      ASSIGN_OR_RETURN(
-          const worker::Analysis analysis,
-          job_.resources.front_end().Analyze(program.program, job_.stop, true));
-      if (analysis.has_own_names()) program.own_names = analysis.own_names();
-    }
-    return OkStatus();
+    program.kernels.push_back(
+        {id, kernel->kernel_name(),
+         kernel->has_signature() ? std::optional(kernel->signature())
+                                 : std::nullopt,
+         std::move(remaining.sizes), work.NextAttempts(attempts)});
   }
 
   // The report is empty if the device is unhealthy.
@@ -152,17 +142,20 @@ class BatchRun {
     std::unique_lock lock(job_.mutex);
     if (job_.device_failures.contains(device.name())) return TaskReport();
     lock.unlock();
-
-    if (share.program_ids.size() > 1 && TakesMergedBuilds(device) &&
-        !share.task.settings.single_builds()) {
-      RETURN_IF_ERROR(PrepareToMerge(share.task));
-    }
-    StatusOr<TaskReport> report = job_.resources.driver().Run(
-        job_.setup.catalog.TargetOf(device), share.task, plans_,
-        [&](std::vector<Finding> findings) {
-          return Commit(work, share, findings);
-        },
-        job_.stop);
+    Resources& resources = job_.resources;
+    StatusOr<TaskReport> report =
+        resources.fleet() != nullptr
+            ? resources.fleet()->Run(
+                  work.selected(), share.task, job_.id,
+                  [&](const std::vector<Committed>& rows) { Announce(rows); },
+                  job_.stop)
+            : RunTaskHere(
+                  resources.front_end(), resources.driver(),
+                  job_.setup.catalog.TargetOf(device), share.task, plans_,
+                  [&](std::vector<Finding> findings) {
+                    return Commit(std::move(findings));
+                  },
+                  job_.stop);
     if (!absl::IsUnavailable(report.status())) return report;
     lock.lock();
     job_.device_failures.emplace(
@@ -172,32 +165,22 @@ class BatchRun {
     return TaskReport();
   }
 
-  Status Commit(const DeviceWork& work, const Share& share,
-                std::vector<Finding>& findings) {
+  Status Commit(std::vector<Finding> findings) {
     if (findings.empty()) return OkStatus();
-    std::vector<std::pair<StoredResult, int64_t>> stored;
+    std::vector<Committed> rows;
     RETURN_IF_ERROR(job_.store.Write([&](Connection& connection) {
-      int64_t settled = 0;
-      for (auto& [result, samples] : findings) {
-        const int64_t kernel_id = result.static_features_id();
-        result.set_job_id(job_.id);
-        result.set_attempt(
-            work.NextAttempt(share.attempts.at(kernel_id), result));
-        const int64_t launches =
-            result.has_gsize() ? 1 : share.launches.at(kernel_id);
-        if (auto row = StoreResult(connection, result, samples)) {
-          stored.emplace_back(*std::move(row), launches);
-        }
-        settled += launches;
-      }
-      AddProgress(connection, job_.id, settled, 0);
+      rows = CommitFindings(connection, job_.id, std::move(findings));
       return OkStatus();
     }));
-    for (auto& [row, launches] : stored) {
-      sent_.insert(row.result.id());
-      job_.send(job_.tally.Count(std::move(row.result), row.is_new, launches));
-    }
+    Announce(rows);
     return OkStatus();
+  }
+
+  void Announce(const std::vector<Committed>& rows) {
+    for (const auto& [row, launches] : rows) {
+      sent_.insert(row.result.id());
+      job_.send(job_.tally.Count(row.result, row.is_new, launches));
+    }
   }
 
   // Gives rows to the kernels in `names` that the front end did not find.
@@ -224,7 +207,8 @@ class BatchRun {
       }
       if (found.size() == 0) return OkStatus();
       const int64_t pending =
-          SurveyWork(connection, found, job_.devices).pending_launches;
+          SurveyWork(connection, found, {devices_.begin(), devices_.end()})
+              .pending_launches;
       job_.tally.AddPending(pending);
       AddProgress(connection, job_.id, 0, pending);
       return OkStatus();
@@ -232,6 +216,7 @@ class BatchRun {
   }
 
   JobState& job_;
+  std::span<const DeviceWork> devices_;
   Batch batch_;
   PlanCache plans_;
   // One row may settle several launches of a kernel's own.
@@ -240,8 +225,9 @@ class BatchRun {
 
 }  // namespace
 
-Status RunBatch(JobState& job, Batch batch) {
-  return BatchRun(job, std::move(batch)).Run();
+Status RunBatch(JobState& job, std::span<const DeviceWork> devices,
+                Batch batch) {
+  return BatchRun(job, devices, std::move(batch)).Run();
 }
 
 }  // namespace clharvest

@@ -1,9 +1,10 @@
-// A few programs of one job, on each of its devices in turn.
+// A few programs of one job, on some of its devices in turn.
 #pragma once
 
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 #include <stop_token>
 #include <vector>
 
@@ -25,7 +26,7 @@ struct JobState {
   std::vector<DeviceWork> devices;
   int64_t id = 0;  // 0 if there is nothing to run.
   bool include_stored = false;
-  // Where its batches wait for a worker.
+  // Where its batches wait for a worker. Null in a fleet.
   Turnstile* lane = nullptr;
   std::function<void(v1::JobEvent)> send;
   JobTally tally;
@@ -35,6 +36,7 @@ struct JobState {
 };
 
 // An unhealthy device is noted in `job`, and is no failure of the batch.
-Status RunBatch(JobState& job, Batch batch);
+Status RunBatch(JobState& job, std::span<const DeviceWork> devices,
+                Batch batch);
 
 }  // namespace clharvest

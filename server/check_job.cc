@@ -205,8 +205,8 @@ class CheckJob {
 Status RunCheck(Resources& resources, v1::CheckRequest request,
                 const CheckSink& send, const std::stop_token& stop) {
   RETURN_IF_ERROR(Complete(request));
-  ASSIGN_OR_RETURN(const JobSetup setup,
-                   SetUpJob(resources, request.settings(), stop));
+  ASSIGN_OR_RETURN(const JobSetup setup, SetUpJob(resources, request.settings(),
+                                                  stop, Venue::kThisMachine));
   *request.mutable_settings() = setup.settings;
   ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
   return CheckJob(resources, *store, request, send, stop).Run(setup);

@@ -155,7 +155,8 @@ class PairComparer {
   StatusOr<Launcher> LauncherFor(const v1::Result& result) {
     v1::DriveSettings settings;
     settings.add_devices(result.recorded_opencl_env());
-    const StatusOr<JobSetup> setup = SetUpJob(resources_, settings, stop_);
+    const StatusOr<JobSetup> setup =
+        SetUpJob(resources_, settings, stop_, Venue::kThisMachine);
     if (absl::IsCancelled(setup.status())) return setup.status();
     if (!setup.ok())
       return NotFound("{} is not here to give its buffers",

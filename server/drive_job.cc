@@ -10,6 +10,7 @@
 #include "db/kernel_selection.h"
 #include "server/batch_run.h"
 #include "server/event_queue.h"
+#include "server/fleet.h"
 #include "server/job_settings.h"
 #include "server/work_survey.h"
 
@@ -21,6 +22,17 @@ constexpr int64_t kLargestBatch = 24;
 // A job with no more kernels does not queue behind campaigns.
 constexpr int64_t kMostExpressKernels = 8;
 constexpr std::chrono::milliseconds kPollInterval(100);
+
+// A device's machines can be kept busy up to this many slots.
+constexpr int64_t kMostTasksInFlight = 256;
+
+// How far some devices have come through the job's kernels. Guarded by the
+// job's mutex.
+struct Cursor {
+  std::span<const DeviceWork> devices;
+  int64_t unvisited = 0;
+  int64_t last_visited = 0;
+};
 
 class DriveJob {
  public:
@@ -45,6 +57,9 @@ class DriveJob {
     const int64_t pending = started.pending_launches();
     if (request_.dry_run() || (pending == 0 && !unfinished)) return started;
     RETURN_IF_ERROR(job_.store.Write([&](Connection& connection) {
+      if (!claimed && pending > 0)
+        RETURN_IF_ERROR(
+            CheckRoomForJob(connection, pending, job_.resources.limits()));
       // Another process may have been quicker.
       if (!claimed) unfinished = FindUnfinishedJob(connection, request_);
       const int64_t id =
@@ -70,10 +85,16 @@ class DriveJob {
     Status status;
     {
       const std::jthread watch(
-          [&](const std::stop_token& done) { WatchForCancel(done); });
-      const int workers = setup_.settings.workers();
-      status = ParallelFor(static_cast<size_t>(workers), workers, [&](size_t) {
-        const Status worked = Work(events);
+          [&](const std::stop_token& done) { Watch(done); });
+      // In a fleet each device has its own pace, and a thread for each task
+      // that it may have in flight.
+      const auto each = static_cast<size_t>(
+          fleet() == nullptr
+              ? setup_.settings.workers()
+              : std::clamp<int64_t>(to_visit_.size(), 1, kMostTasksInFlight));
+      const size_t threads = each * cursors_.size();
+      status = ParallelFor(threads, static_cast<int>(threads), [&](size_t i) {
+        const Status worked = Work(cursors_[i % cursors_.size()], events);
         if (!worked.ok()) failed_ = true;
         return worked;
       });
@@ -118,58 +139,111 @@ class DriveJob {
     job_.tally.AddPending(survey.pending_launches);
     job_.tally.AddSkipped(survey.skipped_launches);
     job_.include_stored = request_.include_stored() && !request_.detach();
-    job_.lane = survey.kernels.size() <= kMostExpressKernels
-                    ? &job_.resources.express()
-                    : &job_.resources.driving();
+    express_ = survey.kernels.size() <= kMostExpressKernels;
     to_visit_ = job_.include_stored ? selected : survey.kernels;
-    unvisited_ = to_visit_.size();
+    if (fleet() == nullptr) {
+      job_.lane =
+          express_ ? &job_.resources.express() : &job_.resources.driving();
+      cursors_.push_back({job_.devices, to_visit_.size()});
+      return OkStatus();
+    }
+    for (const DeviceWork& work : job_.devices)
+      cursors_.push_back({{&work, 1}, to_visit_.size()});
+    if (const std::string absent = Absences();
+        !absent.empty() && survey.pending_launches > 0)
+      started.add_warnings("the job " + absent);
     return OkStatus();
   }
 
-  Status Work(EventQueue* events) {
+  Fleet* fleet() const { return job_.resources.fleet(); }
+
+  Status Work(Cursor& cursor, EventQueue* events) {
     while (!failed_) {
       if (events != nullptr) events->WaitForRoom(job_.stop);
-      ASSIGN_OR_RETURN(Batch batch, NextBatch());
-      if (batch.empty()) break;
-      RETURN_IF_ERROR(RunBatch(job_, std::move(batch)));
+      Fleet::Place place;
+      const auto is_over = [&] {
+        const std::scoped_lock lock(job_.mutex);
+        return failed_ || cursor.unvisited == 0 || HasNoDevice(cursor);
+      };
+      if (is_over()) break;
+      if (fleet() != nullptr && !express_ && job_.id != 0) {
+        place = fleet()->Admit(cursor.devices.front().selected(), [&] {
+          return is_over() || job_.stop.stop_requested() ||
+                 job_.resources.shutting_down();
+        });
+        if (is_over()) break;
+      }
+      if (job_.resources.shutting_down())
+        return Cancelled("the server is stopping");
+      ASSIGN_OR_RETURN(Batch batch, NextBatch(cursor));
+      RETURN_IF_ERROR(RunBatch(job_, cursor.devices, std::move(batch)));
     }
     return OkStatus();
   }
 
-  // Empty at the end.
-  StatusOr<Batch> NextBatch() {
+  bool HasNoDevice(const Cursor& cursor) const {
+    return std::ranges::all_of(cursor.devices, [&](const DeviceWork& work) {
+      return job_.device_failures.contains(work.device().name());
+    });
+  }
+
+  StatusOr<Batch> NextBatch(Cursor& cursor) {
+    const int64_t workers =
+        fleet() == nullptr
+            ? setup_.settings.workers()
+            : std::max<int64_t>(
+                  fleet()->Slots(cursor.devices.front().selected()), 1);
     const std::scoped_lock lock(job_.mutex);
-    Batch batch;
-    if (job_.device_failures.size() == job_.devices.size()) return batch;
     // Batches shrink at the end so that the workers finish together, and in a
     // sweep so that other jobs get their turn.
-    const int64_t workers = setup_.settings.workers();
     const int64_t most =
-        std::min((unvisited_ + workers - 1) / workers,
+        std::min((cursor.unvisited + workers - 1) / workers,
                  setup_.settings.dynamic_params_size() > 4 ? kLargestBatch / 4
                                                            : kLargestBatch);
+    Batch batch;
     RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
       while (const std::optional<int64_t> kernel =
-                 to_visit_.After(last_visited_)) {
+                 to_visit_.After(cursor.last_visited)) {
         if (const std::optional<int64_t> program =
                 ProgramOf(connection, *kernel)) {
           if (std::ssize(batch) >= most && !batch.contains(*program)) break;
           batch[*program].insert(*kernel);
         }
-        last_visited_ = *kernel;
-        --unvisited_;
+        cursor.last_visited = *kernel;
+        --cursor.unvisited;
       }
       return OkStatus();
     }));
     return batch;
   }
 
+  // "waits for ...", or empty.
+  std::string Absences() const {
+    std::vector<std::string> names;
+    for (const SelectedDevice& selected : setup_.devices) {
+      if (fleet() == nullptr || fleet()->Slots(selected) > 0) continue;
+      names.push_back(
+          selected.device.name() +
+          (selected.on_this_host ? "@" + selected.device.hostname() : ""));
+    }
+    return names.empty() ? "" : "waits for " + Join(names, " and ");
+  }
+
   // Any process may cancel the job, by changing its row.
-  void WatchForCancel(const std::stop_token& done) {
+  void Watch(const std::stop_token& done) {
+    std::string shown;
     while (job_.id != 0 && Pause(kPollInterval, done)) {
       job_.store
           .Read([&](Connection& connection) {
             if (!OwnsJob(connection, job_.id, *owner_)) stop_.request_stop();
+            return OkStatus();
+          })
+          .IgnoreError();
+      const std::string absent = Absences();
+      if (absent == std::exchange(shown, absent)) continue;
+      job_.store
+          .Write([&](Connection& connection) {
+            SetJobMessage(connection, job_.id, absent);
             return OkStatus();
           })
           .IgnoreError();
@@ -182,10 +256,9 @@ class DriveJob {
   std::stop_source stop_;
   JobState job_;
   std::atomic<bool> failed_ = false;
-  // Guarded by the job's mutex.
+  bool express_ = false;
   KernelSet to_visit_;
-  int64_t last_visited_ = 0;
-  int64_t unvisited_ = 0;
+  std::vector<Cursor> cursors_;
 };
 
 Status Resume(Resources& resources, Store& store, int64_t id,
@@ -208,12 +281,22 @@ Status Resume(Resources& resources, Store& store, int64_t id,
 
 StatusOr<JobSetup> SetUpJob(Resources& resources,
                             const v1::DriveSettings& settings,
-                            const std::stop_token& stop) {
+                            const std::stop_token& stop, Venue venue) {
   JobSetup setup;
   ASSIGN_OR_RETURN(
       setup.settings,
       CompleteSettings(settings, resources.limits(), resources.workers()));
-  ASSIGN_OR_RETURN(setup.catalog, resources.driver().Devices(stop));
+  ASSIGN_OR_RETURN(setup.catalog, venue == Venue::kJobDevices
+                                      ? resources.JobDevices(stop)
+                                      : resources.driver().Devices(stop));
+  if (venue == Venue::kJobDevices && resources.fleet() != nullptr &&
+      setup.catalog.devices.empty()) {
+    return FailedPrecondition(
+        "no machine has joined the fleet yet; start `clharvest worker` on "
+        "one{}{}",
+        setup.catalog.warnings.empty() ? "" : "\n",
+        Join(setup.catalog.warnings, "\n"));
+  }
   auto devices =
       SelectDevices(setup.catalog.devices,
                     {settings.devices().begin(), settings.devices().end()});
@@ -285,44 +368,6 @@ Status ResumeJobs(Resources& resources, Store& store) {
               .IgnoreError();
         });
   }
-  return OkStatus();
-}
-
-Status FollowJob(Store& store, int64_t id, const EventSink& send,
-                 const std::stop_token& stop) {
-  JobTally tally;
-  v1::Job job;
-  for (int64_t last = 0;;) {
-    const bool first = job.id() == 0;
-    std::vector<v1::Result> results;
-    RETURN_IF_ERROR(store.Read([&](Connection& connection) -> Status {
-      ASSIGN_OR_RETURN(job, LoadJob(connection, id));
-      results = LoadJobResults(connection, id, last);
-      return OkStatus();
-    }));
-    v1::JobEvent event;
-    event.mutable_started()->set_job_id(id);
-    event.mutable_started()->set_pending_launches(job.total_launches());
-    if (first) send(event);
-    for (v1::Result& result : results) {
-      last = result.id();
-      event = tally.Count(std::move(result), true, 0);
-      event.mutable_result()->set_finished_launches(job.finished_launches());
-      event.mutable_result()->set_total_launches(job.total_launches());
-      if (!send(event)) return Cancelled("the client has gone");
-    }
-    if (!results.empty()) continue;
-    if (job.state() != v1::Job::RUNNING) break;
-    if (!Pause(kPollInterval, stop)) return Cancelled("the client has gone");
-  }
-  if (job.state() == v1::Job::FAILED) {
-    return FailedPrecondition("job {} failed: {}", id, job.message());
-  }
-  if (job.state() != v1::Job::DONE) {
-    return FailedPrecondition("job {} was {}", id,
-                              Lowercase(v1::Job::State_Name(job.state())));
-  }
-  send(tally.Finished());
   return OkStatus();
 }
 

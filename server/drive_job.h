@@ -20,9 +20,13 @@ struct JobSetup {
   std::vector<SelectedDevice> devices;
 };
 
+// Checks and comparisons run on this machine, even if there is a fleet.
+enum class Venue { kJobDevices, kThisMachine };
+
 StatusOr<JobSetup> SetUpJob(Resources& resources,
                             const v1::DriveSettings& settings,
-                            const std::stop_token& stop);
+                            const std::stop_token& stop,
+                            Venue venue = Venue::kJobDevices);
 
 // Returns false if the client has gone.
 using EventSink = std::function<bool(const v1::JobEvent&)>;

@@ -115,6 +115,9 @@ StatusOr<v1::AddProgramsResponse> Intake::Add(
       canonical =
           WithCanonicalLaunch(*std::move(canonical), resources_.limits());
     Status rejection = canonical.status();
+    if (rejection.ok())
+      rejection = CheckBuildOptions(canonical->build_options(),
+                                    resources_.limits().allowed.build_options);
     if (rejection.ok()) {
       entry.program = *std::move(canonical);
       RETURN_IF_ERROR(FindOrAnalyze(resources_, store_, entry, stop));

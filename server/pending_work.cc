@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/launch_size.h"
 #include "db/result_key.h"
 #include "driver/launch_spec.h"
 #include "driver/verdict.h"
@@ -86,9 +87,15 @@ bool DeviceWork::IsRepeated(const Attempt& standing) const {
           std::ranges::count(kFailedChecks, standing.outcome) > 0);
 }
 
-int64_t DeviceWork::NextAttempt(const std::vector<Attempt>& attempts,
-                                const v1::Result& result) const {
-  return NextAttemptNumber(attempts, scope_, SeriesOf(result));
+std::map<std::string, int64_t> DeviceWork::NextAttempts(
+    const std::vector<Attempt>& attempts) const {
+  std::map<std::string, int64_t> numbers = {
+      {"", NextAttemptNumber(attempts, scope_, scope_)}};
+  for (int i = 0; i < settings_.dynamic_params_size(); ++i) {
+    numbers[SizeName(settings_.dynamic_params(i))] =
+        NextAttemptNumber(attempts, scope_, series_[static_cast<size_t>(i)]);
+  }
+  return numbers;
 }
 
 const Attempt* DeviceWork::Standing(const std::vector<Attempt>& attempts,

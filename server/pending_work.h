@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ class DeviceWork {
   DeviceWork With(const v1::LaunchSpec& launch, int64_t job = 0) const;
 
   const v1::DriveSettings& settings() const { return settings_; }
+  const SelectedDevice& selected() const { return selected_; }
   const v1::Device& device() const { return selected_.device; }
   const std::string& scope() const { return scope_; }
 
@@ -45,10 +47,10 @@ class DeviceWork {
   // `attempts` are a kernel's in this scope.
   Remaining FindRemaining(const std::vector<Attempt>& attempts) const;
 
-  // The number for `result`, so that it replaces what `attempts` hold for it.
-  // Jobs that saw the same attempts get the same number, and so store one row.
-  int64_t NextAttempt(const std::vector<Attempt>& attempts,
-                      const v1::Result& result) const;
+  // For KernelTask::attempts, so that results replace what `attempts` hold.
+  // Jobs that saw the same attempts get the same numbers, and so store one row.
+  std::map<std::string, int64_t> NextAttempts(
+      const std::vector<Attempt>& attempts) const;
 
  private:
   bool IsRepeated(const Attempt& standing) const;

@@ -1,5 +1,7 @@
 #include "server/resources.h"
 
+#include "server/fleet.h"
+
 namespace clharvest {
 
 Resources::Resources(const ServerOptions& options)
@@ -9,6 +11,18 @@ Resources::Resources(const ServerOptions& options)
       parsing_(options.workers),
       driving_(options.workers),
       express_(options.workers) {}
+
+Resources::~Resources() = default;
+
+Status Resources::JoinFleet(Store& store) {
+  ASSIGN_OR_RETURN(fleet_,
+                   Fleet::Start(options_.broker, options_.limits, store));
+  return OkStatus();
+}
+
+StatusOr<DeviceCatalog> Resources::JobDevices(const std::stop_token& stop) {
+  return fleet_ == nullptr ? driver_.Devices(stop) : fleet_->Devices();
+}
 
 StatusOr<Store*> Resources::OpenStore(bool create_if_missing) {
   const std::scoped_lock lock(store_mutex_);

@@ -13,10 +13,23 @@
 
 namespace clharvest {
 
+class Fleet;
+
 // What all calls to one server share. Thread-safe.
 class Resources {
  public:
   explicit Resources(const ServerOptions& options);
+  ~Resources();
+
+  // From now on jobs run on the fleet's devices, and not on this machine's.
+  Status JoinFleet(Store& store);
+  // Null if there is none.
+  Fleet* fleet() { return fleet_.get(); }
+
+  // Those that jobs run on.
+  StatusOr<DeviceCatalog> JobDevices(const std::stop_token& stop);
+
+  const Tokens& tokens() const { return options_.tokens; }
 
   // Opens the database on first use. Only calls that add data may create it.
   StatusOr<Store*> OpenStore(bool create_if_missing);
@@ -53,6 +66,7 @@ class Resources {
   Turnstile express_;
   ProgramsInFlight in_flight_;
   std::atomic<bool> shutting_down_ = false;
+  std::unique_ptr<Fleet> fleet_;
   Background background_;  // Last, since its jobs use all the rest.
 };
 

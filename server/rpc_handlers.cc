@@ -1,12 +1,10 @@
 #include "server/rpc_handlers.h"
 
 #include <algorithm>
-#include <thread>
 
-#include "base/pause.h"
+#include "base/build_options.h"
 #include "base/program.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/dataset_export.h"
 #include "db/datasets.h"
@@ -19,6 +17,8 @@
 #include "db/results.h"
 #include "driver/launch_plan.h"
 #include "driver/repro.h"
+#include "driver/soundness.h"
+#include "server/call_gate.h"
 #include "server/check_job.h"
 #include "server/comparison.h"
 #include "server/drive_job.h"
@@ -32,34 +32,6 @@ namespace {
 
 using grpc::ServerContext;
 using grpc::ServerWriter;
-
-// A status travels in metadata, of which clients accept 8 KiB, escaped.
-constexpr int64_t kMaxStatusBytes = 2048;
-
-// Runs a handler with a stop source that follows the call's cancellation and
-// deadline, which this gRPC API only lets us poll for.
-grpc::Status Handle(ServerContext* context,
-                    const std::function<Status(std::stop_source&)>& body) {
-  std::stop_source stop;
-  Status status;
-  try {
-    const std::jthread watch([&](const std::stop_token& done) {
-      while (Pause(std::chrono::milliseconds(20), done)) {
-        if (context->IsCancelled()) stop.request_stop();
-      }
-    });
-    status = body(stop);
-  } catch (const std::exception& error) {
-    status = Internal("{}", error.what());
-  }
-  if (absl::IsCancelled(status) &&
-      context->deadline() <= std::chrono::system_clock::now()) {
-    return {grpc::DEADLINE_EXCEEDED, "the call's deadline passed"};
-  }
-  // Abseil and gRPC number their codes alike.
-  return {static_cast<grpc::StatusCode>(status.code()),
-          BoundedLog(MessageOf(status), kMaxStatusBytes)};
-}
 
 template <typename Message>
 std::function<Status(const Message&)> SenderTo(ServerWriter<Message>& writer) {
@@ -82,7 +54,9 @@ Status CheckAnyAcceptable(const v1::SubmitRequest& request,
                           const Limits& limits) {
   Status first;
   for (const v1::Program& program : request.programs()) {
-    const Status status = CanonicalProgram(program, limits).status();
+    Status status = CanonicalProgram(program, limits).status();
+    status.Update(CheckBuildOptions(program.build_options(),
+                                    limits.allowed.build_options));
     if (status.ok()) return OkStatus();
     first.Update(Annotate(status, "the first program is rejected"));
   }
@@ -101,6 +75,8 @@ Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
             ? "its outcome is " + v1::Outcome_Name(result.outcome())
             : "it was imported from another tool");
   }
+  if (!IsSoundPlan(result.plan()))
+    return DataLoss("the plan of result {} is malformed", id);
   const int64_t bytes = TransferredBytes(result.plan()) / 2;
   if (bytes > limits.launch_bytes) {
     return OverLimit(limits, &Limits::launch_bytes,
@@ -115,90 +91,97 @@ Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
 
 class Handlers final : public v1::Clharvest::Service {
  public:
-  explicit Handlers(Resources& resources) : resources_(resources) {}
+  explicit Handlers(Resources& resources)
+      : resources_(resources), gate_(resources) {}
 
   grpc::Status ListDevices(ServerContext* context,
                            const v1::ListDevicesRequest* request,
                            v1::ListDevicesResponse* response) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(const DeviceCatalog catalog,
-                       resources_.driver().Devices(stop.get_token()));
-      response->mutable_warnings()->Add(catalog.warnings.begin(),
-                                        catalog.warnings.end());
-      if (request->devices().empty()) {
-        response->mutable_devices()->Add(catalog.devices.begin(),
-                                         catalog.devices.end());
-        return OkStatus();
-      }
-      ASSIGN_OR_RETURN(
-          const std::vector<SelectedDevice> selected,
-          SelectDevices(catalog.devices, {request->devices().begin(),
-                                          request->devices().end()}));
-      for (const SelectedDevice& entry : selected) {
-        *response->add_devices() = entry.device;
-      }
-      return OkStatus();
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(const DeviceCatalog catalog,
+                           resources_.JobDevices(stop.get_token()));
+          response->mutable_warnings()->Add(catalog.warnings.begin(),
+                                            catalog.warnings.end());
+          if (request->devices().empty()) {
+            response->mutable_devices()->Add(catalog.devices.begin(),
+                                             catalog.devices.end());
+            return OkStatus();
+          }
+          ASSIGN_OR_RETURN(
+              const std::vector<SelectedDevice> selected,
+              SelectDevices(catalog.devices, {request->devices().begin(),
+                                              request->devices().end()}));
+          for (const SelectedDevice& entry : selected) {
+            *response->add_devices() = entry.device;
+          }
+          return OkStatus();
+        });
   }
 
   grpc::Status AddPrograms(
       ServerContext* context,
       grpc::ServerReaderWriter<v1::AddProgramsResponse, v1::AddProgramsRequest>*
           stream) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      v1::AddProgramsRequest request;
-      if (!stream->Read(&request)) return OkStatus();
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(true));
-      Intake intake(resources_, *store);
-      do {
-        const auto response = intake.Add(request.programs(), stop.get_token());
-        if (!response.ok()) return intake.Finish(response.status());
-        stream->Write(*response);
-      } while (stream->Read(&request));
-      return intake.Finish(context->IsCancelled()
-                               ? Cancelled("the client has gone")
-                               : OkStatus());
-    });
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& stop) -> Status {
+          v1::AddProgramsRequest request;
+          if (!stream->Read(&request)) return OkStatus();
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(true));
+          Intake intake(resources_, *store);
+          do {
+            const auto response =
+                intake.Add(request.programs(), stop.get_token());
+            if (!response.ok()) return intake.Finish(response.status());
+            stream->Write(*response);
+          } while (stream->Read(&request));
+          return intake.Finish(context->IsCancelled()
+                                   ? Cancelled("the client has gone")
+                                   : OkStatus());
+        });
   }
 
   grpc::Status Drive(ServerContext* context, const v1::DriveRequest* request,
                      ServerWriter<v1::JobEvent>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      ASSIGN_OR_RETURN(
-          const JobSetup setup,
-          SetUpJob(resources_, request->settings(), stop.get_token()));
-      return RunDriveJob(resources_, *store, setup, *request, SinkFor(*writer),
-                         stop);
-    });
+    return gate_.Handle(
+        context, request->dry_run() ? Access::kRead : Access::kWrite,
+        [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          ASSIGN_OR_RETURN(
+              const JobSetup setup,
+              SetUpJob(resources_, request->settings(), stop.get_token()));
+          return RunDriveJob(resources_, *store, setup, *request,
+                             SinkFor(*writer), stop);
+        });
   }
 
   grpc::Status Submit(ServerContext* context, const v1::SubmitRequest* request,
                       ServerWriter<v1::JobEvent>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      RETURN_IF_ERROR(CheckAnyAcceptable(*request, resources_.limits()));
-      ASSIGN_OR_RETURN(
-          const JobSetup setup,
-          SetUpJob(resources_, request->settings(), stop.get_token()));
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(true));
-      Intake intake(resources_, *store);
-      const auto added = intake.Add(request->programs(), stop.get_token());
-      RETURN_IF_ERROR(intake.Finish(added.status()));
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& stop) -> Status {
+          RETURN_IF_ERROR(CheckAnyAcceptable(*request, resources_.limits()));
+          ASSIGN_OR_RETURN(
+              const JobSetup setup,
+              SetUpJob(resources_, request->settings(), stop.get_token()));
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(true));
+          Intake intake(resources_, *store);
+          const auto added = intake.Add(request->programs(), stop.get_token());
+          RETURN_IF_ERROR(intake.Finish(added.status()));
 
-      v1::DriveRequest drive;
-      drive.set_include_stored(true);
-      drive.set_detach(request->detach());
-      for (const v1::AddedProgram& program : added->programs()) {
-        v1::JobEvent event;
-        *event.mutable_added() = program;
-        writer->Write(event);
-        for (const v1::Kernel& kernel : program.kernels()) {
-          drive.mutable_selection()->add_kernel_ids(kernel.id());
-        }
-      }
-      return RunDriveJob(resources_, *store, setup, drive, SinkFor(*writer),
-                         stop);
-    });
+          v1::DriveRequest drive;
+          drive.set_include_stored(true);
+          drive.set_detach(request->detach());
+          for (const v1::AddedProgram& program : added->programs()) {
+            v1::JobEvent event;
+            *event.mutable_added() = program;
+            writer->Write(event);
+            for (const v1::Kernel& kernel : program.kernels()) {
+              drive.mutable_selection()->add_kernel_ids(kernel.id());
+            }
+          }
+          return RunDriveJob(resources_, *store, setup, drive, SinkFor(*writer),
+                             stop);
+        });
   }
 
   grpc::Status ListJobs(ServerContext* context,
@@ -213,11 +196,12 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status FollowJob(ServerContext* context,
                          const v1::FollowJobRequest* request,
                          ServerWriter<v1::JobEvent>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return clharvest::FollowJob(*store, request->id(), SinkFor(*writer),
-                                  stop.get_token());
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return clharvest::FollowJob(*store, request->id(), SinkFor(*writer),
+                                      stop.get_token());
+        });
   }
 
   grpc::Status CancelJob(ServerContext* context,
@@ -232,16 +216,17 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status Import(ServerContext* context,
                       grpc::ServerReader<v1::ImportRequest>* reader,
                       v1::ImportResponse* response) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      const auto read = [&](v1::ImportRequest& request) -> StatusOr<bool> {
-        if (reader->Read(&request)) return true;
-        if (context->IsCancelled()) return Cancelled("the client has gone");
-        return false;
-      };
-      ASSIGN_OR_RETURN(*response,
-                       RunImport(resources_, read, stop.get_token()));
-      return OkStatus();
-    });
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& stop) -> Status {
+          const auto read = [&](v1::ImportRequest& request) -> StatusOr<bool> {
+            if (reader->Read(&request)) return true;
+            if (context->IsCancelled()) return Cancelled("the client has gone");
+            return false;
+          };
+          ASSIGN_OR_RETURN(*response,
+                           RunImport(resources_, read, stop.get_token()));
+          return OkStatus();
+        });
   }
 
   grpc::Status SetDeviceAlias(ServerContext* context,
@@ -265,16 +250,17 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status GetRepro(ServerContext* context,
                         const v1::GetReproRequest* request,
                         ServerWriter<v1::ReproPiece>* writer) override {
-    return Handle(context, [&](std::stop_source& /*stop*/) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      v1::Result result;
-      v1::Program program;
-      RETURN_IF_ERROR(store->Read([&](Connection& db) {
-        return LoadLaunch(db, request->result_id(), resources_.limits(), result,
-                          program);
-      }));
-      return WriteRepro(result, program, SenderTo(*writer));
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& /*stop*/) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          v1::Result result;
+          v1::Program program;
+          RETURN_IF_ERROR(store->Read([&](Connection& db) {
+            return LoadLaunch(db, request->result_id(), resources_.limits(),
+                              result, program);
+          }));
+          return WriteRepro(result, program, SenderTo(*writer));
+        });
   }
 
   grpc::Status GetKernel(ServerContext* context,
@@ -291,93 +277,105 @@ class Handlers final : public v1::Clharvest::Service {
 
   grpc::Status Query(ServerContext* context, const v1::QueryRequest* request,
                      ServerWriter<v1::RowBatch>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return store->ReadApart([&](Connection& db) {
-        return StreamQuery(db, *request, SinkFor(*writer, stop));
-      });
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return store->ReadApart([&](Connection& db) {
+            return StreamQuery(db, *request, SinkFor(*writer, stop));
+          });
+        });
   }
 
   grpc::Status Sql(ServerContext* context, const v1::SqlRequest* request,
                    ServerWriter<v1::RowBatch>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return store->ReadApart([&](Connection& db) {
-        return StreamClientSql(db, request->statement(), resources_.limits(),
-                               SinkFor(*writer, stop));
-      });
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return store->ReadApart([&](Connection& db) {
+            return StreamClientSql(db, request->statement(),
+                                   resources_.limits(), SinkFor(*writer, stop));
+          });
+        });
   }
 
   grpc::Status Remove(ServerContext* context, const v1::RemoveRequest* request,
                       v1::RemoveResponse* response) override {
-    return Handle(context, [&](std::stop_source& /*stop*/) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      ASSIGN_OR_RETURN(*response, clharvest::Remove(*store, *request));
-      return OkStatus();
-    });
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& /*stop*/) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          ASSIGN_OR_RETURN(*response, clharvest::Remove(*store, *request));
+          return OkStatus();
+        });
   }
 
   grpc::Status ListFeatureSpaces(
-      ServerContext* /*context*/,
-      const v1::ListFeatureSpacesRequest* /*request*/,
+      ServerContext* context, const v1::ListFeatureSpacesRequest* /*request*/,
       v1::ListFeatureSpacesResponse* response) override {
-    *response = clharvest::ListFeatureSpaces();
-    return grpc::Status::OK;
+    return gate_.Handle(context, Access::kRead,
+                        [&](std::stop_source& /*stop*/) {
+                          *response = clharvest::ListFeatureSpaces();
+                          return OkStatus();
+                        });
   }
 
   grpc::Status QueryFeatures(ServerContext* context,
                              const v1::QueryRequest* request,
                              ServerWriter<v1::RowBatch>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return clharvest::QueryFeatures(resources_, *store, *request,
-                                      SinkFor(*writer, stop), stop.get_token());
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return clharvest::QueryFeatures(resources_, *store, *request,
+                                          SinkFor(*writer, stop),
+                                          stop.get_token());
+        });
   }
 
   grpc::Status CreateDataset(ServerContext* context,
                              const v1::CreateDatasetRequest* request,
                              v1::CreateDatasetResponse* response) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      ASSIGN_OR_RETURN(const std::vector<DeviceResults> devices,
-                       ChooseStoredDevices(resources_, *store,
-                                           {request->cpu(), request->gpu()},
-                                           stop.get_token()));
-      return store->Write([&](Connection& db) -> Status {
-        ASSIGN_OR_RETURN(*response, clharvest::CreateDataset(
-                                        db, *request, devices[0], devices[1]));
-        return OkStatus();
-      });
-    });
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          ASSIGN_OR_RETURN(const std::vector<DeviceResults> devices,
+                           ChooseStoredDevices(resources_, *store,
+                                               {request->cpu(), request->gpu()},
+                                               stop.get_token()));
+          return store->Write([&](Connection& db) -> Status {
+            ASSIGN_OR_RETURN(
+                *response,
+                clharvest::CreateDataset(db, *request, devices[0], devices[1]));
+            return OkStatus();
+          });
+        });
   }
 
   grpc::Status ExportDataset(ServerContext* context,
                              const v1::ExportDatasetRequest* request,
                              ServerWriter<v1::RowBatch>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return store->ReadApart([&](Connection& db) {
-        return clharvest::ExportDataset(db, *request, SinkFor(*writer, stop));
-      });
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return store->ReadApart([&](Connection& db) {
+            return clharvest::ExportDataset(db, *request,
+                                            SinkFor(*writer, stop));
+          });
+        });
   }
 
   grpc::Status Compare(ServerContext* context,
                        const v1::CompareRequest* request,
                        ServerWriter<v1::Comparison>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return RunComparison(resources_, *store, *request, SenderTo(*writer),
-                           stop.get_token());
-    });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return RunComparison(resources_, *store, *request, SenderTo(*writer),
+                               stop.get_token());
+        });
   }
 
   grpc::Status Check(ServerContext* context, const v1::CheckRequest* request,
                      ServerWriter<v1::CheckEvent>* writer) override {
-    return Handle(context, [&](std::stop_source& stop) {
+    return gate_.Handle(context, Access::kWrite, [&](std::stop_source& stop) {
       return RunCheck(resources_, *request, SenderTo(*writer),
                       stop.get_token());
     });
@@ -388,13 +386,16 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status WithStore(ServerContext* context,
                          Status (Store::*transaction)(const Store::Body&),
                          const Store::Body& body) {
-    return Handle(context, [&](std::stop_source& /*stop*/) -> Status {
-      ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-      return (store->*transaction)(body);
-    });
+    return gate_.Handle(
+        context, transaction == &Store::Write ? Access::kWrite : Access::kRead,
+        [&](std::stop_source& /*stop*/) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return (store->*transaction)(body);
+        });
   }
 
   Resources& resources_;
+  CallGate gate_;
 };
 
 }  // namespace

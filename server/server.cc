@@ -1,6 +1,5 @@
 #include "server/server.h"
 
-#include <arpa/inet.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
@@ -11,6 +10,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "base/address.h"
+#include "base/sandbox.h"
 #include "base/strings.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/drive_job.h"
@@ -20,15 +21,10 @@
 namespace clharvest {
 namespace {
 
-// For calls in progress to end by themselves at shutdown.
+// For a command's own calls to end at shutdown.
 constexpr std::chrono::milliseconds kShutdownGrace(200);
-
-bool IsLoopback(const std::string& host) {
-  in_addr address{};
-  return host == "localhost" || host == "[::1]" ||
-         (inet_pton(AF_INET, host.c_str(), &address) == 1 &&
-          ntohl(address.s_addr) >> 24 == 127);
-}
+// A client that has vanished is found out within twice this.
+constexpr int kKeepaliveMilliseconds = 30'000;
 
 // Returns the host part.
 StatusOr<std::string> CheckAddress(const ServerOptions& options) {
@@ -41,13 +37,33 @@ StatusOr<std::string> CheckAddress(const ServerOptions& options) {
     return InvalidArgument("'{}' is not HOST:PORT", options.listen);
   }
   std::string host = options.listen.substr(0, colon);
-  if (!IsLoopback(host) && !options.insecure) {
+  if (options.certificate.empty() != options.private_key.empty())
+    return InvalidArgument("give both --tls-cert and --tls-key");
+  if (IsLoopback(options.listen)) return host;
+  if (!options.insecure &&
+      (options.certificate.empty() || options.tokens.empty())) {
     return InvalidArgument(
-        "{} is not a loopback address, and whoever can connect can run code on "
-        "this machine; pass --insecure if that is intended",
+        "{} is not a loopback address, and whoever can call can run code on "
+        "this machine; give --tls-cert, --tls-key and --tokens, or else "
+        "--insecure",
         host);
   }
+  const std::vector<std::string> missing = MissingMechanisms();
+  if (!missing.empty() && !options.weak_confinement) {
+    return FailedPrecondition(
+        "this kernel lacks {}, so kernels from other machines cannot be "
+        "confined; --weak-confinement serves {} all the same",
+        Join(missing, " and "), host);
+  }
   return host;
+}
+
+std::shared_ptr<grpc::ServerCredentials> CredentialsOf(
+    const ServerOptions& options) {
+  if (options.certificate.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions tls;
+  tls.pem_key_cert_pairs.push_back({options.private_key, options.certificate});
+  return grpc::SslServerCredentials(tls);
 }
 
 // Leaves room for a program or data over the limit to arrive and be refused by
@@ -70,10 +86,17 @@ Server::Server(const ServerOptions& options)
     : parts_(new Parts{.resources = Resources(options)}) {}
 
 Server::~Server() {
-  parts_->resources.BeginShutdown();
-  if (parts_->server != nullptr) {
-    parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
-  }
+  Resources& resources = parts_->resources;
+  resources.BeginShutdown();
+  if (parts_->server == nullptr) return;
+  const auto deadline =
+      std::chrono::system_clock::now() + kShutdownGrace +
+      std::chrono::seconds(
+          resources.is_server()
+              ? std::min<int64_t>(resources.limits().drain_seconds, INT32_MAX)
+              : 0);
+  parts_->server->Shutdown(deadline);
+  resources.background().WaitUntil(deadline);
 }
 
 StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
@@ -93,18 +116,27 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   if (!options.listen.empty()) {
     ASSIGN_OR_RETURN(host, CheckAddress(options));
     ASSIGN_OR_RETURN(Store * store, parts.resources.OpenStore(true));
+    if (!options.broker.url.empty())
+      RETURN_IF_ERROR(parts.resources.JoinFleet(*store));
     RETURN_IF_ERROR(ResumeJobs(parts.resources, *store));
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS,
+                               kKeepaliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                               kKeepaliveMilliseconds);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     // Otherwise a second server on the port would silently share its calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(),
-                             &port);
+    builder.AddListeningPort(options.listen, CredentialsOf(options), &port);
   }
   parts.server = builder.BuildAndStart();
   if (parts.server == nullptr) {
     return Unavailable(
         "cannot listen on {}: the port is taken, or the address is not this "
-        "machine's",
-        options.listen);
+        "machine's{}",
+        options.listen,
+        options.certificate.empty()
+            ? ""
+            : ", or the certificate and key are no pair in PEM form");
   }
   parts.server->GetHealthCheckService()->SetServingStatus(
       "clharvest.v1.Clharvest", true);

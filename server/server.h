@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/status.h"
+#include "server/access.h"
 
 namespace grpc {
 class Channel;
@@ -13,6 +14,14 @@ class ChannelArguments;
 }  // namespace grpc
 
 namespace clharvest {
+
+// How to reach a fleet's NATS server.
+struct BrokerOptions {
+  std::string url;  // Empty if there is no fleet.
+  std::string user;
+  std::string password;
+  std::string ca_file;  // Not empty, TLS is required.
+};
 
 struct ServerOptions {
   std::string database;
@@ -22,14 +31,22 @@ struct ServerOptions {
   // HOST:PORT, where port 0 picks a free one. If it is empty there is no port,
   // and the database is opened only once a call needs it.
   std::string listen;
-  // Allows an address other than loopback. Whoever can connect can run code.
+  // PEM text. Both or neither.
+  std::string certificate;
+  std::string private_key;
+  Tokens tokens;
+  // Allows an address other than loopback without TLS and tokens.
   bool insecure = false;
+  // Allows it although the host's kernel cannot confine workers.
+  bool weak_confinement = false;
   // Prints each call to stderr.
   bool log_rpc = false;
+  BrokerOptions broker;
 };
 
 // A server with a port carries on the jobs that the last one left. The
-// destructor cancels the calls in progress and waits for their workers.
+// destructor takes no more work, gives what is in flight the limit
+// drain-seconds, and cancels the rest.
 class Server {
  public:
   static StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);

@@ -4,6 +4,7 @@
 #include "db/launch_plans.h"
 #include "driver/borrowed_launch.h"
 #include "driver/launch_spec.h"
+#include "driver/soundness.h"
 
 namespace clharvest {
 
@@ -21,6 +22,8 @@ StatusOr<PlannedKernel> LoadPlannedKernel(Store& store,
                                           const v1::Result& result) {
   ASSIGN_OR_RETURN(const StoredKernel stored,
                    LoadStoredKernel(store, result.static_features_id()));
+  if (!IsSoundPlan(result.plan()))
+    return DataLoss("the plan of result {} is malformed", result.id());
   PlannedKernel planned{stored.program, stored.kernel.kernel_name(),
                         result.plan()};
   RETURN_IF_ERROR(store.Read([&](Connection& connection) {

@@ -44,8 +44,7 @@ StatusOr<std::vector<DeviceResults>> ChooseStoredDevices(
   std::vector<DeviceResults> chosen;
   for (std::string selector : selectors) {
     if (selector.size() <= 2 && ParseInteger(selector)) {
-      ASSIGN_OR_RETURN(const DeviceCatalog catalog,
-                       resources.driver().Devices(stop));
+      ASSIGN_OR_RETURN(const DeviceCatalog catalog, resources.JobDevices(stop));
       ASSIGN_OR_RETURN(const auto present,
                        SelectDevices(catalog.devices, {selector}));
       selector = present.front().device.name();

@@ -10,7 +10,7 @@
 namespace clharvest {
 
 // Resolves selectors among the devices that have results, each to one device.
-// An index is one of this machine's list.
+// An index is one of the list that jobs choose from.
 StatusOr<std::vector<DeviceResults>> ChooseStoredDevices(
     Resources& resources, Store& store,
     const std::vector<std::string>& selectors, const std::stop_token& stop);

@@ -30,12 +30,21 @@ clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
                 clharvest_ir_counts clharvest_server rapidcheck)
 clharvest_tests(system)
 
+add_library(prying_runtime MODULE support/prying_runtime.cc)
+target_link_libraries(prying_runtime PRIVATE clharvest_options)
+add_executable(without_landlock support/without_landlock.cc)
+target_link_libraries(without_landlock PRIVATE clharvest_options
+                      PkgConfig::Seccomp)
+set_target_properties(without_landlock PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_library(faulty_runtime MODULE support/faulty_runtime.cc)
 target_link_libraries(faulty_runtime PRIVATE clharvest_options ${CMAKE_DL_LIBS})
 target_compile_definitions(faulty_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_compile_definitions(system_tests PRIVATE
-  CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
-add_dependencies(system_tests faulty_runtime)
+  CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>"
+  CLHARVEST_PRYING_RUNTIME="$<TARGET_FILE:prying_runtime>"
+  CLHARVEST_WITHOUT_LANDLOCK="$<TARGET_FILE:without_landlock>")
+add_dependencies(system_tests faulty_runtime prying_runtime without_landlock)
 
 # Debian's interpreter, which has Debian's packages.
 file(GLOB scripts CONFIGURE_DEPENDS *_test.py)

@@ -97,6 +97,28 @@ class PythonClient(unittest.TestCase):
             with self.assertRaisesRegex(clharvest.Error, "limit launch-data-bytes"):
                 client.evaluate(DOUBLE, {}, size=4)
 
+    def test_tokens_and_tls(self):
+        with clharvest.connect(self.client.address) as stranger:
+            with self.assertRaisesRegex(clharvest.Error, "UNAUTHENTICATED"):
+                stranger.devices()
+        pem, key, token = folder / "tls.pem", folder / "tls.key", "0123456789abcdef"
+        subprocess.run(
+            ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj",
+             "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-out", pem,
+             "-keyout", key], check=True, capture_output=True)
+        with subprocess.Popen(
+                [os.environ["CLHARVEST_PROGRAM"], "serve", "--db", folder / "tls.db",
+                 "--listen", "127.0.0.1:0", "--tls-cert", pem, "--tls-key", key,
+                 "--until-stdin-closes"],
+                env=os.environ | {"CLHARVEST_READ_TOKEN": token}, text=True,
+                stdin=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+            address = server.stderr.readline().split()[-1]
+            with clharvest.connect(address, token=token, tls=pem) as reader:
+                self.assertEqual(len(reader.table("results")), 0)
+                with self.assertRaisesRegex(clharvest.Error, "PERMISSION_DENIED"):
+                    reader.add(DOUBLE)
+            server.communicate()
+
     def test_private_server_ends_with_its_process(self):
         script = (f"import clharvest, os; c = clharvest.start(r'{folder}/end.db');"
                   "print(c.address, flush=True); os._exit(0)")

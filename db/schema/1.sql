@@ -21,6 +21,16 @@ CREATE TABLE job (
   message TEXT
 );
 CREATE INDEX job_by_work ON job (work_digest);
+CREATE INDEX job_by_owner ON job (owner) WHERE owner NOT NULL;
+
+-- The devices that a fleet has had, so that work can wait for one that is absent.
+CREATE TABLE fleet_device (
+  id INTEGER PRIMARY KEY,
+  name TEXT NOT NULL,
+  hostname TEXT NOT NULL,
+  device TEXT NOT NULL,  -- A Device as JSON.
+  UNIQUE (name, hostname)
+);
 
 CREATE TABLE import (
   id INTEGER PRIMARY KEY AUTOINCREMENT,

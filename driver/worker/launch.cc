@@ -39,6 +39,16 @@ cl_addressing_mode AddressingOf(const v1::Sampler& sampler) {
   }
 }
 
+// A runtime's threads and the cores' clocks take longer to settle than all the
+// runs of a small kernel.
+void WarmUp(Launch& launch) {
+  constexpr std::chrono::milliseconds kSettling(5);
+  const auto end = std::chrono::steady_clock::now() + kSettling;
+  do {
+    launch.Run();
+  } while (std::chrono::steady_clock::now() < end);
+}
+
 // Says when there are samples enough.
 class Stopwatch {
  public:
@@ -181,7 +191,7 @@ worker::Timings Time(const OpenDevice& device, const cl::Program& program,
   for (size_t i = 0; i < memory.outputs.size(); ++i) {
     launch.transfers()[i].output = std::move(memory.outputs[i]);
   }
-  launch.Run();
+  WarmUp(launch);
   worker::Timings timings;
   Stopwatch stopwatch(request);
   while (timings.stopped_by() == v1::Result::STOP_UNSPECIFIED) {

@@ -7,6 +7,7 @@
 #include "base/build_options.h"
 #include "base/program.h"
 #include "base/strings.h"
+#include "features/worker/base_header.h"
 
 namespace clharvest {
 namespace {
@@ -63,10 +64,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> Files(
   for (const v1::Header& header : program.headers()) {
     add(header.path(), header.source());
   }
-  // If it is missing, the worker fails on its known-good kernel and says so.
-  if (auto header = llvm::MemoryBuffer::getFile(CLHARVEST_OPENCL_HEADER)) {
-    files->addFile("/system/opencl-c-base.h", 0, std::move(*header));
-  }
+  files->addFile("/system/opencl-c-base.h", 0,
+                 llvm::MemoryBuffer::getMemBuffer(OpenClBaseHeader()));
   return files;
 }
 

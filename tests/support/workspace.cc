@@ -53,6 +53,8 @@ bool Eventually(const std::function<bool()>& condition) {
   return true;
 }
 
+std::string Running::Stdout() const { return ReadFile(logs_ / "out"); }
+
 std::string Running::Stderr() const { return ReadFile(logs_ / "err"); }
 
 std::vector<int> Running::Children(const std::string& name) const {
@@ -75,7 +77,7 @@ void Running::Signal(int signal) const { kill(child_.pid(), signal); }
 Output Running::Wait() {
   const int status = child_.Finish(2 * kPatience);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          ReadFile(logs_ / "out"), Stderr()};
+          Stdout(), Stderr()};
 }
 
 Workspace::Workspace() : root_(ScratchFolder::Create().value()) {
@@ -87,14 +89,14 @@ Workspace::Workspace() : root_(ScratchFolder::Create().value()) {
                   {"OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd"},
                   {"OCL_ICD_FILENAMES", std::nullopt},
                   {"CLHARVEST_DB", std::nullopt},
+                  {"CLHARVEST_TOKEN", std::nullopt},
                   {"CLHARVEST_LOCK_FILE", root_.path() / "lock"},
                   {"CLHARVEST_OCLGRIND", std::nullopt}};
 }
 
 Workspace::~Workspace() {
   if (server_ != nullptr) {
-    server_->Signal(SIGTERM);
-    const Output output = server_->Wait();
+    const Output output = StopServer();
     EXPECT_EQ(output.exit_code, 0) << output.err;
   }
   EXPECT_TRUE(Eventually([&] {
@@ -116,14 +118,42 @@ void Workspace::SetVariable(const std::string& name,
   environment_[name] = std::move(value);
 }
 
+void Workspace::AllowWriting(const std::string& folder) {
+  const char* others = std::getenv("CLHARVEST_ALLOW_WRITE");
+  SetVariable("CLHARVEST_ALLOW_WRITE",
+              folder + ":" + (others == nullptr ? "" : others));
+}
+
 std::string Workspace::Serve(const Arguments& flags) {
   Arguments command = {CLHARVEST_PROGRAM, "serve", "--listen", "127.0.0.1:0"};
   command.insert(command.end(), flags.begin(), flags.end());
   server_ = Spawn(command, "", root_.path() / "server");
-  EXPECT_TRUE(Eventually([&] { return server_->Stderr().ends_with('\n'); }));
+  EXPECT_TRUE(Eventually([&] {
+    const std::string said = server_->Stderr();
+    return said.ends_with('\n') && !LinesOf(said).back().starts_with("warning");
+  }));
   const std::string banner = server_->Stderr();
+  EXPECT_NE(banner.find("Serving"), std::string::npos) << banner;
   address_ = Trim(banner.substr(banner.rfind(' ')));
   return address_;
+}
+
+Output Workspace::StopServer() {
+  address_.clear();
+  server_->Signal(SIGTERM);
+  return std::exchange(server_, nullptr)->Wait();
+}
+
+std::unique_ptr<Running> Workspace::StartProgram(const Arguments& command) {
+  return Spawn(command, "", Path(""));
+}
+
+void Workspace::MakeCertificate(const std::string& name) {
+  Shell(fmt::format(
+      "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "
+      "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1,DNS:localhost "
+      "-out {0}.pem -keyout {0}.key",
+      name));
 }
 
 std::unique_ptr<Running> Workspace::Start(const Arguments& arguments,
@@ -151,8 +181,7 @@ Lines Workspace::Sql(const std::string& statement) {
 }
 
 std::string Workspace::Shell(const std::string& command) {
-  const Output output =
-      Spawn({"/bin/bash", "-ec", command}, "", Path(""))->Wait();
+  const Output output = StartProgram({"/bin/bash", "-ec", command})->Wait();
   EXPECT_EQ(output.exit_code, 0) << command << "\n" << output.err;
   return output.out;
 }

@@ -45,6 +45,7 @@ class Running {
       : child_(std::move(child)), logs_(std::move(logs)) {}
 
   int pid() const { return child_.pid(); }
+  std::string Stdout() const;
   std::string Stderr() const;
   // The pids of its children whose program is `name`.
   std::vector<int> Children(const std::string& name) const;
@@ -69,10 +70,15 @@ class Workspace {
   void Write(const std::string& name, const std::string& content) const;
   void SetVariable(const std::string& name, std::optional<std::string> value);
 
+  // Lets workers write there, beside what the environment allows them.
+  void AllowWriting(const std::string& folder);
+
   // From now on commands go through a server, which has another working folder.
   // Returns its address.
   std::string Serve(const Arguments& flags = {});
   Running& server() { return *server_; }
+  // Ends it as the destructor does. Commands then use --db again.
+  Output StopServer();
 
   // These run clharvest.
   std::unique_ptr<Running> Start(const Arguments& arguments,
@@ -82,6 +88,12 @@ class Workspace {
   Output Run(const Arguments& arguments, const std::string& input = "");
   // The rows of a statement, as lines of CSV.
   Lines Sql(const std::string& statement);
+
+  // Runs any program, given by its path.
+  std::unique_ptr<Running> StartProgram(const Arguments& command);
+
+  // Writes NAME.pem and NAME.key, for 127.0.0.1 and signed by itself.
+  void MakeCertificate(const std::string& name);
 
   // Runs a shell command that must succeed, and returns its stdout.
   std::string Shell(const std::string& command);

@@ -159,7 +159,8 @@ TEST_F(Campaign, SameCommandCarriesOnAfterAnySignalEvenWithAgain) {
 }
 
 TEST_F(Campaign, DetachedJobOutlivesItsClientAndItsServer) {
-  here.Serve();
+  const Arguments at_once = {"--set-limit", "drain-seconds=1"};
+  here.Serve(at_once);
   AddKernels(9);
   here.Write("data.bin", std::string(4096, '\1'));
   here.Write("launch.json", R"({"arguments": {"a": {"file": "data.bin"}}})");
@@ -171,7 +172,7 @@ TEST_F(Campaign, DetachedJobOutlivesItsClientAndItsServer) {
     ASSERT_TRUE(Eventually([&] { return Attempts() > stored; }));
     here.server().Signal(signal);
     here.server().Wait();
-    here.Serve();
+    here.Serve(at_once);
     stored = Attempts();
     EXPECT_THAT(LastJob(), HasSubstr("2,RUNNING"));
   }
@@ -197,7 +198,7 @@ TEST_F(Campaign, AnotherProcessCanCancelAJob) {
 }
 
 TEST_F(Campaign, SmallRequestOvertakesACampaign) {
-  here.Serve({"--workers", "1"});
+  here.Serve({"--workers", "1", "--set-limit", "drain-seconds=1"});
   AddKernels(200);
   here.Run(Slowly({"drive", "--detach"}));
   ASSERT_TRUE(Eventually([&] { return Attempts() > 0; }));

@@ -193,7 +193,8 @@ TEST_P(Device, HeadersAndMacrosReachTheDevice) {
 
 TEST_P(Device, UnknownBuildOptionIsAFailedBuild) {
   here.Write("a.cl", kDoubleSource);
-  Run({"a.cl", "--build-options", "-no-such-option"});
+  Run({"a.cl", "--build-options", "-no-such-option",
+       "--allow-build-option=-no-*"});
   EXPECT_THAT(here.Sql("SELECT outcome, detail LIKE '%no-such-option%' "
                        "FROM results"),
               ElementsAre("PROGRAM_COMPILATION_FAILURE,1"));

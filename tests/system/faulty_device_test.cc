@@ -16,6 +16,8 @@ class FaultyDevice : public testing::Test {
   FaultyDevice() {
     here.SetVariable("OCL_ICD_VENDORS", CLHARVEST_FAULTY_RUNTIME);
     here.SetVariable("FAULT_FOLDER", here.Path(""));
+    here.SetVariable("CLHARVEST_ALLOW_ENV", "FAULT:FAULT_FOLDER");
+    here.AllowWriting(here.Path(""));
     for (const char* name : {"a_first", "bad", "c_next", "d_last"}) {
       here.Write(fmt::format("k/{}.cl", name), Kernel(name));
     }
@@ -147,7 +149,7 @@ TEST_F(FaultyDevice, NothingOverlapsATimedRunAcrossProcesses) {
                   running["time"] + running["check"] + running["build"] == 1)
           << fault << " " << line;
     }
-    EXPECT_EQ(timed, 2 * 4 * 2 * 201);
+    EXPECT_GT(timed, 2 * 4 * 2 * 200);
     std::filesystem::remove(here.Path("calls"));
   }
 }

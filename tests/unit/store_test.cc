@@ -148,7 +148,7 @@ class PendingWorkTest : public StoreTest {
     result.set_requested_size(size);
     const DeviceWork work = Work(host);
     result.set_attempt(
-        work.NextAttempt(LoadAttempts(db(), 1, work.scope()), result));
+        work.NextAttempts(LoadAttempts(db(), 1, work.scope())).at(size));
     EXPECT_TRUE(StoreResult(db(), result, {}).value().is_new);
     EXPECT_FALSE(StoreResult(db(), result, {}).value().is_new);
   }

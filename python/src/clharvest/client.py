@@ -1,13 +1,14 @@
 """The calls that most programs need."""
+import os
 import pathlib
 import warnings
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
-import grpc
 import pandas
 
 from clharvest import arrays, submissions, tables
 from clharvest.arrays import Array
+from clharvest.channels import open_channel
 from clharvest.checks import Judgement, judgements_of
 from clharvest.errors import Error, messages_of, translated
 from clharvest.private_server import PrivateServer
@@ -18,11 +19,6 @@ from clharvest.v1.kernel_pb2 import KernelSelection, Program
 from clharvest.v1.result_pb2 import Device, Result
 from clharvest.v1.service_pb2_grpc import ClharvestStub
 
-CHANNEL_OPTIONS = [
-    ("grpc.max_receive_message_length", -1),
-    # $http_proxy is meant for the web.
-    ("grpc.enable_http_proxy", 0),
-]
 BATCH_PROGRAMS = 128
 BATCH_BYTES = 4 << 20
 
@@ -33,10 +29,12 @@ class Client:
     Calls raise `clharvest.Error` if they fail. It is a context manager.
     """
 
-    def __init__(self, address: str, server: PrivateServer | None = None) -> None:
+    def __init__(
+        self, address: str, channel: Any, server: PrivateServer | None = None
+    ) -> None:
         self.address = address
         self._server = server
-        self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        self._channel = channel
         #: The generated stub, which has every call of the API.
         self.stub: Any = ClharvestStub(self._channel)
 
@@ -279,9 +277,20 @@ class Client:
         return tables.frame_of_messages(research_pb2.Comparison, rows)
 
 
-def connect(address: str = "127.0.0.1:50051") -> Client:
-    """Connects to a running `clharvest serve`, on the first call."""
-    return Client(address)
+def connect(
+    address: str = "127.0.0.1:50051",
+    *,
+    token: str | None = None,
+    tls: bool | Path = False,
+) -> Client:
+    """Connects to a running `clharvest serve`, on the first call.
+
+    The default token is $CLHARVEST_TOKEN. `tls` is True to trust the system's
+    authorities, or the path of a certificate to trust.
+    """
+    if token is None:
+        token = os.environ.get("CLHARVEST_TOKEN", "")
+    return Client(address, open_channel(address, token.strip(), tls))
 
 
 def start(
@@ -293,4 +302,4 @@ def start(
     search of PATH. `flags` are more of `clharvest serve`.
     """
     server = PrivateServer(pathlib.Path(database), program, list(flags))
-    return Client(server.address, server)
+    return Client(server.address, open_channel(server.address, server.token), server)

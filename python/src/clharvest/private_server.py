@@ -1,6 +1,7 @@
 """A server that belongs to this process."""
 import os
 import pathlib
+import secrets
 import shutil
 import subprocess
 import tempfile
@@ -35,6 +36,8 @@ class PrivateServer:
                 f"cannot find the program {name}; put it on PATH, or name it in "
                 "$CLHARVEST_PROGRAM",
             )
+        # Other users of this machine can reach the port too.
+        self.token = secrets.token_urlsafe()
         log = tempfile.TemporaryFile()
         command = [path, "serve", f"--db={database}", "--listen=127.0.0.1:0"]
         # In a session of its own, so that Ctrl-C in a notebook spares it.
@@ -42,6 +45,7 @@ class PrivateServer:
             [*command, "--until-stdin-closes", *flags],
             stdin=subprocess.PIPE,
             stderr=log,
+            env=os.environ | {"CLHARVEST_WRITE_TOKEN": self.token},
             start_new_session=True,
         )
         self.stop = weakref.finalize(self, _stop, process, log)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <arpa/inet.h>
+
+#include <string>
+
+namespace clharvest {
+
+// Of HOST:PORT, by its spelling alone.
+inline bool IsLoopback(const std::string& address) {
+  const std::string host = address.substr(0, address.rfind(':'));
+  in_addr number{};
+  return host == "localhost" || host == "[::1]" ||
+         (inet_pton(AF_INET, host.c_str(), &number) == 1 &&
+          ntohl(number.s_addr) >> 24 == 127);
+}
+
+}  // namespace clharvest

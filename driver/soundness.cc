@@ -1,0 +1,67 @@
+#include "driver/soundness.h"
+
+#include <algorithm>
+
+#include "base/launch_size.h"
+#include "base/scalar_type.h"
+
+namespace clharvest {
+namespace {
+
+bool AreSoundTimings(const worker::Timings& timings, int64_t most) {
+  // Sums of a few cannot overflow.
+  constexpr int64_t kLongest = int64_t{1} << 60;
+  return timings.samples_size() <= most && timings.dropped_samples() >= 0 &&
+         v1::Result::Stop_IsValid(timings.stopped_by()) &&
+         std::all_of(timings.samples().begin(), timings.samples().end(),
+                     [](const v1::Sample& sample) {
+                       return sample.kernel_time_ns() > 0 &&
+                              sample.kernel_time_ns() < kLongest &&
+                              sample.transfer_time_ns() > 0 &&
+                              sample.transfer_time_ns() < kLongest;
+                     });
+}
+
+}  // namespace
+
+bool IsSoundPlan(const v1::LaunchPlan& plan) {
+  const int dimensions = plan.global_shape_size();
+  return dimensions >= 1 && dimensions <= 3 &&
+         plan.local_shape_size() == dimensions &&
+         CheckedVolume(plan.global_shape()) &&
+         CheckedVolume(plan.local_shape()) &&
+         std::all_of(
+             plan.arguments().begin(), plan.arguments().end(),
+             [](const v1::ArgumentPlan& argument) {
+               return IsSoundArgument(argument.argument()) &&
+                      argument.elements() >= 0 &&
+                      argument.image_shape_size() <= 3 &&
+                      (argument.argument().kind() == v1::Argument::SAMPLER ||
+                       ElementBytes(argument.argument()) > 0);
+             });
+}
+
+bool IsSoundReply(const worker::DriverRequest& request,
+                  const worker::DriverReply& reply) {
+  const int64_t runs =
+      std::max(request.time().runs(), request.alternate().first().runs());
+  const std::string& digest = reply.observations().output_digest();
+  const auto& kernels = reply.build().kernels();
+  return AreSoundTimings(reply.timings(), runs) &&
+         AreSoundTimings(reply.second_timings(), runs) &&
+         (!request.has_time() || !reply.timings().samples().empty()) &&
+         (digest.empty() || (digest.size() == 64 &&
+                             digest.find_first_not_of("0123456789abcdef") ==
+                                 std::string::npos)) &&
+         std::all_of(kernels.begin(), kernels.end(),
+                     [](const worker::BuiltKernel& kernel) {
+                       return IsSoundSignature(kernel.signature()) &&
+                              kernel.local_memory_bytes() >= 0 &&
+                              kernel.local_memory_bytes() < int64_t{1} << 52 &&
+                              (!kernel.has_signature() ||
+                               kernel.signature().arguments_size() ==
+                                   kernel.argument_count());
+                     });
+}
+
+}  // namespace clharvest

@@ -1,0 +1,32 @@
+// Who may call.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+
+namespace clharvest {
+
+enum class Access { kRead, kWrite };
+
+// Holds digests, so that neither a log nor the time of a comparison can give a
+// token away. With no tokens, everybody may do everything.
+class Tokens {
+ public:
+  Status Add(Access access, std::string_view token);
+
+  // Lines of "read-only TOKEN" or "read-write TOKEN". # starts a comment.
+  Status AddLines(std::string_view text);
+
+  bool empty() const { return entries_.empty(); }
+
+  // `header` is a call's "authorization" metadata.
+  Status Authorize(std::string_view header, Access needed) const;
+
+ private:
+  std::vector<std::pair<std::string, Access>> entries_;
+};
+
+}  // namespace clharvest

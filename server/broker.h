@@ -1,0 +1,92 @@
+// What we use of NATS JetStream. Leases and redelivery are the broker's.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "base/status.h"
+#include "server/server.h"
+
+namespace clharvest {
+
+// A message that was received.
+class Delivery {
+ public:
+  std::string_view data() const;
+  // From 1.
+  uint64_t times_delivered() const;
+
+  // These are for messages of a queue. If one fails, the lease runs out and the
+  // message is delivered again.
+  void Acknowledge() const;
+  void ExtendLease() const;
+  void GiveBack(std::chrono::milliseconds delay) const;
+
+ private:
+  friend class Subscription;
+  explicit Delivery(std::shared_ptr<void> message)
+      : message_(std::move(message)) {}
+
+  std::shared_ptr<void> message_;
+};
+
+// One thread at a time may use it. It must not outlive its broker.
+class Subscription {
+ public:
+  // Nothing if none came in a fraction of a second.
+  StatusOr<std::optional<Delivery>> Next();
+
+ private:
+  friend class Broker;
+  Subscription(std::shared_ptr<void> subscription, bool pulls)
+      : subscription_(std::move(subscription)), pulls_(pulls) {}
+
+  std::shared_ptr<void> subscription_;
+  bool pulls_;
+};
+
+// A durable consumer, with the literal subject that it takes from its stream.
+struct Queue {
+  std::string stream;
+  std::string name;
+
+  std::string Subject() const { return "clharvest." + stream + "." + name; }
+};
+
+// Connects when it is first needed, and again for ever. Calls fail with
+// UNAVAILABLE while the broker is away. Thread-safe.
+class Broker {
+ public:
+  explicit Broker(BrokerOptions options) : options_(std::move(options)) {}
+
+  // Makes the queue, and its stream, unless they are there.
+  Status Declare(const Queue& queue, std::chrono::seconds lease);
+  Status Purge(const std::string& stream);
+
+  // Returns the message's number once the broker has stored it.
+  StatusOr<uint64_t> Enqueue(const Queue& queue, const std::string& data);
+  // False once it has been acknowledged or lost.
+  StatusOr<bool> Holds(const Queue& queue, uint64_t number);
+  void Withdraw(const Queue& queue, uint64_t number);
+  StatusOr<Subscription> Bind(const Queue& queue);
+
+  // For whoever listens just now.
+  Status Announce(const std::string& subject, const std::string& data);
+  StatusOr<Subscription> Listen(const std::string& subject);
+
+  StatusOr<int64_t> MaxPayloadBytes();
+
+ private:
+  struct Link;
+
+  StatusOr<Link*> Connect();
+
+  BrokerOptions options_;
+  std::mutex mutex_;
+  std::shared_ptr<Link> link_;
+};
+
+}  // namespace clharvest

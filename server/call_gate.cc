@@ -1,0 +1,65 @@
+#include "server/call_gate.h"
+
+#include <grpcpp/server_context.h>
+
+#include <thread>
+
+#include "base/pause.h"
+#include "base/text_encoding.h"
+
+namespace clharvest {
+namespace {
+
+// A status travels in metadata, of which clients accept 8 KiB, escaped.
+constexpr int64_t kMaxStatusBytes = 2048;
+
+std::string_view AuthorizationOf(const grpc::ServerContext& context) {
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return "";
+  return {header->second.data(), header->second.size()};
+}
+
+// This gRPC API only lets us poll for a call's end.
+Status RunWatched(grpc::ServerContext& context,
+                  const std::function<Status(std::stop_source&)>& body) {
+  std::stop_source stop;
+  try {
+    const std::jthread watch([&](const std::stop_token& done) {
+      while (Pause(std::chrono::milliseconds(20), done)) {
+        if (context.IsCancelled()) stop.request_stop();
+      }
+    });
+    return body(stop);
+  } catch (const std::exception& error) {
+    return Internal("{}", error.what());
+  }
+}
+
+}  // namespace
+
+grpc::Status CallGate::Handle(
+    grpc::ServerContext* context, Access needed,
+    const std::function<Status(std::stop_source&)>& body) {
+  Status status =
+      resources_.tokens().Authorize(AuthorizationOf(*context), needed);
+  if (status.ok()) {
+    const Limits& limits = resources_.limits();
+    status = ++calls_ > limits.calls ? OverLimit(limits, &Limits::calls,
+                                                 "one more call in progress")
+                                     : RunWatched(*context, body);
+    --calls_;
+  }
+  if (absl::IsCancelled(status) &&
+      context->deadline() <= std::chrono::system_clock::now()) {
+    return {grpc::DEADLINE_EXCEEDED, "the call's deadline passed"};
+  }
+  if (absl::IsCancelled(status) && resources_.shutting_down()) {
+    return {grpc::UNAVAILABLE,
+            "it is stopping; its jobs go on when it is started again"};
+  }
+  // Abseil and gRPC number their codes alike.
+  return {static_cast<grpc::StatusCode>(status.code()),
+          BoundedLog(MessageOf(status), kMaxStatusBytes)};
+}
+
+}  // namespace clharvest

@@ -1,0 +1,40 @@
+#include "server/findings.h"
+
+#include "db/drive_jobs.h"
+#include "driver/merged_program.h"
+
+namespace clharvest {
+
+StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
+                                 const Target& target, Task& task,
+                                 PlanCache& plans, const FindingSink& sink,
+                                 const std::stop_token& stop) {
+  const bool merges = task.programs.size() > 1 &&
+                      TakesMergedBuilds(target.device) &&
+                      !task.settings.single_builds();
+  for (ProgramTask& program : task.programs) {
+    if (!merges || !IsWorthMerging(program.program)) continue;
+    ASSIGN_OR_RETURN(const worker::Analysis analysis,
+                     front_end.Analyze(program.program, stop, true));
+    if (analysis.has_own_names()) program.own_names = analysis.own_names();
+  }
+  return driver.Run(target, task, plans, sink, stop);
+}
+
+std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
+                                      std::vector<Finding> findings) {
+  std::vector<Committed> committed;
+  int64_t settled = 0;
+  for (Finding& finding : findings) {
+    finding.result.set_job_id(job_id);
+    std::optional<StoredResult> row =
+        StoreResult(connection, finding.result, finding.samples);
+    if (row && !row->is_new && row->result.job_id() == job_id) continue;
+    settled += finding.launches;
+    if (row) committed.push_back({*std::move(row), finding.launches});
+  }
+  AddProgress(connection, job_id, settled, 0);
+  return committed;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,30 @@
+// The steps that a task has on this machine and in a fleet alike.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "db/results.h"
+#include "db/store.h"
+#include "driver/driver.h"
+#include "features/front_end.h"
+
+namespace clharvest {
+
+// Runs a task here, with merged builds where they suit. See Driver::Run.
+StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
+                                 const Target& target, Task& task,
+                                 PlanCache& plans, const FindingSink& sink,
+                                 const std::stop_token& stop);
+
+struct Committed {
+  StoredResult row;
+  int64_t launches = 0;
+};
+
+// Stores findings, and counts them towards their job, unless it has them
+// already.
+std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
+                                      std::vector<Finding> findings);
+
+}  // namespace clharvest

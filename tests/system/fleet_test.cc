@@ -1,0 +1,281 @@
+// Several machines: with a real broker, and with shards.
+
+#include <csignal>
+#include <map>
+
+#include "base/strings.h"
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+namespace clharvest {
+namespace {
+
+constexpr const char* kComparableRows =
+    "SELECT path, kernel_name, gsize, attempt, outcome, output_digest, plan, "
+    "run_count FROM attempts JOIN static_features s ON s.id = "
+    "static_features_id ORDER BY 1, 2, 3";
+
+class Fleet : public testing::Test {
+ protected:
+  ~Fleet() override {
+    for (auto& [name, worker] : workers) worker->Signal(SIGTERM);
+    for (auto& [name, worker] : workers) {
+      const Output output = worker->Wait();
+      EXPECT_EQ(output.exit_code, 0) << output.err;
+    }
+  }
+
+  void WriteKernels(int count) {
+    for (int i = 0; i < count; ++i) {
+      here.Write(
+          fmt::format("k/{:03}.cl", i),
+          fmt::format(
+              "kernel void A(global int* a) {{ a[get_global_id(0)] {} {}; }}",
+              i % 10 == 3   ? "="
+              : i % 40 == 7 ? "+= missing +"
+                            : "+=",
+              i + 1));
+    }
+  }
+
+  // On the same port each time.
+  void StartBroker(const Arguments& flags = {"-js", "-sd", "broker"}) {
+    Arguments command = {"/usr/sbin/nats-server", "-a", "127.0.0.1", "-p",
+                         port};
+    command.insert(command.end(), flags.begin(), flags.end());
+    broker = here.StartProgram(command);
+    ASSERT_TRUE(Eventually([&] {
+      return broker->Stderr().find("Server is ready") != std::string::npos;
+    })) << broker->Stderr();
+    const std::string log = broker->Stderr();
+    port =
+        std::to_string(std::stoi(log.substr(log.find("on 127.0.0.1:") + 13)));
+  }
+
+  Arguments Linked(Arguments flags) const {
+    flags.insert(flags.end(),
+                 {"--nats", "nats://127.0.0.1:" + port, "--set-limit",
+                  "lease-seconds=3", "--set-limit", "drain-seconds=1"});
+    flags.insert(flags.end(), link_flags.begin(), link_flags.end());
+    return flags;
+  }
+
+  void StartServer() { here.Serve(Linked({})); }
+
+  void StartWorker(const std::string& name,
+                   const std::string& device = "pocl") {
+    workers[name] =
+        here.StartProgram(Linked({CLHARVEST_PROGRAM, "worker", "--hostname",
+                                  name, "--device", device, "--workers", "1"}));
+    ASSERT_TRUE(Eventually([&] {
+      return DeviceOf(name).find("\"absent\":0") != std::string::npos;
+    })) << workers[name]->Stderr()
+        << here.Run({"devices"}).err;
+  }
+
+  std::string DeviceOf(const std::string& host) {
+    for (const std::string& line :
+         LinesOf(here.Run({"devices", "--format", "jsonl"}).out)) {
+      if (line.find("\"hostname\":\"" + host + "\"") != std::string::npos)
+        return line;
+    }
+    return "";
+  }
+
+  void AwaitRows(size_t count) {
+    ASSERT_TRUE(Eventually([&] {
+      return here.Sql("SELECT id FROM attempts").size() >= count;
+    })) << count
+        << here.Run({"jobs"}).out;
+  }
+
+  Workspace here;
+  std::string port = "-1";
+  Arguments link_flags;
+  std::unique_ptr<Running> broker;
+  std::map<std::string, std::unique_ptr<Running>> workers;
+};
+
+TEST_F(Fleet, EachKernelGetsOneRowThoughEveryPartIsKilled) {
+  WriteKernels(200);
+  StartBroker();
+  StartServer();
+  StartWorker("ash");
+  StartWorker("birch");
+  here.Run({"add", "k"});
+  here.Run({"drive", "--runs", "2", "--detach"});
+  const auto expect_unfinished = [&] {
+    EXPECT_THAT(here.Run({"jobs"}).out, HasSubstr("RUNNING"));
+  };
+  AwaitRows(1);
+  workers["ash"]->Signal(SIGKILL);
+  expect_unfinished();
+  StartWorker("ash");
+  AwaitRows(40);
+  broker->Signal(SIGKILL);
+  broker->Wait();
+  expect_unfinished();
+  StartBroker();
+  AwaitRows(100);
+  expect_unfinished();
+  here.server().Signal(SIGKILL);
+  here.server().Wait();
+  StartServer();
+  here.Run({"jobs", "follow", "2"});
+  EXPECT_THAT(
+      here.Sql("SELECT outcome, count(*), count(DISTINCT static_features_id), "
+               "max(attempt) FROM attempts GROUP BY 1"),
+      ElementsAre("INPUT_INSENSITIVE,20,20,1", "PASS,175,175,1",
+                  "PROGRAM_COMPILATION_FAILURE,5,5,1"));
+  EXPECT_THAT(here.Sql("SELECT DISTINCT hostname FROM results ORDER BY 1"),
+              ElementsAre("ash", "birch"));
+  EXPECT_THAT(here.Sql("SELECT count(*) FROM samples"), ElementsAre("350"));
+  EXPECT_THAT(here.Run({"jobs", "--format", "csv"}).out,
+              HasSubstr("2,DONE,200,200"));
+}
+
+TEST_F(Fleet, KernelThatOutlastsTheLeaseRunsOnce) {
+  StartBroker();
+  StartServer();
+  StartWorker("ash");
+  StartWorker("birch");
+  here.Run({"run", "-", "--timeout", "10", "--inputs", "cldrive"},
+           kEndlessSource);
+  EXPECT_THAT(here.Sql("SELECT outcome FROM attempts"),
+              ElementsAre("DRIVER_TIMEOUT"));
+  // A machine starts a checker for its first task, and keeps it.
+  EXPECT_EQ(workers["ash"]->Children("clharvest-checker").size() +
+                workers["birch"]->Children("clharvest-checker").size(),
+            1);
+}
+
+TEST_F(Fleet, WorkForAnAbsentDeviceWaitsAndOtherDevicesGoOn) {
+  StartBroker();
+  StartServer();
+  WriteKernels(2);
+  here.Run({"add", "k"});
+  EXPECT_THAT(here.Try({"drive"}).err, HasSubstr("no machine has joined"));
+  StartWorker("ash");
+  StartWorker("birch");
+  EXPECT_THAT(DeviceOf("ash"), HasSubstr("\"last_contact\":\"20"));
+  workers.erase("ash");
+  here.StopServer();
+  StartServer();
+  EXPECT_THAT(DeviceOf("ash"), HasSubstr("\"absent\":1"));
+  StartWorker("cedar", "oclgrind");
+  here.Run({"drive", "--device", "pocl@ash", "--device", "oclgrind", "--size",
+            "8", "--runs", "1", "--detach"});
+  AwaitRows(2);
+  EXPECT_TRUE(Eventually([&] {
+    return here.Run({"jobs", "--format", "csv"}).out.find("waits for CPU|") !=
+           std::string::npos;
+  }));
+  StartWorker("ash");
+  here.Run({"jobs", "follow", "2"});
+  EXPECT_THAT(here.Sql("SELECT hostname, count(*) FROM results GROUP BY 1"),
+              ElementsAre("ash,2", "cedar,2"));
+  workers.erase("cedar");
+  here.Run({"remove", "--fleet-host", "cedar"});
+  EXPECT_EQ(DeviceOf("cedar"), "");
+}
+
+TEST_F(Fleet, BrokerThatLosesItsFilesLosesNoWork) {
+  StartBroker();
+  StartServer();
+  StartWorker("ash");
+  workers.erase("ash");
+  WriteKernels(2);
+  here.Run({"add", "k"});
+  here.Run({"drive", "--detach"});
+  EXPECT_TRUE(Eventually([&] {
+    return !here.Shell("grep -rl get_global_id broker || true").empty();
+  }));
+  broker = nullptr;
+  std::filesystem::remove_all(here.Path("broker"));
+  StartBroker();
+  StartWorker("ash");
+  here.Run({"jobs", "follow", "2"});
+  EXPECT_THAT(here.Sql("SELECT outcome FROM attempts"),
+              ElementsAre("PASS", "PASS"));
+}
+
+TEST_F(Fleet, ShippedConfigurationGivesLocalRowsAndKeepsStrangersOut) {
+  here.MakeCertificate("nats");
+  here.MakeCertificate("other");
+  const std::string shipped =
+      ReadFile(CLHARVEST_SOURCE_DIR "/deploy/nats.conf");
+  here.Write("nats.conf", ReplaceAll(ReplaceAll(shipped, "/etc/clharvest/", ""),
+                                     "/var/lib/", ""));
+  for (const std::string account : {"SERVER", "WORKER", "ADMIN"})
+    here.SetVariable("NATS_" + account + "_PASSWORD",
+                     "password_of_" + Lowercase(account));
+  StartBroker({"-c", "nats.conf"});
+  const auto log_in = [&](const std::string& user,
+                          const std::string& password) {
+    here.SetVariable("CLHARVEST_NATS_USER", user);
+    here.SetVariable("CLHARVEST_NATS_PASSWORD", password);
+  };
+  link_flags = {"--nats-ca", here.Path("nats.pem")};
+  log_in("server", "password_of_server");
+  StartServer();
+  log_in("worker", "password_of_worker");
+  StartWorker("ash");
+
+  // With headers, a failure, data, and a source above the broker's usual
+  // payload.
+  here.Write("large.cl", kDoubleSource + ("//" + std::string(2 << 20, '.')));
+  here.Write("data.bin", std::string(4096, '\2'));
+  here.Write("launch.json", R"({"arguments": {"a": {"file": "data.bin"}}})");
+  const auto drive = [&] {
+    here.Run({"run", CLHARVEST_SOURCE_DIR "/data", "--runs", "2"});
+    here.Run({"run", "large.cl", "--launch", "launch.json", "--runs", "2"});
+    return here.Sql(kComparableRows);
+  };
+  const Lines remote = drive();
+  here.Run({"repro", "6", "-o", "repro"});
+
+  for (const auto& [user, password, authority] :
+       {std::tuple{"", "", "nats.pem"},
+        {"worker", "password_guessed", "nats.pem"},
+        {"worker", "password_of_worker", "other.pem"}}) {
+    log_in(user, password);
+    link_flags = {"--nats-ca", authority};
+    const auto stranger = here.StartProgram(
+        Linked({CLHARVEST_PROGRAM, "worker", "--hostname", "stranger"}));
+    EXPECT_TRUE(Eventually([&] {
+      return stranger->Stderr().find("warning: the broker") !=
+             std::string::npos;
+    })) << user;
+    EXPECT_THAT(stranger->Stderr(), Not(HasSubstr("password_")));
+  }
+  EXPECT_EQ(DeviceOf("stranger"), "");
+  here.StopServer();
+  EXPECT_THAT(drive(), AllOf(SizeIs(6), testing::ContainerEq(remote)));
+}
+
+TEST_F(Fleet, ThreeShardsMergedEqualOneRun) {
+  WriteKernels(15);
+  here.Run({"run", "k", "--runs", "2"});
+  const Lines whole = here.Sql(kComparableRows);
+  std::filesystem::remove(here.Path("clharvest.db"));
+  here.Run({"add", "k", "--db", "corpus.db"});
+  here.SetVariable("CLHARVEST_PROGRAM", CLHARVEST_PROGRAM);
+  here.SetVariable("SLURM_ARRAY_TASK_COUNT", "3");
+  for (const std::string shard : {"0", "1", "2"}) {
+    here.SetVariable("SLURM_ARRAY_TASK_ID", shard);
+    here.Shell("'" CLHARVEST_SOURCE_DIR
+               "/deploy/slurm-array.sh' corpus.db shards --runs 2");
+    EXPECT_THAT(std::stoi(here.Shell("sqlite3 shards/" + shard +
+                                     ".db 'SELECT count(*) FROM results'")),
+                AllOf(testing::Gt(0), testing::Lt(15)));
+  }
+  here.Run({"import", "shards"});
+  EXPECT_THAT(here.Sql(kComparableRows),
+              AllOf(SizeIs(15), testing::ContainerEq(whole)));
+  EXPECT_THAT(here.Run({"drive", "--runs", "2"}).err,
+              HasSubstr("Nothing to do"));
+}
+
+}  // namespace
+
+}  // namespace clharvest
