@@ -20,12 +20,15 @@ class Background {
   void Start(std::function<void(const std::stop_token&)> body) {
     const std::scoped_lock lock(mutex_);
     tasks_.remove_if([](const Task& task) { return task.done.load(); });
-    Task& task = tasks_.emplace_back();
+    // It joins the list only once it has a thread.
+    std::list<Task> added(1);
+    Task& task = added.front();
     task.thread = std::jthread(
         [&task, body = std::move(body)](const std::stop_token& stop) {
           body(stop);
           task.done = true;
         });
+    tasks_.splice(tasks_.end(), added);
   }
 
   // Returns once all have ended by themselves, or at the deadline.

@@ -23,7 +23,7 @@ size_t LiteralLength(std::string_view text) {
 
 // Joins continued lines and makes each comment one space.
 std::string WithoutComments(std::string_view source) {
-  const std::string joined = ReplaceAll(source, "\\\n", "");
+  const std::string joined = WithLinesJoined(source);
   std::string code;
   for (std::string_view rest = joined; !rest.empty();) {
     size_t length = 1;
@@ -70,18 +70,38 @@ void NoteMacroValue(std::string_view text, IncludeScan& scan) {
 
 }  // namespace
 
+std::string WithLinesJoined(std::string_view source) {
+  std::string joined;
+  for (const std::string_view line : Split(source, '\n')) {
+    const std::string_view kept =
+        line.substr(0, line.find_last_not_of(" \t\f\v") + 1);
+    const size_t mark = kept.ends_with('\\')     ? 1
+                        : kept.ends_with("?\?/") ? 3
+                                                 : 0;
+    joined += mark == 0 ? line : kept.substr(0, kept.size() - mark);
+    if (mark == 0) joined += '\n';
+  }
+  return joined;
+}
+
 IncludeScan ScanIncludes(std::string_view source) {
   IncludeScan scan;
   const std::string code = WithoutComments(source);
   for (std::string_view line : Split(code, '\n')) {
     line = Trim(line);
-    if (!line.starts_with('#')) continue;
-    line = Trim(line.substr(1));
+    // A # has a digraph and a trigraph.
+    const size_t mark = line.starts_with('#')      ? 1
+                        : line.starts_with("%:")   ? 2
+                        : line.starts_with("?\?=") ? 3
+                                                   : 0;
+    if (mark == 0) continue;
+    line = Trim(line.substr(mark));
     const std::string_view directive = TakeWord(line);
     if (directive == "define") {
       TakeWord(line);
       NoteMacroValue(line, scan);
-    } else if (directive == "include") {
+    } else if (directive == "include" || directive == "include_next" ||
+               directive == "import") {
       if (const std::optional<Include> name = HeaderName(line)) {
         scan.includes.push_back(*name);
       } else {

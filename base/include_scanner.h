@@ -28,4 +28,7 @@ struct IncludeScan {
 // device defines its own macros, so every branch counts.
 IncludeScan ScanIncludes(std::string_view source);
 
+// With each continued line joined to the next, and a line end after the last.
+std::string WithLinesJoined(std::string_view source);
+
 }  // namespace clharvest

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -19,19 +20,18 @@ Status ParallelFor(size_t count, int threads,
     while (next < count && failure.ok()) {
       const size_t index = next++;
       lock.unlock();
-      Status status;
-      try {
-        status = body(index);
-      } catch (const std::exception& error) {
-        status = Internal("{}", error.what());
-      }
+      const Status status = Guarded([&] { return body(index); });
       lock.lock();
       failure.Update(status);
     }
   };
   std::vector<std::jthread> helpers;
   for (size_t i = 1; i < std::min(count, static_cast<size_t>(threads)); ++i) {
-    helpers.emplace_back(work);
+    try {
+      helpers.emplace_back(work);
+    } catch (const std::system_error&) {
+      break;  // Fewer threads will do.
+    }
   }
   work();
   helpers.clear();
@@ -43,6 +43,14 @@ int AvailableCores() {
   if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
     return CPU_COUNT(&cores);
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+Status Guarded(const std::function<Status()>& step) {
+  try {
+    return step();
+  } catch (const std::exception& error) {
+    return Internal("{}", error.what());
+  }
 }
 
 }  // namespace clharvest

@@ -16,4 +16,7 @@ Status ParallelFor(size_t count, int threads,
 // The number of cores that this process may run on.
 int AvailableCores();
 
+// What `step` returns, or INTERNAL if it throws.
+Status Guarded(const std::function<Status()>& step);
+
 }  // namespace clharvest

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <fstream>
 
 #include "base/strings.h"
@@ -111,7 +112,11 @@ Status ConfineFiles(const Sandbox& sandbox, const std::string& own_folder) {
   FileRules rules(LandlockVersion());
   rules.AllowMatches(kSystemFiles, FileRules::kRead);
   rules.AllowMatches("/dev/null /dev/zero", FileRules::kUse);
-  if (sandbox.with_devices) rules.AllowMatches(kDeviceNodes, FileRules::kUse);
+  if (sandbox.with_devices) {
+    rules.AllowMatches(kDeviceNodes, FileRules::kUse);
+    // NVIDIA's runtime names its threads there, and stops if it cannot.
+    rules.Allow("/proc/self/task", FileRules::kAll);
+  }
   for (const std::string& path : sandbox.readable)
     rules.Allow(path, FileRules::kRead);
   for (const std::string& path : sandbox.writable)
@@ -179,6 +184,20 @@ EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed) {
       changes[name] = std::nullopt;
   }
   return changes;
+}
+
+bool IsReadableByWorkers(const std::string& file, const Allowances& allowed) {
+  std::error_code error;
+  const std::string path = std::filesystem::weakly_canonical(
+                               std::filesystem::absolute(file, error), error)
+                               .string() +
+                           "/";
+  const auto holds = [&](std::string_view root) {
+    return root == "/" || path.starts_with(std::string(root) + "/");
+  };
+  return std::ranges::any_of(Split(kSystemFiles, ' '), holds) ||
+         std::ranges::any_of(allowed.readable, holds) ||
+         std::ranges::any_of(allowed.writable, holds);
 }
 
 std::vector<std::string> MissingMechanisms() {

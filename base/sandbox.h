@@ -29,6 +29,8 @@ struct Sandbox {
 // Changes that take from our environment all that a worker has no need of.
 EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed);
 
+bool IsReadableByWorkers(const std::string& file, const Allowances& allowed);
+
 // Those of "Landlock" and "seccomp" that this kernel lacks.
 std::vector<std::string> MissingMechanisms();
 

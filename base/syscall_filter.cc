@@ -22,7 +22,7 @@ namespace {
 // A list of what is refused, since nobody can list what GPU runtimes need.
 constexpr std::string_view kRefusedCalls =
     // Networks and other ways to talk to processes.
-    "socket socketcall connect bind listen accept accept4 shmget shmat shmctl "
+    "socketcall accept accept4 shmget shmat shmctl "
     "msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open "
     "mq_unlink ipc "
     // Other processes.
@@ -106,9 +106,21 @@ Status FilterSyscalls() {
     filter.Refuse("fcntl", {IntIs(1, static_cast<uint64_t>(command))});
   for (const int request : {FIOSETOWN, SIOCSPGRP, TIOCSTI})
     filter.Refuse("ioctl", {IntIs(1, static_cast<uint64_t>(request))});
-  // One end of such a pair can send to any address.
-  for (const int type : {SOCK_DGRAM, SOCK_RAW})
-    filter.Refuse("socketpair", {IntIs(1, static_cast<uint64_t>(type), 0xF)});
+  // NVIDIA's runtime listens on a local socket and looks for a daemon, so those
+  // get as far as is harmless. A datagram could be sent to any address.
+  filter.Refuse("socket", {{0, SCMP_CMP_NE, AF_UNIX, 0}});
+  filter.Refuse("connect", {}, ENOENT);
+  for (const char* name : {"socket", "socketpair"}) {
+    for (const int type : {SOCK_DGRAM, SOCK_RAW})
+      filter.Refuse(name, {IntIs(1, static_cast<uint64_t>(type), 0xF)});
+  }
+  // Before its third version, Landlock lets these empty a file.
+  for (const auto& [name, flags] : {std::pair{"open", 1U}, {"openat", 2U}}) {
+    filter.Refuse(name, {IntIs(flags, O_ACCMODE, O_ACCMODE)});
+    filter.Refuse(name,
+                  {IntIs(flags, O_RDONLY | O_TRUNC, O_ACCMODE | O_TRUNC)});
+  }
+  filter.Refuse("openat2", {}, ENOSYS);
   filter.Refuse("clone", {IntIs(0, CLONE_NEWUSER, CLONE_NEWUSER)});
   // Its flags cannot be seen. The C library then falls back on clone.
   filter.Refuse("clone3", {}, ENOSYS);

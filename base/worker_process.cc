@@ -25,6 +25,9 @@ constexpr milliseconds kGrace(5000);
 // A longer reply is garbage from a kernel that has damaged its worker.
 constexpr size_t kMaxReplyBytes = size_t{256} << 20;
 
+// Each takes at most a tick.
+constexpr int kMostLateReads = 250;
+
 constexpr size_t kSightingBytes = 500;
 
 // Each line that it reads is the worker's process group, or empty once there is
@@ -146,6 +149,7 @@ StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
   std::string_view unsent = frame;
   std::string received;
   const auto start = std::chrono::steady_clock::now();
+  int late_reads = 0;
   while (received.size() < kFrameHeaderBytes ||
          received.size() < kFrameHeaderBytes + PayloadBytes(received)) {
     if (stop.stop_requested()) {
@@ -159,8 +163,10 @@ StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
                                  pollfd{stderr_.get(), POLLIN, 0}};
     poll(fds.data(), fds.size(), kTickMilliseconds);
     // An answer that is waiting counts, even if we were suspended meanwhile.
-    if ((fds[0].revents & POLLIN) == 0 &&
-        std::chrono::steady_clock::now() - start > timeout) {
+    // One that trickles does not.
+    const auto now = std::chrono::steady_clock::now();
+    const bool waiting = (fds[0].revents & POLLIN) != 0;
+    if (now - start > timeout && (!waiting || ++late_reads > kMostLateReads)) {
       Kill({});
       return Ended(Fate::kTimedOut, "the worker ran out of time");
     }

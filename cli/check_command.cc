@@ -40,6 +40,9 @@ v1::Row BriefVerdict(const v1::CandidateVerdict& verdict) {
   std::string note(FirstErrorLine(verdict.detail()));
   if (verdict.verdict() == v1::MISMATCH)
     note = fmt::format("seed {}: {}", verdict.seed(), note);
+  if (verdict.verdict() == v1::MATCH && note.empty() &&
+      verdict.memory_check() == v1::Result::SAMPLED)
+    note = "memory was checked by sample";
   return RowBuilder()
       .Integer(verdict.id())
       .Text(std::filesystem::path(verdict.path()).filename())

@@ -112,11 +112,12 @@ class ComparisonTally {
     using Row = v1::Comparison;
     return fmt::format(
         "{}: the second side is faster in {}, slower in {} and within noise in "
-        "{}.\nOutcomes differ in {} and outputs in {}; {} racy, {} unverified.",
+        "{}; {} with too few times to tell.\nOutcomes differ in {} and outputs "
+        "in {}; {} racy, {} unverified.",
         Count(launches_, "launch", "launches"), speeds_[Row::FASTER],
-        speeds_[Row::SLOWER], speeds_[Row::WITHIN_NOISE], outcomes_,
-        outputs_[Row::DIFFERENT], outputs_[Row::RACY],
-        outputs_[Row::UNVERIFIED]);
+        speeds_[Row::SLOWER], speeds_[Row::WITHIN_NOISE],
+        speeds_[Row::SPEED_UNSPECIFIED], outcomes_, outputs_[Row::DIFFERENT],
+        outputs_[Row::RACY], outputs_[Row::UNVERIFIED]);
   }
 
  private:

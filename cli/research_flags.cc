@@ -13,10 +13,10 @@ void ToleranceFlags(const Flags& flags, v1::Tolerance& tolerance) {
              "How far floats may differ, as a share of the value (default: "
              "1e-4 for float)",
              [&](double share) { tolerance.set_rtol(share); });
-  flags.Real(
-      "--atol",
-      "What is allowed on top (default: rtol times the output's median size)",
-      [&](double amount) { tolerance.set_atol(amount); });
+  flags.Real("--atol",
+             "What is allowed on top (default: rtol times the size of the "
+             "output's smaller values)",
+             [&](double amount) { tolerance.set_atol(amount); });
 }
 
 }  // namespace

@@ -66,6 +66,12 @@ StatusOr<ServerOptions> ServerOptionsOf(const Options& options) {
 }
 
 void WarnOfWeakConfinement(const Options& options) {
+  for (const std::string& file :
+       {options.database_given ? options.database : "", options.key_file,
+        options.tokens_file}) {
+    if (!file.empty() && IsReadableByWorkers(file, options.limits.allowed))
+      Say("warning: " + file + " lies where kernels can read it");
+  }
   const std::vector<std::string> missing = MissingMechanisms();
   if (options.limits.allowed.unconfined) {
     Say("warning: workers are not confined");

@@ -76,6 +76,12 @@ class SetMaker {
     }
   }
 
+  void LeaveOutCopy(int64_t id) {
+    const int64_t results =
+        std::ssize(Load(id, devices_[0])) + std::ssize(Load(id, devices_[1]));
+    if (results > 0) left_out_["the kernel is a copy of another"] += results;
+  }
+
   v1::CreateDatasetResponse Finish() {
     SetFinalState(connection_, job_id_, OkStatus());
     response_.set_cpu_opencl_env(devices_[0].name);
@@ -207,7 +213,16 @@ StatusOr<v1::CreateDatasetResponse> CreateDataset(
       SelectKernels(connection, request.selection(), 0, Sources::kOptional));
   RemoveDataset(connection, request.name());
   SetMaker maker(connection, request, cpu, gpu);
+  v1::KernelSelection with_copies = request.selection();
+  with_copies.clear_unique();
+  ASSIGN_OR_RETURN(const KernelSet all, SelectKernels(connection, with_copies,
+                                                      0, Sources::kOptional));
   for (const int64_t id : kernels.Ids()) maker.AddKernel(id);
+  for (const int64_t id : all.Ids()) {
+    // Two samples need not overlap.
+    if (!with_copies.has_sample() && kernels.After(id - 1) != id)
+      maker.LeaveOutCopy(id);
+  }
   const v1::CreateDatasetResponse response = maker.Finish();
   if (response.rows() > 0) return response;
   std::string reasons;

@@ -160,8 +160,12 @@ StatusOr<v1::LaunchSpec> BorrowLaunch(const v1::LaunchPlan& plan,
     }
     const v1::Argument& lender = plan.arguments(*next).argument();
     if (!TakesSameBytes(lender, borrower)) {
-      return InvalidArgument("it takes '{}' where the reference takes '{}'",
-                             Declaration(borrower), Declaration(lender));
+      return InvalidArgument("it takes '{}' where the reference takes '{}'{}",
+                             Declaration(borrower), Declaration(lender),
+                             borrower.type_name() == lender.type_name() &&
+                                     borrower.kind() == lender.kind()
+                                 ? ", and the two define that type differently"
+                                 : "");
     }
     entry = SpecOfArgument(plan, *next++, borrower, i);
   }

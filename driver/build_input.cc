@@ -72,6 +72,7 @@ v1::Program WithoutOutsideIncludes(v1::Program program) {
         "outside-the-submission:" +
         ReplaceAll(ReplaceAll(include.name, "..", "up"), "/", ":");
     for (std::string* text : texts) {
+      if (text->find('\n') != std::string::npos) *text = WithLinesJoined(*text);
       for (const std::string ends : {"\"\"", "<>", "()"})
         *text = ReplaceAll(*text, ends[0] + include.name + ends[1],
                            ends[0] + harmless + ends[1]);

@@ -59,8 +59,8 @@ StatusOr<Devices> Match(const Devices& devices, const std::string& selector) {
   return matches;
 }
 
-void Select(const Devices& matches, bool on_this_host,
-            std::vector<SelectedDevice>& selected) {
+Status Select(const Devices& matches, bool on_this_host,
+              std::vector<SelectedDevice>& selected) {
   for (const v1::Device& device : matches) {
     const auto twin = std::ranges::find_if(selected, [&](const auto& other) {
       return other.device.name() == device.name();
@@ -68,9 +68,16 @@ void Select(const Devices& matches, bool on_this_host,
     if (twin == selected.end()) {
       selected.push_back({device, on_this_host});
     } else if (on_this_host) {
-      twin->on_this_host = true;
+      if (twin->on_this_host && twin->device.hostname() != device.hostname()) {
+        return InvalidArgument(
+            "{} is asked of both {} and {}; give each host a command of its "
+            "own",
+            device.name(), twin->device.hostname(), device.hostname());
+      }
+      *twin = {device, true};
     }
   }
+  return OkStatus();
 }
 
 }  // namespace
@@ -79,8 +86,9 @@ StatusOr<std::vector<SelectedDevice>> SelectDevices(
     const Devices& devices, const std::vector<std::string>& selectors) {
   std::vector<SelectedDevice> selected;
   if (selectors.empty()) {
-    Select(Where(devices, [](const auto& d) { return d.type() != "Emulator"; }),
-           false, selected);
+    RETURN_IF_ERROR(Select(
+        Where(devices, [](const auto& d) { return d.type() != "Emulator"; }),
+        false, selected));
   }
   if (devices.empty() || (selectors.empty() && selected.empty())) {
     return FailedPrecondition(
@@ -103,7 +111,7 @@ StatusOr<std::vector<SelectedDevice>> SelectDevices(
       return NotFound("no device matches '{}'; {} has:{}", selector,
                       devices.front().hostname(), Listing(devices));
     }
-    Select(matches, names_host, selected);
+    RETURN_IF_ERROR(Select(matches, names_host, selected));
   }
   return selected;
 }

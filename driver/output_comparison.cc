@@ -73,6 +73,16 @@ class BufferComparison {
     }
   }
 
+  void AddTo(Written& written) const {
+    for (const v1::Field& field : FieldsOf(argument_)) {
+      ForEachChange(field, input_, [&](size_t at, int64_t /*lane*/) {
+        ++(std::isfinite(ReadLane(field.scalar_type(), &expected_[at]))
+               ? written.finite
+               : written.not_finite);
+      });
+    }
+  }
+
  private:
   // Visits the lanes in which `other` is not as expected.
   template <typename Visit>
@@ -89,8 +99,8 @@ class BufferComparison {
     }
   }
 
-  // What was not written says nothing of the output's size, and the median
-  // keeps one huge value from excusing all the rest.
+  // What was not written says nothing of the output's size, and the lowest
+  // decile keeps large values from excusing the small.
   double Scale(const v1::Field& field) const {
     std::vector<double> sizes;
     ForEachChange(field, input_, [&](size_t at, int64_t /*lane*/) {
@@ -99,9 +109,9 @@ class BufferComparison {
       if (std::isfinite(size) && size > 0) sizes.push_back(size);
     });
     if (sizes.empty()) return 0;
-    const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-    std::ranges::nth_element(sizes, middle);
-    return *middle;
+    const auto decile = sizes.begin() + (std::ssize(sizes) - 1) / 10;
+    std::ranges::nth_element(sizes, decile);
+    return *decile;
   }
 
   void Note(const v1::Field& field, size_t at, int64_t lane,
@@ -168,6 +178,18 @@ OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
         .AddTo(comparison, tolerance);
   }
   return comparison;
+}
+
+Written CountWritten(const v1::LaunchPlan& plan, const LaunchOutput& output,
+                     const std::vector<int>& positions) {
+  Written written;
+  const std::vector<int> buffers = BufferPositions(plan);
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (std::ranges::count(positions, buffers[i]) > 0)
+      BufferComparison(plan, buffers[i], output.at(i), output.at(i))
+          .AddTo(written);
+  }
+  return written;
 }
 
 std::string DescribeDifference(const Difference& difference,

@@ -48,6 +48,14 @@ OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
                                 const v1::Tolerance& tolerance,
                                 const std::vector<int>& positions = {});
 
+// The lanes that a run changed, in the buffers at `positions`.
+struct Written {
+  int64_t finite = 0;
+  int64_t not_finite = 0;
+};
+Written CountWritten(const v1::LaunchPlan& plan, const LaunchOutput& output,
+                     const std::vector<int>& positions);
+
 // "c[3] is 0, not 1.5; 32 values differ, by at most 2.5".
 std::string DescribeDifference(const Difference& difference,
                                double worst_error);

@@ -39,6 +39,7 @@ class BatchRun {
         if (handled[i] == batch_) continue;
         progress = true;
         RETURN_IF_ERROR(RunShare(devices_[i], handled[i]));
+        claim_.reset();
       }
     }
     return OkStatus();
@@ -48,7 +49,7 @@ class BatchRun {
   // Runs the kernels that are not yet `handled` on this device.
   Status RunShare(const DeviceWork& work, Batch& handled) {
     Turnstile::Pass pass;
-    ProgramsInFlight::Claim claim;
+
     if (job_.id != 0) {
       std::vector<ProgramsInFlight::Key> keys;
       for (const auto& [id, kernels] : batch_)
@@ -56,7 +57,8 @@ class BatchRun {
       if (job_.lane != nullptr) {
         ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
       }
-      ASSIGN_OR_RETURN(claim, job_.resources.in_flight().Take(keys, job_.stop));
+      ASSIGN_OR_RETURN(claim_,
+                       job_.resources.in_flight().Take(keys, job_.stop));
     }
     // By the launch of the kernels' own, as JSON; empty for the request's.
     std::map<std::string, std::pair<v1::LaunchSpec, Batch>> groups;
@@ -147,7 +149,14 @@ class BatchRun {
         resources.fleet() != nullptr
             ? resources.fleet()->Run(
                   work.selected(), share.task, job_.id,
-                  [&](const std::vector<Committed>& rows) { Announce(rows); },
+                  [&](const std::vector<Committed>& rows) {
+                    Announce(rows);
+                    // Jobs for other hosts must not wait for one that is
+                    // absent.
+                    if (work.selected().on_this_host &&
+                        resources.fleet()->Slots(work.selected()) == 0)
+                      claim_.reset();
+                  },
                   job_.stop)
             : RunTaskHere(
                   resources.front_end(), resources.driver(),
@@ -218,6 +227,7 @@ class BatchRun {
   JobState& job_;
   std::span<const DeviceWork> devices_;
   Batch batch_;
+  ProgramsInFlight::Claim claim_;
   PlanCache plans_;
   // One row may settle several launches of a kernel's own.
   std::set<int64_t> sent_;

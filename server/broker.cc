@@ -169,6 +169,7 @@ Status Broker::Declare(const Queue& queue, std::chrono::seconds lease) {
   consumer.AckWait = std::chrono::nanoseconds(lease).count();
   // Giving up is for a worker to do, since it can say why.
   consumer.MaxDeliver = -1;
+  consumer.MaxAckPending = queue.in_order ? 1 : -1;
   code = js_AddConsumer(nullptr, link->jet_stream.value, stream.Name, &consumer,
                         nullptr, &detail);
   return StatusOf(code, detail);

@@ -53,6 +53,9 @@ struct Queue {
   std::string stream;
   std::string name;
 
+  // Whether a message waits until the one before it is acknowledged.
+  bool in_order = false;
+
   std::string Subject() const { return "clharvest." + stream + "." + name; }
 };
 

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "base/parallel_for.h"
 #include "base/pause.h"
 #include "base/text_encoding.h"
 
@@ -23,16 +24,14 @@ std::string_view AuthorizationOf(const grpc::ServerContext& context) {
 Status RunWatched(grpc::ServerContext& context,
                   const std::function<Status(std::stop_source&)>& body) {
   std::stop_source stop;
-  try {
+  return Guarded([&] {
     const std::jthread watch([&](const std::stop_token& done) {
       while (Pause(std::chrono::milliseconds(20), done)) {
         if (context.IsCancelled()) stop.request_stop();
       }
     });
     return body(stop);
-  } catch (const std::exception& error) {
-    return Internal("{}", error.what());
-  }
+  });
 }
 
 }  // namespace
@@ -40,8 +39,7 @@ Status RunWatched(grpc::ServerContext& context,
 grpc::Status CallGate::Handle(
     grpc::ServerContext* context, Access needed,
     const std::function<Status(std::stop_source&)>& body) {
-  Status status =
-      resources_.tokens().Authorize(AuthorizationOf(*context), needed);
+  Status status = Authorize(*context, needed);
   if (status.ok()) {
     const Limits& limits = resources_.limits();
     status = ++calls_ > limits.calls ? OverLimit(limits, &Limits::calls,
@@ -60,6 +58,11 @@ grpc::Status CallGate::Handle(
   // Abseil and gRPC number their codes alike.
   return {static_cast<grpc::StatusCode>(status.code()),
           BoundedLog(MessageOf(status), kMaxStatusBytes)};
+}
+
+Status CallGate::Authorize(const grpc::ServerContext& context,
+                           Access needed) const {
+  return resources_.tokens().Authorize(AuthorizationOf(context), needed);
 }
 
 }  // namespace clharvest

@@ -23,6 +23,9 @@ class CallGate {
   grpc::Status Handle(grpc::ServerContext* context, Access needed,
                       const std::function<Status(std::stop_source&)>& body);
 
+  // Whether the caller has that right.
+  Status Authorize(const grpc::ServerContext& context, Access needed) const;
+
  private:
   const Resources& resources_;
   std::atomic<int64_t> calls_ = 0;

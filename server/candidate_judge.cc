@@ -8,6 +8,7 @@
 #include "base/statistics.h"
 #include "base/strings.h"
 #include "driver/launch_plan.h"
+#include "driver/wider_inputs.h"
 
 namespace clharvest {
 namespace {
@@ -55,10 +56,19 @@ StatusOr<v1::ReferenceRun> CandidateJudge::Prepare(
                                 v1::Outcome_Name(outcome), SizeName(size),
                                 launcher_.device().name(), run.result.detail());
     }
+    if (i == 0) RETURN_IF_ERROR(ChooseOutputs(run.result.plan()));
+    if (i % 2 == 1 && settings.inputs() == v1::INPUTS_AUTO)
+      RETURN_IF_ERROR(Widen(run));
     runs_.push_back(std::move(run));
   }
   const v1::LaunchPlan& plan = runs_.front().result.plan();
-  RETURN_IF_ERROR(ChooseOutputs(plan));
+  if (!request_.candidates().empty() &&
+      CountWritten(plan, runs_.front().output, compared_).finite == 0) {
+    return FailedPrecondition(
+        "at {} the reference writes no finite number to the buffers that are "
+        "compared, so a match would mean nothing",
+        SizeName(size));
+  }
   int64_t bytes = 0;
   for (const int position : compared_)
     bytes += BufferBytes(plan.arguments(position));
@@ -93,6 +103,15 @@ StatusOr<v1::JudgedCandidate> CandidateJudge::Judge(
     verdict.set_seed(plan.seed());
     if (HasOutput(run->result.outcome())) {
       Compare(reference, *run, verdict);
+      if (verdict.verdict() == v1::MATCH && run->result.has_race() &&
+          !reference.result.has_race()) {
+        Fail(v1::NONDETERMINISTIC,
+             "it matched this time, but " + run->result.detail(), verdict);
+      } else if (reference.result.has_race() && !run->result.has_race()) {
+        verdict.set_detail(verdict.detail() +
+                           (verdict.detail().empty() ? "" : "; ") +
+                           "the reference has a data race");
+      }
     } else {
       verdict.set_verdict(v1::FAILED);
       verdict.clear_worst_error();
@@ -111,6 +130,32 @@ StatusOr<v1::JudgedCandidate> CandidateJudge::Judge(
   }
   RETURN_IF_ERROR(Time(candidate, verdict));
   return judged;
+}
+
+Status CandidateJudge::Widen(LaunchRun& run) const {
+  const v1::LaunchPlan& plan = run.result.plan();
+  v1::LaunchSpec own;
+  for (int i = 0; i < plan.arguments_size(); ++i) {
+    if (plan.arguments(i).argument().kind() != v1::Argument::LOCAL) continue;
+    v1::ArgumentSpec& buffer = *own.add_arguments();
+    buffer.set_position(i);
+    buffer.set_elements(plan.arguments(i).elements());
+  }
+  StatusOr<LaunchRun> wide =
+      launcher_.RunOn(WithWiderInputs(plan), reference_, own);
+  if (!wide.ok())
+    return absl::IsInvalidArgument(wide.status()) ? OkStatus() : wide.status();
+  const v1::Result& result = wide->result;
+  if (result.outcome() != run.result.outcome() ||
+      result.has_race() != run.result.has_race() ||
+      result.plan().check().notes_size() > plan.check().notes_size())
+    return OkStatus();
+  const Written written = CountWritten(result.plan(), wide->output, compared_);
+  if (written.finite > 0 &&
+      written.not_finite <=
+          CountWritten(plan, run.output, compared_).not_finite)
+    run = *std::move(wide);
+  return OkStatus();
 }
 
 Status CandidateJudge::ChooseOutputs(const v1::LaunchPlan& plan) {

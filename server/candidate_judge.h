@@ -30,6 +30,9 @@ class CandidateJudge {
   StatusOr<v1::JudgedCandidate> Judge(const CandidateKernel& candidate) const;
 
  private:
+  // Repeats the reference's run on wider inputs, and takes that in its place
+  // unless they are outside the kernel's domain.
+  Status Widen(LaunchRun& run) const;
   Status ChooseOutputs(const v1::LaunchPlan& plan);
   void Compare(const LaunchRun& reference, const LaunchRun& run,
                v1::CandidateVerdict& verdict) const;

@@ -140,10 +140,10 @@ class PairComparer {
     return store_.Read([&](Connection& connection) {
       const MedianEstimate a = TimeEstimate(connection, first);
       const MedianEstimate b = TimeEstimate(connection, second);
+      if (!a.low || !b.low) return OkStatus();
       const auto below = [&](const MedianEstimate& low,
                              const MedianEstimate& high) {
-        return low.high && high.low && *low.high < *high.low &&
-               low.median * margin < high.median;
+        return *low.high < *high.low && low.median * margin < high.median;
       };
       row.set_speed(below(b, a)   ? v1::Comparison::FASTER
                     : below(a, b) ? v1::Comparison::SLOWER

@@ -23,9 +23,6 @@ constexpr int64_t kLargestBatch = 24;
 constexpr int64_t kMostExpressKernels = 8;
 constexpr std::chrono::milliseconds kPollInterval(100);
 
-// A device's machines can be kept busy up to this many slots.
-constexpr int64_t kMostTasksInFlight = 256;
-
 // How far some devices have come through the job's kernels. Guarded by the
 // job's mutex.
 struct Cursor {
@@ -82,23 +79,19 @@ class DriveJob {
     job_.send = [&](v1::JobEvent event) {
       if (events != nullptr) events->Push(std::move(event));
     };
-    Status status;
     {
       const std::jthread watch(
           [&](const std::stop_token& done) { Watch(done); });
-      // In a fleet each device has its own pace, and a thread for each task
-      // that it may have in flight.
-      const auto each = static_cast<size_t>(
-          fleet() == nullptr
-              ? setup_.settings.workers()
-              : std::clamp<int64_t>(to_visit_.size(), 1, kMostTasksInFlight));
-      const size_t threads = each * cursors_.size();
-      status = ParallelFor(threads, static_cast<int>(threads), [&](size_t i) {
-        const Status worked = Work(cursors_[i % cursors_.size()], events);
-        if (!worked.ok()) failed_ = true;
-        return worked;
-      });
+      // In a fleet each device has its own pace.
+      const size_t threads =
+          fleet() == nullptr ? static_cast<size_t>(setup_.settings.workers())
+                             : cursors_.size();
+      ParallelFor(threads, static_cast<int>(threads), [&](size_t i) {
+        TakeStep([&] { return Work(cursors_[i % cursors_.size()], events); });
+        return OkStatus();
+      }).IgnoreError();
     }
+    Status status = failure_;
     for (const auto& [name, failure] : job_.device_failures)
       status.Update(failure);
     if (job_.id != 0) {
@@ -157,7 +150,17 @@ class DriveJob {
 
   Fleet* fleet() const { return job_.resources.fleet(); }
 
+  // The first step that fails ends the job.
+  void TakeStep(const std::function<Status()>& step) {
+    const Status status = Guarded(step);
+    const std::scoped_lock lock(job_.mutex);
+    failure_.Update(status);
+    failed_ = !failure_.ok();
+  }
+
   Status Work(Cursor& cursor, EventQueue* events) {
+    // Each waits for one task of the fleet.
+    Background waiters;
     while (!failed_) {
       if (events != nullptr) events->WaitForRoom(job_.stop);
       Fleet::Place place;
@@ -176,7 +179,16 @@ class DriveJob {
       if (job_.resources.shutting_down())
         return Cancelled("the server is stopping");
       ASSIGN_OR_RETURN(Batch batch, NextBatch(cursor));
-      RETURN_IF_ERROR(RunBatch(job_, cursor.devices, std::move(batch)));
+      if (fleet() == nullptr || job_.id == 0) {
+        RETURN_IF_ERROR(RunBatch(job_, cursor.devices, std::move(batch)));
+        continue;
+      }
+      waiters.Start([this, &cursor, batch,
+                     held = std::make_shared<Fleet::Place>(std::move(place))](
+                        const std::stop_token& /*unused*/) {
+        TakeStep([&] { return RunBatch(job_, cursor.devices, batch); });
+        held->reset();
+      });
     }
     return OkStatus();
   }
@@ -255,6 +267,7 @@ class DriveJob {
   std::shared_ptr<Claimant> owner_;
   std::stop_source stop_;
   JobState job_;
+  Status failure_;  // Guarded by the job's mutex.
   std::atomic<bool> failed_ = false;
   bool express_ = false;
   KernelSet to_visit_;

@@ -99,8 +99,8 @@ v1::ListFeatureSpacesResponse ListFeatureSpaces() {
 }
 
 Status QueryFeatures(Resources& resources, Store& store,
-                     v1::QueryRequest request, const RowSink& sink,
-                     const std::stop_token& stop) {
+                     v1::QueryRequest request, const Status& may_write,
+                     const RowSink& sink, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Extractor extractor, FindExtractor(request.table()));
   request.set_table(extractor.space.name());
   return store.ReadApart([&](Connection& connection) -> Status {
@@ -113,6 +113,8 @@ Status QueryFeatures(Resources& resources, Store& store,
         {[](const v1::RowBatch&) { return OkStatus(); }, sink.cancelled}));
     ASSIGN_OR_RETURN(const std::vector<int64_t> missing,
                      MissingVectors(connection, extractor.space, request));
+    if (!missing.empty() && !may_write.ok())
+      return Annotate(may_write, "these features have yet to be computed");
     for (size_t done = 0; done < missing.size(); done += kVectorsPerCommit) {
       RETURN_IF_ERROR(ComputeVectors(
           resources, store, extractor,

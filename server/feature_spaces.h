@@ -11,9 +11,10 @@ namespace clharvest {
 
 v1::ListFeatureSpacesResponse ListFeatureSpaces();
 
-// Computes and stores the vectors that the request needs, then answers it.
+// Computes and stores the vectors that the request needs, then answers it. If
+// any are needed, `may_write` must be OK.
 Status QueryFeatures(Resources& resources, Store& store,
-                     v1::QueryRequest request, const RowSink& sink,
-                     const std::stop_token& stop);
+                     v1::QueryRequest request, const Status& may_write,
+                     const RowSink& sink, const std::stop_token& stop);
 
 }  // namespace clharvest

@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kRetryPause(500);
 
+constexpr int kMostRounds = 5;
+
 std::string NewTaskId() {
   std::random_device source;
   return fmt::format("{:08x}{:08x}{:08x}", source(), source(), source());
@@ -49,6 +51,7 @@ StatusOr<std::unique_ptr<Fleet>> Fleet::Start(const BrokerOptions& options,
 Fleet::Fleet(const BrokerOptions& options, const Limits& limits, Store& store)
     : broker_(options),
       lease_(std::clamp<int64_t>(limits.lease_seconds, 1, 86400)),
+      allowed_build_options_(limits.allowed.build_options),
       store_(store),
       roster_(store) {}
 
@@ -89,6 +92,8 @@ StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
                                 const std::stop_token& stop) {
   worker::FleetTask message = ToMessage(task);
   message.set_lease_seconds(lease_.count());
+  message.mutable_allowed_build_options()->Add(allowed_build_options_.begin(),
+                                               allowed_build_options_.end());
   worker::TaskStamp& stamp = *message.mutable_stamp();
   stamp.set_task_id(NewTaskId());
   stamp.set_job_id(job_id);
@@ -101,6 +106,14 @@ StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
   lock.unlock();
   StatusOr<TaskReport> report =
       Await(TaskQueue(device), message.SerializeAsString(), inbox, sink, stop);
+  // One broken machine must not end the job for those that work.
+  for (int round = 1;
+       round < kMostRounds && absl::IsUnavailable(report.status()) &&
+       roster_.Slots(device, true) > 0;
+       ++round) {
+    report = Await(TaskQueue(device), message.SerializeAsString(), inbox, sink,
+                   stop);
+  }
   lock.lock();
   inboxes_.erase(stamp.task_id());
   lock.unlock();
@@ -134,6 +147,7 @@ StatusOr<TaskReport> Fleet::Await(const Queue& queue, const std::string& data,
   // In the stream, which counts from 1.
   uint64_t number = 0;
   bool missed = false;
+  auto looked = std::chrono::steady_clock::now();
   while (!stop.stop_requested()) {
     if (number == 0) {
       const StatusOr<uint64_t> published = Publish(queue, data);
@@ -142,19 +156,20 @@ StatusOr<TaskReport> Fleet::Await(const Queue& queue, const std::string& data,
       if (published.ok()) number = *published;
     }
     std::unique_lock lock(mutex_);
-    const bool came = inbox.filled.wait_for(
-        lock, stop,
-        number != 0 ? std::chrono::milliseconds(lease_) : kRetryPause,
-        [&] { return inbox.end || !inbox.rows.empty(); });
+    inbox.filled.wait_for(lock, stop, kRetryPause,
+                          [&] { return inbox.end || !inbox.rows.empty(); });
     const std::vector<Committed> rows = std::exchange(inbox.rows, {});
-    const std::optional<StatusOr<TaskReport>> end = inbox.end;
+    const std::optional<StatusOr<TaskReport>> end =
+        std::exchange(inbox.end, {});
     lock.unlock();
     sink(rows);
     if (end) return *end;
+    if (std::chrono::steady_clock::now() - looked < lease_) continue;
+    looked = std::chrono::steady_clock::now();
     // A broker can lose its files. One look is not enough, since the task's end
     // may be on its way.
     const bool gone =
-        !came && number != 0 && !broker_.Holds(queue, number).value_or(true);
+        number != 0 && !broker_.Holds(queue, number).value_or(true);
     if (gone && missed) number = 0;
     missed = gone && !missed;
   }
@@ -227,10 +242,15 @@ Status Fleet::Collect(const std::stop_token& stop) {
     std::vector<Committed> rows;
     const Status committed = Commit(answer, rows);
     // Unless it is itself at fault, it is kept until the database can take it.
-    if (committed.ok() || absl::IsDataLoss(committed) ||
-        absl::IsInternal(committed))
-      delivery->Acknowledge();
+    const bool settled = committed.ok() || absl::IsDataLoss(committed) ||
+                         absl::IsInternal(committed);
+    if (settled) delivery->Acknowledge();
     lock.lock();
+    for (auto entry = inboxes_.begin(); !settled && entry != inboxes_.end();
+         ++entry) {
+      // Their answers are behind this one.
+      entry->second.end = absl::AbortedError(committed.message());
+    }
     if (const auto inbox = inboxes_.find(answer.stamp().task_id());
         inbox != inboxes_.end()) {
       std::ranges::move(rows, std::back_inserter(inbox->second.rows));

@@ -44,7 +44,8 @@ class Fleet {
               const std::function<bool()>& give_up);
 
   // Has some machine do the task, for however long that takes. `sink` is called
-  // on this thread. UNAVAILABLE means that the machines have given the task up.
+  // on this thread every second or sooner, perhaps with no rows. UNAVAILABLE
+  // means that the machines have given the task up.
   StatusOr<TaskReport> Run(const SelectedDevice& device, const Task& task,
                            int64_t job_id, const RowSink& sink,
                            const std::stop_token& stop);
@@ -78,6 +79,7 @@ class Fleet {
 
   Broker broker_;
   std::chrono::seconds lease_;
+  std::vector<std::string> allowed_build_options_;
   Store& store_;
   FleetRoster roster_;
   std::mutex prepare_mutex_;

@@ -16,8 +16,10 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds kPresenceInterval(1000);
 constexpr milliseconds kMemberRetryPause(500);
-// So that a healthy machine gets the task next.
-constexpr milliseconds kPauseAfterFailure(2000);
+// A device that fails rests for twice this, and twice as long after each
+// further failure, so that healthy machines get the tasks.
+constexpr milliseconds kPauseAfterFailure(1000);
+constexpr int kMostDoublings = 5;
 // Then a task that fails is given up, and its job is told why.
 constexpr uint64_t kMostFailures = 3;
 // A task that takes down every machine that gets it is given up unseen.
@@ -76,6 +78,28 @@ class FleetMember {
   }
 
  private:
+  struct Health {
+    std::string problem;
+    int failures = 0;
+    std::chrono::steady_clock::time_point rests_until;
+  };
+
+  void NoteHealth(const Target& target, const Status& status) {
+    const std::scoped_lock lock(mutex_);
+    Health& health = health_[target.device.name()];
+    const int failures = std::min(health.failures + 1, kMostDoublings);
+    health = status.ok() ? Health()
+                         : Health{MessageOf(status), failures,
+                                  std::chrono::steady_clock::now() +
+                                      kPauseAfterFailure * (1 << failures)};
+  }
+
+  bool IsResting(const Target& target) {
+    const std::scoped_lock lock(mutex_);
+    return std::chrono::steady_clock::now() <
+           health_[target.device.name()].rests_until;
+  }
+
   void Log(const std::string& line) {
     const std::scoped_lock lock(mutex_);
     options_.log(line);
@@ -88,7 +112,7 @@ class FleetMember {
       const std::scoped_lock lock(mutex_);
       for (const Target& target : targets_) {
         v1::Device& device = *presence.add_devices() = target.device;
-        device.set_problem(problems_[device.name()]);
+        device.set_problem(health_[device.name()].problem);
       }
     }
     return stop.stop_requested()
@@ -102,13 +126,17 @@ class FleetMember {
               const std::stop_token& stop, const std::stop_token& abandon) {
     ASSIGN_OR_RETURN(Subscription subscription, broker_.Bind(queue));
     while (!stop.stop_requested()) {
+      if (IsResting(target)) {
+        Pause(kMemberRetryPause, stop);
+        continue;
+      }
       // A machine that is busy leaves the next task to others.
       RETURN_IF_ERROR(slots_.Enter(stop).status());
       ASSIGN_OR_RETURN(const std::optional<Delivery> delivery,
                        subscription.Next());
       if (!delivery || Handle(*delivery, target, abandon)) continue;
-      delivery->GiveBack({});
-      Pause(kPauseAfterFailure, stop);
+      // By then the other fetches of this machine have ended.
+      delivery->GiveBack(kPauseAfterFailure);
     }
     return OkStatus();
   }
@@ -132,10 +160,7 @@ class FleetMember {
                           kMostDeliveries)
             : Do(message, target, abandon);
     if (absl::IsCancelled(report.status())) return false;
-    {
-      const std::scoped_lock lock(mutex_);
-      problems_[target.device.name()] = MessageOf(report.status());
-    }
+    NoteHealth(target, report.status());
     worker::FleetAnswer answer;
     worker::FleetAnswer::End& end = *answer.mutable_end();
     if (report.ok()) {
@@ -201,7 +226,7 @@ class FleetMember {
   Turnstile slots_;
   std::vector<Target> targets_;
   std::mutex mutex_;  // Guards the log, and the member below.
-  std::map<std::string, std::string> problems_;
+  std::map<std::string, Health> health_;
 };
 
 }  // namespace

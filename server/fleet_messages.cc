@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/build_options.h"
 #include "base/digest.h"
 #include "base/launch_data.h"
 #include "base/launch_size.h"
@@ -23,7 +24,8 @@ Queue TaskQueue(const SelectedDevice& selected) {
               .FinishShort()};
 }
 
-Queue AnswerQueue() { return {"results", "server"}; }
+// A task's end must not overtake findings that are delivered again.
+Queue AnswerQueue() { return {"results", "server", true}; }
 
 worker::FleetTask ToMessage(const Task& task) {
   worker::FleetTask message;
@@ -60,6 +62,13 @@ StatusOr<Task> FromMessage(const worker::FleetTask& message,
     ProgramTask& program = task.programs.emplace_back();
     ASSIGN_OR_RETURN(program.program,
                      CanonicalProgram(entry.program(), limits));
+    // Otherwise this machine's set-up would be stored as the kernel's outcome.
+    const std::string& options = program.program.build_options();
+    if (CheckBuildOptions(options, {message.allowed_build_options().begin(),
+                                    message.allowed_build_options().end()})
+            .ok()) {
+      RETURN_IF_ERROR(CheckBuildOptions(options, limits.allowed.build_options));
+    }
     for (const worker::FleetTask::Kernel& part : entry.kernels()) {
       KernelTask& kernel = program.kernels.emplace_back(KernelTask{
           .id = part.id(),

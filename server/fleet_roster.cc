@@ -59,12 +59,13 @@ StatusOr<std::vector<v1::Device>> FleetRoster::Devices() {
   return devices;
 }
 
-int64_t FleetRoster::Slots(const SelectedDevice& selected) {
+int64_t FleetRoster::Slots(const SelectedDevice& selected, bool only_healthy) {
   const std::scoped_lock lock(mutex_);
   int64_t slots = 0;
   for (auto entry = contacts_.lower_bound({selected.device.name(), ""});
        entry != contacts_.end() && entry->first.first == selected.device.name();
        ++entry) {
+    if (only_healthy && !entry->second.device.problem().empty()) continue;
     if (entry->second.IsFresh() &&
         (!selected.on_this_host ||
          entry->first.second == selected.device.hostname()))

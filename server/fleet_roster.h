@@ -22,7 +22,7 @@ class FleetRoster {
   StatusOr<std::vector<v1::Device>> Devices();
 
   // How many tasks the machines that are there and have it can work on at once.
-  int64_t Slots(const SelectedDevice& selected);
+  int64_t Slots(const SelectedDevice& selected, bool only_healthy = false);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -324,9 +324,10 @@ class Handlers final : public v1::Clharvest::Service {
     return gate_.Handle(
         context, Access::kRead, [&](std::stop_source& stop) -> Status {
           ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-          return clharvest::QueryFeatures(resources_, *store, *request,
-                                          SinkFor(*writer, stop),
-                                          stop.get_token());
+          return clharvest::QueryFeatures(
+              resources_, *store, *request,
+              gate_.Authorize(*context, Access::kWrite), SinkFor(*writer, stop),
+              stop.get_token());
         });
   }
 

@@ -1,13 +1,14 @@
 """The Python client, as pip installs it."""
 import os
 import pathlib
-import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
 
 import numpy
+
+from support.python_client import install_client
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 DOUBLE = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
@@ -19,14 +20,7 @@ SAXPY = """kernel void saxpy(global const float* x, global float* y, float a) {
 def setUpModule():
     global clharvest, folder
     folder = pathlib.Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
-    # pip builds in the folder that it is given.
-    for name in ("python", "proto"):
-        shutil.copytree(ROOT / name, folder / name)
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps",
-         "--no-build-isolation", "--target", folder / "site", folder / "python"],
-        check=True)
-    sys.path.insert(0, str(folder / "site"))
+    sys.path.insert(0, str(install_client(folder)))
     os.environ["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/pocl.icd"
     os.environ["CLHARVEST_LOCK_FILE"] = str(folder / "lock")
     import clharvest

@@ -79,8 +79,8 @@ function drawOutcomes(results) {
     data: counts.map((count) => count.get(outcome)?.length ?? 0)}));
   byId('outcomes-note').textContent = all.length === 0 ? 'There are no results.'
       : all.length > MOST_BARS ? `The largest ${MOST_BARS} of ${all.length}.` : '';
-  byId('outcomes').parentNode.style.height = `${Math.max(280, 110 + 22 * bars.length)}px`;
-  draw('outcomes', 'bar', {labels: bars.map(([label]) => label), datasets},
+  byId('outcomes').parentNode.style.height = `${Math.max(280, 110 + 34 * bars.length)}px`;
+  draw('outcomes', 'bar', {labels: bars.map(([label]) => label.split(' · ')), datasets},
        {indexAxis: 'y', scales: {x: axis('results', {stacked: true, ticks: {precision: 0}}),
                                  y: {stacked: true, ticks: {autoSkip: false}}}});
 }

@@ -123,6 +123,10 @@ void MacroGuesses::Read(const std::string& text) {
                std::ranges::count(switches_, "-D" + word) == 0) {
       switches_.push_back("-D" + word);
     }
+    const std::string name = words_[words_.size() - 2];
+    if (directive.ends_with("if") && words_.back() == "==" &&
+        std::ranges::count(switches_, "-D" + name) > 0 && ParseInteger(word))
+      switches_.push_back("-D" + name + "=" + word);
     words_.push_back(word);
   }
 }
@@ -136,8 +140,8 @@ MacroGuesses::Use MacroGuesses::UseAt(size_t place) const {
   if (StartsType(after) || (before == "*" && IsIdentifier(after)))
     return kQualifier;
   if (IsIdentifier(after)) {
-    // In "A B c" the first is no type.
-    return IsQualifierWord(after) ||
+    // In "A B c" and "A B* c" the first is no type.
+    return IsQualifierWord(after) || next == "*" ||
                    (IsIdentifier(next) && !IsQualifierWord(next))
                ? kQualifier
                : kType;
@@ -150,8 +154,10 @@ MacroGuesses::Use MacroGuesses::UseAt(size_t place) const {
         (IsIdentifier(next) || next == "(" ||
          std::isdigit(static_cast<unsigned char>(next[0])) != 0)));
   const bool pointer =
-      after == "*" && (IsQualifierWord(before) || next == ")" ||
-                       before == ";" || before == "{");
+      after == "*" &&
+      ((IsIdentifier(before) && before != "return" && before != "case" &&
+        before != "else" && words_[place - 2] != "define") ||
+       next == ")" || before == ";" || before == "{");
   return cast || pointer ? kType : kConstant;
 }
 

@@ -148,7 +148,8 @@ class MacroSearch {
 
   std::string Run() {
     while (!parse_.errors.empty()) {
-      if (parses_ > kMostParses || !(DefineOneMore() || Reconsider()))
+      if (parses_ > kMostParses ||
+          !(DefineOneMore() || Reconsider(true) || Reconsider(false)))
         return "";
     }
     return JoinBuildOptions(defines_);
@@ -210,14 +211,16 @@ class MacroSearch {
     return false;
   }
 
-  // A later use may show that an earlier guess was wrong.
-  bool Reconsider() {
+  // A later use may show that an earlier guess was wrong. Unmaking a kernel
+  // also ends its errors, so that is the last resort.
+  bool Reconsider(bool needs_kernel) {
     const size_t cost = parse_.Cost();
     for (size_t place = 0; place < defines_.size(); ++place) {
       for (const Defines& options : guesses_.For(NameIn(defines_[place]))) {
         if (std::ranges::count(options, defines_[place]) > 0 &&
-            TakeBest(options, place,
-                     [&](const Parse& parse) { return parse.Cost() < cost; })) {
+            TakeBest(options, place, [&](const Parse& parse) {
+              return parse.Cost() < cost && (parse.has_kernel || !needs_kernel);
+            })) {
           return true;
         }
       }

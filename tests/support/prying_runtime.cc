@@ -56,6 +56,8 @@ bool HasOtherDescriptors() {
   note("write the database", Opens(folder + "/clharvest.db", O_WRONLY));
   note("make a file", Opens(folder + "/new.txt", O_WRONLY | O_CREAT));
   note("truncate a file", truncate((folder + "/spare.txt").c_str(), 0) == 0);
+  note("truncate by opening",
+       Opens(folder + "/spare.txt", O_ACCMODE | O_TRUNC));
   note("change a mode", chmod((folder + "/spare.txt").c_str(), 0600) == 0);
   note("delete a file", unlink((folder + "/spare.txt").c_str()) == 0);
   note("write its own folder", Opens("own.txt", O_WRONLY | O_CREAT));

@@ -86,6 +86,55 @@ TEST_F(Check, AnswersThatFitOnlyTheFirstSeedAreCaught) {
   EXPECT_EQ(Verdicts("verdict, seed, seeds_matched").back(), "MISMATCH,1,1");
 }
 
+TEST_F(Check, LaterSeedsHaveBothSignsAndDistinctScalars) {
+  const auto verdict = [&](const std::string& type, const std::string& right,
+                           const std::string& other) {
+    for (const auto& [file, value] :
+         {std::pair{"reference.cl", right}, {"other.cl", other}}) {
+      here.Write(
+          file,
+          fmt::format("kernel void A(global {0}* a, global {0}* b, float s, "
+                      "float t) {{ int i = get_global_id(0); b[i] = {1}; }}",
+                      type, value));
+    }
+    Judge({"other.cl", "--seeds", "2"});
+    return Verdicts("verdict, seeds_matched").back();
+  };
+  EXPECT_EQ(verdict("float", "fmax(a[i], 0)", "a[i]"), "MISMATCH,1");
+  EXPECT_EQ(verdict("float", "s * a[i] + t", "t * a[i] + s"), "MISMATCH,1");
+  EXPECT_EQ(verdict("int", "a[i] / 2", "a[i] >> 1"), "MISMATCH,1");
+  // Negative numbers are outside this reference's domain.
+  EXPECT_EQ(verdict("float", "sqrt(a[i])", "sqrt(fabs(a[i]))"), "MATCH,2");
+}
+
+TEST_F(Check, RaceThatHappensToGiveTheRightAnswerIsNoMatch) {
+  const std::string body =
+      "local float s[16]; s[i % 16] = a[i]; BARRIER; b[i] = s[0];";
+  WriteKernel("reference.cl",
+              ReplaceAll(body, "BARRIER", "barrier(CLK_LOCAL_MEM_FENCE)"));
+  WriteKernel("racy.cl", ReplaceAll(body, "BARRIER", ""));
+  Judge({"racy.cl", "--device", "oclgrind"});
+  EXPECT_THAT(Verdicts("verdict, outcome, has_race"),
+              ElementsAre("FAILED,NONDETERMINISTIC,1"));
+}
+
+TEST_F(Check, NothingToCompareIsRefused) {
+  WriteKernel("reference.cl", "b[i] = a[i];");
+  EXPECT_THAT(Judge({"reference.cl", "--outputs", "a", "--seeds", "1"}).err,
+              HasSubstr("writes no finite number"));
+  WriteKernel("reference.cl", "b[i] = a[i] * NAN;");
+  EXPECT_THAT(Judge({"reference.cl", "--seeds", "1"}).err,
+              HasSubstr("writes no finite number"));
+  EXPECT_THAT(Verdicts("id"), IsEmpty());
+}
+
+TEST_F(Check, LargeOutputsDoNotExcuseSmallOnes) {
+  WriteKernel("reference.cl", "b[i] = i < 40 ? 1e6f * a[i] : a[i];");
+  WriteKernel("zeros.cl", "b[i] = i < 40 ? 1e6f * a[i] : 0;");
+  Judge({"zeros.cl", "--seeds", "1"});
+  EXPECT_THAT(Verdicts("verdict, element"), ElementsAre("MISMATCH,40"));
+}
+
 TEST_F(Check, OutputsNarrowWhatIsCompared) {
   WriteKernel("reference.cl", "b[i] = 2 * a[i];");
   WriteKernel("scratches.cl", "b[i] = 2 * a[i]; a[i] = 0;");

@@ -52,8 +52,8 @@ TEST(Confinement, WorkerReachesOnlyItsOwnFolder) {
       Pry("--unconfined"),
       ElementsAre("read a variable", "read a file", "list a folder",
                   "read the database", "write the database", "make a file",
-                  "truncate a file", "change a mode", "delete a file",
-                  "write its own folder", "signal its parent",
+                  "truncate a file", "truncate by opening", "change a mode",
+                  "delete a file", "write its own folder", "signal its parent",
                   "read its parent", "connect by TCP", "connect locally"));
 }
 
@@ -88,6 +88,17 @@ TEST(Confinement, EveryKindOfWorkerIsConfined) {
         ReadFile(process + "environ"),
         AllOf(HasSubstr("TMPDIR="), Not(HasSubstr("no-worker-may-see"))));
   }
+}
+
+TEST(Confinement, ServerWarnsOfADatabaseThatWorkersCanRead) {
+  Workspace here;
+  const Arguments serve = {
+      "serve", "--listen", "127.0.0.1:0",  "--until-stdin-closes",
+      "--db",  "a.db",     "--allow-read", "."};
+  EXPECT_THAT(here.Run(serve).err,
+              HasSubstr("a.db lies where kernels can read it"));
+  EXPECT_THAT(here.Run({serve.begin(), serve.end() - 2}).err,
+              Not(HasSubstr("warning")));
 }
 
 TEST(Confinement, MissingMechanismIsSaidAndBarsOtherMachines) {
@@ -128,7 +139,12 @@ TEST(Confinement, IncludeFromOutsideFailsAndShowsNothing) {
     for (const std::string& start :
          {"#include \"" + path + "\"", "#include <" + path + ">",
           "#define H \"" + path + "\"\n#include H",
-          "#/**/incl\\\nude \"" + path + "\""}) {
+          "#/**/incl\\\nude \"" + path + "\"", "#include_next \"" + path + "\"",
+          "#import <" + path + ">", "%:include \"" + path + "\"",
+          "?"
+          "?=include \"" +
+              path + "\"",
+          "#include \"" + ReplaceAll(path, "hid", "h\\\nid") + "\""}) {
       here.Run({"add", "-"}, start + "\n" + kDoubleSource);
       ++count;
     }

@@ -170,13 +170,43 @@ TEST_F(Fleet, WorkForAnAbsentDeviceWaitsAndOtherDevicesGoOn) {
     return here.Run({"jobs", "--format", "csv"}).out.find("waits for CPU|") !=
            std::string::npos;
   }));
+  // A job on the same kernels for that device elsewhere is not held up.
+  here.Run(
+      {"drive", "--device", "pocl", "--device", "pocl@birch", "--size", "16"});
+  EXPECT_THAT(
+      here.Try({"drive", "--device", "pocl@ash", "--device", "pocl@birch"}).err,
+      HasSubstr("asked of both ash and birch"));
   StartWorker("ash");
   here.Run({"jobs", "follow", "2"});
-  EXPECT_THAT(here.Sql("SELECT hostname, count(*) FROM results GROUP BY 1"),
-              ElementsAre("ash,2", "cedar,2"));
+  EXPECT_THAT(
+      here.Sql("SELECT hostname, gsize, count(*) FROM results GROUP BY 1, 2"),
+      ElementsAre("ash,8,2", "birch,16,2", "cedar,8,2"));
   workers.erase("cedar");
   here.Run({"remove", "--fleet-host", "cedar"});
   EXPECT_EQ(DeviceOf("cedar"), "");
+}
+
+TEST_F(Fleet, MachineThatCannotDoATaskBlamesNoKernelAndStopsNoOther) {
+  StartBroker();
+  link_flags = {"--allow-build-option=-Wno-*"};
+  StartServer();
+  WriteKernels(4);
+  here.Run({"add", "k", "--build-options=-Wno-unused"});
+  const Arguments allowing = std::exchange(link_flags, {});
+  StartWorker("ash", "oclgrind");
+  const Arguments drive = {"drive", "--device", "oclgrind", "--size",
+                           "8",     "--runs",   "1"};
+  EXPECT_THAT(here.Try(drive).err, AllOf(HasSubstr("stays pending: ash: "),
+                                         HasSubstr("-Wno-unused")));
+  EXPECT_THAT(here.Sql("SELECT id FROM attempts"), IsEmpty());
+  StartWorker("ash", "oclgrind");
+  link_flags = allowing;
+  StartWorker("birch", "oclgrind");
+  here.Run(drive);
+  EXPECT_THAT(
+      here.Sql(
+          "SELECT hostname, count(output_digest) FROM attempts GROUP BY 1"),
+      ElementsAre("birch,4"));
 }
 
 TEST_F(Fleet, BrokerThatLosesItsFilesLosesNoWork) {

@@ -37,6 +37,7 @@ TEST_F(Service, TokensDecideWhoReadsAndWhoWrites) {
   here.Serve({"--tokens", here.Path("tokens"), "--log-rpc"});
   here.SetVariable("CLHARVEST_TOKEN", kWriteToken);
   here.Run({"run", "a.cl"});
+  here.Run({"features", "InstCount"});
   const std::vector<Arguments> reads = {{"devices"},
                                         {"query", "results"},
                                         {"sql", "SELECT 1"},
@@ -53,6 +54,7 @@ TEST_F(Service, TokensDecideWhoReadsAndWhoWrites) {
       {"drive", "--again"},
       {"import", CLHARVEST_SOURCE_DIR "/data/logs"},
       {"alias", "a", "b"},
+      {"features", "Autophase"},
       {"remove", "--origin", "local"},
       {"jobs", "cancel", "2"},
       {"check", "--reference", "a.cl", "a.cl"},

@@ -1,0 +1,139 @@
+"""What releases have promised: their databases, their API and their flags."""
+import collections
+import contextlib
+import json
+import pathlib
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+from support.flags import PROGRAM, flags_by_command
+
+ROOT = pathlib.Path(__file__).resolve().parent.parent
+RELEASED = ROOT / "tests/released"
+SCHEMA = "SELECT name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%'"
+
+
+def views_of(path):
+    """Each view's columns and rows."""
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        names = database.execute("SELECT name FROM sqlite_schema WHERE type = 'view'")
+        views = {}
+        for name, in names.fetchall():
+            rows = database.execute(f"SELECT * FROM {name}")
+            views[name] = [column[0] for column in rows.description], rows.fetchall()
+        return views
+
+
+class Databases(unittest.TestCase):
+
+    def setUp(self):
+        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def restored(self):
+        versions = range(1, len(list(ROOT.glob("db/schema/*.sql"))) + 1)
+        self.assertIn(1, versions)
+        for version in versions:
+            path = self.folder / f"{version}.db"
+            with contextlib.closing(sqlite3.connect(path)) as database:
+                database.executescript(
+                    (RELEASED / f"database-{version}.sql").read_text())
+            yield version, path
+
+    def clharvest(self, path, *arguments):
+        return subprocess.check_output([PROGRAM, "--db", path, *arguments], text=True)
+
+    def test_each_opens_whole(self):
+        for _, path in self.restored():
+            before = views_of(path)
+            for name, (columns, rows) in before.items():
+                self.assertTrue(rows, f"the sample has no {name}")
+                printed = self.clharvest(
+                    path, "sql", f"SELECT * FROM {name}", "--format", "jsonl")
+                now = [json.loads(line) for line in printed.splitlines()]
+                self.assertEqual(list(now[0])[:len(columns)], columns)
+                self.assertEqual(len(now), len(rows), name)
+            for name, (_, rows) in views_of(path).items():
+                if name in before:
+                    width = len(before[name][0])
+                    self.assertEqual(collections.Counter(row[:width] for row in rows),
+                                     collections.Counter(before[name][1]), name)
+
+    def test_stored_work_is_still_known(self):
+        for version, path in self.restored():
+            before = views_of(path)
+            self.clharvest(path, "add", RELEASED / "scale.cl", "--origin", "released")
+            # It has a bad line, so that the sample has a problem.
+            with self.assertRaisesRegex(subprocess.CalledProcessError, "status 3"):
+                self.clharvest(path, "import", RELEASED / "app.log")
+            after = views_of(path)
+            for name in ("static_features", "samples", "imports"):
+                self.assertEqual(len(after[name][1]), len(before[name][1]), name)
+            self.assertIn("PASS", self.clharvest(path, "show", "1"))
+            self.clharvest(path, "repro", "1", "-o", self.folder / f"repro{version}")
+            merged = self.folder / f"merged{version}.db"
+            self.clharvest(merged, "import", path)
+            for name in ("attempts", "samples", "verdicts", "cpu_gpu_mapping_set"):
+                self.assertEqual(len(views_of(merged)[name][1]), len(before[name][1]))
+
+    def test_released_scripts_have_not_changed(self):
+        with contextlib.closing(sqlite3.connect(":memory:")) as new:
+            for version, path in self.restored():
+                new.executescript((ROOT / f"db/schema/{version}.sql").read_text())
+                with contextlib.closing(sqlite3.connect(path)) as old:
+                    self.assertEqual(dict(new.execute(SCHEMA)),
+                                     dict(old.execute(SCHEMA)))
+
+
+def facts_of(descriptors):
+    """All that a client's code or its bytes can depend on."""
+    def of_scope(prefix, messages, enums):
+        for enum in enums:
+            for value in enum.value:
+                yield f"{prefix}.{enum.name}", value.name, value.number
+        for message in messages:
+            name = f"{prefix}.{message.name}"
+            yield name,
+            for field in message.field:
+                oneof = (field.HasField("oneof_index")
+                         and message.oneof_decl[field.oneof_index].name)
+                yield (name, field.name, field.number, field.label, field.type,
+                       field.type_name, field.json_name, oneof)
+            yield from of_scope(name, message.nested_type, message.enum_type)
+
+    facts = set()
+    for file in FileDescriptorSet.FromString(descriptors).file:
+        # Generated code is imported by its file's name.
+        prefix = f"{file.name}:{file.package}"
+        facts.update(of_scope(prefix, file.message_type, file.enum_type))
+        facts.update(
+            (prefix, service.name, call.name, call.input_type, call.output_type,
+             call.client_streaming, call.server_streaming)
+            for service in file.service for call in service.method)
+    return facts
+
+
+class Interfaces(unittest.TestCase):
+
+    def test_api_has_only_grown(self):
+        now = subprocess.check_output(
+            ["protoc", "-I", ROOT / "proto", "-o", "/dev/stdout",
+             *ROOT.glob("proto/clharvest/v1/*.proto")])
+        released = facts_of((RELEASED / "api-1.binpb").read_bytes())
+        self.assertGreater(len(released), 400)
+        self.assertEqual(released - facts_of(now), set())
+
+    def test_commands_and_flags_have_only_grown(self):
+        now = flags_by_command()
+        lines = (RELEASED / "flags.txt").read_text().splitlines()
+        self.assertGreater(len(lines), 20)
+        for line in lines:
+            command, _, flags = line.partition(":")
+            self.assertLessEqual(set(flags.split()), now[command], command)
+
+
+if __name__ == "__main__":
+    unittest.main()
