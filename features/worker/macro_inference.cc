@@ -100,7 +100,7 @@ class ErrorLog : public clang::DiagnosticConsumer {
           *preprocessor_->getIdentifierInfo(name);
       if (!known.hasMacroDefinition() &&
           known.getTokenID() == clang::tok::identifier &&
-          (name.upper() == name || name.startswith("__"))) {
+          (name.upper() == name || name.take_front(2) == "__")) {
         suspects.push_back(name.str());
       }
       text = text.take_front(start);

@@ -108,7 +108,8 @@ bool Collect(const clang::Decl& declaration, Names& names) {
       !llvm::isa<clang::FieldDecl, clang::IndirectFieldDecl,
                  clang::ParmVarDecl>(named) &&
       (function != nullptr || named->getParentFunctionOrMethod() == nullptr)) {
-    if (named->getName().startswith("_") && !llvm::isa<clang::TagDecl>(named))
+    if (named->getName().str().starts_with("_") &&
+        !llvm::isa<clang::TagDecl>(named))
       return false;
     names.insert(named->getNameAsString());
   }

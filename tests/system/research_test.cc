@@ -63,6 +63,8 @@ TEST_F(Research, CsvKeepsFormulasAsText) {
 }
 
 TEST_F(Research, InstructionCountsAgreeWithLlvmsTools) {
+  const std::string spaces = here.Run({"features", "--format", "csv"}).out;
+  const std::string llvm = spaces.substr(spaces.find("-llvm-") + 6, 2);
   here.Write("a.cl", R"(
       __attribute__((noinline)) float bend(float x) { return x < 0 ? -x : sqrt(x) / 3; }
       kernel void other(global long* a) { a[0] %= a[1]; }
@@ -78,8 +80,10 @@ TEST_F(Research, InstructionCountsAgreeWithLlvmsTools) {
                                     "--format", "jsonl"})
                               .out);
     here.Shell(
-        R"(python3 -c 'import json; print(json.load(open("ir.json"))["ir"])' | llvm-as-15 -o a.bc)");
-    const std::string records = here.Shell("llvm-bcanalyzer-15 -dump a.bc");
+        R"(python3 -c 'import json; print(json.load(open("ir.json"))["ir"])' | llvm-as-)" +
+        llvm + " -o a.bc");
+    const std::string records =
+        here.Shell("llvm-bcanalyzer-" + llvm + " -dump a.bc");
     const auto occurrences = [&](const std::string& pattern) {
       const std::regex record("<(" + pattern + ")[ /]");
       return std::distance(
