@@ -29,10 +29,11 @@ target_compile_definitions(clharvest_cli PRIVATE ZLIB_CONST)
 add_executable(clharvest main.cc)
 target_link_libraries(clharvest PRIVATE clharvest_cli)
 
-add_executable(describe describe_main.cc)
-target_link_libraries(describe PRIVATE clharvest_cli)
-set_target_properties(describe PROPERTIES
+add_executable(clharvest-describe describe/main.cc)
+target_link_libraries(clharvest-describe PRIVATE clharvest_cli)
+set_target_properties(clharvest-describe PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(OUTPUT clharvest.1 clharvest.bash
-                   COMMAND describe ${CMAKE_CURRENT_BINARY_DIR} DEPENDS describe)
+                   COMMAND clharvest-describe ${CMAKE_CURRENT_BINARY_DIR}
+                   DEPENDS clharvest-describe)
 add_custom_target(descriptions ALL DEPENDS clharvest.1 clharvest.bash)

@@ -10,7 +10,7 @@
 namespace clharvest {
 namespace {
 
-void Line(std::string_view label, const std::string& value) {
+void PrintLabelled(std::string_view label, const std::string& value) {
   if (!value.empty()) Print(fmt::format("{:<16}{}\n", label, Printable(value)));
 }
 
@@ -27,18 +27,19 @@ void Lines(const google::protobuf::Message& message,
   for (const auto& [label, name] : fields) {
     const v1::Value value = RowBuilder().Field(message, name).row().values(0);
     if (value.kind_case() != v1::Value::KIND_NOT_SET) {
-      Line(label, ReadableValue(name, value));
+      PrintLabelled(label, ReadableValue(name, value));
     }
   }
 }
 
 void Show(const v1::GetResultResponse& details) {
   const v1::Result& result = details.result();
-  Line("result",
-       fmt::format("{} (attempt {}{})", result.id(), result.attempt(),
-                   details.superseded() ? ", replaced by a later one" : ""));
-  Line("kernel",
-       fmt::format("{} {}", result.static_features_id(), result.kernel_name()));
+  PrintLabelled(
+      "result",
+      fmt::format("{} (attempt {}{})", result.id(), result.attempt(),
+                  details.superseded() ? ", replaced by a later one" : ""));
+  PrintLabelled("kernel", fmt::format("{} {}", result.static_features_id(),
+                                      result.kernel_name()));
   Lines(result, {{"origin", "origin"},
                  {"path", "path"},
                  {"build options", "build_options"},
@@ -78,18 +79,18 @@ void Show(const v1::GetResultResponse& details) {
 
 void Show(const v1::GetKernelResponse& details) {
   const v1::Kernel& kernel = details.kernel();
-  Line("kernel",
-       fmt::format("{} {}", kernel.id(),
-                   kernel.has_signature()
-                       ? Declaration(kernel.kernel_name(), kernel.signature())
-                       : kernel.kernel_name()));
+  PrintLabelled("kernel", fmt::format("{} {}", kernel.id(),
+                                      kernel.has_signature()
+                                          ? Declaration(kernel.kernel_name(),
+                                                        kernel.signature())
+                                          : kernel.kernel_name()));
   Lines(kernel, {{"origin", "origin"},
                  {"path", "path"},
                  {"sha256", "src_sha256"},
                  {"structure hash", "structure_hash"},
                  {"labels", "labels"},
                  {"guessed", "inferred_options"}});
-  Line("build options", details.program().build_options());
+  PrintLabelled("build options", details.program().build_options());
   Lines(details, {{"front end", "parse_status"}});
   if (kernel.has_grewe()) {
     Lines(kernel.grewe(), {{"comp", "compute_operation_count"},

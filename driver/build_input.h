@@ -15,7 +15,7 @@ struct BuildInput {
 
 // For workers: writes the headers of a canonical program below the working
 // folder, in place of the last program's. Failures are thrown.
-BuildInput PrepareBuild(const v1::Program& program);
+BuildInput PrepareBuild(const v1::Program& given);
 
 // Source that compiles only if `type` has this size.
 std::string SizeAssertion(const std::string& type, int64_t bytes);

@@ -62,7 +62,6 @@ class Execution {
 
   LoggedDevice& device() { return device_; }
   bool has_launches() const { return !groups_.empty(); }
-  bool has_sources() const { return !sources_.empty(); }
 
   // Gives the record to the context's sink. It ends this object's use.
   Status Emit(const Setting& setting, const ImportFile& file,

@@ -30,7 +30,7 @@ Status FindOrAnalyze(Resources& resources, Store& store, Entry& entry,
   }));
   const bool infers = entry.program.infer_macros();
   if (entry.added &&
-      !(infers && entry.added->parse_status() == v1::PARSE_ERROR))
+      (!infers || entry.added->parse_status() != v1::PARSE_ERROR))
     return OkStatus();
   entry.added.reset();
   ASSIGN_OR_RETURN(const auto pass, resources.parsing().Enter(stop));

@@ -37,12 +37,12 @@ std::string OptionsFor(const BuildInput& input) {
   return JoinBuildOptions(kept);
 }
 
-std::string FirstError(const std::string& log) {
-  for (const std::string_view line : Split(log, '\n')) {
-    const size_t start = line.find("error: ");
-    if (start != std::string_view::npos) return ToValidUtf8(line.substr(start));
-  }
-  return BoundedLog(log, 200);
+// Without the place, which names a file of Oclgrind's.
+std::string BareError(const std::string& log) {
+  const std::string_view line = FirstErrorLine(log);
+  const size_t start = line.find("error: ");
+  return ToValidUtf8(start == std::string_view::npos ? line
+                                                     : line.substr(start));
 }
 
 void PromoteVariables(llvm::Function& function) {
@@ -145,7 +145,7 @@ StatusOr<std::string> CompileToBitcode(const BuildInput& input) {
   oclgrind::Program program(&context, input.source);
   if (!program.build(oclgrind::Program::BUILD, OptionsFor(input).c_str())) {
     return Unavailable("Oclgrind cannot build the program: {}",
-                       FirstError(program.getBuildLog()));
+                       BareError(program.getBuildLog()));
   }
   std::string bitcode(program.getBinarySize(), '\0');
   program.getBinary(reinterpret_cast<unsigned char*>(bitcode.data()));

@@ -46,15 +46,15 @@ bool ReadsConstantMemory(const llvm::Instruction& instruction) {
 
 }  // namespace
 
-Counter::Counter(const oclgrind::Context& context) : Plugin(&context) {}
+WorkCounter::WorkCounter(const oclgrind::Context& context) : Plugin(&context) {}
 
-void Counter::workGroupComplete(const oclgrind::WorkGroup* /*group*/) {
+void WorkCounter::workGroupComplete(const oclgrind::WorkGroup* /*group*/) {
   history_.push_back(counts_);
 }
 
-void Counter::instructionExecuted(const oclgrind::WorkItem* /*item*/,
-                                  const llvm::Instruction* instruction,
-                                  const oclgrind::TypedValue& /*result*/) {
+void WorkCounter::instructionExecuted(const oclgrind::WorkItem* /*item*/,
+                                      const llvm::Instruction* instruction,
+                                      const oclgrind::TypedValue& /*result*/) {
   ++counts_[CountAt("instructions")];
   ++counts_[PlaceOfKind(*instruction)];
   if (instruction->isTerminator() && instruction->getNumSuccessors() > 1)
@@ -64,57 +64,57 @@ void Counter::instructionExecuted(const oclgrind::WorkItem* /*item*/,
     ++counts_[CountAt("barriers")];
 }
 
-void Counter::memoryLoad(const oclgrind::Memory* memory,
-                         const oclgrind::WorkItem* item, size_t /*address*/,
-                         size_t size) {
+void WorkCounter::memoryLoad(const oclgrind::Memory* memory,
+                             const oclgrind::WorkItem* item, size_t /*address*/,
+                             size_t size) {
   Read(ReadsConstantMemory(*item->getCurrentInstruction())
            ? unsigned{oclgrind::AddrSpaceConstant}
            : memory->getAddressSpace(),
        size);
 }
 
-void Counter::memoryLoad(const oclgrind::Memory* memory,
-                         const oclgrind::WorkGroup* /*group*/,
-                         size_t /*address*/, size_t size) {
+void WorkCounter::memoryLoad(const oclgrind::Memory* memory,
+                             const oclgrind::WorkGroup* /*group*/,
+                             size_t /*address*/, size_t size) {
   Read(memory->getAddressSpace(), size);
 }
 
-void Counter::memoryStore(const oclgrind::Memory* memory,
-                          const oclgrind::WorkItem* /*item*/,
-                          size_t /*address*/, size_t size,
-                          const uint8_t* /*data*/) {
+void WorkCounter::memoryStore(const oclgrind::Memory* memory,
+                              const oclgrind::WorkItem* /*item*/,
+                              size_t /*address*/, size_t size,
+                              const uint8_t* /*data*/) {
   Written(memory->getAddressSpace(), size);
 }
 
-void Counter::memoryStore(const oclgrind::Memory* memory,
-                          const oclgrind::WorkGroup* /*group*/,
-                          size_t /*address*/, size_t size,
-                          const uint8_t* /*data*/) {
+void WorkCounter::memoryStore(const oclgrind::Memory* memory,
+                              const oclgrind::WorkGroup* /*group*/,
+                              size_t /*address*/, size_t size,
+                              const uint8_t* /*data*/) {
   Written(memory->getAddressSpace(), size);
 }
 
-void Counter::memoryAtomicLoad(const oclgrind::Memory* memory,
-                               const oclgrind::WorkItem* /*item*/,
-                               oclgrind::AtomicOp /*op*/, size_t /*address*/,
-                               size_t size) {
+void WorkCounter::memoryAtomicLoad(const oclgrind::Memory* memory,
+                                   const oclgrind::WorkItem* /*item*/,
+                                   oclgrind::AtomicOp /*op*/,
+                                   size_t /*address*/, size_t size) {
   ++counts_[CountAt("atomics")];
   Read(memory->getAddressSpace(), size);
 }
 
-void Counter::memoryAtomicStore(const oclgrind::Memory* memory,
-                                const oclgrind::WorkItem* /*item*/,
-                                oclgrind::AtomicOp /*op*/, size_t /*address*/,
-                                size_t size) {
+void WorkCounter::memoryAtomicStore(const oclgrind::Memory* memory,
+                                    const oclgrind::WorkItem* /*item*/,
+                                    oclgrind::AtomicOp /*op*/,
+                                    size_t /*address*/, size_t size) {
   Written(memory->getAddressSpace(), size);
 }
 
-void Counter::Read(unsigned space, size_t bytes) {
+void WorkCounter::Read(unsigned space, size_t bytes) {
   // The names are in the order of SPIR's address spaces.
   counts_.at(CountAt("private_bytes_read") + space) +=
       static_cast<int64_t>(bytes);
 }
 
-void Counter::Written(unsigned space, size_t bytes) {
+void WorkCounter::Written(unsigned space, size_t bytes) {
   counts_[space == oclgrind::AddrSpacePrivate ? CountAt("private_bytes_written")
           : space == oclgrind::AddrSpaceLocal
               ? CountAt("local_bytes_written")

@@ -10,12 +10,12 @@
 namespace clharvest {
 
 // Counts what a trial does, beside its Observer.
-class Counter : public oclgrind::Plugin {
+class WorkCounter : public oclgrind::Plugin {
  public:
   // In the order of kDynamicCountNames.
   using Counts = std::array<int64_t, kDynamicCountNames.size()>;
 
-  explicit Counter(const oclgrind::Context& context);
+  explicit WorkCounter(const oclgrind::Context& context);
 
   // Of the trial's first `units`, which it finished.
   const Counts& After(size_t units) const { return history_.at(units - 1); }

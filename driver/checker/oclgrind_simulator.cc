@@ -80,7 +80,7 @@ Trace OclgrindSimulator::Run(const Trial& trial) {
 
 worker::Features OclgrindSimulator::Count(const v1::LaunchPlan& plan) {
   const Shape shape = ShapeOf(plan);
-  Counter counter(context_);
+  WorkCounter counter(context_);
   context_.registerPlugin(&counter);
   const Trace trace = Run({.plan = plan,
                            .units = UnitsToCount(shape, facts().cooperative),

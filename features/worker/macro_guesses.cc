@@ -2,6 +2,7 @@
 
 #include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -126,7 +127,7 @@ void MacroGuesses::Read(const std::string& text) {
     const std::string name = words_[words_.size() - 2];
     if (directive.ends_with("if") && words_.back() == "==" &&
         std::ranges::count(switches_, "-D" + name) > 0 && ParseInteger(word))
-      switches_.push_back("-D" + name + "=" + word);
+      switches_.push_back(fmt::format("-D{}={}", name, word));
     words_.push_back(word);
   }
 }

@@ -190,8 +190,9 @@ class MacroSearch {
               [&](const ParseError& error) { return parse_.Has(error); }))
         break;
     }
-    if (best) std::tie(defines_, parse_) = *std::move(best);
-    return best.has_value();
+    if (!best) return false;
+    std::tie(defines_, parse_) = *std::move(best);
+    return true;
   }
 
   bool DefineOneMore() {
