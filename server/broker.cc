@@ -5,18 +5,14 @@
 #include <utility>
 
 namespace clharvest {
-namespace {
-
-constexpr int64_t kWaitMilliseconds = 500;
-constexpr int64_t kRequestMilliseconds = 5000;
 
 // Takes what a call of the library makes, and destroys it.
 template <typename T, void (*kDestroy)(T*)>
-struct Made {
-  Made() = default;
-  Made(const Made&) = delete;
-  Made& operator=(const Made&) = delete;
-  ~Made() { kDestroy(value); }
+struct NatsHandle {
+  NatsHandle() = default;
+  NatsHandle(const NatsHandle&) = delete;
+  NatsHandle& operator=(const NatsHandle&) = delete;
+  ~NatsHandle() { kDestroy(value); }
 
   std::shared_ptr<void> Share() {
     return std::shared_ptr<T>(std::exchange(value, nullptr), kDestroy);
@@ -24,6 +20,11 @@ struct Made {
 
   T* value = nullptr;
 };
+
+namespace {
+
+constexpr int64_t kWaitMilliseconds = 500;
+constexpr int64_t kRequestMilliseconds = 5000;
 
 // The library's own longer text may quote the URL, and with it a password.
 Status StatusOf(natsStatus code, jsErrCode detail = {}) {
@@ -81,7 +82,7 @@ std::string_view Delivery::data() const {
 }
 
 uint64_t Delivery::times_delivered() const {
-  Made<jsMsgMetaData, jsMsgMetaData_Destroy> about;
+  NatsHandle<jsMsgMetaData, jsMsgMetaData_Destroy> about;
   return natsMsg_GetMetaData(&about.value, Raw(message_)) == NATS_OK
              ? about.value->NumDelivered
              : 1;
@@ -101,7 +102,7 @@ void Delivery::GiveBack(std::chrono::milliseconds delay) const {
 
 StatusOr<std::optional<Delivery>> Subscription::Next() {
   auto* subscription = static_cast<natsSubscription*>(subscription_.get());
-  Made<natsMsg, natsMsg_Destroy> message;
+  NatsHandle<natsMsg, natsMsg_Destroy> message;
   natsMsgList list{};
   // One at a time: larger batches can overflow a buffer of this library.
   const natsStatus code =
@@ -117,14 +118,14 @@ StatusOr<std::optional<Delivery>> Subscription::Next() {
 }
 
 struct Broker::Link {
-  Made<natsConnection, natsConnection_Destroy> connection;
-  Made<jsCtx, jsCtx_Destroy> jet_stream;
+  NatsHandle<natsConnection, natsConnection_Destroy> connection;
+  NatsHandle<jsCtx, jsCtx_Destroy> jet_stream;
 };
 
 StatusOr<Broker::Link*> Broker::Connect() {
   const std::scoped_lock lock(mutex_);
   if (link_ == nullptr) {
-    Made<natsOptions, natsOptions_Destroy> options;
+    NatsHandle<natsOptions, natsOptions_Destroy> options;
     RETURN_IF_ERROR(StatusOf(natsOptions_Create(&options.value)));
     RETURN_IF_ERROR(Configure(options_, options.value));
     const auto link = std::make_shared<Link>();
@@ -191,7 +192,7 @@ StatusOr<uint64_t> Broker::Enqueue(const Queue& queue,
         data.size(), most);
   }
   ASSIGN_OR_RETURN(Link * link, Connect());
-  Made<jsPubAck, jsPubAck_Destroy> receipt;
+  NatsHandle<jsPubAck, jsPubAck_Destroy> receipt;
   jsErrCode detail{};
   const natsStatus code = js_Publish(
       &receipt.value, link->jet_stream.value, queue.Subject().c_str(),
@@ -202,7 +203,7 @@ StatusOr<uint64_t> Broker::Enqueue(const Queue& queue,
 
 StatusOr<bool> Broker::Holds(const Queue& queue, uint64_t number) {
   ASSIGN_OR_RETURN(Link * link, Connect());
-  Made<natsMsg, natsMsg_Destroy> message;
+  NatsHandle<natsMsg, natsMsg_Destroy> message;
   const natsStatus code =
       js_GetMsg(&message.value, link->jet_stream.value, queue.stream.c_str(),
                 number, nullptr, nullptr);
@@ -224,7 +225,7 @@ StatusOr<Subscription> Broker::Bind(const Queue& queue) {
   jsSubOptions_Init(&binding);
   binding.Stream = queue.stream.c_str();
   binding.Consumer = queue.name.c_str();
-  Made<natsSubscription, natsSubscription_Destroy> subscription;
+  NatsHandle<natsSubscription, natsSubscription_Destroy> subscription;
   RETURN_IF_ERROR(StatusOf(js_PullSubscribe(
       &subscription.value, link->jet_stream.value, queue.Subject().c_str(),
       queue.name.c_str(), nullptr, &binding, nullptr)));
@@ -240,7 +241,7 @@ Status Broker::Announce(const std::string& subject, const std::string& data) {
 
 StatusOr<Subscription> Broker::Listen(const std::string& subject) {
   ASSIGN_OR_RETURN(Link * link, Connect());
-  Made<natsSubscription, natsSubscription_Destroy> subscription;
+  NatsHandle<natsSubscription, natsSubscription_Destroy> subscription;
   RETURN_IF_ERROR(StatusOf(natsConnection_SubscribeSync(
       &subscription.value, link->connection.value, subject.c_str())));
   return Subscription(subscription.Share(), false);

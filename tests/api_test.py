@@ -56,7 +56,7 @@ class Api(unittest.TestCase):
             stderr=cls.enterClassContext(open(folder + "/log", "w"))))
         cls.addClassCleanup(server.terminate)
         log = pathlib.Path(folder, "log")
-        while "\n" not in log.read_text() and server.poll() is None:
+        while "Serving" not in log.read_text() and server.poll() is None:
             time.sleep(0.01)
         channel = cls.enterClassContext(grpc.insecure_channel(
             log.read_text().split()[-1], [("grpc.enable_http_proxy", 0)]))

@@ -46,6 +46,11 @@ class Databases(unittest.TestCase):
     def clharvest(self, path, *arguments):
         return subprocess.check_output([PROGRAM, "--db", path, *arguments], text=True)
 
+    def import_with_problem(self, path, source):
+        """The log has a bad line, so that the sample has a row of that kind."""
+        with self.assertRaisesRegex(subprocess.CalledProcessError, "status 3"):
+            self.clharvest(path, "import", source)
+
     def test_each_opens_whole(self):
         for _, path in self.restored():
             before = views_of(path)
@@ -66,16 +71,14 @@ class Databases(unittest.TestCase):
         for version, path in self.restored():
             before = views_of(path)
             self.clharvest(path, "add", RELEASED / "scale.cl", "--origin", "released")
-            # It has a bad line, so that the sample has a problem.
-            with self.assertRaisesRegex(subprocess.CalledProcessError, "status 3"):
-                self.clharvest(path, "import", RELEASED / "app.log")
+            self.import_with_problem(path, RELEASED / "app.log")
             after = views_of(path)
             for name in ("static_features", "samples", "imports"):
                 self.assertEqual(len(after[name][1]), len(before[name][1]), name)
             self.assertIn("PASS", self.clharvest(path, "show", "1"))
             self.clharvest(path, "repro", "1", "-o", self.folder / f"repro{version}")
             merged = self.folder / f"merged{version}.db"
-            self.clharvest(merged, "import", path)
+            self.import_with_problem(merged, path)
             for name in ("attempts", "samples", "verdicts", "cpu_gpu_mapping_set"):
                 self.assertEqual(len(views_of(merged)[name][1]), len(before[name][1]))
 

@@ -106,7 +106,8 @@ class PythonClient(unittest.TestCase):
                  "--until-stdin-closes"],
                 env=os.environ | {"CLHARVEST_READ_TOKEN": token}, text=True,
                 stdin=subprocess.PIPE, stderr=subprocess.PIPE) as server:
-            address = server.stderr.readline().split()[-1]
+            banner = next(line for line in server.stderr if "Serving" in line)
+            address = banner.split()[-1]
             with clharvest.connect(address, token=token, tls=pem) as reader:
                 self.assertEqual(len(reader.table("results")), 0)
                 with self.assertRaisesRegex(clharvest.Error, "PERMISSION_DENIED"):

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "base/sandbox.h"
 #include "base/strings.h"
 #include "base/unique_fd.h"
 #include "tests/support/testing.h"
@@ -11,6 +12,14 @@
 
 namespace clharvest {
 namespace {
+
+class Confinement : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!MissingMechanisms().empty())
+      GTEST_SKIP() << "this kernel lacks " << MissingMechanisms().front();
+  }
+};
 
 template <typename Address>
 UniqueFd ListenAt(int family, Address& address) {
@@ -45,7 +54,7 @@ Lines Pry(const std::string& flags) {
   return LinesOf(ReadFile(here.Path("report/done")));
 }
 
-TEST(Confinement, WorkerReachesOnlyItsOwnFolder) {
+TEST_F(Confinement, WorkerReachesOnlyItsOwnFolder) {
   EXPECT_THAT(Pry(""), ElementsAre("write its own folder"));
   // So each attempt is one that could have worked.
   EXPECT_THAT(
@@ -57,13 +66,13 @@ TEST(Confinement, WorkerReachesOnlyItsOwnFolder) {
                   "read its parent", "connect by TCP", "connect locally"));
 }
 
-TEST(Confinement, OperatorCanAllowMore) {
+TEST_F(Confinement, OperatorCanAllowMore) {
   EXPECT_THAT(
       Pry("--allow-read private.txt --allow-env PRY_PRIVATE"),
       ElementsAre("read a variable", "read a file", "write its own folder"));
 }
 
-TEST(Confinement, EveryKindOfWorkerIsConfined) {
+TEST_F(Confinement, EveryKindOfWorkerIsConfined) {
   Workspace here;
   here.SetVariable("CLHARVEST_WRITE_TOKEN", "a-token-that-no-worker-may-see");
   here.SetVariable("CLHARVEST_TOKEN", "a-token-that-no-worker-may-see");
@@ -90,7 +99,7 @@ TEST(Confinement, EveryKindOfWorkerIsConfined) {
   }
 }
 
-TEST(Confinement, ServerWarnsOfADatabaseThatWorkersCanRead) {
+TEST_F(Confinement, ServerWarnsOfADatabaseThatWorkersCanRead) {
   Workspace here;
   const Arguments serve = {
       "serve", "--listen", "127.0.0.1:0",  "--until-stdin-closes",
@@ -101,7 +110,7 @@ TEST(Confinement, ServerWarnsOfADatabaseThatWorkersCanRead) {
               Not(HasSubstr("warning")));
 }
 
-TEST(Confinement, MissingMechanismIsSaidAndBarsOtherMachines) {
+TEST_F(Confinement, MissingMechanismIsSaidAndBarsOtherMachines) {
   Workspace here;
   const auto start = [&](Arguments command) {
     command.insert(command.begin(),
@@ -128,7 +137,7 @@ TEST(Confinement, MissingMechanismIsSaidAndBarsOtherMachines) {
 }
 
 // The file is one that workers may read, as the system's are.
-TEST(Confinement, IncludeFromOutsideFailsAndShowsNothing) {
+TEST_F(Confinement, IncludeFromOutsideFailsAndShowsNothing) {
   Workspace here;
   const std::string file = here.Path("../outside/hidden.h").lexically_normal();
   here.Write("../outside/hidden.h", "#error words_of_the_file\n");
@@ -161,7 +170,7 @@ TEST(Confinement, IncludeFromOutsideFailsAndShowsNothing) {
       ElementsAre(fmt::format("PROGRAM_COMPILATION_FAILURE,0,{}", 2 * count)));
 }
 
-TEST(Confinement, NameThatMacrosBuildCannotReachAPrivateFile) {
+TEST_F(Confinement, NameThatMacrosBuildCannotReachAPrivateFile) {
   Workspace here;
   here.Write("../outside/hidden.h", "#error words_of_the_file\n");
   const std::string path = here.Path("../outside/hidden.h").lexically_normal();
@@ -178,7 +187,7 @@ TEST(Confinement, NameThatMacrosBuildCannotReachAPrivateFile) {
   EXPECT_THAT(shown({"--unconfined"}), ElementsAre("1"));
 }
 
-TEST(Confinement, BuildOptionsAreTheSpecificationsUnlessAllowed) {
+TEST_F(Confinement, BuildOptionsAreTheSpecificationsUnlessAllowed) {
   Workspace here;
   here.Write("a.cl", kDoubleSource);
   here.Serve({"--allow-build-option=-cl-nv-*"});

@@ -53,9 +53,9 @@ class Fleet : public testing::Test {
   }
 
   Arguments Linked(Arguments flags) const {
-    flags.insert(flags.end(),
-                 {"--nats", "nats://127.0.0.1:" + port, "--set-limit",
-                  "lease-seconds=3", "--set-limit", "drain-seconds=1"});
+    flags.insert(flags.end(), {"--nats", "nats://127.0.0.1:" + port,
+                               "--set-limit", "lease-seconds=3", "--set-limit",
+                               "drain-seconds=1", "--weak-confinement"});
     flags.insert(flags.end(), link_flags.begin(), link_flags.end());
     return flags;
   }

@@ -80,8 +80,9 @@ TEST_F(Service, TokensDecideWhoReadsAndWhoWrites) {
 TEST_F(Service, OtherAddressesNeedTlsAndTokens) {
   here.MakeCertificate("server");
   const auto serve = [&](Arguments flags) {
-    flags.insert(flags.begin(), {"serve", "--until-stdin-closes", "--listen",
-                                 kOutsideAddress});
+    flags.insert(flags.begin(),
+                 {"serve", "--until-stdin-closes", "--weak-confinement",
+                  "--listen", kOutsideAddress});
     return here.Try(flags).err;
   };
   EXPECT_THAT(serve({}), HasSubstr("not a loopback address"));

@@ -88,8 +88,8 @@ TEST(OutputComparison, FloatToleranceFollowsWhatWasWritten) {
     return !Differs(v1::SCALAR_TYPE_FLOAT, a, b).empty();
   };
   EXPECT_FALSE(differs({1e9F, 2e9F}, {1.00001e9F, 2e9F}));
-  EXPECT_FALSE(differs({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 1e-7F},
-                       {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, -1e-7F}))
+  EXPECT_FALSE(differs({1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 1e-7F},
+                       {1, 2, 3, 4, 5, 6, 8, 9, 10, 11, -1e-7F}))
       << "cancellation";
   EXPECT_FALSE(differs({NAN, 0.0F, INFINITY}, {-NAN, -0.0F, INFINITY}));
   EXPECT_TRUE(differs({1, 2}, {1, 2.001F}));
