@@ -15,6 +15,7 @@ const MOST_BARS = 60;
 const byId = (id) => document.getElementById(id);
 const grouped = (number) => number.toLocaleString('en');
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? '' : 's'}`;
+const clipped = (text) => text.length > 32 ? `${text.slice(0, 31)}…` : text;
 
 function duration(ns) {
   if (ns === null) return '';
@@ -80,7 +81,7 @@ function drawOutcomes(results) {
   byId('outcomes-note').textContent = all.length === 0 ? 'There are no results.'
       : all.length > MOST_BARS ? `The largest ${MOST_BARS} of ${all.length}.` : '';
   byId('outcomes').parentNode.style.height = `${Math.max(280, 110 + 34 * bars.length)}px`;
-  draw('outcomes', 'bar', {labels: bars.map(([label]) => label.split(' · ')), datasets},
+  draw('outcomes', 'bar', {labels: bars.map(([label]) => label.split(' · ').map(clipped)), datasets},
        {indexAxis: 'y', scales: {x: axis('results', {stacked: true, ticks: {precision: 0}}),
                                  y: {stacked: true, ticks: {autoSkip: false}}}});
 }
