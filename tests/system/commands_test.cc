@@ -127,6 +127,11 @@ TEST_P(Command, QueryFiltersOrdersAndFormats) {
             "{\"id\":2,\"kernel_name\":null,\"src\":\"invalid kernel\"}\n");
   EXPECT_THAT(LinesOf(here.Run({"query", "results", "--device", "pocl"}).out),
               SizeIs(1));
+  EXPECT_THAT(
+      here.Run({"query", "results", "--where", "outcome<>no_output"}).out,
+      HasSubstr("PASS"));
+  EXPECT_THAT(Refusal({"query", "results", "--where", "outcome=PAS"}, 2),
+              HasSubstr("'PAS' is no outcome"));
   EXPECT_THAT(Refusal({"query", "results", "--where", "size=1"}, 2),
               HasSubstr("no column 'size'"));
   EXPECT_THAT(Refusal({"query", "results", "--where", "gsize=big"}, 2),

@@ -221,6 +221,11 @@ TEST_F(Research, MappingSetIsMadeOfKernelsDrivenOnTwoDevices) {
                   .err,
               HasSubstr("2 folds cannot be made of 1 group"));
 
+  EXPECT_THAT(Csv({"dataset", "create", "few", "--cpu", "pocl", "--gpu",
+                   "oclgrind", "--min-runs", "3", "--unique"}),
+              testing::Contains("4,the kernel is a copy of another"));
+  here.Run({"remove", "--dataset", "few"});
+
   // It comes back whole from its own export, and from a merge.
   const std::string exported =
       here.Run({"dataset", "export", "two", "--format", "csv"}).out;
