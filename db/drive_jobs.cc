@@ -88,10 +88,9 @@ bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner) {
       .has_value();
 }
 
-void SetPendingLaunches(Connection& connection, int64_t id, int64_t pending) {
-  connection.Execute(
-      "UPDATE job SET total_launches = finished_launches + ? WHERE id = ?",
-      {pending, id});
+void SetTotalLaunches(Connection& connection, int64_t id, int64_t total) {
+  connection.Execute("UPDATE job SET total_launches = ? WHERE id = ?",
+                     {total, id});
 }
 
 void AddProgress(Connection& connection, int64_t id, int64_t finished,
@@ -141,6 +140,9 @@ void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,
   SetFinalState(connection, id, *status);
   if (status->ok()) {
     connection.Execute("DELETE FROM job_data WHERE job_id = ?", {id});
+    // The rest was skipped, removed, or done by another job.
+    connection.Execute(
+        "UPDATE job SET total_launches = finished_launches WHERE id = ?", {id});
   } else if (!absl::IsCancelled(*status)) {
     connection.Execute("UPDATE job SET message = ? WHERE id = ?",
                        {ToValidUtf8(MessageOf(*status)), id});

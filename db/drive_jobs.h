@@ -32,7 +32,7 @@ void ClaimJob(Connection& connection, int64_t id, const Claimant& owner,
 // False once it has been cancelled, or claimed by another.
 bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner);
 
-void SetPendingLaunches(Connection& connection, int64_t id, int64_t pending);
+void SetTotalLaunches(Connection& connection, int64_t id, int64_t total);
 void AddProgress(Connection& connection, int64_t id, int64_t finished,
                  int64_t found);
 

@@ -47,8 +47,14 @@ class DriveJob {
   StatusOr<v1::JobStarted> Start(std::optional<int64_t> claimed) {
     v1::JobStarted started;
     std::optional<int64_t> unfinished = claimed;
-    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+    // From the survey's snapshot. A fleet's answers to an earlier server go on
+    // arriving, and turn pending launches into finished ones.
+    v1::Job surveyed;
+    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) -> Status {
       if (!claimed) unfinished = FindUnfinishedJob(connection, request_);
+      if (unfinished) {
+        ASSIGN_OR_RETURN(surveyed, LoadJob(connection, *unfinished));
+      }
       return CountWork(connection, unfinished.value_or(0), started);
     }));
     const int64_t pending = started.pending_launches();
@@ -63,7 +69,8 @@ class DriveJob {
           unfinished ? *unfinished : AddDriveJob(connection, request_);
       if (!claimed)
         ClaimJob(connection, id, *owner_, job_.resources.is_server());
-      SetPendingLaunches(connection, id, pending);
+      if (surveyed.id() != id) surveyed = LoadJob(connection, id).value();
+      SetTotalLaunches(connection, id, surveyed.finished_launches() + pending);
       if (pending == 0) ReleaseJob(connection, id, *owner_, OkStatus());
       if (pending != 0) job_.id = id;
       return OkStatus();

@@ -102,6 +102,7 @@ TEST_F(Campaign, LargerSizesStayPendingAfterATimeout) {
     EXPECT_THAT(here.Run(run).err, HasSubstr("at a smaller size: 2 launches"));
     EXPECT_THAT(here.Sql("SELECT gsize, outcome FROM attempts"),
                 ElementsAre("4,PASS", "8,DRIVER_TIMEOUT"));
+    EXPECT_THAT(LastJob(), HasSubstr(",DONE,2,2,"));
   }
   EXPECT_THAT(here.Run({run.begin(), run.end() - 1}).err,
               HasSubstr("added 2 results"));
@@ -205,6 +206,18 @@ TEST_F(Campaign, SmallRequestOvertakesACampaign) {
   here.Write("a.cl", kDoubleSource);
   EXPECT_THAT(here.Run({"run", "a.cl"}).out, HasSubstr("PASS"));
   EXPECT_THAT(here.Run({"jobs"}).out, HasSubstr("RUNNING"));
+}
+
+TEST_F(Campaign, JobsThatShareWorkCountEachLaunchOnce) {
+  here.Serve({"--workers", "1"});
+  AddKernels(9);
+  here.Run(Slowly({"drive", "--detach"}));
+  here.Run(Slowly({"drive"}));
+  here.Run({"jobs", "follow", "2"});
+  EXPECT_EQ(Attempts(), 9);
+  EXPECT_THAT(
+      here.Sql("SELECT sum(finished_launches), sum(total_launches) FROM job"),
+      ElementsAre("9,9"));
 }
 
 TEST_F(Campaign, RemovedResultsArePendingAgain) {

@@ -121,6 +121,10 @@ TEST_F(Fleet, EachKernelGetsOneRowThoughEveryPartIsKilled) {
   here.server().Signal(SIGKILL);
   here.server().Wait();
   StartServer();
+  // Answers to the killed server arrive while the new one counts the work.
+  AwaitRows(170);
+  EXPECT_THAT(here.Run({"jobs", "--format", "jsonl"}).out,
+              HasSubstr("\"total_launches\":200,"));
   here.Run({"jobs", "follow", "2"});
   EXPECT_THAT(
       here.Sql("SELECT outcome, count(*), count(DISTINCT static_features_id), "
