@@ -43,20 +43,27 @@ int64_t InsertResult(Connection& connection, const v1::Result& result,
   return id;
 }
 
-std::optional<StoredResult> StoreResult(
-    Connection& connection, const v1::Result& result,
-    const std::vector<v1::Sample>& samples) {
+std::optional<StoredResult> StoreResult(Connection& connection,
+                                        v1::Result result,
+                                        const std::vector<v1::Sample>& samples,
+                                        bool for_one_host) {
   Rows kernel =
       connection.Select("SELECT hex(randomblob(16)) FROM kernel WHERE id = ?",
                         {result.static_features_id()});
   if (!kernel.Next()) return std::nullopt;
   const ResultPlace place{ScopeOf(result), SeriesOf(result), kernel.Text(0)};
-  const std::optional<int64_t> taken = FindResult(
-      connection, result.static_features_id(), place.series, result.attempt());
-  const std::optional<v1::Result> stored = LoadResult(
-      connection,
-      taken ? *taken : InsertResult(connection, result, place, samples));
-  return stored ? std::optional(StoredResult{*stored, !taken}) : std::nullopt;
+  // A result that comes twice passes the same rows, and ends at its own.
+  for (;; result.set_attempt(result.attempt() + 1)) {
+    const std::optional<int64_t> taken =
+        FindResult(connection, result.static_features_id(), place.series,
+                   result.attempt());
+    const std::optional<v1::Result> stored = LoadResult(
+        connection,
+        taken ? *taken : InsertResult(connection, result, place, samples));
+    if (!stored) return std::nullopt;
+    if (!taken || !for_one_host || stored->hostname() == result.hostname())
+      return StoredResult{*stored, !taken};
+  }
 }
 
 int64_t NextAttemptNumber(const std::vector<Attempt>& attempts,

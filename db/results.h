@@ -35,10 +35,12 @@ struct StoredResult {
 };
 
 // Stores what a job drove. `result` has its attempt number and job. Returns
-// nothing if its kernel has been removed meanwhile.
+// nothing if its kernel has been removed meanwhile. With `for_one_host`, no
+// other host's row can stand for it, and it takes a later number instead.
 std::optional<StoredResult> StoreResult(Connection& connection,
-                                        const v1::Result& result,
-                                        const std::vector<v1::Sample>& samples);
+                                        v1::Result result,
+                                        const std::vector<v1::Sample>& samples,
+                                        bool for_one_host);
 
 // What is needed of a stored result to tell what work is left.
 struct Attempt {

@@ -162,7 +162,7 @@ class BatchRun {
                   resources.front_end(), resources.driver(),
                   job_.setup.catalog.TargetOf(device), share.task, plans_,
                   [&](std::vector<Finding> findings) {
-                    return Commit(std::move(findings));
+                    return Commit(work, std::move(findings));
                   },
                   job_.stop);
     if (!absl::IsUnavailable(report.status())) return report;
@@ -174,11 +174,12 @@ class BatchRun {
     return TaskReport();
   }
 
-  Status Commit(std::vector<Finding> findings) {
+  Status Commit(const DeviceWork& work, std::vector<Finding> findings) {
     if (findings.empty()) return OkStatus();
     std::vector<Committed> rows;
     RETURN_IF_ERROR(job_.store.Write([&](Connection& connection) {
-      rows = CommitFindings(connection, job_.id, std::move(findings));
+      rows = CommitFindings(connection, job_.id, std::move(findings),
+                            work.selected().on_this_host);
       return OkStatus();
     }));
     Announce(rows);

@@ -22,13 +22,14 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
 }
 
 std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
-                                      std::vector<Finding> findings) {
+                                      std::vector<Finding> findings,
+                                      bool for_one_host) {
   std::vector<Committed> committed;
   int64_t settled = 0;
   for (Finding& finding : findings) {
     finding.result.set_job_id(job_id);
-    std::optional<StoredResult> row =
-        StoreResult(connection, finding.result, finding.samples);
+    std::optional<StoredResult> row = StoreResult(
+        connection, std::move(finding.result), finding.samples, for_one_host);
     if (row && !row->is_new && row->result.job_id() == job_id) continue;
     settled += finding.launches;
     if (row) committed.push_back({*std::move(row), finding.launches});

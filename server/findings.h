@@ -23,8 +23,9 @@ struct Committed {
 };
 
 // Stores findings, and counts them towards their job, unless it has them
-// already.
+// already. See StoreResult for `for_one_host`.
 std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
-                                      std::vector<Finding> findings);
+                                      std::vector<Finding> findings,
+                                      bool for_one_host);
 
 }  // namespace clharvest

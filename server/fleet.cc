@@ -97,6 +97,7 @@ StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
   worker::TaskStamp& stamp = *message.mutable_stamp();
   stamp.set_task_id(NewTaskId());
   stamp.set_job_id(job_id);
+  stamp.set_for_one_host(device.on_this_host);
   RETURN_IF_ERROR(store_.Read([&](Connection& connection) {
     stamp.set_job_uid(JobUid(connection, job_id));
     return OkStatus();
@@ -282,7 +283,8 @@ Status Fleet::Commit(const worker::FleetAnswer& answer,
       if (finding.result.has_plan())
         LoadPlanData(connection, *finding.result.mutable_plan());
     }
-    rows = CommitFindings(connection, stamp.job_id(), std::move(findings));
+    rows = CommitFindings(connection, stamp.job_id(), std::move(findings),
+                          stamp.for_one_host());
     return OkStatus();
   });
   if (!stored.ok()) rows.clear();

@@ -174,9 +174,10 @@ TEST_F(Fleet, WorkForAnAbsentDeviceWaitsAndOtherDevicesGoOn) {
     return here.Run({"jobs", "--format", "csv"}).out.find("waits for CPU|") !=
            std::string::npos;
   }));
-  // A job on the same kernels for that device elsewhere is not held up.
-  here.Run(
-      {"drive", "--device", "pocl", "--device", "pocl@birch", "--size", "16"});
+  // The same work for that device elsewhere is not held up, and does not take
+  // the place of what was asked of ash.
+  here.Run({"drive", "--device", "pocl", "--device", "pocl@birch", "--size",
+            "8", "--size", "16", "--runs", "1"});
   EXPECT_THAT(
       here.Try({"drive", "--device", "pocl@ash", "--device", "pocl@birch"}).err,
       HasSubstr("asked of both ash and birch"));
@@ -185,6 +186,8 @@ TEST_F(Fleet, WorkForAnAbsentDeviceWaitsAndOtherDevicesGoOn) {
   EXPECT_THAT(
       here.Sql("SELECT hostname, gsize, count(*) FROM results GROUP BY 1, 2"),
       ElementsAre("ash,8,2", "birch,16,2", "cedar,8,2"));
+  EXPECT_THAT(here.Sql("SELECT hostname, gsize FROM attempts WHERE superseded"),
+              ElementsAre("birch,8", "birch,8"));
   workers.erase("cedar");
   here.Run({"remove", "--fleet-host", "cedar"});
   EXPECT_EQ(DeviceOf("cedar"), "");

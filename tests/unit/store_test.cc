@@ -137,8 +137,9 @@ class PendingWorkTest : public StoreTest {
     return work.FindRemaining(LoadAttempts(db(), 1, work.scope())).sizes.size();
   }
 
-  void Record(const std::string& host, v1::Outcome outcome,
-              const std::string& size = "") {
+  // Numbered after the attempts that are stored now.
+  v1::Result NextResult(const std::string& host, v1::Outcome outcome,
+                        const std::string& size) {
     Add("x", "kernels { kernel_name: 'A' }");
     auto result = FromText<v1::Result>(
         "static_features_id: 1 driver: CLDRIVE opencl_env: 'D' "
@@ -149,8 +150,18 @@ class PendingWorkTest : public StoreTest {
     const DeviceWork work = Work(host);
     result.set_attempt(
         work.NextAttempts(LoadAttempts(db(), 1, work.scope())).at(size));
-    EXPECT_TRUE(StoreResult(db(), result, {}).value().is_new);
-    EXPECT_FALSE(StoreResult(db(), result, {}).value().is_new);
+    return result;
+  }
+
+  bool IsNew(const v1::Result& result, bool for_one_host = false) {
+    return StoreResult(db(), result, {}, for_one_host).value().is_new;
+  }
+
+  void Record(const std::string& host, v1::Outcome outcome,
+              const std::string& size = "") {
+    const v1::Result result = NextResult(host, outcome, size);
+    EXPECT_TRUE(IsNew(result));
+    EXPECT_FALSE(IsNew(result));
   }
 };
 
@@ -169,6 +180,18 @@ TEST_F(PendingWorkTest, AnotherHostCountsUnlessThisOneWasNamed) {
   Record("b", v1::PASS, "8/8");
   EXPECT_EQ(Pending(Work("b", "", true)), 1);
   EXPECT_EQ(Pending(Work("a", "", true)), 1);
+}
+
+TEST_F(PendingWorkTest, NamedHostsResultIsKeptOnceThoughAnotherWasQuicker) {
+  const v1::Result late = NextResult("b", v1::PASS, "8/8");
+  Record("a", v1::PASS, "8/8");
+  Record("c", v1::PASS, "8/8");
+  EXPECT_FALSE(IsNew(late));
+  EXPECT_TRUE(IsNew(late, true));
+  EXPECT_FALSE(IsNew(late, true));
+  EXPECT_THAT(Texts("SELECT hostname || attempt FROM attempts ORDER BY id"),
+              ElementsAre("a1", "c2", "b3"));
+  EXPECT_EQ(Pending(Work("b", "", true)), 1);
 }
 
 TEST_F(PendingWorkTest, SizedAndSizelessAttemptsReplaceEachOther) {
