@@ -40,8 +40,9 @@ set_target_properties(without_landlock PROPERTIES
 add_library(faulty_runtime MODULE support/faulty_runtime.cc)
 target_link_libraries(faulty_runtime PRIVATE clharvest_options ${CMAKE_DL_LIBS})
 target_compile_definitions(faulty_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(clharvest_test_support PRIVATE
+  CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
 target_compile_definitions(system_tests PRIVATE
-  CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>"
   CLHARVEST_PRYING_RUNTIME="$<TARGET_FILE:prying_runtime>"
   CLHARVEST_WITHOUT_LANDLOCK="$<TARGET_FILE:without_landlock>")
 add_dependencies(system_tests faulty_runtime prying_runtime without_landlock)

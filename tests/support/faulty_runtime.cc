@@ -155,6 +155,8 @@ cl_int GetTimestamp(cl_event event, cl_profiling_info name, size_t room,
       ++ends % 10 == 0) {
     timestamp -= 1'000'000'000;
   }
+  if (Has("slows-down") && name == CL_PROFILING_COMMAND_END)
+    timestamp += 1'000 * static_cast<cl_ulong>(++ends);
   return code;
 }
 

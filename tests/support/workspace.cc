@@ -124,6 +124,14 @@ void Workspace::AllowWriting(const std::string& folder) {
               folder + ":" + (others == nullptr ? "" : others));
 }
 
+void Workspace::UseFaultyRuntime(const std::string& fault) {
+  SetVariable("OCL_ICD_VENDORS", CLHARVEST_FAULTY_RUNTIME);
+  SetVariable("FAULT", fault);
+  SetVariable("FAULT_FOLDER", Path(""));
+  SetVariable("CLHARVEST_ALLOW_ENV", "FAULT:FAULT_FOLDER");
+  AllowWriting(Path(""));
+}
+
 std::string Workspace::Serve(const Arguments& flags) {
   Arguments command = {CLHARVEST_PROGRAM, "serve", "--listen", "127.0.0.1:0"};
   command.insert(command.end(), flags.begin(), flags.end());

@@ -73,6 +73,9 @@ class Workspace {
   // Lets workers write there, beside what the environment allows them.
   void AllowWriting(const std::string& folder);
 
+  // From now on commands see the runtime of faulty_runtime.cc in place of PoCL.
+  void UseFaultyRuntime(const std::string& fault = "");
+
   // From now on commands go through a server, which has another working folder.
   // Returns its address.
   std::string Serve(const Arguments& flags = {});

@@ -14,7 +14,6 @@ constexpr const char* kConstantSource =
 
 class Campaign : public testing::Test {
  protected:
-  // Each takes a while to time with `Slowly`.
   void AddKernels(int count) {
     for (int i = 0; i < count; ++i) {
       here.Write(
@@ -26,12 +25,6 @@ class Campaign : public testing::Test {
     here.Run({"add", "k"});
   }
 
-  static Arguments Slowly(Arguments command) {
-    command.insert(command.end(), {"--runs", "auto", "--tolerance", "1e-9",
-                                   "--time-budget", "0.5", "--workers", "1"});
-    return command;
-  }
-
   size_t Attempts() { return here.Sql("SELECT id FROM attempts").size(); }
 
   std::string LastJob() {
@@ -39,6 +32,20 @@ class Campaign : public testing::Test {
   }
 
   Workspace here;
+};
+
+// For tests that act while a job runs. True times can tie, which meets any
+// tolerance and ends a launch early. This runtime's times never do.
+class SlowCampaign : public Campaign {
+ protected:
+  SlowCampaign() { here.UseFaultyRuntime("slows-down"); }
+
+  // Each launch takes half a second.
+  static Arguments Slowly(Arguments command) {
+    command.insert(command.end(), {"--runs", "auto", "--tolerance", "1e-9",
+                                   "--time-budget", "0.5", "--workers", "1"});
+    return command;
+  }
 };
 
 TEST_F(Campaign, AutoRunsRecordWhatEndedThem) {
@@ -138,7 +145,7 @@ TEST_F(Campaign, MergedBuildsGiveWhatSingleOnesDo) {
       ElementsAre("2"));
 }
 
-TEST_F(Campaign, SameCommandCarriesOnAfterAnySignalEvenWithAgain) {
+TEST_F(SlowCampaign, SameCommandCarriesOnAfterAnySignalEvenWithAgain) {
   AddKernels(9);
   size_t stored = 0;
   for (const int signal : {SIGKILL, SIGINT, SIGTERM}) {
@@ -159,7 +166,7 @@ TEST_F(Campaign, SameCommandCarriesOnAfterAnySignalEvenWithAgain) {
             "ok\n");
 }
 
-TEST_F(Campaign, DetachedJobOutlivesItsClientAndItsServer) {
+TEST_F(SlowCampaign, DetachedJobOutlivesItsClientAndItsServer) {
   const Arguments at_once = {"--set-limit", "drain-seconds=1"};
   here.Serve(at_once);
   AddKernels(9);
@@ -180,8 +187,9 @@ TEST_F(Campaign, DetachedJobOutlivesItsClientAndItsServer) {
   const Output followed =
       here.Run({"jobs", "follow", "2", "--format", "jsonl"});
   EXPECT_THAT(LinesOf(followed.out), SizeIs(9));
-  EXPECT_THAT(here.Sql("SELECT outcome, count(*), max(attempt) FROM attempts"),
-              ElementsAre("PASS,9,1"));
+  EXPECT_THAT(here.Sql("SELECT outcome, stopped_by, count(*), max(attempt) "
+                       "FROM attempts GROUP BY 1, 2"),
+              ElementsAre("PASS,BUDGET,9,1"));
 }
 
 TEST_F(Campaign, AnotherProcessCanCancelAJob) {
@@ -198,7 +206,7 @@ TEST_F(Campaign, AnotherProcessCanCancelAJob) {
   EXPECT_EQ(Attempts(), 0);
 }
 
-TEST_F(Campaign, SmallRequestOvertakesACampaign) {
+TEST_F(SlowCampaign, SmallRequestOvertakesACampaign) {
   here.Serve({"--workers", "1", "--set-limit", "drain-seconds=1"});
   AddKernels(200);
   here.Run(Slowly({"drive", "--detach"}));
@@ -208,7 +216,7 @@ TEST_F(Campaign, SmallRequestOvertakesACampaign) {
   EXPECT_THAT(here.Run({"jobs"}).out, HasSubstr("RUNNING"));
 }
 
-TEST_F(Campaign, JobsThatShareWorkCountEachLaunchOnce) {
+TEST_F(SlowCampaign, JobsThatShareWorkCountEachLaunchOnce) {
   here.Serve({"--workers", "1"});
   AddKernels(9);
   here.Run(Slowly({"drive", "--detach"}));

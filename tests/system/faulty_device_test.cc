@@ -14,10 +14,7 @@ std::string Kernel(const std::string& name) {
 class FaultyDevice : public testing::Test {
  protected:
   FaultyDevice() {
-    here.SetVariable("OCL_ICD_VENDORS", CLHARVEST_FAULTY_RUNTIME);
-    here.SetVariable("FAULT_FOLDER", here.Path(""));
-    here.SetVariable("CLHARVEST_ALLOW_ENV", "FAULT:FAULT_FOLDER");
-    here.AllowWriting(here.Path(""));
+    here.UseFaultyRuntime();
     for (const char* name : {"a_first", "bad", "c_next", "d_last"}) {
       here.Write(fmt::format("k/{}.cl", name), Kernel(name));
     }

@@ -151,6 +151,7 @@ TEST_F(Service, ClientThatStopsReadingHoldsUpNobody) {
 }
 
 TEST_F(Service, SigtermLetsWorkInFlightFinish) {
+  here.UseFaultyRuntime("slows-down");  // So the launch spends its budget.
   here.Serve({"--set-limit", "drain-seconds=100"});
   here.Run({"add", "a.cl"});
   const auto client = here.Start(
