@@ -11,7 +11,7 @@ install(DIRECTORY data deploy DESTINATION share/clharvest USE_SOURCE_PERMISSIONS
 install(FILES ${PROJECT_BINARY_DIR}/cli/clharvest.1 DESTINATION share/man/man1)
 install(FILES ${PROJECT_BINARY_DIR}/cli/clharvest.bash RENAME clharvest
         DESTINATION share/bash-completion/completions)
-install(FILES README.md CONTRIBUTING.md LICENSE NOTICE
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE
         DESTINATION share/doc/clharvest)
 install(DIRECTORY docs DESTINATION share/doc/clharvest)
 
