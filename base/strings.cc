@@ -1,5 +1,8 @@
 #include "base/strings.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -18,41 +21,32 @@ std::optional<Number> ParseNumber(std::string_view text) {
   return number;
 }
 
-std::string ShiftLetters(std::string_view text, char from, char to) {
-  std::string shifted(text);
-  for (char& c : shifted) {
-    if (c >= from && c < from + 26) c = static_cast<char>(c - from + to);
-  }
-  return shifted;
+absl::string_view ForAbseil(std::string_view text) {
+  return {text.data(), text.size()};
 }
 
 }  // namespace
 
 std::string Lowercase(std::string_view text) {
-  return ShiftLetters(text, 'A', 'a');
+  return absl::AsciiStrToLower(ForAbseil(text));
 }
 
 std::string Uppercase(std::string_view text) {
-  return ShiftLetters(text, 'a', 'A');
+  return absl::AsciiStrToUpper(ForAbseil(text));
 }
 
 std::string_view Trim(std::string_view text) {
-  const auto is_space = [](char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-  };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
+  const absl::string_view trimmed = absl::StripAsciiWhitespace(ForAbseil(text));
+  return {trimmed.data(), trimmed.size()};
 }
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  while (true) {
-    const size_t end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-    if (end == std::string_view::npos) return parts;
-    text.remove_prefix(end + 1);
-  }
+  // Abseil gives no part at all for a view that points nowhere.
+  for (const absl::string_view part :
+       absl::StrSplit(text.empty() ? "" : ForAbseil(text), separator))
+    parts.emplace_back(part.data(), part.size());
+  return parts;
 }
 
 std::string Join(const std::vector<std::string>& parts,
@@ -62,14 +56,8 @@ std::string Join(const std::vector<std::string>& parts,
 
 std::string ReplaceAll(std::string_view text, std::string_view from,
                        std::string_view to) {
-  std::string replaced;
-  while (!from.empty()) {
-    const size_t at = text.find(from);
-    if (at == std::string_view::npos) break;
-    replaced.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return replaced.append(text);
+  return absl::StrReplaceAll(ForAbseil(text),
+                             {{ForAbseil(from), ForAbseil(to)}});
 }
 
 std::string_view FirstErrorLine(std::string_view log) {

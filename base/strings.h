@@ -1,5 +1,5 @@
-// Small string functions on the standard string_view, which this Abseil's own
-// do not take.
+// Small string functions. The first few call Abseil's, which in Debian's build
+// do not take the standard string_view.
 #pragma once
 
 #include <cstdint>

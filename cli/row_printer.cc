@@ -1,6 +1,8 @@
 #include "cli/row_printer.h"
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
+#include <uniwidth.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -16,21 +18,16 @@ namespace {
 constexpr size_t kHeldRows = 1000;
 constexpr size_t kMaxCellWidth = 100;
 
-bool StartsCharacter(char c) { return (c & 0xC0) != 0x80; }
-
+// In columns of a terminal.
 size_t Width(const std::string& text) {
-  return static_cast<size_t>(std::ranges::count_if(text, StartsCharacter));
+  return static_cast<size_t>(
+      u8_strwidth(reinterpret_cast<const uint8_t*>(text.c_str()), "UTF-8"));
 }
 
 std::string RawValue(const v1::Value& value) {
   if (value.has_integer()) return std::to_string(value.integer());
   if (value.has_real()) return fmt::format("{}", value.real());
-  if (!value.has_blob()) return value.text();
-  std::string hex;
-  for (const char byte : value.blob()) {
-    hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
-  return hex;
+  return value.has_blob() ? absl::BytesToHexString(value.blob()) : value.text();
 }
 
 // Text that starts with the mark gets one too, so that it can be undone.
@@ -53,14 +50,11 @@ std::string CsvCell(const std::string& text, bool is_null) {
 
 std::string TableCell(const std::string& column, const v1::Value& value) {
   const std::string text = ReadableValue(column, value);
-  std::string cell;
-  size_t width = 0;
-  for (const char c : text) {
-    if (StartsCharacter(c) && ++width > kMaxCellWidth) return cell + "…";
-    if (c == '\n') return cell + " …";
-    cell += c == '\t' ? ' ' : c;
-  }
-  return cell;
+  const std::string line =
+      ReplaceAll(text.substr(0, text.find('\n')), "\t", " ");
+  const std::string cell = fmt::format("{:.{}}", line, kMaxCellWidth);
+  if (cell != line) return cell + "…";
+  return line.size() < text.size() ? cell + " …" : cell;
 }
 
 }  // namespace

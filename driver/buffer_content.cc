@@ -5,7 +5,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 namespace clharvest {
 namespace {
@@ -20,35 +19,18 @@ int RandomBits(v1::ScalarType type) {
       std::bit_width(static_cast<uint64_t>(HighestOf(type))));
 }
 
-// binary16, rounded to nearest even.
-uint64_t HalfBits(double value) {
-  constexpr int64_t kInfinity = 0x7C00;
-  if (std::isnan(value)) return 0x7E00;
-  const double size = std::min(std::abs(value), 0x1p17);
-  const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
-  // The significand's leading one carries into the exponent field.
-  const int64_t bits = (int64_t{exponent + 14} << 10) +
-                       std::llrint(std::ldexp(size, 10 - exponent));
-  return static_cast<uint64_t>(std::min(bits, kInfinity)) |
-         (std::signbit(value) ? 0x8000 : 0);
-}
-
-double HalfValue(uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<double>(bits & 1023);
-  const double size =
-      exponent == 0   ? std::ldexp(fraction, -24)
-      : exponent < 31 ? std::ldexp(fraction + 1024, exponent - 25)
-      : fraction == 0 ? std::numeric_limits<double>::infinity()
-                      : std::numeric_limits<double>::quiet_NaN();
-  return (bits & 0x8000) != 0 ? -size : size;
-}
+// The compiler's binary16. It rounds a double once, to nearest even.
+#ifdef __aarch64__
+using Binary16 = __fp16;
+#else
+using Binary16 = _Float16;
+#endif
 
 // The bits of `value`, which `type` can hold.
 inline uint64_t LaneBits(v1::ScalarType type, double value) {
   switch (type) {
     case v1::SCALAR_TYPE_HALF:
-      return HalfBits(value);
+      return std::bit_cast<uint16_t>(static_cast<Binary16>(value));
     case v1::SCALAR_TYPE_FLOAT:
       return std::bit_cast<uint32_t>(static_cast<float>(value));
     case v1::SCALAR_TYPE_DOUBLE:
@@ -290,7 +272,9 @@ double ReadLane(v1::ScalarType type, const char* bytes) {
   const int64_t size = ScalarBytes(type);
   uint64_t bits = 0;
   std::memcpy(&bits, bytes, static_cast<size_t>(size));
-  if (type == v1::SCALAR_TYPE_HALF) return HalfValue(bits);
+  if (type == v1::SCALAR_TYPE_HALF)
+    return static_cast<double>(
+        std::bit_cast<Binary16>(static_cast<uint16_t>(bits)));
   if (type == v1::SCALAR_TYPE_DOUBLE) return std::bit_cast<double>(bits);
   if (type == v1::SCALAR_TYPE_FLOAT) {
     return std::bit_cast<float>(static_cast<uint32_t>(bits));

@@ -272,5 +272,15 @@ TEST(Serve, RefusesAPortThatIsTaken) {
   EXPECT_THAT(output.err, HasSubstr("cannot listen"));
 }
 
+TEST(Commands, TableLinesUpWideAndCombiningCharacters) {
+  Workspace here;
+  here.Run({"add", "-"}, kDoubleSource);
+  EXPECT_THAT(LinesOf(here.Run({"sql",
+                                "SELECT column1 AS a, 'x' AS b FROM (VALUES "
+                                "('漢字'), ('e\u0301'))"})
+                          .out),
+              ElementsAre("a     b", "漢字  x", "e\u0301     x"));
+}
+
 }  // namespace
 }  // namespace clharvest
