@@ -8,7 +8,7 @@ clharvest_library(clharvest_base
           syscall_filter.cc text_encoding.cc turnstile.cc version.cc
           worker_loop.cc worker_process.cc
   PUBLIC clharvest_proto absl::status absl::statusor fmt::fmt Threads::Threads
-  PRIVATE absl::strings LibArchive::LibArchive OpenSSL::Crypto
+  PRIVATE absl::strings ICU::uc LibArchive::LibArchive OpenSSL::Crypto
           nlohmann_json::nlohmann_json PkgConfig::Seccomp)
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS CLHARVEST_VERSION="${PROJECT_VERSION}")

@@ -84,6 +84,19 @@ std::string WithLinesJoined(std::string_view source) {
   return joined;
 }
 
+std::string FindLiteralWith(std::string_view source, std::string_view part) {
+  const std::string code = WithoutComments(source);
+  for (size_t at = code.find_first_of("\"'"); at != kNone;) {
+    std::string literal =
+        code.substr(at, LiteralLength(std::string_view(code).substr(at)));
+    // An apostrophe in the prose of an #if 0 block is never closed.
+    if (literal.ends_with(literal[0]) && literal.find(part) != kNone)
+      return literal;
+    at = code.find_first_of("\"'", at + literal.size());
+  }
+  return "";
+}
+
 IncludeScan ScanIncludes(std::string_view source) {
   IncludeScan scan;
   const std::string code = WithoutComments(source);

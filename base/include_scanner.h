@@ -28,6 +28,10 @@ struct IncludeScan {
 // device defines its own macros, so every branch counts.
 IncludeScan ScanIncludes(std::string_view source);
 
+// The first string or character constant, outside comments, that holds `part`.
+// Empty if there is none.
+std::string FindLiteralWith(std::string_view source, std::string_view part);
+
 // With each continued line joined to the next, and a line end after the last.
 std::string WithLinesJoined(std::string_view source);
 

@@ -6,6 +6,7 @@
 
 #include "base/build_options.h"
 #include "base/digest.h"
+#include "base/include_scanner.h"
 #include "base/labels.h"
 #include "base/text_encoding.h"
 
@@ -43,7 +44,7 @@ Status AddHeaders(const v1::Program& given, v1::Program& canonical) {
   std::map<std::string, std::string> headers;
   for (const v1::Header& header : given.headers()) {
     ASSIGN_OR_RETURN(const std::string path, HeaderPath(header.path()));
-    const StatusOr<std::string> text = DecodeText(ContentOf(header));
+    const StatusOr<std::string> text = DecodeSource(ContentOf(header));
     if (!text.ok()) return Annotate(text.status(), "header " + path);
     if (headers.try_emplace(path, *text).first->second != *text) {
       return InvalidArgument("two different headers have the path '{}'", path);
@@ -63,6 +64,19 @@ Status AddHeaders(const v1::Program& given, v1::Program& canonical) {
 
 }  // namespace
 
+StatusOr<std::string> DecodeSource(std::string_view bytes) {
+  ASSIGN_OR_RETURN(std::string text, DecodeText(bytes));
+  if (text.find(kReplacementCharacter) == std::string::npos ||
+      bytes.find(kReplacementCharacter) != std::string_view::npos)
+    return text;
+  const std::string literal = FindLiteralWith(text, kReplacementCharacter);
+  if (literal.empty()) return text;
+  return InvalidArgument(
+      "the constant {} holds bytes that are not UTF-8; save the file as UTF-8, "
+      "or write them as \\x escapes",
+      BoundedLog(literal, 200));
+}
+
 StatusOr<v1::Program> CanonicalProgram(const v1::Program& program,
                                        const Limits& limits) {
   if (program.content_case() == v1::Program::CONTENT_NOT_SET) {
@@ -78,7 +92,8 @@ StatusOr<v1::Program> CanonicalProgram(const v1::Program& program,
   }
 
   v1::Program canonical;
-  ASSIGN_OR_RETURN(*canonical.mutable_source(), DecodeText(ContentOf(program)));
+  ASSIGN_OR_RETURN(*canonical.mutable_source(),
+                   DecodeSource(ContentOf(program)));
   RETURN_IF_ERROR(AddHeaders(program, canonical));
   ASSIGN_OR_RETURN(const std::vector<std::string> options,
                    SplitBuildOptions(program.build_options()));

@@ -23,6 +23,10 @@ bool HasPrelude(const v1::Program& program);
 // The line that includes it. Empty if there is none.
 std::string PreludeDirective(const v1::Program& program);
 
+// DecodeText for a source or header. It also fails if a byte that is not UTF-8
+// lies in a string or character constant, whose value decoding would change.
+StatusOr<std::string> DecodeSource(std::string_view bytes);
+
 // Checks a submitted program and gives it the one form that is stored, built
 // and hashed: decoded text in `source`, headers sorted by their normal paths,
 // build options spelled one way, and an origin. Its launch is left unchecked.

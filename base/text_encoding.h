@@ -1,4 +1,5 @@
-// Text as people save it, made into valid UTF-8.
+// Bytes to text. A byte order mark names the encoding, and without one it is
+// UTF-8. Nothing is guessed from the content.
 #pragma once
 
 #include <cstddef>
@@ -11,18 +12,19 @@
 
 namespace clharvest {
 
-// The content of a text file as UTF-8 with LF line ends and no byte order mark.
-// Reads UTF-8, UTF-16 and UTF-32; other bytes are taken for Windows-1252, of
-// which Latin-1 is a part. Fails on binary data. Decoding twice changes
-// nothing.
+// U+FFFD, which takes the place of bytes that are not UTF-8.
+inline constexpr std::string_view kReplacementCharacter = "\uFFFD";
+
+// The content of a text file as valid UTF-8 with LF line ends and no byte order
+// mark. Fails on binary data. Decoding twice changes nothing.
 StatusOr<std::string> DecodeText(std::string_view bytes);
 
-// `stream` without a byte order mark, and converted if it is UTF-16 or UTF-32.
-// Other bytes pass as they are. `stream` must outlive the result.
-StatusOr<ByteStream> WithoutWideEncoding(ByteStream& stream);
+// If `stream` starts with a byte order mark, its text as UTF-8. Otherwise its
+// bytes as they are. `stream` must outlive the result.
+StatusOr<ByteStream> WithoutByteOrderMark(ByteStream& stream);
 
-// Keeps valid UTF-8 and reads every other byte as Windows-1252, which makes
-// `bytes` fit for a protocol buffer string.
+// Replaces what is not UTF-8, which makes `bytes` fit for a protocol buffer
+// string.
 std::string ToValidUtf8(std::string_view bytes);
 
 // The start of a log as valid UTF-8 without NULs, within `max_bytes`. It ends

@@ -5,8 +5,8 @@
 
 #include "base/byte_stream.h"
 #include "base/include_scanner.h"
+#include "base/program.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {
@@ -101,7 +101,7 @@ class Gatherer {
       return OverLimit(limits_, &Limits::program_bytes,
                        "the program with its headers");
     }
-    return DecodeText(*bytes);
+    return DecodeSource(*bytes);
   }
 
   Status Gather(const Includer& from, const Include& include) {

@@ -81,7 +81,7 @@ StatusOr<ManifestEntry> ParseManifestLine(std::string_view line,
   ManifestEntry entry;
   try {
     const Json json = Json::parse(
-        ToValidUtf8(line),
+        line,
         [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
           if (depth > 32) throw std::length_error("it is nested too deeply");
           return true;

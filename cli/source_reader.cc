@@ -90,7 +90,7 @@ class SourceReader {
   Status ReadPrelude() {
     ASSIGN_OR_RETURN(ByteStream stream, ByteStream::OpenFile(options_.prelude));
     ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(stream));
-    ASSIGN_OR_RETURN(const std::string text, DecodeText(bytes));
+    ASSIGN_OR_RETURN(const std::string text, DecodeSource(bytes));
     RETURN_IF_ERROR(GatherHeaders(
         text, SearchFrom({nullptr, options_.prelude}, ""), limits_, prelude_));
     v1::Header& header = *prelude_.add_headers();
@@ -153,14 +153,11 @@ class SourceReader {
 
   // A file that was named, and is no archive.
   Status ReadNamed(ByteStream& content, const std::string& name) {
-    const StatusOr<std::string_view> start = content.Peek(4096);
-    // Enough of the text to tell, whatever its encoding.
-    std::string plain(start.value_or(""));
-    std::erase_if(plain, [](char c) { return c <= 0; });
-    if (entry_ != nullptr || !IsManifest(name, plain))
-      return Offer(name, ReadBytes(content), {nullptr, name}, "");
-    StatusOr<ByteStream> text = WithoutWideEncoding(content);
-    return text.ok() ? ReadManifest(*text, name) : Reject(name, text.status());
+    StatusOr<ByteStream> text = WithoutByteOrderMark(content);
+    if (!text.ok()) return Reject(name, text.status());
+    if (entry_ == nullptr && IsManifest(name, text->Peek(4096).value_or("")))
+      return ReadManifest(*text, name);
+    return Offer(name, ReadBytes(*text), {nullptr, name}, "");
   }
 
   Status ReadPath(const std::string& path) {
@@ -242,7 +239,7 @@ class SourceReader {
       return OkStatus();
     }
     StatusOr<std::string> text = ReadBytes(content);
-    if (text.ok()) text = DecodeText(*text);
+    if (text.ok()) text = DecodeSource(*text);
     archive.bytes +=
         std::ssize(file.path) + (text.ok() ? std::ssize(*text) : 0);
     if (archive.bytes > limits_.archive_text_bytes) {
@@ -268,7 +265,7 @@ class SourceReader {
 
   Status Offer(const std::string& path, const StatusOr<std::string>& bytes,
                const Place& file, const fs::path& archive_root) {
-    StatusOr<std::string> source = bytes.ok() ? DecodeText(*bytes) : bytes;
+    StatusOr<std::string> source = bytes.ok() ? DecodeSource(*bytes) : bytes;
     if (!source.ok()) return Reject(path, source.status());
     v1::Program program;
     const Status gathered = GatherHeaders(

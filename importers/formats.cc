@@ -43,16 +43,17 @@ Status ReadAnyFormat(ByteStream& bytes, const ImportFile& file,
     }
     if (!unread || !is_log) return status;
   }
-  ASSIGN_OR_RETURN(ByteStream text, WithoutWideEncoding(bytes));
-  const StatusOr<std::string_view> decoded = text.Peek(kStartBytes);
-  if (absl::IsInvalidArgument(decoded.status())) {
-    return UnknownFormat("{}", MessageOf(decoded.status()));
-  }
-  ASSIGN_OR_RETURN(start, decoded);
+  ASSIGN_OR_RETURN(ByteStream text, WithoutByteOrderMark(bytes));
+  ASSIGN_OR_RETURN(start, text.Peek(kStartBytes));
   for (const TextFormat& format : kTextFormats) {
     if (format.recognises(start)) return format.read(text, file, context);
   }
-  return ReadLibceclLog(text, file, context);
+  const bool has_nul = start.find('\0') != std::string_view::npos;
+  const Status read = ReadLibceclLog(text, file, context);
+  if (!absl::IsUnimplemented(read) || !has_nul) return read;
+  return UnknownFormat(
+      "it is in no known binary format, or is UTF-16 without a byte order "
+      "mark");
 }
 
 }  // namespace clharvest

@@ -6,6 +6,7 @@
 #include "base/build_options.h"
 #include "base/include_scanner.h"
 #include "base/launch_size.h"
+#include "base/program.h"
 #include "base/statistics.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
@@ -22,10 +23,16 @@ bool IsUtf8(const std::string& text) {
   return google::protobuf::internal::IsStructurallyValidUTF8(text);
 }
 
-TEST(Text, InvalidUtf8IsReadAsWindows1252) {
-  EXPECT_EQ(ToValidUtf8("caf\xE9 \x93ü\x94"), "café “ü”");
-  EXPECT_EQ(ToValidUtf8("\xC0\xAF"), "À¯");       // Overlong.
-  EXPECT_EQ(ToValidUtf8("\xED\xA1\xA1"), "í¡¡");  // A surrogate.
+TEST(Text, BytesThatAreNotUtf8AreReplacedAndNotGuessedAt) {
+  EXPECT_EQ(ToValidUtf8("caf\xE9 ü"), "caf\uFFFD ü");
+  EXPECT_EQ(DecodeText("\xFF\xFEx\0\xE9\0"sv).value(), "xé");
+  EXPECT_THAT(Failure(DecodeText("x\0y\0"sv)), HasSubstr("UTF-16 without"));
+}
+
+TEST(Text, OnlyConstantsOfASourceMustBeUtf8) {
+  EXPECT_EQ(DecodeSource("x; // \"caf\xE9\"").value(), "x; // \"caf\uFFFD\"");
+  EXPECT_THAT(Failure(DecodeSource("c = '\xE9';")),
+              HasSubstr("'\uFFFD' holds bytes that are not UTF-8"));
 }
 
 TEST(Text, TerminatorsAreDroppedButInnerNulsMeanBinary) {
@@ -33,7 +40,6 @@ TEST(Text, TerminatorsAreDroppedButInnerNulsMeanBinary) {
   EXPECT_EQ(DecodeText("int x;\0"sv).value(), "int x;");
   EXPECT_THAT(Failure(DecodeText("int x;\0int y;"sv)), HasSubstr("binary"));
   EXPECT_THAT(Failure(DecodeText("\0\0\0\0"sv)), HasSubstr("binary"));
-  EXPECT_THAT(Failure(DecodeText("\xFF\xFEx\0y"sv)), HasSubstr("UTF-16"));
 }
 
 TEST(Text, AnyBytesBecomeValidAndStayPut) {
