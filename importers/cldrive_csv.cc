@@ -5,7 +5,6 @@
 
 #include "base/message_fields.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "importers/cldrive_results.h"
 #include "importers/csv_table.h"
 #include "importers/numbers.h"
@@ -68,10 +67,10 @@ StatusOr<CldriveLine> ReadLine(const CsvHeader& header, const CsvRow& row) {
     if (!row[i].empty())
       return InvalidArgument("it has more cells than the header");
   }
-  CldriveLine line{.line = row.line,
-                   .device = {"", ToValidUtf8(cell("device"))},
-                   .build_options = ToValidUtf8(cell("build_opts")),
-                   .kernel = ToValidUtf8(cell("kernel"))};
+  CldriveLine line{.line = row.line};
+  ASSIGN_OR_RETURN(line.device.name, NameInCell(cell("device")));
+  ASSIGN_OR_RETURN(line.build_options, NameInCell(cell("build_opts")));
+  ASSIGN_OR_RETURN(line.kernel, NameInCell(cell("kernel")));
   const std::optional<v1::Outcome> outcome = OutcomeOfCell(cell("outcome"));
   if (!outcome) return InvalidArgument("'{}' is no outcome", cell("outcome"));
   line.result.set_outcome(*outcome);

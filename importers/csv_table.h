@@ -49,4 +49,7 @@ Status ReadCsvRows(ByteStream& text, const CsvHeader& header,
                    const Limits& limits,
                    const std::function<Status(CsvRow&)>& visit);
 
+// A cell that is stored as a name. Fails unless it is UTF-8.
+StatusOr<std::string> NameInCell(std::string_view cell);
+
 }  // namespace clharvest

@@ -6,7 +6,6 @@
 
 #include "base/digest.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "importers/csv_table.h"
 #include "importers/numbers.h"
 
@@ -131,8 +130,10 @@ class TableReader {
           "been rounded",
           oracle);
     }
-    const std::string benchmark = ToValidUtf8(Cell(row, "benchmark"));
-    const std::string dataset = ToValidUtf8(Cell(row, "dataset"));
+    ASSIGN_OR_RETURN(const std::string benchmark,
+                     NameInCell(Cell(row, "benchmark")));
+    ASSIGN_OR_RETURN(const std::string dataset,
+                     NameInCell(Cell(row, "dataset")));
     // This also keeps out a row of totals.
     if (std::ranges::count(benchmark, '-') < 2 ||
         std::ranges::any_of(benchmark,

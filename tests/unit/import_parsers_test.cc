@@ -194,6 +194,21 @@ TEST(Csv, WhatIsAmbiguousIsRefusedWithItsCause) {
   EXPECT_THAT(Failure(ParseCount("2.5")), HasSubstr("not a whole number"));
 }
 
+TEST(Csv, RowsAndCellsMayHaveDifferentLineEnds) {
+  for (const char* end : {"\r", "\r\n", "\n"}) {
+    const std::string text =
+        ReplaceAll(kDevmapHeader, "\n", ",src|") +
+        "s-1-b-k,A,1,2,3,4,5,6,7,64,0.5,2,\"int a;\nint b;\"|"
+        "s-1-b-caf\xE9,A,1,2,3,4,5,6,7,64,0.5,2,|";
+    const Record record = ReadRecords(ReplaceAll(text, "|", end)).value().at(0);
+    EXPECT_EQ(record.kernels.at(0).candidates.at(0)->program.source(),
+              "int a;\nint b;");
+    ASSERT_THAT(record.problems, SizeIs(1));
+    EXPECT_EQ(record.problems[0].line, 4);
+    EXPECT_THAT(record.problems[0].message, HasSubstr("is not UTF-8"));
+  }
+}
+
 TEST(Csv, TotalsAndSpreadsheetErrorsAreProblems) {
   const Record record = ReadRecords(std::string(kDevmapHeader) +
                                     "# A comment, with a comma\n"
