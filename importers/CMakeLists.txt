@@ -4,4 +4,4 @@ clharvest_library(clharvest_importers
           log_layout.cc numbers.cc protobuf_records.cc reader.cc
           record_writer.cc source_matching.cc
   PUBLIC clharvest_db
-  PRIVATE ${CSV_LIBRARY})
+  PRIVATE absl::strings ${CSV_LIBRARY})

@@ -26,6 +26,15 @@ constexpr std::array<std::string_view, 12> kColumns = {
     "transfer_time_ns",
     "kernel_time_ns"};
 
+// Those beside `instance`.
+constexpr std::array kNumberColumns = {"work_item_local_mem_size",
+                                       "work_item_private_mem_size",
+                                       "global_size",
+                                       "local_size",
+                                       "transferred_bytes",
+                                       "transfer_time_ns",
+                                       "kernel_time_ns"};
+
 std::optional<v1::Outcome> OutcomeOfCell(std::string_view name) {
   v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
   v1::Outcome_Parse(ReplaceAll(Uppercase(name), "_IN_PROGRAM", ""), &outcome);
@@ -59,7 +68,27 @@ void RejoinCells(const CsvHeader& header, CsvRow& row) {
   Rejoin(row, options, extra);
 }
 
-StatusOr<CldriveLine> ReadLine(const CsvHeader& header, const CsvRow& row) {
+// The table may be too large to hold, so its start must show the decimal mark.
+StatusOr<TableNumbers> NumbersAtStart(std::string_view start,
+                                      const CsvHeader& header,
+                                      const Limits& limits) {
+  TableNumbers numbers(header.delimiter);
+  ByteStream rows = ByteStream::Of(start);
+  const Status read = ReadCsvRows(rows, header, limits, [&](CsvRow& row) {
+    if (!row.terminated) return OkStatus();
+    RejoinCells(header, row);
+    for (const char* column : kNumberColumns)
+      RETURN_IF_ERROR(
+          numbers.Learn(row[header.Find(column).value()], row.line));
+    return OkStatus();
+  });
+  // The start may well end inside quotes.
+  if (!absl::IsDataLoss(read)) RETURN_IF_ERROR(read);
+  return numbers;
+}
+
+StatusOr<CldriveLine> ReadLine(const CsvHeader& header,
+                               const TableNumbers& numbers, const CsvRow& row) {
   const auto cell = [&](std::string_view column) {
     return row[header.Find(column).value()];
   };
@@ -74,19 +103,17 @@ StatusOr<CldriveLine> ReadLine(const CsvHeader& header, const CsvRow& row) {
   const std::optional<v1::Outcome> outcome = OutcomeOfCell(cell("outcome"));
   if (!outcome) return InvalidArgument("'{}' is no outcome", cell("outcome"));
   line.result.set_outcome(*outcome);
-  ASSIGN_OR_RETURN(line.instance, ParseCount(cell("instance")));
-  for (const std::string column :
-       {"work_item_local_mem_size", "work_item_private_mem_size", "global_size",
-        "local_size", "transferred_bytes", "transfer_time_ns",
-        "kernel_time_ns"}) {
+  ASSIGN_OR_RETURN(line.instance, numbers.Count(cell("instance")));
+  for (const std::string column : kNumberColumns) {
     const std::string_view text = cell(column);
     const std::string lower = Lowercase(text);
     if (text.empty() || lower == "null" || lower == "na" || lower == "n/a" ||
         lower == "nan") {
       continue;
     }
-    const StatusOr<int64_t> number =
-        column.ends_with("_ns") ? ParseNanoseconds(text) : ParseCount(text);
+    const StatusOr<int64_t> number = column.ends_with("_ns")
+                                         ? numbers.Nanoseconds(text)
+                                         : numbers.Count(text);
     if (!number.ok()) return Annotate(number.status(), column);
     v1::Value value;
     value.set_integer(*number);
@@ -110,6 +137,8 @@ Status ReadCldriveCsv(ByteStream& text, const ImportFile& file,
   ASSIGN_OR_RETURN(const std::string_view start, text.Peek(65536));
   const CsvHeader header = FindCsvHeader(start, kColumns).value();
   RETURN_IF_ERROR(header.Require(kColumns));
+  ASSIGN_OR_RETURN(const TableNumbers numbers,
+                   NumbersAtStart(start, header, context.limits));
   const auto& srcs = context.options.srcs();
   CldriveResults results(file, context);
   for (int i = 0; i < srcs.size(); ++i) results.SetSource(i, srcs[i]);
@@ -125,7 +154,9 @@ Status ReadCldriveCsv(ByteStream& text, const ImportFile& file,
                        row.line);
     }
     RejoinCells(header, row);
-    StatusOr<CldriveLine> line = ReadLine(header, row);
+    StatusOr<CldriveLine> line = ReadLine(header, numbers, row);
+    if (absl::IsFailedPrecondition(line.status()))
+      return Annotate(line.status(), fmt::format("line {}", row.line));
     // cldrive ends every line, so a last time without an end may lack digits.
     if (!row.terminated &&
         (!line.ok() || (header.columns.back().ends_with("_ns") &&

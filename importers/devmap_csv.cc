@@ -19,41 +19,32 @@ constexpr std::array<std::string_view, 12> kDevmapColumns = {
 // The six counts, in the order of GreweCounts' fields.
 constexpr std::span kCountColumns = std::span(kDevmapColumns).subspan<2, 6>();
 
-StatusOr<char> DecimalMark(const CsvHeader& header,
-                           const std::vector<CsvRow>& rows) {
-  std::optional<char> mark;
-  std::string unclear;
+// Fails if the table leaves its decimal mark in doubt.
+StatusOr<TableNumbers> NumbersOf(const CsvHeader& header,
+                                 const std::vector<CsvRow>& rows) {
+  TableNumbers numbers(header.delimiter);
+  const auto columns = std::span(kDevmapColumns).subspan<2>();
   for (const CsvRow& row : rows) {
-    for (const char* column : {"runtime_cpu", "runtime_gpu"}) {
-      const std::string_view text = row[header.Find(column).value()];
-      if (text.find_first_not_of("0123456789.,") != std::string_view::npos)
-        continue;
-      const std::optional<char> shown = DecimalMarkIn(text);
-      if (shown && mark && *shown != *mark) {
-        return InvalidArgument(
-            "'{}' in line {} does not have the decimal mark '{}' of earlier "
-            "runtimes; a spreadsheet may have misread them",
-            text, row.line, *mark);
-      }
-      if (shown) mark = shown;
-      if (!shown && text.find_first_of(header.delimiter == ',' ? "," : ".,") !=
-                        std::string_view::npos) {
-        unclear = fmt::format("'{}' in line {}", text, row.line);
-      }
+    for (const std::string_view column : columns)
+      RETURN_IF_ERROR(
+          numbers.Learn(row[header.Find(column).value()], row.line));
+  }
+  for (const CsvRow& row : rows) {
+    for (const std::string_view column : columns) {
+      const Status read =
+          numbers.Count(row[header.Find(column).value()]).status();
+      if (absl::IsFailedPrecondition(read))
+        return Annotate(read, fmt::format("line {}", row.line));
     }
   }
-  if (mark || unclear.empty()) return mark.value_or('.');
-  return InvalidArgument(
-      "{} may have a decimal mark or a thousands separator; save the file with "
-      "commas between cells and decimal points",
-      unclear);
+  return numbers;
 }
 
 class TableReader {
  public:
-  TableReader(const CsvHeader& header, char mark, const ImportFile& file,
-              ImportContext& context)
-      : header_(header), mark_(mark), file_(file), context_(context) {}
+  TableReader(const CsvHeader& header, TableNumbers numbers,
+              const ImportFile& file, ImportContext& context)
+      : header_(header), numbers_(numbers), file_(file), context_(context) {}
 
   Status Read(const std::vector<CsvRow>& rows) {
     const std::string stem = std::filesystem::path(file_.path).stem();
@@ -90,7 +81,8 @@ class TableReader {
     const std::string& last = header_.columns.back();
     const auto decimals = [&](const CsvRow& of) {
       const std::string_view text = Cell(of, last);
-      return text.size() - std::min(text.find(mark_), text.size());
+      return text.size() -
+             std::min(text.find(numbers_.mark().value_or('.')), text.size());
     };
     return !row.terminated &&
            (row.cells.size() < header_.columns.size() ||
@@ -104,10 +96,9 @@ class TableReader {
     }
     std::string content;
     const auto number = [&](std::string_view column) -> StatusOr<int64_t> {
-      StatusOr<int64_t> value =
-          column.starts_with("runtime_")
-              ? ParseMilliseconds(Cell(row, column), mark_)
-              : ParseCount(Cell(row, column), mark_);
+      StatusOr<int64_t> value = column.starts_with("runtime_")
+                                    ? numbers_.Milliseconds(Cell(row, column))
+                                    : numbers_.Count(Cell(row, column));
       if (!value.ok()) return Annotate(value.status(), std::string(column));
       content += fmt::format("{} ", *value);
       return value;
@@ -190,7 +181,7 @@ class TableReader {
   }
 
   const CsvHeader& header_;
-  char mark_;
+  TableNumbers numbers_;
   const ImportFile& file_;
   ImportContext& context_;
   Record record_;
@@ -220,8 +211,8 @@ Status ReadDevmapCsv(ByteStream& text, const ImportFile& file,
                ? OkStatus()
                : OverLimit(context.limits, &Limits::record_bytes, "the table");
   }));
-  ASSIGN_OR_RETURN(const char mark, DecimalMark(header, rows));
-  return TableReader(header, mark, file, context).Read(rows);
+  ASSIGN_OR_RETURN(const TableNumbers numbers, NumbersOf(header, rows));
+  return TableReader(header, numbers, file, context).Read(rows);
 }
 
 }  // namespace clharvest

@@ -301,12 +301,9 @@ class LogParser {
   }
 
   StatusOr<int64_t> ParseTime(std::string_view text) {
-    // An application that sets a locale changes libcecl's decimal mark.
-    const auto* mark =
-        std::ranges::find_if(text, [](char c) { return c == '.' || c == ','; });
-    const bool old = mark != text.end();
-    StatusOr<int64_t> time =
-        old ? ParseMilliseconds(text, *mark) : ParseNanoseconds(text);
+    const bool old =
+        std::ranges::any_of(text, [](char c) { return c == '.' || c == ','; });
+    StatusOr<int64_t> time = ParseLoggedTime(text);
     if (!time.ok()) return time;
     if (old_dialect_.value_or(old) != old) {
       return InvalidArgument(

@@ -1,7 +1,11 @@
 #include "importers/numbers.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <cmath>
+#include <locale>
+#include <sstream>
 #include <string>
 
 #include "base/strings.h"
@@ -11,161 +15,123 @@
 namespace clharvest {
 namespace {
 
-char OtherMark(char mark) { return mark == '.' ? ',' : '.'; }
+constexpr long double kNanosecondsPerMillisecond = 1e6L;
 
-bool AllDigits(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+template <char kDecimalMark, char kSeparator>
+class Punctuation : public std::numpunct<char> {
+  char do_decimal_point() const override { return kDecimalMark; }
+  char do_thousands_sep() const override { return kSeparator; }
+  std::string do_grouping() const override { return "\3"; }
+};
+
+// A long double holds every 64-bit integer.
+std::optional<long double> ReadUnder(char mark, std::string_view text) {
+  static const std::locale points(std::locale::classic(),
+                                  new Punctuation<'.', ','>);
+  static const std::locale commas(std::locale::classic(),
+                                  new Punctuation<',', '.'>);
+  const std::string separator = mark == '.' ? "," : ".";
+  // A spreadsheet marks a number that is to stay text with an apostrophe.
+  if (text.starts_with('\'')) text.remove_prefix(1);
+  // The library would take "0.500" for 500.
+  if (text.starts_with("0" + separator)) return std::nullopt;
+  std::istringstream stream(
+      absl::StrReplaceAll(std::string(text), {{" ", separator},
+                                              {"'", separator},
+                                              {"\u2019", separator},
+                                              {"\u00A0", separator},
+                                              {"\u202F", separator}}));
+  stream.imbue(mark == '.' ? points : commas);
+  long double number = 0;
+  return stream >> number && stream.eof() ? std::optional(number)
+                                          : std::nullopt;
 }
 
 std::string Shown(std::string_view text) {
   return "'" + ToValidUtf8(text.substr(0, 40)) + "'";
 }
 
-Status Wrapped(std::string_view text) {
-  return {absl::StatusCode::kOutOfRange,
-          "the time " + Shown(text) + " has wrapped round"};
-}
-
-struct Decimal {
-  bool negative = false;
-  std::string whole;
-  std::string_view fraction;
-};
-
-// Takes out the separators of thousands, which must part groups of three.
-std::optional<Decimal> SplitDecimal(std::string_view text, char mark) {
-  Decimal number;
-  number.negative = text.starts_with('-');
-  // A spreadsheet marks a number that is to stay text with an apostrophe.
-  if (number.negative || text.starts_with('+') || text.starts_with('\''))
-    text.remove_prefix(1);
-  const size_t point = text.find(mark);
-  if (point != std::string_view::npos) number.fraction = text.substr(point + 1);
-  number.whole = text.substr(0, point);
-  if (!AllDigits(number.whole)) {
-    std::string grouped = ToValidUtf8(number.whole);
-    const char other = OtherMark(mark);
-    for (const std::string_view separator : {std::string_view(&other, 1),
-                                             {"'"},
-                                             {"\u2019"},
-                                             {"\u00A0"},
-                                             {"\u202F"}}) {
-      grouped = ReplaceAll(grouped, separator, " ");
-    }
-    number.whole.clear();
-    for (const std::string_view group : Split(grouped, ' ')) {
-      const bool fits =
-          number.whole.empty()
-              ? !group.empty() && group.size() <= 3 && group[0] != '0'
-              : group.size() == 3;
-      if (!fits || !AllDigits(group)) return std::nullopt;
-      number.whole += group;
-    }
-  }
-  if (!AllDigits(number.fraction) ||
-      (number.whole.empty() && number.fraction.empty())) {
-    return std::nullopt;
-  }
-  if (number.whole.empty()) number.whole.push_back('0');
-  return number;
-}
-
-// OUT_OF_RANGE for a number that is negative or needs more than 63 bits.
-StatusOr<int64_t> ParseWhole(std::string_view text, std::optional<char> mark) {
-  if (const auto plain = ParseInteger(text); plain && *plain >= 0)
-    return *plain;
-  const size_t exponent = text.find_first_of("eE");
-  if (const auto real = ParseReal(ReplaceAll(text, ",", "."));
-      real && exponent != std::string_view::npos) {
-    const auto digits = std::ranges::count_if(
-        text.substr(0, exponent), [](char c) { return c >= '0' && c <= '9'; });
-    if (*real >= 0 && *real == std::floor(*real) &&
-        *real < std::pow(10.0, std::min<int64_t>(digits, 15))) {
-      return static_cast<int64_t>(*real);
-    }
-    return InvalidArgument(
-        "{} has lost digits to scientific notation; save the file with whole "
-        "numbers written out",
-        Shown(text));
-  }
-  if (!mark) mark = DecimalMarkIn(text);
-  if (!mark && (text.ends_with(".000") || text.ends_with(",000"))) {
-    return InvalidArgument(
-        "{} may or may not be in thousands; save the file without separators",
-        Shown(text));
-  }
-  // In a whole number, a mark before three other digits can only part
-  // thousands.
-  const std::optional<Decimal> number = SplitDecimal(
-      text,
-      mark.value_or(text.find('.') == std::string_view::npos ? '.' : ','));
-  if (!number ||
-      number->fraction.find_first_not_of('0') != std::string_view::npos) {
-    return InvalidArgument("{} is not a whole number", Shown(text));
-  }
-  const std::optional<int64_t> whole = ParseInteger(number->whole);
-  if (!whole || number->negative) {
-    return Status(absl::StatusCode::kOutOfRange,
-                  Shown(text) + " is out of range");
-  }
-  return *whole;
+StatusOr<int64_t> RoundedTime(long double nanoseconds, std::string_view text) {
+  // A double drops the error of scaling, so that a half rounds up.
+  if (nanoseconds >= 0 && nanoseconds <= kLongestTimeNs)
+    return std::llround(static_cast<double>(nanoseconds));
+  return absl::OutOfRangeError("the time " + Shown(text) +
+                               " has wrapped round");
 }
 
 }  // namespace
 
-std::optional<char> DecimalMarkIn(std::string_view text) {
-  const size_t last = text.find_last_of(".,");
-  if (last == std::string_view::npos) return std::nullopt;
-  const char mark = text[last];
-  const std::string_view before = text.substr(0, last);
-  if (before.find(mark) != std::string_view::npos) return OtherMark(mark);
-  const bool could_group = text.size() - last == 4 && !before.empty() &&
-                           before.size() <= 3 && before[0] != '0' &&
-                           AllDigits(before);
-  return could_group ? std::nullopt : std::optional(mark);
+Status TableNumbers::Learn(std::string_view text, int64_t line) {
+  if (text.find_first_of(".,") == std::string_view::npos) return OkStatus();
+  const bool by_point = ReadUnder('.', text).has_value();
+  if (by_point == ReadUnder(',', text).has_value()) return OkStatus();
+  const char shown = by_point ? '.' : ',';
+  if (!mark_) mark_ = shown;
+  if (mark_ == shown) return OkStatus();
+  return InvalidArgument(
+      "{} in line {} does not have the decimal mark '{}' of earlier numbers; a "
+      "spreadsheet may have misread them",
+      Shown(text), line, *mark_);
 }
 
-StatusOr<int64_t> ParseCount(std::string_view text, std::optional<char> mark) {
-  StatusOr<int64_t> count = ParseWhole(text, mark);
-  if (count.ok()) return count;
-  return InvalidArgument("{}", MessageOf(count.status()));
+StatusOr<long double> TableNumbers::Real(std::string_view text) const {
+  if (const std::optional<int64_t> plain = ParseInteger(text))
+    return static_cast<long double>(*plain);
+  const std::optional<long double> number =
+      ReadUnder(mark().value_or('.'), text);
+  if (!number) return InvalidArgument("{} is not a number", Shown(text));
+  if (mark() || number == ReadUnder(',', text).value_or(*number))
+    return *number;
+  return FailedPrecondition(
+      "{} may have a decimal mark or a thousands separator; save the file with "
+      "commas between cells, decimal points and no separators",
+      Shown(text));
 }
 
-StatusOr<int64_t> ParseNanoseconds(std::string_view text) {
-  StatusOr<int64_t> time = ParseWhole(text, std::nullopt);
-  if (time.ok() ? *time > kLongestTimeNs : absl::IsOutOfRange(time.status())) {
-    return Wrapped(text);
-  }
-  return time;
+StatusOr<long double> TableNumbers::Whole(std::string_view text) const {
+  ASSIGN_OR_RETURN(const long double number, Real(text));
+  if (number != std::floor(number))
+    return InvalidArgument("{} is not a whole number", Shown(text));
+  const std::string_view shown = text.substr(0, text.find_first_of("eE"));
+  const auto digits =
+      std::ranges::count_if(shown, [](char c) { return c >= '0' && c <= '9'; });
+  if (shown == text || number < std::pow(10.0L, digits)) return number;
+  return InvalidArgument(
+      "{} has lost digits to scientific notation; save the file with whole "
+      "numbers written out",
+      Shown(text));
 }
 
-StatusOr<int64_t> ParseMilliseconds(std::string_view text, char mark) {
-  constexpr int64_t kPerMillisecond = 1'000'000;
-  constexpr int64_t kLongest = kLongestTimeNs / kPerMillisecond;
-  const std::optional<Decimal> number = SplitDecimal(text, mark);
-  if (!number) {
-    const std::optional<double> real =
-        ParseReal(ReplaceAll(text, {&mark, 1}, "."));
-    if (!real || text.find_first_of("eE") == std::string_view::npos) {
-      return InvalidArgument("{} is not a number of milliseconds", Shown(text));
-    }
-    if (*real < 0 || *real > kLongest) return Wrapped(text);
-    return std::llround(*real * kPerMillisecond);
-  }
-  const std::optional<int64_t> whole = ParseInteger(number->whole);
-  if (!whole || *whole > kLongest || number->negative) return Wrapped(text);
-  // Tenths of a nanosecond, to round by.
-  int64_t tenths = *whole;
-  for (size_t i = 0; i < 7; ++i) {
-    tenths = tenths * 10 +
-             (i < number->fraction.size() ? number->fraction[i] - '0' : 0);
-  }
-  return (tenths + 5) / 10;
+StatusOr<int64_t> TableNumbers::Count(std::string_view text) const {
+  ASSIGN_OR_RETURN(const long double count, Whole(text));
+  if (count >= 0 && count <= INT64_MAX) return static_cast<int64_t>(count);
+  return InvalidArgument("{} is out of range", Shown(text));
+}
+
+StatusOr<int64_t> TableNumbers::Nanoseconds(std::string_view text) const {
+  ASSIGN_OR_RETURN(const long double time, Whole(text));
+  return RoundedTime(time, text);
+}
+
+StatusOr<int64_t> TableNumbers::Milliseconds(std::string_view text) const {
+  ASSIGN_OR_RETURN(const long double time, Real(text));
+  return RoundedTime(time * kNanosecondsPerMillisecond, text);
 }
 
 Status CheckTime(int64_t nanoseconds) {
-  if (nanoseconds >= 0 && nanoseconds <= kLongestTimeNs) return OkStatus();
-  return Wrapped(std::to_string(nanoseconds));
+  return RoundedTime(static_cast<long double>(nanoseconds),
+                     std::to_string(nanoseconds))
+      .status();
+}
+
+StatusOr<int64_t> ParseLoggedTime(std::string_view text) {
+  std::string with_point(text);
+  std::ranges::replace(with_point, ',', '.');
+  const std::optional<double> time = ParseReal(with_point);
+  if (!time) return InvalidArgument("{} is not a time", Shown(text));
+  const bool in_milliseconds = with_point.find('.') != std::string::npos;
+  return RoundedTime(*time * (in_milliseconds ? kNanosecondsPerMillisecond : 1),
+                     text);
 }
 
 }  // namespace clharvest

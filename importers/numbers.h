@@ -1,5 +1,5 @@
-// Numbers as programs and spreadsheets write them. Nothing is guessed: a number
-// that could be read in two ways is an error that says so.
+// Numbers as programs and spreadsheets write them. One file has one decimal
+// mark, and a number that could be read in two ways is an error that says so.
 #pragma once
 
 #include <cstdint>
@@ -10,23 +10,43 @@
 
 namespace clharvest {
 
-// The decimal mark, '.' or ',', if `text` shows which it is: "0,5" and
-// "1.234,5" do; "1.234" and "12" do not.
-std::optional<char> DecimalMarkIn(std::string_view text);
+// Reads the numbers of one table, such as "4096", "4,096.0" or "4 096,5".
+class TableNumbers {
+ public:
+  // A table with commas between its cells has decimal points, unless one of its
+  // numbers shows otherwise.
+  explicit TableNumbers(char delimiter)
+      : points_by_default_(delimiter == ',') {}
 
-// A whole number that is not negative: "4096", "4,096", "4 096", "4096.0".
-// `mark` is the file's decimal mark, if that is known.
-StatusOr<int64_t> ParseCount(std::string_view text,
-                             std::optional<char> mark = std::nullopt);
+  // Takes the decimal mark from a number that only one mark can explain, such
+  // as "0,5" or "1.234.567". Fails if an earlier number showed the other mark.
+  Status Learn(std::string_view text, int64_t line);
 
-// Times are OUT_OF_RANGE if they are negative or last for weeks: such a time is
+  // '.' or ',', or nothing if it is unknown.
+  std::optional<char> mark() const {
+    return mark_ || !points_by_default_ ? mark_ : '.';
+  }
+
+  // A whole number that is not negative.
+  StatusOr<int64_t> Count(std::string_view text) const;
+  // These give nanoseconds, and fail as CheckTime does.
+  StatusOr<int64_t> Nanoseconds(std::string_view text) const;
+  StatusOr<int64_t> Milliseconds(std::string_view text) const;
+
+ private:
+  StatusOr<long double> Real(std::string_view text) const;
+  StatusOr<long double> Whole(std::string_view text) const;
+
+  bool points_by_default_;
+  std::optional<char> mark_;
+};
+
+// A time is OUT_OF_RANGE if it is negative or lasts for weeks. Such a time is
 // the difference of two counters, one of which was unset or had wrapped round.
-
-StatusOr<int64_t> ParseNanoseconds(std::string_view text);
-
-// To the nearest nanosecond.
-StatusOr<int64_t> ParseMilliseconds(std::string_view text, char mark);
-
 Status CheckTime(int64_t nanoseconds);
+
+// A time that libcecl printed: milliseconds if it has a decimal mark, which is
+// a comma in some locales, and otherwise nanoseconds.
+StatusOr<int64_t> ParseLoggedTime(std::string_view text);
 
 }  // namespace clharvest

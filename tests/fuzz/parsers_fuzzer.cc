@@ -65,8 +65,9 @@ void Check(std::string_view bytes) {
   if (const auto options = SplitBuildOptions(word); options.ok()) {
     Require(SplitBuildOptions(JoinBuildOptions(*options)).value() == *options);
   }
-  Require(ParseCount(word).value_or(0) >= 0);
-  Require(ParseMilliseconds(word, ',').value_or(0) >= 0);
+  const TableNumbers numbers(',');
+  Require(numbers.Count(word).value_or(0) >= 0);
+  Require(numbers.Milliseconds(word).value_or(0) >= 0);
   ParseSizes(word).IgnoreError();
   PlaceOfLog(word);
 }

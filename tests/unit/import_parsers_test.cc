@@ -183,15 +183,32 @@ TEST(Csv, WhatIsAmbiguousIsRefusedWithItsCause) {
     return Failure(ReadRecords(ReplaceAll(kDevmapHeader, ",", ";") + rows));
   };
   const std::string start = "s-1-b-k;A;1;2;3;4;5;6;7;64;";
-  EXPECT_THAT(read(start + "1.234;2\n"),
-              HasSubstr("'1.234' in line 2 may have"));
+  EXPECT_THAT(read(start + "1.234;2\n"), HasSubstr("line 2: '1.234' may have"));
   EXPECT_THAT(read(start + "0.121940;3.291.073\n"), HasSubstr("misread"));
   EXPECT_THAT(read(start + "\"1;2\n"), HasSubstr("never closed"));
   EXPECT_THAT(Failure(ReadRecords(ReplaceAll(kDevmapHeader, "wgsize", "size"))),
               HasSubstr("no column 'wgsize'"));
-  EXPECT_THAT(Failure(ParseCount("1.34E+08")), HasSubstr("lost digits"));
-  EXPECT_THAT(Failure(ParseCount("256.000")), HasSubstr("thousands"));
-  EXPECT_THAT(Failure(ParseCount("2.5")), HasSubstr("not a whole number"));
+  const TableNumbers numbers(';');
+  EXPECT_THAT(Failure(numbers.Count("1.34E+08")), HasSubstr("lost digits"));
+  EXPECT_THAT(Failure(numbers.Count("256.000")), HasSubstr("thousands"));
+  EXPECT_THAT(Failure(numbers.Count("2.5")), HasSubstr("not a whole number"));
+}
+
+TEST(Csv, FractionIsNotTakenForThousands) {
+  const std::string table =
+      std::string(kCldriveHeader) + "0,D,,A,0,0,8,8,PASS,64,1,44.964\n";
+  const Record record = ReadRecords(table).value().at(0);
+  EXPECT_THAT(KernelTimes(record), IsEmpty());
+  EXPECT_THAT(record.problems.at(0).message,
+              HasSubstr("'44.964' is not a whole"));
+  const std::string semicolons = ReplaceAll(table, ",", ";");
+  EXPECT_THAT(Failure(ReadRecords(semicolons)),
+              HasSubstr("line 2: kernel_time_ns: '44.964' may have"));
+  EXPECT_THAT(KernelTimes(ReadRecords(semicolons +
+                                      "0;D;;A;0;0;8;8;PASS;64;1;1.234.567\n")
+                              .value()
+                              .at(0)),
+              ElementsAre(44'964, 1'234'567));
 }
 
 TEST(Csv, RowsAndCellsMayHaveDifferentLineEnds) {
@@ -221,16 +238,22 @@ TEST(Csv, TotalsAndSpreadsheetErrorsAreProblems) {
   EXPECT_THAT(record.problems, SizeIs(2));
 }
 
+TableNumbers HavingSeen(const char* number) {
+  TableNumbers numbers(';');
+  EXPECT_EQ(Failure(numbers.Learn(number, 1)), "OK");
+  return numbers;
+}
+
 TEST(Numbers, SeparatorsOfThousandsAreRead) {
   for (const char* text :
        {"1234567", "1,234,567", "1.234.567", "1 234 567", "1\u00A0234\u00A0567",
         "1234567.0", "1.234567E+06", "1.234.567,00"}) {
-    EXPECT_EQ(ParseCount(text).value_or(-1), 1234567) << text;
+    EXPECT_EQ(HavingSeen(text).Count(text).value_or(-1), 1234567) << text;
   }
-  EXPECT_EQ(ParseCount("256.000", '.').value(), 256);
-  EXPECT_EQ(ParseMilliseconds("1.234,5", ',').value(), 1'234'500'000);
-  EXPECT_EQ(ParseMilliseconds("6.9E-02", '.').value(), 69'000);
-  EXPECT_EQ(ParseMilliseconds("0.0000015", '.').value(), 2);
+  EXPECT_EQ(HavingSeen("0.500").Count("256.000").value(), 256);
+  EXPECT_EQ(HavingSeen("0,5").Milliseconds("1.234,5").value(), 1'234'500'000);
+  EXPECT_EQ(HavingSeen("0.5").Milliseconds("6.9E-02").value(), 69'000);
+  EXPECT_EQ(HavingSeen("0.5").Milliseconds("0.0000015").value(), 2);
 }
 
 TEST(LogLayout, IsRecognisedOnlyWhereItIsMeant) {
