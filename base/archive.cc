@@ -11,6 +11,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/scratch_folder.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 
@@ -22,20 +23,53 @@ using namespace std::string_view_literals;
 
 constexpr std::array kCompressionSuffixes = {".gz"sv, ".bz2"sv, ".xz"sv,
                                              ".zst"sv};
-constexpr size_t kTarMagicOffset = 257;
+constexpr size_t kBlockBytes = 65536;
+// Enough for libarchive to recognise a tar or zip file.
+constexpr size_t kProbeBytes = 1024;
 
-bool IsCompressed(std::string_view start) {
-  return start.starts_with("\x1F\x8B") ||
-         (start.starts_with("BZh") && start.find("1AY&SY") == 4) ||
-         start.starts_with("\xFD\x37zXZ") ||
-         start.starts_with("\x28\xB5\x2F\xFD");
+using ArchiveReader = std::unique_ptr<archive, int (*)(archive*)>;
+// One of libarchive's archive_read_support_format functions.
+using ArchiveFormat = int (*)(archive*);
+
+bool HasFormat(std::string_view start, ArchiveFormat format) {
+  const ArchiveReader probe(archive_read_new(), archive_read_free);
+  format(probe.get());
+  return archive_read_open_memory(probe.get(), start.data(), start.size()) ==
+         ARCHIVE_OK;
 }
 
-bool IsArchive(std::string_view start) {
-  return start.starts_with("PK\x03\x04") || start.starts_with("PK\x05\x06") ||
-         (start.size() > kTarMagicOffset &&
-          start.substr(kTarMagicOffset).starts_with("ustar") &&
-          start.find('\0') != std::string_view::npos);
+int SupportCompressedFile(archive* reader) {
+  archive_read_support_filter_gzip(reader);
+  archive_read_support_filter_bzip2(reader);
+  archive_read_support_filter_xz(reader);
+  archive_read_support_filter_zstd(reader);
+  archive_read_support_format_empty(reader);
+  return archive_read_support_format_raw(reader);
+}
+
+// `stream`, which fails once it has given more than the limit member-bytes.
+ByteStream WithinMemberBytes(ByteStream& stream, const Limits& limits) {
+  return ByteStream(
+      [&, total = int64_t{0}]() mutable -> StatusOr<std::string_view> {
+        ASSIGN_OR_RETURN(const std::string_view chunk, stream.Next());
+        total += std::ssize(chunk);
+        if (total <= limits.member_bytes) return chunk;
+        return OverLimit(limits, &Limits::member_bytes, "the unpacked file");
+      });
+}
+
+StatusOr<UniqueFd> CopyToUnnamedFile(ByteStream stream) {
+  ASSIGN_OR_RETURN(UniqueFd file, OpenUnnamedFile());
+  for (off_t offset = 0;;) {
+    ASSIGN_OR_RETURN(const std::string_view chunk, stream.Next());
+    if (chunk.empty()) return file;
+    errno = ENOSPC;  // What a short write means.
+    if (pwrite(file.get(), chunk.data(), chunk.size(), offset) !=
+        std::ssize(chunk))
+      return ResourceExhausted("cannot copy it to a temporary file: {}",
+                               ErrnoText(errno));
+    offset += std::ssize(chunk);
+  }
 }
 
 // libarchive converts member names to the thread's locale, and drops a name
@@ -57,25 +91,26 @@ class Utf8Locale {
   locale_t previous_;
 };
 
-// One layer: an archive's members, or a compressed file as its only member.
+// One layer: an archive's members, or a file, compressed or not, as its only
+// member.
 class Layer {
  public:
-  Layer(ByteStream& stream, bool compressed, const Limits& limits)
-      : stream_(stream), limits_(limits), compressed_(compressed) {
-    if (compressed) {
-      archive_read_support_filter_gzip(archive_.get());
-      archive_read_support_filter_bzip2(archive_.get());
-      archive_read_support_filter_xz(archive_.get());
-      archive_read_support_filter_zstd(archive_.get());
-      archive_read_support_format_raw(archive_.get());
-      archive_read_support_format_empty(archive_.get());
-    } else {
-      archive_read_support_format_tar(archive_.get());
-      archive_read_support_format_zip_streamable(archive_.get());
-    }
+  Layer(ByteStream& stream, ArchiveFormat format) : stream_(&stream) {
+    format(archive_.get());
     opened_ = archive_read_open(archive_.get(), this, nullptr, Read, nullptr) ==
               ARCHIVE_OK;
   }
+
+  // Only the directory at a zip file's end says which members are links.
+  explicit Layer(const UniqueFd& zip_file) {
+    archive_read_support_format_zip_seekable(archive_.get());
+    opened_ = archive_read_open_fd(archive_.get(), zip_file.get(),
+                                   kBlockBytes) == ARCHIVE_OK;
+    if (!opened_) stream_failure_ = DataLoss("cannot unpack it: it is cut off");
+  }
+
+  // The last filter only passes bytes on.
+  bool IsCompressed() const { return archive_filter_count(archive_.get()) > 1; }
 
   // Null at the end.
   StatusOr<archive_entry*> NextEntry() {
@@ -94,26 +129,18 @@ class Layer {
 
   // The current entry's content.
   ByteStream Content() {
-    return ByteStream([this, total = int64_t{
-                                 0}]() mutable -> StatusOr<std::string_view> {
+    return ByteStream([this]() -> StatusOr<std::string_view> {
       const la_ssize_t count =
           archive_read_data(archive_.get(), buffer_.data(), buffer_.size());
       if (count < 0) return Damage();
-      total += count;
-      const std::string_view chunk(buffer_.data(), static_cast<size_t>(count));
-      // A compressed archive is no member: its members are bounded one by one.
-      if (compressed_ && total == count) holds_archive_ = IsArchive(chunk);
-      if (total > limits_.member_bytes && !holds_archive_) {
-        return OverLimit(limits_, &Limits::member_bytes, "the unpacked file");
-      }
-      return chunk;
+      return std::string_view(buffer_.data(), static_cast<size_t>(count));
     });
   }
 
  private:
   static la_ssize_t Read(archive* reader, void* self, const void** bytes) {
     auto& layer = *static_cast<Layer*>(self);
-    const StatusOr<std::string_view> chunk = layer.stream_.Next();
+    const StatusOr<std::string_view> chunk = layer.stream_->Next();
     if (!chunk.ok()) {
       layer.stream_failure_ = chunk.status();
       archive_set_error(reader, EIO, "read failed");
@@ -131,15 +158,11 @@ class Layer {
         ToValidUtf8(Trim(cause == nullptr ? "it is cut off" : cause)));
   }
 
-  ByteStream& stream_;
-  const Limits& limits_;
-  bool compressed_;
-  bool holds_archive_ = false;
+  ByteStream* stream_ = nullptr;
   bool opened_ = false;
   Status stream_failure_;
-  std::vector<char> buffer_ = std::vector<char>(65536);
-  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(),
-                                                       archive_read_free};
+  std::vector<char> buffer_ = std::vector<char>(kBlockBytes);
+  ArchiveReader archive_{archive_read_new(), archive_read_free};
 };
 
 // A member's path, which cannot leave its archive.
@@ -154,21 +177,33 @@ class Unpacker {
       : limits_(limits), visitor_(visitor) {}
 
   // `depth` counts the archives around `stream`.
-  Status Visit(ByteStream& stream, const std::string& path, int64_t depth,
-               bool decompressed) {
-    const StatusOr<std::string_view> start = stream.Peek(512);
+  Status Visit(ByteStream& stream, const std::string& path, int64_t depth) {
+    Layer file(stream, SupportCompressedFile);
+    const StatusOr<archive_entry*> entry = file.NextEntry();
+    if (!entry.ok()) return Report(path, entry.status());
+    ByteStream content =
+        *entry == nullptr ? ByteStream::Of("") : file.Content();
+    const StatusOr<std::string_view> start = content.Peek(kProbeBytes);
     if (!start.ok()) return Report(path, start.status());
-    if (IsArchive(*start)) return VisitArchive(stream, path, depth);
-    if (IsCompressed(*start) && !decompressed) {
-      return VisitCompressed(stream, path, depth);
+    if (HasFormat(*start, archive_read_support_format_tar)) {
+      Layer tar(content, archive_read_support_format_tar);
+      return VisitMembers(tar, path, depth);
+    }
+    if (HasFormat(*start, archive_read_support_format_zip_streamable)) {
+      const StatusOr<UniqueFd> copy =
+          CopyToUnnamedFile(WithinMemberBytes(content, limits_));
+      if (!copy.ok()) return Report(path, copy.status());
+      Layer zip(*copy);
+      return VisitMembers(zip, path, depth);
     }
     std::string_view name = path;
     for (const std::string_view suffix : kCompressionSuffixes) {
-      if (decompressed && name.ends_with(suffix)) {
+      if (file.IsCompressed() && name.ends_with(suffix))
         name.remove_suffix(suffix.size());
-      }
     }
-    return visitor_.file({std::string(name), depth > 0, ""}, stream);
+    ByteStream bounded = WithinMemberBytes(content, limits_);
+    return visitor_.file({std::string(name), depth > 0, ""},
+                         file.IsCompressed() || depth > 0 ? bounded : content);
   }
 
  private:
@@ -178,23 +213,11 @@ class Unpacker {
     return OkStatus();
   }
 
-  Status VisitCompressed(ByteStream& stream, const std::string& path,
-                         int64_t depth) {
-    Layer layer(stream, true, limits_);
-    const StatusOr<archive_entry*> entry = layer.NextEntry();
-    if (!entry.ok()) return Report(path, entry.status());
-    ByteStream content =
-        *entry == nullptr ? ByteStream::Of("") : layer.Content();
-    return Visit(content, path, depth, true);
-  }
-
-  Status VisitArchive(ByteStream& stream, const std::string& path,
-                      int64_t depth) {
+  Status VisitMembers(Layer& layer, const std::string& path, int64_t depth) {
     if (depth > limits_.archive_nesting) {
       return Report(path, OverLimit(limits_, &Limits::archive_nesting,
                                     "the depth of archives in archives"));
     }
-    Layer layer(stream, false, limits_);
     while (true) {
       const StatusOr<archive_entry*> entry = layer.NextEntry();
       if (!entry.ok()) return Report(path, entry.status());
@@ -215,8 +238,7 @@ class Unpacker {
             {path + member.string(), true, path + target}, nothing));
       } else if (archive_entry_filetype(*entry) == AE_IFREG) {
         ByteStream content = layer.Content();
-        RETURN_IF_ERROR(
-            Visit(content, path + member.string(), depth + 1, false));
+        RETURN_IF_ERROR(Visit(content, path + member.string(), depth + 1));
       }
     }
   }
@@ -229,7 +251,7 @@ class Unpacker {
 
 Status Unpack(ByteStream& stream, const std::string& name, const Limits& limits,
               const UnpackVisitor& visitor) {
-  return Unpacker(limits, visitor).Visit(stream, name, 0, false);
+  return Unpacker(limits, visitor).Visit(stream, name, 0);
 }
 
 bool HasArchiveName(std::string_view path) {

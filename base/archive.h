@@ -1,5 +1,5 @@
-// Streams the files out of zip and tar archives and compressed files. Nothing
-// is written to disk.
+// Streams the files out of zip and tar archives and compressed files. Only a
+// zip file is written to disk, since its directory lies at its end.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,7 @@
 #include "base/scratch_folder.h"
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -24,6 +26,14 @@ StatusOr<ScratchFolder> ScratchFolder::Create() {
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   if (!path_.empty()) fs::remove_all(path_, ignored);
+}
+
+StatusOr<UniqueFd> OpenUnnamedFile() {
+  ASSIGN_OR_RETURN(const ScratchFolder folder, ScratchFolder::Create());
+  UniqueFd file(open((folder.path() / "file").c_str(),
+                     O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (file.is_open()) return file;
+  return Unavailable("cannot make a temporary file: {}", ErrnoText(errno));
 }
 
 Status WriteFile(const fs::path& path, std::string_view content) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "base/unique_fd.h"
 
 namespace clharvest {
 
@@ -26,6 +27,9 @@ class ScratchFolder {
 
   std::filesystem::path path_;
 };
+
+// A private file under $TMPDIR that has no name, and so cannot be left behind.
+StatusOr<UniqueFd> OpenUnnamedFile();
 
 // Writes a file, making the folders above it.
 Status WriteFile(const std::filesystem::path& path, std::string_view content);

@@ -1,7 +1,5 @@
 #include "base/spool.h"
 
-#include <fcntl.h>
-
 #include <cerrno>
 #include <stdexcept>
 
@@ -26,11 +24,9 @@ Spool::Piece Spool::Put(std::string text) {
   bytes_ += std::ssize(text);
   if (bytes_ <= kMemoryBytes) return {std::move(text)};
   if (!file_.is_open()) {
-    const StatusOr<ScratchFolder> folder = ScratchFolder::Create();
-    Require(folder.ok());
-    file_ = UniqueFd(open((folder->path() / "spool").c_str(),
-                          O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    Require(file_.is_open());
+    StatusOr<UniqueFd> file = OpenUnnamedFile();
+    Require(file.ok());
+    file_ = *std::move(file);
   }
   errno = ENOSPC;  // What a short write means.
   Require(pwrite(file_.get(), text.data(), text.size(), piece.offset) ==

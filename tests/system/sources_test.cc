@@ -94,10 +94,11 @@ TEST(Sources, ArchivesGiveTheSameProgramsAsTheirFolder) {
   here.Write("__MACOSX/top/._b.cl", "litter");
   here.Shell(R"(ln top/src/b.CL top/src/hard.cl; ln -s b.CL top/src/soft.cl
       tar cf a.tar top; tar cjf a.tar.bz2 ./top; tar cJf a.tar.xz top
-      /usr/bin/python3 -m zipfile -c a.zip top __MACOSX)");
+      tar cf v7.tar --format=v7 top; pzstd -q a.tar; zip -qry a.zip top __MACOSX)");
   here.Run({"add", "top", "-I", "top/lib"});
   here.Shell("mv top moved");
-  for (const char* archive : {"a.tar", "a.tar.bz2", "a.tar.xz", "a.zip"}) {
+  for (const char* archive :
+       {"a.tar", "a.tar.bz2", "a.tar.xz", "a.tar.zst", "v7.tar", "a.zip"}) {
     EXPECT_THAT(here.Run({"add", archive, "-I", "top/lib"}).err,
                 HasSubstr("0 added, 4 already stored"))
         << archive;
