@@ -75,25 +75,36 @@ Status Store::Connect(bool create_if_missing) {
 
   // In a folder that we cannot write to, SQLite cannot make the WAL's index.
   if (exists && access(folder.c_str(), W_OK) != 0 &&
-      !fs::exists(path_ + "-wal")) {
+      !fs::exists(path_ + "-wal"))
     reader_mode_ = Connection::Mode::kImmutable;
-    writer_ = std::make_unique<Connection>(path_, reader_mode_);
-    return Migrate(*writer_, scripts);
-  }
   writer_ = std::make_unique<Connection>(
-      path_, exists ? Connection::Mode::kExisting : Connection::Mode::kCreate);
+      path_, reader_mode_ == Connection::Mode::kImmutable ? reader_mode_
+             : exists ? Connection::Mode::kExisting
+                      : Connection::Mode::kCreate);
+  if (sqlite3_db_readonly(writer_->handle(), "main") != 0) {
+    ASSIGN_OR_RETURN(const int64_t version, SchemaVersion(*writer_, latest));
+    return version == latest ? OkStatus() : ReadUpgradedCopy(scripts);
+  }
   // What makes the database newer or foreign may lie only in its WAL.
   CheckpointOnClose(*writer_, false);
   RETURN_IF_ERROR(Migrate(*writer_, scripts));
   CheckpointOnClose(*writer_, true);
-  if (sqlite3_db_readonly(writer_->handle(), "main") == 0) {
-    UseWriteAheadLog(*writer_);
-  }
+  UseWriteAheadLog(*writer_);
   // Digests scatter writes over their indices, so the writer gets 48 MiB of
   // cache and folds the log back in only when it has that much.
   writer_->ExecuteScript(
       "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; "
       "PRAGMA cache_size = -49152; PRAGMA wal_autocheckpoint = 12288");
+  return OkStatus();
+}
+
+Status Store::ReadUpgradedCopy(const std::vector<std::string>& scripts) {
+  ASSIGN_OR_RETURN(ScratchFolder folder, ScratchFolder::Create());
+  reader_path_ = upgraded_.emplace(std::move(folder)).path() / "upgraded.db";
+  writer_->Execute("VACUUM INTO ?", {reader_path_});
+  Connection copy(reader_path_, Connection::Mode::kExisting);
+  RETURN_IF_ERROR(Migrate(copy, scripts));
+  writer_ = std::make_unique<Connection>(reader_path_, reader_mode_);
   return OkStatus();
 }
 
@@ -109,7 +120,7 @@ Status Store::Read(const Body& body) {
   return CatchDatabaseErrors(Subject(), [&] {
     std::unique_ptr<Connection> reader = readers_.Take();
     if (reader == nullptr) {
-      reader = std::make_unique<Connection>(path_, reader_mode_);
+      reader = std::make_unique<Connection>(reader_path_, reader_mode_);
     }
     Status status =
         reader->InTransaction("BEGIN", [&] { return body(*reader); });
@@ -120,7 +131,7 @@ Status Store::Read(const Body& body) {
 
 Status Store::ReadApart(const Body& body) {
   return CatchDatabaseErrors(Subject(), [&] {
-    Connection reader(path_, reader_mode_);
+    Connection reader(reader_path_, reader_mode_);
     return body(reader);
   });
 }

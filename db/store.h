@@ -5,9 +5,11 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "base/idle_pool.h"
+#include "base/scratch_folder.h"
 #include "base/status.h"
 #include "db/connection.h"
 
@@ -38,9 +40,13 @@ class Store {
   explicit Store(std::string path) : path_(std::move(path)) {}
 
   Status Connect(bool create_if_missing);
+  Status ReadUpgradedCopy(const std::vector<std::string>& scripts);
   std::string Subject() const;
 
   std::string path_;
+  // Holds the copy that is read in place of an older file that we cannot write.
+  std::optional<ScratchFolder> upgraded_;
+  std::string reader_path_ = path_;
   Connection::Mode reader_mode_ = Connection::Mode::kReadOnly;
   std::mutex writer_mutex_;
   // Closed after the readers, so that it folds the WAL back into the file.

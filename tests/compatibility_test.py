@@ -2,6 +2,7 @@
 import collections
 import contextlib
 import json
+import os
 import pathlib
 import sqlite3
 import subprocess
@@ -34,7 +35,7 @@ class Databases(unittest.TestCase):
         self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def restored(self):
-        versions = range(1, len(list(ROOT.glob("db/schema/*.sql"))) + 1)
+        versions = range(1, len(list(RELEASED.glob("database-*.sql"))) + 1)
         self.assertIn(1, versions)
         for version in versions:
             path = self.folder / f"{version}.db"
@@ -66,6 +67,17 @@ class Databases(unittest.TestCase):
                     width = len(before[name][0])
                     self.assertEqual(collections.Counter(row[:width] for row in rows),
                                      collections.Counter(before[name][1]), name)
+
+    def test_each_opens_though_it_cannot_be_written(self):
+        # Without this capability, root too is bound by a file's mode.
+        bound = ["setpriv", "--bounding-set=-dac_override"] * (os.getuid() == 0)
+        for _, path in self.restored():
+            before = path.read_bytes()
+            path.chmod(0o400)
+            printed = subprocess.check_output(
+                [*bound, PROGRAM, "--db", path, "show", "1"], text=True)
+            self.assertIn("PASS", printed)
+            self.assertEqual(path.read_bytes(), before)
 
     def test_stored_work_is_still_known(self):
         for version, path in self.restored():
