@@ -196,10 +196,10 @@ class Exporter {
     Record record{.digest = row.Text(0), .path = path_};
     Measurement& measurement = AddMeasurement(id, Measurement::kDriven, record);
     ForEachRun(row.Text(1), std::nullopt,
-               [&](int64_t kernel, int64_t transfer) {
+               [&](int64_t kernel, std::optional<int64_t> transfer) {
                  v1::Sample& sample = measurement.samples.emplace_back();
                  sample.set_kernel_time_ns(kernel);
-                 sample.set_transfer_time_ns(transfer);
+                 sample.set_transfer_time_ns(transfer.value_or(0));
                });
     return record;
   }
@@ -290,7 +290,7 @@ class Exporter {
         AddMeasurement(sets.Integer(0), Measurement::kPooled, record);
       }
       record.measurements.back().launches.push_back(
-          {sets.Integer(1), sets.Integer(2), sets.Integer(3),
+          {sets.Integer(1), sets.Integer(2), sets.OptionalInteger(3),
            sets.OptionalInteger(4), record.spool->Put(sets.Text(5))});
     }
   }

@@ -25,8 +25,9 @@ void AppendKernelTime(std::string& packed, int64_t kernel_time_ns) {
 
 std::vector<int64_t> UnpackKernelTimes(std::string_view packed) {
   std::vector<int64_t> times;
-  ForEachRun(packed, 0,
-             [&](int64_t kernel, int64_t) { times.push_back(kernel); });
+  ForEachRun(packed, 0, [&](int64_t kernel, auto /*transfer*/) {
+    times.push_back(kernel);
+  });
   return times;
 }
 

@@ -20,8 +20,8 @@ void AppendKernelTime(std::string& packed, int64_t kernel_time_ns);
 
 std::vector<int64_t> UnpackKernelTimes(std::string_view packed);
 
-// Calls visit(kernel time, transfer time) for each run. `shared_transfer_ns` is
-// set for the second form.
+// Calls visit(kernel time, optional transfer time) for each run.
+// `shared_transfer_ns` is that of the second form, if it is known.
 template <typename Visit>
 void ForEachRun(std::string_view packed,
                 std::optional<int64_t> shared_transfer_ns, Visit visit) {
@@ -34,9 +34,10 @@ void ForEachRun(std::string_view packed,
     return true;
   };
   int64_t kernel = 0;
-  int64_t transfer = shared_transfer_ns.value_or(0);
-  while (next(kernel) && (shared_transfer_ns || next(transfer))) {
-    visit(kernel, transfer);
+  int64_t transfer = 0;
+  const bool in_pairs = packed.starts_with("[[");
+  while (next(kernel) && (!in_pairs || next(transfer))) {
+    visit(kernel, in_pairs ? transfer : shared_transfer_ns);
   }
 }
 

@@ -20,8 +20,9 @@ void FinishPool(Connection& connection, int64_t result_id) {
     std::vector<int64_t> times;
     while (sets.Next()) {
       times.clear();
-      ForEachRun(sets.Text(0), sets.OptionalInteger(1),
-                 [&](int64_t kernel, int64_t) { times.push_back(kernel); });
+      ForEachRun(
+          sets.Text(0), sets.OptionalInteger(1),
+          [&](int64_t kernel, auto /*transfer*/) { times.push_back(kernel); });
       sink(times);
     }
   });
@@ -35,15 +36,19 @@ void FinishPool(Connection& connection, int64_t result_id) {
 
 void PoolWriter::Totals::Add(std::string_view times,
                              std::optional<int64_t> transfer_time_ns,
-                             int64_t transferred_bytes, bool complete) {
-  ForEachRun(times, transfer_time_ns, [&](int64_t kernel, int64_t transfer) {
-    ++runs;
-    if (!complete) ++incomplete_runs;
-    minimum = std::min(minimum, kernel);
-    kernel_time += kernel;
-    transfer_time += transfer;
-    bytes += transferred_bytes;
-  });
+                             std::optional<int64_t> transferred_bytes,
+                             bool complete) {
+  ForEachRun(times, transfer_time_ns,
+             [&](int64_t kernel, std::optional<int64_t> transfer) {
+               ++runs;
+               if (!complete) ++incomplete_runs;
+               minimum = std::min(minimum, kernel);
+               kernel_time += kernel;
+               transfer_time += transfer.value_or(0);
+               bytes += transferred_bytes.value_or(0);
+               if (!transfer) ++runs_without_transfer;
+               if (!transferred_bytes) ++runs_without_bytes;
+             });
 }
 
 PoolWriter::Totals& PoolWriter::Load(int64_t result_id) {
@@ -52,7 +57,8 @@ PoolWriter::Totals& PoolWriter::Load(int64_t result_id) {
   if (!is_new) return totals;
   Rows row = connection_.Select(
       "SELECT run_count, incomplete_run_count, kernel_time_min_ns, "
-      "kernel_time_sum, transfer_time_sum, transferred_bytes_sum "
+      "kernel_time_sum, transfer_time_sum, transferred_bytes_sum, "
+      "runs_without_transfer, runs_without_bytes "
       "FROM pool JOIN result ON id = result_id WHERE id = ? AND run_count > 0",
       {result_id});
   const auto sum = [&](int column) {
@@ -62,8 +68,8 @@ PoolWriter::Totals& PoolWriter::Load(int64_t result_id) {
     return number;
   };
   if (row.Next()) {
-    totals = {row.Integer(0), row.Integer(1), row.Integer(2),
-              sum(3),         sum(4),         sum(5)};
+    totals = {row.Integer(0), row.Integer(1), row.Integer(2), sum(3),
+              sum(4),         sum(5),         row.Integer(6), row.Integer(7)};
   }
   return totals;
 }
@@ -83,7 +89,7 @@ void PoolWriter::Add(int64_t result_id, int64_t record_id, const Record& record,
         "INSERT INTO sample_set (result_id, record_id, runs_before, "
         "transferred_bytes, transfer_time_ns, times_ns) "
         "VALUES (?, ?, ?, ?, ?, ?)",
-        {result_id, record_id, set.runs_before, set.transferred_bytes,
+        {result_id, record_id, set.runs_before, OrNull(set.transferred_bytes),
          OrNull(set.transfer_time_ns), times});
   }
 }
@@ -97,7 +103,7 @@ bool PoolWriter::Rebuild(int64_t result_id) {
       {result_id});
   while (sets.Next()) {
     changed_[result_id].Add(sets.Text(0), sets.OptionalInteger(1),
-                            sets.Integer(2), sets.Integer(3) != 0);
+                            sets.OptionalInteger(2), sets.Integer(3) != 0);
   }
   if (changed_.contains(result_id)) return true;
   connection_.Execute("DELETE FROM result WHERE id = ?", {result_id});
@@ -108,8 +114,10 @@ void PoolWriter::Flush() {
   for (const auto& [id, totals] : changed_) {
     if (totals.runs == 0) continue;
     const int64_t runs = totals.runs;
-    const auto mean = [&](Sum sum) {
-      return static_cast<int64_t>((sum + runs / 2) / runs);
+    const auto mean = [&](Sum sum, int64_t unknown) {
+      const int64_t known = runs - unknown;
+      return known == 0 ? SqlValue()
+                        : static_cast<int64_t>((sum + known / 2) / known);
     };
     const std::string detail =
         totals.incomplete_runs == 0
@@ -124,12 +132,15 @@ void PoolWriter::Flush() {
         "kernel_time_min_ns = ?, kernel_time_median_ns = NULL, "
         "kernel_time_stddev_ns = NULL, clock = 'QUEUED_TO_END' WHERE id = ?",
         {runs, totals.incomplete_runs, NullIfEmpty(detail),
-         mean(totals.kernel_time), mean(totals.transfer_time),
-         mean(totals.bytes), totals.minimum, id});
-    connection_.Execute("INSERT OR REPLACE INTO pool VALUES (?, ?, ?, ?)",
-                        {id, fmt::format("{}", totals.kernel_time),
-                         fmt::format("{}", totals.transfer_time),
-                         fmt::format("{}", totals.bytes)});
+         mean(totals.kernel_time, 0),
+         mean(totals.transfer_time, totals.runs_without_transfer),
+         mean(totals.bytes, totals.runs_without_bytes), totals.minimum, id});
+    connection_.Execute(
+        "INSERT OR REPLACE INTO pool VALUES (?, ?, ?, ?, ?, ?)",
+        {id, fmt::format("{}", totals.kernel_time),
+         fmt::format("{}", totals.transfer_time),
+         fmt::format("{}", totals.bytes), totals.runs_without_bytes,
+         totals.runs_without_transfer});
   }
   changed_.clear();
 }

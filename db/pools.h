@@ -39,9 +39,11 @@ class PoolWriter {
     Sum kernel_time = 0;
     Sum transfer_time = 0;
     Sum bytes = 0;
+    int64_t runs_without_transfer = 0;
+    int64_t runs_without_bytes = 0;
 
     void Add(std::string_view times, std::optional<int64_t> transfer_time_ns,
-             int64_t transferred_bytes, bool complete);
+             std::optional<int64_t> transferred_bytes, bool complete);
   };
 
   Totals& Load(int64_t result_id);

@@ -67,7 +67,8 @@ struct KernelRecord {
 struct LaunchSet {
   int64_t runs_before = 0;
   int64_t runs = 0;
-  int64_t transferred_bytes = 0;
+  std::optional<int64_t> transferred_bytes;
+  // Absent if it is unknown, or if each run has its own.
   std::optional<int64_t> transfer_time_ns;
   Spool::Piece times;  // In the record's spool; see packed_times.h.
 };

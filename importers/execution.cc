@@ -16,6 +16,19 @@ constexpr size_t kGroupBytes = 1536;
 
 }  // namespace
 
+Status Execution::Totals::Add(const Totals& more) {
+  const int64_t bytes = transferred_bytes.value_or(0);
+  if (more.transferred_bytes.value_or(0) > INT64_MAX / 2 - bytes)
+    return InvalidArgument("the buffers' total size is out of range");
+  const int64_t time =
+      transfer_time_ns.value_or(0) + more.transfer_time_ns.value_or(0);
+  RETURN_IF_ERROR(CheckTime(time));
+  if (more.transferred_bytes)
+    transferred_bytes = bytes + *more.transferred_bytes;
+  if (more.transfer_time_ns) transfer_time_ns = time;
+  return OkStatus();
+}
+
 Status Execution::Hold(size_t bytes) {
   held_bytes_ += static_cast<int64_t>(bytes);
   if (held_bytes_ <= limits_.record_bytes) return OkStatus();
@@ -60,17 +73,13 @@ void Execution::CloseSets() {
 }
 
 Status Execution::AddBuffer(int64_t bytes) {
-  if (bytes > INT64_MAX / 2 - totals_.transferred_bytes) {
-    return InvalidArgument("the buffers' total size is out of range");
-  }
-  totals_.transferred_bytes += bytes;
+  RETURN_IF_ERROR(totals_.Add({bytes, 0}));
   ++events_;
   return OkStatus();
 }
 
 Status Execution::AddTransfer(int64_t time_ns) {
-  RETURN_IF_ERROR(CheckTime(totals_.transfer_time_ns + time_ns));
-  totals_.transfer_time_ns += time_ns;
+  RETURN_IF_ERROR(totals_.Add({std::nullopt, time_ns}));
   ++events_;
   return OkStatus();
 }
@@ -171,8 +180,9 @@ Status Execution::Emit(const Setting& setting, const ImportFile& file,
       record_.kernels.push_back(KernelOf(group, setting, file, origin));
     const Totals totals = group.own.value_or(totals_);
     content_.Add(fmt::format("{} {} {} {} {};", group.kernel, group.global_size,
-                             group.local_size, totals.transferred_bytes,
-                             totals.transfer_time_ns));
+                             group.local_size,
+                             totals.transferred_bytes.value_or(0),
+                             totals.transfer_time_ns.value_or(0)));
     for (LaunchSet& set : group.sets) {
       set.transferred_bytes = totals.transferred_bytes;
       set.transfer_time_ns = totals.transfer_time_ns;

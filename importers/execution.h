@@ -18,8 +18,14 @@ class Execution {
  public:
   // What every launch is given: the sums over the whole execution.
   struct Totals {
-    int64_t transferred_bytes = 0;
-    int64_t transfer_time_ns = 0;
+    // Absent if the log shows no buffer.
+    std::optional<int64_t> transferred_bytes;
+    // Absent if it shows no transfer either. Buffers that copy the host's
+    // memory when they are made need none.
+    std::optional<int64_t> transfer_time_ns;
+
+    // Fails if a sum would be out of range.
+    Status Add(const Totals& more);
 
     // NOLINTNEXTLINE(modernize-use-nullptr): the compiler wrote that 0.
     auto operator<=>(const Totals&) const = default;

@@ -42,10 +42,11 @@ void CheckRecord(const Record& record) {
       int64_t runs = 0;
       const std::string times = record.spool->Get(set.times);
       Require(times.find('-') == std::string::npos &&
-              set.transferred_bytes >= 0);
+              set.transferred_bytes.value_or(0) >= 0);
       ForEachRun(times, set.transfer_time_ns,
-                 [&](int64_t kernel, int64_t transfer) {
-                   Require(CheckTime(kernel).ok() && CheckTime(transfer).ok());
+                 [&](int64_t kernel, std::optional<int64_t> transfer) {
+                   Require(CheckTime(kernel).ok() &&
+                           CheckTime(transfer.value_or(0)).ok());
                    ++runs;
                  });
       Require(runs == set.runs);

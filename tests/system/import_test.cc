@@ -115,6 +115,25 @@ TEST(Import, FurtherRunsUpdateTheMeansAndRemovingTakesThemOut) {
   EXPECT_THAT(here.Sql(figures), ElementsAre("1,1,1,3"));
 }
 
+TEST(Import, UnknownBytesAreNullAndStayOutOfMeans) {
+  Workspace here;
+  const std::string figures =
+      "SELECT transferred_bytes, transfer_time_ns, run_count FROM results";
+  here.Write("bare.log", Log({10}));
+  here.Write(
+      "full.log",
+      Log({20}) +
+          "clCreateBuffer ; 64 ; p ; 0\nclEnqueueReadBuffer ; a ; 64 ; 8\n");
+  here.Run({"import", "bare.log"});
+  EXPECT_THAT(here.Sql(figures), ElementsAre(",,1"));
+  here.Run({"import", "full.log"});
+  EXPECT_THAT(here.Sql(figures), ElementsAre("64,8,2"));
+  EXPECT_THAT(here.Sql("SELECT kernel_time_ns, transfer_time_ns FROM samples"),
+              ElementsAre("10,", "20,8"));
+  here.Run({"remove", "--import", "2"});
+  EXPECT_THAT(here.Sql(figures), ElementsAre(",,1"));
+}
+
 TEST(Import, LooseLogsWithOneTextAreRunsButACopyIsNot) {
   Workspace here;
   here.Write("first.log", Log({10}));

@@ -60,7 +60,7 @@ TEST(OlderDatabase, RowsAreTakenAsTheyStandAndNeverAveraged) {
                "FROM results ORDER BY id"),
       ElementsAre("1,A,CLDRIVE,PASS,10,21,30,1", "1,A,CLDRIVE,PASS,10,21,30,1",
                   "2,k,LIBCECL,PASS,0,1000,5,1", "3,,CLDRIVE,NO_KERNELS,,,0,1",
-                  "5,,CLDRIVE,NO_OUTPUT,,,0,1", "2,k,LIBCECL,PASS,0,10,1,2"));
+                  "5,,CLDRIVE,NO_OUTPUT,,,0,1", "2,k,LIBCECL,PASS,,10,1,2"));
   here.Run({"add", "-", "--origin", "clgen"},
            "kernel void A(global int* a) {}");
   EXPECT_THAT(here.Sql("SELECT grewe_compute_operation_count, counts_source "

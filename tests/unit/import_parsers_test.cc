@@ -30,8 +30,9 @@ Times KernelTimes(const Record& record) {
   Times times;
   for (const Measurement& measurement : record.measurements) {
     for (const LaunchSet& set : measurement.launches) {
-      ForEachRun(record.spool->Get(set.times), set.transfer_time_ns,
-                 [&](int64_t kernel, int64_t) { times.push_back(kernel); });
+      ForEachRun(
+          record.spool->Get(set.times), set.transfer_time_ns,
+          [&](int64_t kernel, auto /*transfer*/) { times.push_back(kernel); });
     }
   }
   return times;
