@@ -142,6 +142,8 @@ struct Record {
   std::vector<Measurement> measurements;
   std::vector<MappingRecord> mappings;
   std::vector<Problem> problems;
+  // What was read perhaps not as it was meant. These are shown, and not stored.
+  std::vector<std::string> warnings;
   std::shared_ptr<Spool> spool = std::make_shared<Spool>();
 
   // Only from another clharvest database. Its kernels are the record's two: the

@@ -39,18 +39,37 @@ Status Execution::Hold(size_t bytes) {
 StatusOr<size_t> Execution::Group(std::string_view kernel, int64_t global_size,
                                   int64_t local_size,
                                   std::optional<Totals> own) {
+  SettleOpening();
   const std::string name = BoundedLog(kernel, limits_.line_bytes);
   const auto [entry, is_new] = group_of_.try_emplace(
       {name, global_size, local_size, own}, groups_.size());
   if (is_new) {
     RETURN_IF_ERROR(Hold(kGroupBytes + 3 * name.size() +
                          sources_.size() * sizeof(sources_[0])));
-    groups_.push_back({name, global_size, local_size, own, sources_.size()});
+    groups_.push_back({name, global_size, local_size, own, sources_.size(),
+                       parts_.size() - 1});
   }
   return entry->second;
 }
 
+void Execution::SettleOpening() {
+  const Part part = std::exchange(opening_, std::nullopt).value_or(Part());
+  if (parts_.empty()) return parts_.push_back(part);
+  Part& current = parts_.back();
+  if (extent_ == Extent::kPerhapsSeveral && part.has_queue &&
+      part.totals.transferred_bytes && (part.has_build || !current.has_build)) {
+    parts_.push_back(part);
+    group_of_.clear();
+    // The record then replaces one that took the same log for one execution.
+    ++events_;
+    return;
+  }
+  current.totals.Add(part.totals).IgnoreError();
+  current.has_build = current.has_build || part.has_build;
+}
+
 void Execution::AddLaunch(size_t group, int64_t time_ns) {
+  if (opening_) SettleOpening();
   LaunchGroup& launches = groups_[group];
   std::vector<int64_t>& first = record_.likeness.first_times;
   if (first.size() < Likeness::kFirstTimes) first.push_back(time_ns);
@@ -73,15 +92,17 @@ void Execution::CloseSets() {
 }
 
 Status Execution::AddBuffer(int64_t bytes) {
-  RETURN_IF_ERROR(totals_.Add({bytes, 0}));
+  RETURN_IF_ERROR(all_.Add({bytes, 0}));
   ++events_;
-  return OkStatus();
+  return Opening().totals.Add({bytes, 0});
 }
 
 Status Execution::AddTransfer(int64_t time_ns) {
-  RETURN_IF_ERROR(totals_.Add({std::nullopt, time_ns}));
+  const Totals transfer{std::nullopt, time_ns};
+  RETURN_IF_ERROR(all_.Add(transfer));
   ++events_;
-  return OkStatus();
+  return (opening_ || parts_.empty() ? Opening() : parts_.back())
+      .totals.Add(transfer);
 }
 
 Status Execution::AddSource(std::string_view text,
@@ -117,6 +138,7 @@ void Execution::AddProblem(int64_t line, const Status& what,
 
 void Execution::AddFailure(int64_t line, std::string_view message) {
   ++events_;
+  SettleOpening();
   const size_t before = record_.problems.size();
   AddProblem(line, Internal("the execution failed: {}", message));
   if (record_.problems.size() > before) {
@@ -159,6 +181,13 @@ Status Execution::Emit(const Setting& setting, const ImportFile& file,
   if (groups_.empty() && record_.problems.empty()) {
     return UnknownFormat("it is a libcecl log, but holds no launch");
   }
+  SettleOpening();
+  if (parts_.size() > 1) {
+    record_.warnings.push_back(
+        fmt::format("it sets up a queue and buffers {} times, so it is read as "
+                    "that many executions, each with its own totals",
+                    parts_.size()));
+  }
   CloseSets();
   const v1::ImportOptions& options = context.options;
   const std::string origin =
@@ -178,7 +207,7 @@ Status Execution::Emit(const Setting& setting, const ImportFile& file,
         {group.kernel, group.sources_before}, record_.kernels.size());
     if (is_new)
       record_.kernels.push_back(KernelOf(group, setting, file, origin));
-    const Totals totals = group.own.value_or(totals_);
+    const Totals totals = group.own.value_or(parts_[group.execution].totals);
     content_.Add(fmt::format("{} {} {} {} {};", group.kernel, group.global_size,
                              group.local_size,
                              totals.transferred_bytes.value_or(0),

@@ -14,6 +14,10 @@
 namespace clharvest {
 
 // Collects launches in bounded memory, and makes the execution's record.
+//
+// A log may hold further executions, as after `2>> app.log`. One begins where,
+// between two launches, the application makes a queue and buffers, and builds a
+// program if it did so before. Each gets its own totals within the one record.
 class Execution {
  public:
   // What every launch is given: the sums over the whole execution.
@@ -40,7 +44,11 @@ class Execution {
     std::string run;
   };
 
-  explicit Execution(const Limits& limits) : limits_(limits) {}
+  // A protocol buffer's log is known to be of one execution.
+  enum class Extent { kOne, kPerhapsSeveral };
+
+  Execution(const Limits& limits, Extent extent)
+      : limits_(limits), extent_(extent) {}
 
   // Returns the group of launches with this kernel and these sizes. They have
   // their `own` totals if a record states them.
@@ -48,6 +56,10 @@ class Execution {
                          int64_t local_size,
                          std::optional<Totals> own = std::nullopt);
   void AddLaunch(size_t group, int64_t time_ns);
+
+  // The next launch must ask for its Group() again.
+  void AddQueue() { Opening().has_queue = true; }
+  void AddBuild() { Opening().has_build = true; }
 
   // These fail if a total would be out of range.
   Status AddBuffer(int64_t bytes);
@@ -80,11 +92,22 @@ class Execution {
     int64_t local_size = 0;
     std::optional<Totals> own;
     size_t sources_before = 0;
+    size_t execution = 0;  // Among parts_.
     std::vector<LaunchSet> sets;
     LaunchSet open;  // Its times are in `tail`.
     std::string tail;
   };
 
+  // What some lines of a log set up.
+  struct Part {
+    Totals totals;
+    bool has_queue = false;
+    bool has_build = false;
+  };
+
+  Part& Opening() { return opening_ ? *opening_ : opening_.emplace(); }
+  // Starts an execution with the opening, or else adds that to the current one.
+  void SettleOpening();
   Status Hold(size_t bytes);
   void CloseSets();
   KernelRecord KernelOf(const LaunchGroup& group, const Setting& setting,
@@ -92,8 +115,14 @@ class Execution {
                         const std::string& origin) const;
 
   const Limits& limits_;
+  Extent extent_;
   LoggedDevice device_;
-  Totals totals_;
+  // One for each execution.
+  std::vector<Part> parts_;
+  // From the first queue, buffer or build since the last launch.
+  std::optional<Part> opening_;
+  // Over the whole log, so that no sum of its parts can be out of range.
+  Totals all_;
   std::vector<std::shared_ptr<Source>> sources_;
   std::vector<LaunchGroup> groups_;
   // Of the groups since the last new source.

@@ -24,6 +24,7 @@ enum class Call {
   kTransfer,
   kBuffer,
   kQueue,
+  kBuild,
   kOther,
   kUnknown
 };
@@ -39,7 +40,7 @@ Call CallNamed(std::string_view name) {
       std::pair{"clCreateBuffer"sv, Call::kBuffer},
       std::pair{"clCreateCommandQueue"sv, Call::kQueue},
       std::pair{"clCreateProgramWithSource"sv, Call::kOther},
-      std::pair{"clBuildProgram"sv, Call::kOther},
+      std::pair{"clBuildProgram"sv, Call::kBuild},
       std::pair{"clCreateKernel"sv, Call::kOther},
       std::pair{"clCreateKernelsInProgram"sv, Call::kOther}};
   for (const auto& [spelling, call] : kCalls) {
@@ -235,6 +236,9 @@ class LogParser {
         return ReadBuffer(fields);
       case Call::kQueue:
         return ReadQueue(fields);
+      case Call::kBuild:
+        execution_.AddBuild();
+        return OkStatus();
       case Call::kOther:
         return OkStatus();
       case Call::kUnknown:
@@ -297,6 +301,8 @@ class LogParser {
           device.name, name);
     }
     device = {type, name};
+    execution_.AddQueue();
+    groups_.clear();
     return OkStatus();
   }
 
@@ -356,7 +362,7 @@ Status ParseLibceclLog(ByteStream& text, const Limits& limits,
 
 Status ReadLibceclLog(ByteStream& text, const ImportFile& file,
                       ImportContext& context) {
-  Execution execution(context.limits);
+  Execution execution(context.limits, Execution::Extent::kPerhapsSeveral);
   RETURN_IF_ERROR(ParseLibceclLog(text, context.limits, execution));
   const LogPlace place =
       PlaceOfLog(file.full_path.empty() ? file.path : file.full_path);

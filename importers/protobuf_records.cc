@@ -73,7 +73,7 @@ Status AddInvocation(const legacy::Invocation& launch, Execution& execution) {
 
 Status ReadExecution(const legacy::Execution& run, Execution::Setting setting,
                      const ImportFile& file, ImportContext& context) {
-  Execution logged(context.limits);
+  Execution logged(context.limits, Execution::Extent::kOne);
   RETURN_IF_ERROR(AddSources(run, logged));
   // A record's log is known to be whole, but is stored without its last line
   // end.
@@ -86,7 +86,7 @@ Status ReadExecution(const legacy::Execution& run, Execution::Setting setting,
   const auto& launches = run.kernel_invocation();
   const bool use_log = launches.empty() || (logged.has_launches() &&
                                             !launches[0].has_kernel_time_ns());
-  Execution listed(context.limits);
+  Execution listed(context.limits, Execution::Extent::kOne);
   Execution& execution = use_log ? logged : listed;
   if (!use_log) {
     listed.LearnFrom(logged);

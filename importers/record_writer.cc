@@ -196,6 +196,8 @@ void RecordWriter::Tally(const Record& record, const Standing& standing) {
     Notify(v1::ImportNotice::PROBLEM, record.path, problem.line,
            problem.message, problem.count);
   }
+  for (const std::string& warning : record.warnings)
+    Notify(v1::ImportNotice::WARNING, record.path, 0, warning);
   v1::ImportCounts& counts = standing.is_known
                                  ? *summary_.mutable_already_known()
                                  : *summary_.mutable_added();

@@ -134,6 +134,26 @@ TEST(Import, UnknownBytesAreNullAndStayOutOfMeans) {
   EXPECT_THAT(here.Sql(figures), ElementsAre(",,1"));
 }
 
+TEST(Import, EachExecutionInAJoinedLogHasItsOwnTotals) {
+  const std::string queue = "clCreateCommandQueue ; GPU ; G\n";
+  const std::string build = "clBuildProgram ; p\n";
+  const std::string buffer = "clCreateBuffer ; 64 ; p ; 0\n";
+  const std::string work =
+      "clEnqueueTask ; k ; 5\nclEnqueueReadBuffer ; a ; 64 ; 8\n";
+  const auto figures = [](const std::string& log) {
+    Workspace here;
+    here.Run({"import", "-"}, log);
+    return here.Sql(
+        "SELECT transferred_bytes, transfer_time_ns, run_count FROM results");
+  };
+  for (const std::string& run : {Join({queue, build, buffer, work}, ""),
+                                 Join({buffer, build, queue, work}, "")})
+    EXPECT_THAT(figures(run + run), ElementsAre("64,8,2"));
+  // One execution may make a second queue for the program that it has built.
+  EXPECT_THAT(figures(queue + build + buffer + work + queue + buffer + work),
+              ElementsAre("128,16,2"));
+}
+
 TEST(Import, LooseLogsWithOneTextAreRunsButACopyIsNot) {
   Workspace here;
   here.Write("first.log", Log({10}));
