@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "base/text_encoding.h"
 #include "db/packed_times.h"
 #include "importers/numbers.h"
@@ -110,7 +111,8 @@ Status Execution::AddSource(std::string_view text,
   v1::Program program;
   // Records hold the text without the last line's end, and logs with it.
   while (text.ends_with('\n')) text.remove_suffix(1);
-  program.set_source_bytes(std::string(text) + "\n");
+  // libcecl prints its mark before each of the program's strings.
+  program.set_source_bytes(ReplaceAll(text, "[CECL] ", "") + "\n");
   auto source = MakeSource(std::move(program), build_options, limits_);
   if (!source.ok()) {
     record_.problems.push_back(

@@ -18,6 +18,11 @@ constexpr std::string_view kMark = "[CECL]";
 constexpr std::string_view kBeginSource = "BEGIN PROGRAM SOURCE";
 constexpr std::string_view kEndSource = "END PROGRAM SOURCE";
 
+// How libcecl's unmarked line after a failed build starts.
+constexpr std::array kBuildFailures = {
+    "there is a failure to build the program"sv,
+    "the build options specified"sv};
+
 enum class Call {
   kLaunch,
   kTask,
@@ -116,12 +121,18 @@ class LogParser {
     if (form_ == Form::kUnknown && !LearnForm(line)) return OkStatus();
     if (form_ == Form::kRaw && !TakeMark(text)) {
       if (!line.terminated && kMark.starts_with(text)) NoteCutOff(line);
+      if (build_line_ != 0 &&
+          std::ranges::any_of(kBuildFailures, [&](auto start) {
+            return text.starts_with(start);
+          }))
+        execution_.AddFailure(std::exchange(build_line_, 0), "a build failed");
       return OkStatus();
     }
     if (source_line_ != 0) return ReadSource(text, line);
     text = Trim(text);
     if (text.empty() && (line.terminated || form_ != Form::kRaw))
       return OkStatus();
+    build_line_ = text.starts_with("clBuildProgram") ? line.number : 0;
     if (line.too_long) {
       execution_.AddProblem(line.number,
                             OverLimit(limits_, &Limits::line_bytes, "the line"),
@@ -143,6 +154,9 @@ class LogParser {
   Status Finish() {
     if (form_ == Form::kUnknown)
       return UnknownFormat("it is in no known format");
+    if (build_line_ != 0)
+      execution_.AddFailure(
+          build_line_, "its log ends with a build, as it does when that fails");
     if (source_line_ != 0) {
       execution_.AddProblem(source_line_,
                             DataLoss("the log is cut off inside this source"));
@@ -329,6 +343,7 @@ class LogParser {
   std::vector<std::pair<int64_t, std::string>> strays_;
   // By the text of their kernel and sizes, which saves reading that again.
   std::unordered_map<std::string, size_t, ViewHash, std::equal_to<>> groups_;
+  int64_t build_line_ = 0;   // Set while libcecl's last line is a build.
   int64_t source_line_ = 0;  // Where the source that is being read began.
   std::string source_;
   bool source_is_whole_ = true;

@@ -82,6 +82,31 @@ TEST(LibceclLog, CutAnywhereGivesNoWrongTime) {
   }));
 }
 
+TEST(LibceclLog, FailedBuildMakesTheExecutionIncomplete) {
+  const std::string launch = "[CECL] clEnqueueTask ; k ; 5\n";
+  const std::string built = launch + "[CECL] clBuildProgram ; p\n";
+  EXPECT_TRUE(ReadRecords(built + "chatter\n" + launch).value().at(0).complete);
+  for (const std::string& log :
+       {built, ReplaceAll(built, "[CECL] ", ""),
+        Join({built, launch}, "there is a failure to build the program.\n")}) {
+    const Record record = ReadRecords(log).value().at(0);
+    EXPECT_FALSE(record.complete);
+    EXPECT_EQ(record.problems.at(0).kind, "FAILED_EXECUTION");
+  }
+}
+
+TEST(LibceclLog, ProgramOfSeveralStringsHoldsNoMark) {
+  const Record record =
+      ReadRecords(
+          "[CECL] BEGIN PROGRAM SOURCE\n[CECL] int a;\n[CECL] [CECL] int "
+          "[CECL] b;\n"
+          "[CECL] END PROGRAM SOURCE\n[CECL] clEnqueueTask ; k ; 5\n")
+          .value()
+          .at(0);
+  EXPECT_EQ(record.kernels.at(0).candidates.at(0)->program.source(),
+            "int a;\nint b;\n");
+}
+
 TEST(LibceclLog, LongLogIsSplitIntoSetsAndSpilled) {
   const Times times(1'500'000, 98'765'432'100);
   std::string log;
