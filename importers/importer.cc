@@ -13,6 +13,26 @@
 
 namespace clharvest {
 
+namespace {
+
+// The path of the file that an editor's backup is of. Empty for any other.
+std::string OriginalOf(std::filesystem::path path) {
+  const std::string name = path.filename();
+  const std::string suffix = Lowercase(path.extension().native());
+  // Emacs numbers its backups as x.~1~, and saves unsaved work as #x#.
+  if ((suffix.starts_with(".~") && suffix.ends_with('~')) || suffix == ".bak" ||
+      suffix == ".old" || suffix == ".orig" || suffix == ".save" ||
+      suffix == ".swp")
+    return path.replace_extension();
+  if (name.ends_with('~'))
+    return path.replace_filename(name.substr(0, name.size() - 1));
+  if (name.size() > 2 && name.starts_with('#') && name.ends_with('#'))
+    return path.replace_filename(name.substr(1, name.size() - 2));
+  return "";
+}
+
+}  // namespace
+
 Status CheckImportOptions(const v1::ImportOptions& options,
                           const Limits& limits) {
   const std::string type = Uppercase(options.expect_device_type());
@@ -71,6 +91,15 @@ Status Importer::Read(ByteStream& bytes, const ImportFile& file) {
 }
 
 Status Importer::ReadMember(ByteStream& bytes, const ImportFile& file) {
+  if (const std::string original = OriginalOf(file.path);
+      !original.empty() &&
+      (file.in_folder || named_paths_.contains(original))) {
+    writer_.Notify(
+        v1::ImportNotice::SKIPPED, file.path, 0,
+        "it is named as a backup; to import it all the same, name it alone");
+    return OkStatus();
+  }
+  if (!file.in_folder) named_paths_.insert(file.path);
   ASSIGN_OR_RETURN(const std::string_view start, bytes.Peek(16));
   if (start.starts_with("SQLite format 3"))
     return CopyDatabase(bytes, file, "");

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/byte_stream.h"
@@ -47,6 +48,7 @@ class Importer {
   RecordWriter writer_;
   ImportContext context_;
   Status fatal_;
+  std::set<std::string> named_paths_;
   // SQLite needs a file, and its log beside it, so databases are read at the
   // end.
   std::optional<ScratchFolder> scratch_;

@@ -164,6 +164,20 @@ TEST(Import, LooseLogsWithOneTextAreRunsButACopyIsNot) {
   EXPECT_THAT(here.Sql(kMeans), ElementsAre("10,2"));
 }
 
+TEST(Import, EditorsBackupsAreNoFurtherRuns) {
+  Workspace here;
+  for (const char* name :
+       {"x.log", "x.log~", "x.log.bak", "x.log.old", "#x.log#"})
+    here.Write(std::string("in/") + name, Log({10}));
+  EXPECT_THAT(here.Run({"import", "in"}).err,
+              HasSubstr("skipped in/x.log~: it is named as a backup"));
+  here.Run({"import", "in/x.log", "in/x.log.bak", "in/x.log~"});
+  EXPECT_THAT(here.Sql(kMeans), ElementsAre("10,1"));
+  here.Write("only.log.bak", Log({30}));
+  here.Run({"import", "only.log.bak"});
+  EXPECT_THAT(here.Sql(kMeans), ElementsAre("20,2"));
+}
+
 // Imports each text from one place in turn, and returns the rows that are left.
 Lines AfterImporting(const Lines& texts, const std::string& path = "app.log") {
   Workspace here;
