@@ -67,6 +67,8 @@ class Uploader {
 
   Status SendStream(ByteStream& stream, const std::string& path,
                     const std::string& full_path, bool in_folder) {
+    // The server would not know a file that is named twice from its next part.
+    if (path == std::exchange(last_path_, path)) return OkStatus();
     v1::FilePart* part = request_.add_parts();
     part->set_path(ToValidUtf8(path));
     part->set_full_path(ToValidUtf8(full_path));
@@ -98,6 +100,7 @@ class Uploader {
   const Client::SendImport& send_;
   v1::ImportRequest request_;
   Progress progress_{"MiB"};
+  std::string last_path_;
   size_t held_ = 0;
   size_t sent_ = 0;
   int64_t rejected_ = 0;

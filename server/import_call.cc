@@ -1,11 +1,15 @@
 #include "server/import_call.h"
 
+#include <google/protobuf/util/message_differencer.h>
+
 #include "base/parallel_for.h"
 #include "importers/importer.h"
 
 namespace clharvest {
 namespace {
 
+// A call that could be meant in two ways fails as ABORTED, for which the
+// importer takes back all that it has stored.
 class Upload {
  public:
   explicit Upload(const ImportReader& read) : read_(read) {}
@@ -13,16 +17,25 @@ class Upload {
   StatusOr<v1::ImportOptions> ReadOptions() {
     ASSIGN_OR_RETURN(const bool any, read_(request_));
     if (!any) return InvalidArgument("the call holds no message");
-    return request_.options();
+    return options_ = request_.options();
   }
 
   // Passes over what is left of the last file. Null at the end of the call.
   StatusOr<const v1::FilePart*> NextFile() {
     while (true) {
       ASSIGN_OR_RETURN(const v1::FilePart* part, Peek());
-      if (part == nullptr || !part->path().empty()) return part;
+      if (part == nullptr) return part;
+      if (!RepeatsPath(*part)) {
+        path_ = part->path();
+        full_path_ = part->full_path();
+        return part;
+      }
       if (!std::exchange(promised_, part->more())) {
-        return InvalidArgument("a file's first part has no path");
+        return absl::AbortedError(
+            part->path().empty() ? "a file's first part has no path"
+                                 : "'" + path_ +
+                                       "' comes twice in a row; set `more` in "
+                                       "each of a file's parts but the last");
       }
       ++next_;
     }
@@ -34,7 +47,7 @@ class Upload {
         [this, first = true]() mutable -> StatusOr<std::string_view> {
           while (first || promised_) {
             ASSIGN_OR_RETURN(const v1::FilePart* part, Peek());
-            if (part == nullptr || (!first && !part->path().empty())) {
+            if (part == nullptr || !RepeatsPath(*part)) {
               return Unavailable("its upload broke off");
             }
             first = false;
@@ -47,17 +60,35 @@ class Upload {
   }
 
  private:
+  // An empty path stands for the last one.
+  bool RepeatsPath(const v1::FilePart& part) const {
+    return part.path().empty() ||
+           (part.path() == path_ &&
+            (part.full_path().empty() || part.full_path() == full_path_));
+  }
+
   StatusOr<const v1::FilePart*> Peek() {
-    while (next_ >= request_.parts_size()) {
+    while (refusal_.ok() && next_ >= request_.parts_size()) {
       ASSIGN_OR_RETURN(const bool any, read_(request_));
       if (!any) return nullptr;
       next_ = 0;
+      if (request_.has_options() &&
+          !google::protobuf::util::MessageDifferencer::Equals(
+              request_.options(), options_))
+        refusal_ =
+            absl::AbortedError("the options must come in the first message");
     }
+    RETURN_IF_ERROR(refusal_);
     return &request_.parts(next_);
   }
 
   const ImportReader& read_;
   v1::ImportRequest request_;
+  v1::ImportOptions options_;
+  Status refusal_;
+  // Of the file that is being read.
+  std::string path_;
+  std::string full_path_;
   int next_ = 0;
   bool promised_ = false;  // The last part said that more would follow.
 };

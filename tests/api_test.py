@@ -35,14 +35,18 @@ class Stub:
                 if not set(file.dependency) & set(pending):
                     self.pool.Add(pending.pop(name))
 
-    def start(self, service, name, /, timeout=120, **fields):
-        """Returns a stream, which is what every call is on the wire."""
+    def start(self, service, name, /, timeout=120, later=(), **fields):
+        """Returns a stream, which is what every call is on the wire.
+
+        `later` holds the fields of further messages.
+        """
         method = self.pool.FindServiceByName(service).methods_by_name[name]
-        request = self.factory.GetPrototype(method.input_type)(**fields)
+        request = self.factory.GetPrototype(method.input_type)
         response = self.factory.GetPrototype(method.output_type)
-        return self.channel.unary_stream(
+        return self.channel.stream_stream(
             f"/{service}/{name}", response_deserializer=response.FromString)(
-                request.SerializeToString(), timeout=timeout)
+                iter([request(**f).SerializeToString() for f in (fields, *later)]),
+                timeout=timeout)
 
 
 class Api(unittest.TestCase):
@@ -154,6 +158,22 @@ class Api(unittest.TestCase):
         self.assertEqual([notice.path for notice in summary.notices], ["broken off"])
         self.assertEqual(self.cells(
             "SELECT kernel_time_ns || '' FROM results WHERE origin = 'logged'"), ["20"])
+
+    def test_import_understands_a_path_in_every_part(self):
+        line = b"clEnqueueTask ; k ; 10\n"
+        options = dict(origin="repeated")
+        summary, = self.call(
+            "Import", options=options, parts=[dict(path="a", data=line, more=True)],
+            later=[dict(options=options, parts=[dict(path="a", data=line)])])
+        self.assertEqual((summary.added.launches, summary.rejected_files), (2, 0))
+
+    def test_doubtful_import_stores_nothing(self):
+        part = dict(path="a", data=b"clEnqueueTask ; doubtful ; 10\n")
+        self.assert_fails("INVALID_ARGUMENT", "first message", "Import", parts=[part],
+                          later=[dict(options=dict(dry_run=True))])
+        self.assert_fails("INVALID_ARGUMENT", "`more`", "Import", parts=[part, part])
+        self.assertEqual(self.cells(
+            "SELECT origin FROM results WHERE kernel_name = 'doubtful'"), [])
 
     def test_deadline_ends_the_work_and_is_no_outcome(self):
         self.call("AddPrograms", programs=[dict(source=ENDLESS, origin="late")])

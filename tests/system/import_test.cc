@@ -430,7 +430,7 @@ TEST(Import, BadFilesAreNamedAndTheRestGoOn) {
   here.Write("big.log", Log(std::vector<int>(50000, 7)));
   here.Shell("tar cf - big.log | head -c 1000000 >cut.tar; gzip big.log");
   const Output output = here.Try(
-      {"import", "in", "in/notes.txt", "absent", "two.log", "long.log",
+      {"import", "in", "absent", "two.log", "in/notes.txt", "long.log",
        "cut.tar", "big.log.gz", "--set-limit", "member-bytes=1500KiB"});
   EXPECT_EQ(output.exit_code, 3);
   EXPECT_THAT(
@@ -458,7 +458,7 @@ TEST(Import, KilledImportHasOnlyWholeLogsAndCarriesOn) {
   here.Run({"add", "-"}, kDoubleSource);
   // The pipe is held open, so the import cannot finish before it is killed.
   here.Shell("tar cf logs.tar logs; mkfifo pipe");
-  const auto import = here.Start({"import", "logs.tar", "logs.tar", "pipe"});
+  const auto import = here.Start({"import", "logs.tar", "./logs.tar", "pipe"});
   EXPECT_TRUE(Eventually([&] { return !here.Sql(kMeans).empty(); }));
   import->Signal(SIGKILL);
   EXPECT_EQ(import->Wait().exit_code, 137);

@@ -57,7 +57,7 @@ def import_requests(
     options: ImportOptions, paths: list[pathlib.Path]
 ) -> Iterator[ImportRequest]:
     yield ImportRequest(options=options)
-    for path in paths:
+    for path in dict.fromkeys(paths):
         part = FilePart(path=name_of(path), full_path=name_of(path.resolve()))
         with path.open("rb") as file:
             while True:
