@@ -179,6 +179,11 @@ class Handlers final : public v1::Clharvest::Service {
               drive.mutable_selection()->add_kernel_ids(kernel.id());
             }
           }
+          // An empty selection would mean every stored kernel.
+          if (drive.selection().kernel_ids().empty()) {
+            return InvalidArgument("the first program is rejected: {}",
+                                   added->programs(0).rejection());
+          }
           return RunDriveJob(resources_, *store, setup, drive, SinkFor(*writer),
                              stop);
         });

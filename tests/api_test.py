@@ -138,6 +138,7 @@ class Api(unittest.TestCase):
         submit("RESOURCE_EXHAUSTED", "runs", dict(runs=10**6))
         submit("RESOURCE_EXHAUSTED", "program-bytes", source=" " * (5 << 20))
         submit("INVALID_ARGUMENT", "-I", build_options="-I include")
+        submit("INVALID_ARGUMENT", "no kernel of that", launch=dict(kernel_name="B"))
         submit("INVALID_ARGUMENT", "relative", headers=[dict(path="/a.h")])
         self.assert_fails("INVALID_ARGUMENT", "no program", "Submit")
         self.assert_fails("NOT_FOUND", "refused", "Remove", origin="refused")

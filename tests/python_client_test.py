@@ -49,6 +49,13 @@ class PythonClient(unittest.TestCase):
         counts = self.client.table("InstCount", where=[("labels.model", "=", "a")])
         self.assertEqual(counts["StoreCount"].tolist(), [1])
 
+    def test_empty_selection_drives_nothing(self):
+        with clharvest.start(folder / "empty.db") as client:
+            client.add(clharvest.Program(source=DOUBLE))
+            self.assertEqual(list(client.drive(kernel_ids=[])), [])
+            self.assertEqual(list(client.drive(origins=[])), [])
+            self.assertEqual(len(list(client.drive(sizes=[8], runs=1))), 1)
+
     def test_errors_carry_the_code_and_the_cause(self):
         with self.assertRaisesRegex(clharvest.Error, "INVALID_ARGUMENT.*no table"):
             self.client.table("nothing")

@@ -85,8 +85,8 @@ class Client:
     def drive(
         self,
         *,
-        origins: Sequence[str] = (),
-        kernel_ids: Iterable[int] = (),
+        origins: Sequence[str] | None = None,
+        kernel_ids: Iterable[int] | None = None,
         devices: Sequence[str] = (),
         sizes: Iterable[Size] = (),
         include_stored: bool = False,
@@ -96,9 +96,17 @@ class Client:
 
         `settings` are more fields of DriveSettings, such as runs=10 or
         runs="auto". The job stops if the iterator is dropped before its end.
+        An empty list of origins or ids selects nothing.
         """
+        selection = KernelSelection(
+            origins=None if origins is None else as_list(origins), kernel_ids=kernel_ids
+        )
+        if (origins is not None and not selection.origins) or (
+            kernel_ids is not None and not selection.kernel_ids
+        ):
+            return iter(())
         request = service_pb2.DriveRequest(
-            selection=KernelSelection(origins=as_list(origins), kernel_ids=kernel_ids),
+            selection=selection,
             settings=submissions.settings_of(devices, sizes, settings),
             include_stored=include_stored,
         )
@@ -117,8 +125,6 @@ class Client:
         """`add`, then `drive` those kernels. Stored results are yielded too."""
         added = self.add(sources, origin=origin, build_options=build_options)
         ids = [kernel.id for program in added for kernel in program.kernels]
-        if not ids:
-            return iter(())
         return self.drive(kernel_ids=ids, include_stored=True, **settings)
 
     def check(
