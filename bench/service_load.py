@@ -29,7 +29,8 @@ def act(address: str, number: int, end: float) -> tuple[list[int], list[float]]:
         def submit() -> None:
             try:
                 while time.monotonic() < end:
-                    source = KERNEL.format(1 + number + 1000 * len(ids))
+                    text = KERNEL.format(1 + number + 1000 * len(ids))
+                    source = clharvest.Program(source=text)
                     (result,) = client.submit([source], origin=origin, devices=["pocl"])
                     ids.append(result.id)
             finally:

@@ -11,19 +11,24 @@ import numpy
 from support.python_client import install_client
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
-DOUBLE = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
-SAXPY = """kernel void saxpy(global const float* x, global float* y, float a) {
+DOUBLE_TEXT = "kernel void A(global int* a) { a[get_global_id(0)] *= 2; }"
+SAXPY_TEXT = """kernel void saxpy(global const float* x, global float* y, float a) {
   y[get_global_id(0)] += a * x[get_global_id(0)];
 }"""
 
 
 def setUpModule():
-    global clharvest, folder
+    global clharvest, folder, DOUBLE
     folder = pathlib.Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))
     sys.path.insert(0, str(install_client(folder)))
     os.environ["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/pocl.icd"
     os.environ["CLHARVEST_LOCK_FILE"] = str(folder / "lock")
     import clharvest
+    DOUBLE = program(DOUBLE_TEXT)
+
+
+def program(text):
+    return clharvest.Program(source=text)
 
 
 class PythonClient(unittest.TestCase):
@@ -33,12 +38,13 @@ class PythonClient(unittest.TestCase):
         cls.client = cls.enterClassContext(clharvest.start(folder / "test.db"))
 
     def test_results_stream_and_tables_have_nullable_integers(self):
-        labelled = clharvest.Program(source=DOUBLE)
+        labelled = clharvest.Program(source=DOUBLE_TEXT)
         labelled.labels["model"] = "a"
         results = {
             clharvest.Outcome.Name(result.outcome): result
             for result in self.client.submit(
-                [labelled, "not { OpenCL"], origin="two", sizes=[(64, 16)], runs=2)
+                [labelled, program("no OpenCL")], origin="two", sizes=[(64, 16)],
+                runs=2)
         }
         self.assertEqual(set(results), {"PASS", "PROGRAM_COMPILATION_FAILURE"})
         self.assertEqual(results["PASS"].labels["model"], "a")
@@ -51,10 +57,23 @@ class PythonClient(unittest.TestCase):
 
     def test_empty_selection_drives_nothing(self):
         with clharvest.start(folder / "empty.db") as client:
-            client.add(clharvest.Program(source=DOUBLE))
+            client.add(clharvest.Program(source=DOUBLE_TEXT))
             self.assertEqual(list(client.drive(kernel_ids=[])), [])
             self.assertEqual(list(client.drive(origins=[])), [])
             self.assertEqual(len(list(client.drive(sizes=[8], runs=1))), 1)
+
+    def test_string_is_always_a_path(self):
+        for text in (DOUBLE_TEXT, DOUBLE_TEXT * 1000, "Sorry, I cannot.", "\0"):
+            with self.assertRaisesRegex(FileNotFoundError, r"Program\(source="):
+                self.client.add(text)
+        (folder / "{a}.cl").write_text(DOUBLE_TEXT)
+        added, = self.client.add(str(folder / "{a}.cl"), origin="braces")
+        self.assertEqual(added.kernels[0].kernel_name, "A")
+
+    def test_large_file_is_imported_whole(self):
+        (folder / "large.log").write_text("clEnqueueTask ; k ; 10\n" * 100_000)
+        summary = self.client.import_files(folder / "large.log")
+        self.assertEqual(summary.added.launches, 100_000)
 
     def test_errors_carry_the_code_and_the_cause(self):
         with self.assertRaisesRegex(clharvest.Error, "INVALID_ARGUMENT.*no table"):
@@ -65,7 +84,9 @@ class PythonClient(unittest.TestCase):
     def test_check_takes_and_returns_arrays(self):
         x = numpy.arange(6.0).reshape(2, 3)
         right, wrong = self.client.check(
-            SAXPY, [SAXPY.replace("a * x", "1 * a * x"), SAXPY.replace("+=", "=")],
+            program(SAXPY_TEXT),
+            [program(SAXPY_TEXT.replace("a * x", "1 * a * x")),
+             program(SAXPY_TEXT.replace("+=", "="))],
             arguments={"x": x, "y": numpy.ones((2, 3)), "a": 0.5}, sizes=[6],
             seeds=1, runs=2, return_outputs=True)
         self.assertEqual((right.matches, wrong.matches), (True, False))
@@ -84,7 +105,7 @@ class PythonClient(unittest.TestCase):
         items = numpy.array([(10, 1), (20, 2)], [("count", "i8"), ("tag", "i8")])
         points = [[1, 2, 3], [4, 5, 6]]
         outputs = self.client.evaluate(
-            source, {"p": points, "items": items, "shift": [0, 100]}, size=2)
+            program(source), {"p": points, "items": items, "shift": [0, 100]}, size=2)
         self.assertEqual(outputs["p"].tolist(), [[3, 2, 1], [6, 5, 4]])
         self.assertEqual(outputs["items"]["count"].tolist(), [111, 122])
 

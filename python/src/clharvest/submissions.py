@@ -10,7 +10,7 @@ from clharvest.v1.result_pb2 import DynamicParams
 from clharvest.v1.service_pb2 import DriveSettings
 
 Path = str | os.PathLike[str]
-#: A Program, the path of a file that includes no other, or source text.
+#: A Program, which holds source text, or the path of a file that includes no other.
 Source = Program | Path
 #: Work-items in all, or (in all, per group), where each may be a shape.
 Size = int | tuple[int | tuple[int, ...], int | tuple[int, ...]]
@@ -26,8 +26,11 @@ def program_of(source: Source, origin: str, build_options: str) -> Program:
     program = Program(origin=origin, build_options=build_options)
     if isinstance(source, Program):
         program.MergeFrom(source)
-    elif isinstance(source, str) and ("{" in source or "\n" in source):
-        program.source = source
+    elif not os.path.exists(source):
+        raise FileNotFoundError(
+            f"no file is named {os.fspath(source)!r:.200}; a string is a path, and "
+            "source text goes in clharvest.Program(source=...)"
+        )
     else:
         program.source_bytes = pathlib.Path(source).read_bytes()
         program.path = name_of(source)
