@@ -23,7 +23,8 @@ clharvest_library(clharvest_cli
           terminal.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_base
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
-          nlohmann_json::nlohmann_json ZLIB::ZLIB ${UNISTRING_LIBRARY})
+          nlohmann_json::nlohmann_json PkgConfig::Re2 ZLIB::ZLIB
+          ${UNISTRING_LIBRARY})
 target_compile_definitions(clharvest_cli PRIVATE ZLIB_CONST)
 
 add_executable(clharvest main.cc)

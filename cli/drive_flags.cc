@@ -11,15 +11,16 @@ void SizeFlags(const Flags& flags, v1::DriveSettings& settings) {
     std::vector<std::string> sizes, global, local;
   };
   const auto given = std::make_shared<Given>();
-  flags
-      .Paths("--size", "G/L",
-             "Work-items in all and per group, such as 1024/128 (the default), "
-             "4096, 64x64/8x8 or cgo17; repeats",
-             given->sizes)
-      .Commas();
-  flags.Paths("--gsize", "G", "Work-items in all", given->global).Commas();
-  flags.Paths("--lsize", "L", "Work-items per group", given->local).Commas();
+  flags.Paths(
+      "--size", "G/L",
+      "Work-items in all and per group, such as 1024/128 (the default), "
+      "4096, 64x64/8x8 or cgo17; repeats",
+      given->sizes);
+  flags.Paths("--gsize", "G", "Work-items in all", given->global);
+  flags.Paths("--lsize", "L", "Work-items per group", given->local);
   flags.Then([given, &settings] {
+    for (auto* lists : {&given->sizes, &given->global, &given->local})
+      *lists = OrUsageError(SplitSizeLists(*lists));
     for (const std::string& pair :
          OrUsageError(PairSizes(given->global, given->local)))
       given->sizes.push_back(pair);

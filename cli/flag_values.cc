@@ -1,11 +1,45 @@
 #include "cli/flag_values.h"
 
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/launch_size.h"
 #include "base/strings.h"
 
 namespace clharvest {
+
+namespace {
+
+bool IsPowerOfTwo(std::string_view digits) {
+  return !digits.starts_with('0') && std::has_single_bit(static_cast<uint64_t>(
+                                         ParseInteger(digits).value_or(0)));
+}
+
+// Whether digits and commas such as "65,536" in `list` may be one number.
+bool MayHoldGroupedNumber(const std::string& list) {
+  static const RE2 grouped(R"(\b(\d{1,3}(?:,\d{3})+)\b)");
+  const bool is_one_size = ParseSizes(ReplaceAll(list, ",", "")).ok();
+  const std::string spaced = ReplaceAll(Lowercase(list), "x", " ");
+  re2::StringPiece rest(spaced);
+  size_t commas = 0;
+  bool only_powers = true;
+  for (std::string number; RE2::FindAndConsume(&rest, grouped, &number);) {
+    const std::vector<std::string_view> parts = Split(number, ',');
+    commas += parts.size() - 1;
+    if (std::ranges::all_of(parts, IsPowerOfTwo)) continue;
+    only_powers = false;
+    // These give a number away even within a longer list.
+    if (number.find(",0") != std::string::npos ||
+        IsPowerOfTwo(ReplaceAll(number, ",", "")))
+      return true;
+  }
+  return !only_powers && is_one_size && commas == Split(list, ',').size() - 1;
+}
+
+}  // namespace
 
 StatusOr<v1::Outcome> ParseOutcome(std::string_view name) {
   std::vector<std::string> names;
@@ -74,6 +108,23 @@ std::string DeviceNamePart(std::string_view selector) {
   if (word == "pocl") return "|Portable_Computing_Language|";
   if (word == "cpu" || word == "gpu") return word + "|";
   return ReplaceAll(word, " ", "_");
+}
+
+StatusOr<std::vector<std::string>> SplitSizeLists(
+    const std::vector<std::string>& lists) {
+  std::vector<std::string> sizes;
+  for (const std::string& list : lists) {
+    if (MayHoldGroupedNumber(list)) {
+      return InvalidArgument(
+          "the commas in '{}' may part sizes or thousands; write a number "
+          "without them, or repeat the flag for each size",
+          list);
+    }
+    for (const std::string_view size : Split(list, ',')) {
+      if (!size.empty() || list.empty()) sizes.emplace_back(size);
+    }
+  }
+  return sizes;
 }
 
 StatusOr<std::vector<std::string>> PairSizes(

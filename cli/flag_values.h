@@ -22,6 +22,11 @@ StatusOr<v1::Order> ParseOrder(std::string_view text);
 // The text that stored device names hold if `selector` stands for them.
 std::string DeviceNamePart(std::string_view selector);
 
+// Splits the values of --size, --gsize or --lsize at their commas. Fails where
+// those could be separators of thousands, as in 65,536.
+StatusOr<std::vector<std::string>> SplitSizeLists(
+    const std::vector<std::string>& lists);
+
 // Writes --gsize and --lsize values as --size values. One --lsize serves every
 // --gsize; otherwise they go in pairs.
 StatusOr<std::vector<std::string>> PairSizes(

@@ -10,6 +10,7 @@
 #include "base/statistics.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
+#include "cli/flag_values.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "tests/support/testing.h"
@@ -120,6 +121,17 @@ TEST(Sizes, Cgo17IsTheSweepOfThePaper) {
             "64/64 128/128 256/256 512/256 1024/256 2048/256 4096/256 8192/256 "
             "16384/256 65536/256 131072/256 262144/256 524288/256 1048576/256 "
             "2097152/256 4194304/256");
+}
+
+TEST(Sizes, ListThatMayBeOneGroupedNumberIsRefused) {
+  for (const char* list : {"1,048,576", "65,536", "65,536/256", "1,024x1,024",
+                           "1,016", "100,200", "1024,65,536"})
+    EXPECT_THAT(Failure(SplitSizeLists({list})), HasSubstr("thousands"))
+        << list;
+  for (const char* list :
+       {"128,256", "1000,500", "8,16", "64,100,2048", "1000/100,200/100"})
+    EXPECT_EQ(Join(SplitSizeLists({list}).value(), " "),
+              ReplaceAll(list, ",", " "));
 }
 
 TEST(Sizes, NonsenseIsRefused) {
