@@ -37,10 +37,10 @@ void ForEachMember(
 }
 
 int64_t Integer(const Json& json, int64_t least) {
-  if (!json.is_number_integer() || json.get<int64_t>() < least) {
+  const std::optional<int64_t> number = ParseWholeNumber(json.dump());
+  if (!number || *number < least)
     Expected(fmt::format("a whole number of at least {}", least), json);
-  }
-  return json.get<int64_t>();
+  return *number;
 }
 
 std::string Word(const Json& json) {

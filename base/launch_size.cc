@@ -62,7 +62,7 @@ StatusOr<std::vector<v1::DynamicParams>> ParseSizes(std::string_view text) {
   v1::DynamicParams size;
   for (size_t i = 0; i < halves.size(); ++i) {
     for (const std::string_view part : Split(halves[i], 'x')) {
-      const std::optional<int64_t> extent = ParseInteger(Trim(part));
+      const std::optional<int64_t> extent = ParseWholeNumber(Trim(part));
       if (!extent) return malformed;
       (i == 0 ? size.mutable_global_shape() : size.mutable_local_shape())
           ->Add(*extent);

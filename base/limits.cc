@@ -48,7 +48,7 @@ std::optional<int64_t> ParseAmount(std::string_view text) {
   if (text.ends_with("MiB")) shift = 20;
   if (text.ends_with("GiB")) shift = 30;
   if (shift > 0) text.remove_suffix(3);
-  const std::optional<int64_t> number = ParseInteger(Trim(text));
+  const std::optional<int64_t> number = ParseWholeNumber(Trim(text));
   if (!number || *number < 0 || *number > kLargestLimit >> shift) {
     return std::nullopt;
   }

@@ -77,6 +77,11 @@ std::optional<double> ParseReal(std::string_view text) {
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
+std::optional<int64_t> ParseWholeNumber(std::string_view text) {
+  const bool has_zeros = text.ends_with(".0") || text.ends_with(".00");
+  return ParseInteger(has_zeros ? text.substr(0, text.rfind('.')) : text);
+}
+
 std::string Count(int64_t number, std::string_view singular,
                   std::string_view plural) {
   if (number == 1) return fmt::format("1 {}", singular);

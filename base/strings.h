@@ -32,6 +32,10 @@ std::string_view FirstErrorLine(std::string_view log);
 std::optional<int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseReal(std::string_view text);
 
+// For what users give: also "64.0" and "64.00", but not "64.000", which may be
+// in thousands.
+std::optional<int64_t> ParseWholeNumber(std::string_view text);
+
 // "1 kernel", "2 kernels".
 std::string Count(int64_t number, std::string_view singular,
                   std::string_view plural = {});

@@ -10,7 +10,7 @@ namespace clharvest {
 
 int64_t WholeNumber(const std::string& flag, const std::string& text,
                     int64_t least, int64_t most) {
-  const std::optional<int64_t> number = ParseInteger(text);
+  const std::optional<int64_t> number = ParseWholeNumber(text);
   if (number && *number >= least && *number <= most) return *number;
   throw UsageError(fmt::format("{} takes a whole number {}, not '{}'", flag,
                                most == INT64_MAX

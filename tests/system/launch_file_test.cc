@@ -163,5 +163,19 @@ TEST_F(LaunchFile, ReproOfImagesHasNoSimulation) {
   ExpectExactRepeat();
 }
 
+TEST(WholeNumbers, MayEndInPointZero) {
+  Workspace here;
+  here.Write("l.json",
+             R"({"global": [64.0], "arguments": {"a": {"length": 128.0}}})");
+  here.Run(
+      {"run", "-", "--launch", "l.json", "--runs", "2.0", "--size", "64.0"},
+      kDoubleSource);
+  EXPECT_THAT(
+      here.Sql("SELECT gsize, transferred_bytes, run_count FROM results"),
+      ElementsAre("64,1024,2"));
+  for (const char* size : {"64.5", "64.000"})
+    EXPECT_EQ(here.Try({"drive", "--size", size}).exit_code, 2);
+}
+
 }  // namespace
 }  // namespace clharvest

@@ -99,7 +99,8 @@ class Client:
         An empty list of origins or ids selects nothing.
         """
         selection = KernelSelection(
-            origins=None if origins is None else as_list(origins), kernel_ids=kernel_ids
+            origins=None if origins is None else as_list(origins),
+            kernel_ids=map(submissions.whole, () if kernel_ids is None else kernel_ids),
         )
         if (origins is not None and not selection.origins) or (
             kernel_ids is not None and not selection.kernel_ids

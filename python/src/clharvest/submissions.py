@@ -37,9 +37,16 @@ def program_of(source: Source, origin: str, build_options: str) -> Program:
     return program
 
 
+def whole(number: Any) -> Any:
+    """Makes 64.0 an int. Protocol buffers refuse any other float themselves."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
 def size_of(size: Size) -> DynamicParams:
     total, group = size if isinstance(size, tuple) else (size, ())
-    return DynamicParams(global_shape=as_list(total), local_shape=as_list(group))
+    return DynamicParams(
+        global_shape=map(whole, as_list(total)), local_shape=map(whole, as_list(group))
+    )
 
 
 def settings_of(
@@ -52,7 +59,7 @@ def settings_of(
     return DriveSettings(
         devices=as_list(devices),
         dynamic_params=[size_of(size) for size in sizes],
-        **more,
+        **{name: whole(value) for name, value in more.items()},
     )
 
 
