@@ -91,9 +91,12 @@ void AppendBuildOptions(const std::string& more, std::string& options) {
 std::string AsDefineDirective(std::string_view option) {
   option.remove_prefix(2);
   const size_t equals = option.find('=');
-  return fmt::format(
-      "#define {} {}\n", option.substr(0, equals),
-      equals == std::string_view::npos ? "1" : option.substr(equals + 1));
+  const std::string_view value =
+      equals == std::string_view::npos ? "1" : Trim(option.substr(equals + 1));
+  // A last backslash would join the next line to this one.
+  const bool joins = value.ends_with('\\') || value.ends_with("?\?/");
+  return fmt::format("#define {} {}{}\n", option.substr(0, equals), value,
+                     joins ? " /**/" : "");
 }
 
 Status CheckBuildOptions(std::string_view text,

@@ -177,5 +177,14 @@ TEST(WholeNumbers, MayEndInPointZero) {
     EXPECT_EQ(here.Try({"drive", "--size", size}).exit_code, 2);
 }
 
+TEST(Repro, MacroThatEndsInABackslashBuilds) {
+  Workspace here;
+  here.Run({"run", "-", "-D", "Z=\\", "--size", "8"}, kDoubleSource);
+  here.Run({"repro", "1", "-o", "out"});
+  here.Run({"run", "out/kernel.cl", "--launch", "out/launch.json"});
+  EXPECT_THAT(here.Sql("SELECT outcome FROM results"),
+              ElementsAre("PASS", "PASS"));
+}
+
 }  // namespace
 }  // namespace clharvest
