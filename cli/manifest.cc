@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/labels.h"
+#include "base/line_reader.h"
 #include "base/message_fields.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
@@ -65,34 +66,13 @@ Status ReadMember(const std::string& key, const Json& value,
   return OkStatus();
 }
 
-}  // namespace
-
-bool IsManifest(const std::filesystem::path& path, std::string_view start) {
-  const std::string name = Lowercase(path.filename().string());
-  start = Trim(start);
-  // No OpenCL source starts so.
-  return name.ends_with(".jsonl") || name.ends_with(".ndjson") ||
-         (start.starts_with('{') && Trim(start.substr(1)).starts_with('"'));
-}
-
-StatusOr<ManifestEntry> ParseManifestLine(std::string_view line,
-                                          const std::filesystem::path& folder,
-                                          const Limits& limits) {
-  ManifestEntry entry;
+StatusOr<Json> ParseManifestJson(std::string_view text) {
   try {
-    const Json json = Json::parse(
-        line,
-        [](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-          if (depth > 32) throw std::length_error("it is nested too deeply");
-          return true;
-        });
-    if (!json.is_object()) return InvalidArgument("it is not a JSON object");
-    for (const auto& [key, value] : json.items()) {
-      const Status read = value.is_null()
-                              ? OkStatus()
-                              : ReadMember(key, value, folder, limits, entry);
-      if (!read.ok()) return Annotate(read, "\"" + key + "\"");
-    }
+    return Json::parse(text, [](int depth, Json::parse_event_t /*event*/,
+                                const Json& /*parsed*/) {
+      if (depth > 32) throw std::length_error("it is nested too deeply");
+      return true;
+    });
   } catch (const std::exception& error) {
     const std::string_view what = error.what();
     return InvalidArgument(
@@ -101,9 +81,64 @@ StatusOr<ManifestEntry> ParseManifestLine(std::string_view line,
             what.starts_with('[') ? what.substr(what.find("] ") + 2) : what,
             300));
   }
+}
+
+StatusOr<ManifestEntry> EntryOf(const Json& json, const std::string& manifest,
+                                const Limits& limits) {
+  if (!json.is_object()) return InvalidArgument("it is not a JSON object");
+  ManifestEntry entry;
+  for (const auto& [key, value] : json.items()) {
+    if (value.is_null()) continue;
+    const Status read =
+        ReadMember(key, value, std::filesystem::path(manifest).parent_path(),
+                   limits, entry);
+    if (!read.ok()) return Annotate(read, "\"" + key + "\"");
+  }
   if (entry.path.empty() && !entry.source)
     return InvalidArgument("it has neither a path nor a source");
   return entry;
+}
+
+StatusOr<Json> ReadArray(ByteStream& text, const Limits& limits) {
+  ASSIGN_OR_RETURN(const std::string all, text.ReadAll(limits.record_bytes));
+  if (std::ssize(all) <= limits.record_bytes) return ParseManifestJson(all);
+  return OverLimit(limits, &Limits::record_bytes,
+                   "the array, which JSON Lines could replace,");
+}
+
+}  // namespace
+
+bool IsManifest(const std::filesystem::path& path, std::string_view start) {
+  const std::string name = Lowercase(path.filename().string());
+  start = Trim(start);
+  // No OpenCL source starts so.
+  return name.ends_with(".jsonl") || name.ends_with(".ndjson") ||
+         (start.starts_with('{') && Trim(start.substr(1)).starts_with('"')) ||
+         (start.starts_with('[') && Trim(start.substr(1)).starts_with('{'));
+}
+
+Status ReadManifest(ByteStream& text, const std::string& name,
+                    const Limits& limits, const EntryVisitor& visit) {
+  if (Trim(text.Peek(4096).value_or("")).starts_with('[')) {
+    const StatusOr<Json> array = ReadArray(text, limits);
+    if (!array.ok()) return visit(name, array.status());
+    for (size_t i = 0; i < array->size(); ++i)
+      RETURN_IF_ERROR(visit(fmt::format("{}[{}]", name, i),
+                            EntryOf(array->at(i), name, limits)));
+    return OkStatus();
+  }
+  // JSON may spell one byte of a source in six.
+  LineReader lines(text, 6 * limits.program_bytes);
+  for (Line line; lines.Next(line);) {
+    if (Trim(line.text).empty()) continue;
+    const StatusOr<Json> json =
+        line.too_long ? OverLimit(limits, &Limits::program_bytes, "the line")
+                      : ParseManifestJson(line.text);
+    RETURN_IF_ERROR(
+        visit(fmt::format("{}:{}", name, line.number),
+              json.ok() ? EntryOf(*json, name, limits) : json.status()));
+  }
+  return lines.status().ok() ? OkStatus() : visit(name, lines.status());
 }
 
 }  // namespace clharvest

@@ -1,11 +1,13 @@
-// JSON Lines that list programs: docs/corpora.md.
+// JSON Lines, or one JSON array, that list programs: docs/corpora.md.
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "base/byte_stream.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"
@@ -23,9 +25,14 @@ struct ManifestEntry {
   v1::Program program;
 };
 
-// Launch files and data files are relative to `folder`.
-StatusOr<ManifestEntry> ParseManifestLine(std::string_view line,
-                                          const std::filesystem::path& folder,
-                                          const Limits& limits);
+// `place` names the entry in messages, as "corpus.jsonl:3" or "corpus.json[2]".
+// A failure ends the reading and is returned from it.
+using EntryVisitor =
+    std::function<Status(const std::string& place, StatusOr<ManifestEntry>)>;
+
+// Launch files and data files are relative to the folder of `name`. If the
+// manifest as a whole is at fault, the place of the failed entry is `name`.
+Status ReadManifest(ByteStream& text, const std::string& name,
+                    const Limits& limits, const EntryVisitor& visit);
 
 }  // namespace clharvest

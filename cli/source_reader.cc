@@ -3,7 +3,6 @@
 #include "base/archive.h"
 #include "base/build_options.h"
 #include "base/file_walk.h"
-#include "base/line_reader.h"
 #include "base/program.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
@@ -99,21 +98,14 @@ class SourceReader {
     return OkStatus();
   }
 
-  Status ReadManifest(ByteStream& text, const std::string& name) {
-    // JSON may spell one byte of a source in six.
-    LineReader lines(text, 6 * limits_.program_bytes);
-    for (Line line; lines.Next(line);) {
-      if (Trim(line.text).empty()) continue;
-      const std::string place = fmt::format("{}:{}", name, line.number);
-      const fs::path folder = fs::path(name).parent_path();
-      StatusOr<ManifestEntry> entry =
-          line.too_long ? OverLimit(limits_, &Limits::program_bytes, "the line")
-                        : ParseManifestLine(line.text, folder, limits_);
-      if (entry.ok() && entry->path.empty()) entry->path = place;
-      RETURN_IF_ERROR(entry.ok() ? ReadEntry(*entry, folder, place)
-                                 : Reject(place, entry.status()));
-    }
-    return lines.status().ok() ? OkStatus() : Reject(name, lines.status());
+  Status ReadEntries(ByteStream& text, const std::string& name) {
+    return ReadManifest(
+        text, name, limits_,
+        [&](const std::string& place, StatusOr<ManifestEntry> entry) {
+          if (!entry.ok()) return Reject(place, entry.status());
+          if (entry->path.empty()) entry->path = place;
+          return ReadEntry(*entry, fs::path(name).parent_path(), place);
+        });
   }
 
   Status ReadEntry(const ManifestEntry& entry, const fs::path& folder,
@@ -156,7 +148,7 @@ class SourceReader {
     StatusOr<ByteStream> text = WithoutByteOrderMark(content);
     if (!text.ok()) return Reject(name, text.status());
     if (entry_ == nullptr && IsManifest(name, text->Peek(4096).value_or("")))
-      return ReadManifest(*text, name);
+      return ReadEntries(*text, name);
     return Offer(name, ReadBytes(*text), {nullptr, name}, "");
   }
 

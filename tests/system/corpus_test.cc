@@ -175,5 +175,17 @@ TEST_F(Corpus, UniqueRunsOneOfEachCopy) {
               ElementsAre("k/a.cl", "k/c.cl"));
 }
 
+TEST(ManifestArray, IsReadAsLinesAre) {
+  Workspace here;
+  here.Write("a.cl", kDoubleSource);
+  here.Write("list.json",
+             "[\n {\"path\": \"a.cl\"},\n 7,\n {\"source\": \"kernel void B() "
+             "{}\"}\n]");
+  EXPECT_THAT(here.Try({"add", "list.json"}).err,
+              HasSubstr("rejected list.json[1]: it is not a JSON object"));
+  EXPECT_THAT(here.Sql("SELECT path, kernel_name FROM static_features"),
+              ElementsAre("a.cl,A", "list.json[2],B"));
+}
+
 }  // namespace
 }  // namespace clharvest
