@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/launch_file.h"
+#include "base/npy.h"
 #include "base/scalar_type.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
@@ -220,7 +221,9 @@ class LaunchReader {
   void ReadData(const Json& path, v1::Fill& fill) {
     StatusOr<std::string> content = read_(Word(path));
     if (!content.ok()) throw Refusal(MessageOf(content.status()));
-    fill.mutable_data()->set_content(*std::move(content));
+    StatusOr<v1::Fill::Data> data = DataOfFile(Word(path), *std::move(content));
+    if (!data.ok()) throw Refusal(Word(path) + ": " + MessageOf(data.status()));
+    *fill.mutable_data() = *std::move(data);
   }
 
   const DataReader& read_;

@@ -84,6 +84,14 @@ class Binding {
       return InvalidArgument("an image whose pixels are given needs a shape");
     }
     if (by_value()) spec_.clear_elements();
+    // The plan is the same whichever kind of file held the bytes.
+    for (Fills* fills : {spec_.mutable_fills(), spec_.mutable_other_fills()}) {
+      for (v1::Fill& fill : *fills) {
+        if (!fill.has_data()) continue;
+        fill.mutable_data()->clear_array_type();
+        fill.mutable_data()->clear_array_shape();
+      }
+    }
     return OkStatus();
   }
 
@@ -195,6 +203,8 @@ class Binding {
     if (!fill.field().empty()) {
       return InvalidArgument("a file holds whole elements, not one field");
     }
+    if (fill.data().array_type() != v1::SCALAR_TYPE_UNSPECIFIED)
+      RETURN_IF_ERROR(CheckArray(fill.data()));
     const int64_t bytes = std::ssize(fill.data().content());
     const int64_t element = ElementBytes(argument_);
     if (element == 0 || bytes == 0 || bytes % element != 0 ||
@@ -203,6 +213,40 @@ class Binding {
                              Count(bytes, "byte"), element);
     }
     return SetLength(bytes / element);
+  }
+
+  Status CheckArray(const v1::Fill::Data& data) const {
+    if (argument_.lanes() == 0)
+      return InvalidArgument(
+          "its file holds an array of numbers, not structs; save those with "
+          "tofile()");
+    const v1::ScalarType type = argument_.scalar_type() == v1::SCALAR_TYPE_BOOL
+                                    ? v1::SCALAR_TYPE_UCHAR
+                                    : argument_.scalar_type();
+    if (data.array_type() != type) {
+      return InvalidArgument(
+          "its file holds an array of {}, not {}; convert it with astype()",
+          ScalarName(data.array_type()), ScalarName(type));
+    }
+    const auto& shape = data.array_shape();
+    const int64_t stored_lanes = ElementBytes(argument_) / ScalarBytes(type);
+    const int64_t last = shape.empty() ? 1 : *shape.rbegin();
+    if (argument_.lanes() == 3 ? last != stored_lanes
+                               : last % stored_lanes != 0) {
+      return InvalidArgument(
+          "its file holds an array of the shape {}, but each element takes {} "
+          "along the last axis",
+          ShapeName(shape), Count(stored_lanes, "number"));
+    }
+    if (spec_.image_shape().empty() || shape.size() == 1) return OkStatus();
+    google::protobuf::RepeatedField<int64_t> pixels(
+        spec_.image_shape().rbegin(), spec_.image_shape().rend());
+    pixels.Add(stored_lanes);
+    if (std::ranges::equal(shape, pixels)) return OkStatus();
+    return InvalidArgument(
+        "its file holds an array of the shape {}, but the image needs {}, with "
+        "its width last but one",
+        ShapeName(shape), ShapeName(pixels));
   }
 
   Status SetLength(int64_t elements) {

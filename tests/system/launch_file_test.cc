@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/digest.h"
+#include "base/strings.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -184,6 +185,48 @@ TEST(Repro, MacroThatEndsInABackslashBuilds) {
   here.Run({"run", "out/kernel.cl", "--launch", "out/launch.json"});
   EXPECT_THAT(here.Sql("SELECT outcome FROM results"),
               ElementsAre("PASS", "PASS"));
+}
+
+// Runs a kernel that takes a `type` pointer on the array that `numpy` makes.
+Output RunOnArray(Workspace& here, const std::string& type,
+                  const std::string& numpy) {
+  here.Shell("/usr/bin/python3 -c \"from numpy import *; a = " + numpy +
+             "; save('a.npy', a); a.tofile('a.bin')\"");
+  here.Write("npy.json",
+             R"({"global": [4], "arguments": {"a": {"file": "a.npy"}}})");
+  here.Write("a.cl", ReplaceAll(kDoubleSource, "int*", type + "*"));
+  return here.Try({"run", "a.cl", "--launch", "npy.json"});
+}
+
+TEST(NpyFile, GivesThePlanThatItsBytesWould) {
+  Workspace here;
+  EXPECT_EQ(RunOnArray(here, "float2", "arange(8, dtype='f4').reshape(4, 2)")
+                .exit_code,
+            0);
+  here.Write("raw.json",
+             ReplaceAll(ReadFile(here.Path("npy.json")), "npy", "bin"));
+  here.Run({"drive", "--launch", "raw.json"});
+  EXPECT_THAT(here.Sql("SELECT count(*), transferred_bytes FROM results GROUP "
+                       "BY plan, output_digest"),
+              ElementsAre("2,64"));
+}
+
+TEST(NpyFile, ThatDoesNotSuitItsArgumentIsRefused) {
+  Workspace here;
+  for (const auto& [type, numpy, cause] :
+       {std::tuple{"float", "ones(4)", "array of double, not float"},
+        {"float", "ones(4, 'i4')", "array of int, not float"},
+        {"float", "ones((2, 2), 'f4').T", "Fortran order"},
+        {"float", "ones(4, '>f4')", "big-endian"},
+        {"float", "ones(4, 'f4,i4')", "records"},
+        {"float3", "ones((4, 3), 'f4')",
+         "takes 4 numbers along the last axis"}}) {
+    EXPECT_THAT(RunOnArray(here, type, numpy).err, HasSubstr(cause));
+  }
+  here.Shell("truncate -s -4 a.npy");
+  EXPECT_THAT(here.Try({"drive", "--launch", "npy.json"}).err,
+              HasSubstr("the shape 4x3, but 44 bytes"));
+  EXPECT_THAT(here.Sql("SELECT id FROM results"), IsEmpty());
 }
 
 }  // namespace

@@ -1,0 +1,17 @@
+// NumPy's .npy format: a signature, a header that is a Python dictionary, and
+// the array's bytes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+#include "clharvest/v1/launch.pb.h"
+
+namespace clharvest {
+
+// The content of a launch's data file. An .npy file gives its array with the
+// type and shape, and any other its bytes as they are.
+StatusOr<v1::Fill::Data> DataOfFile(std::string_view name, std::string bytes);
+
+}  // namespace clharvest
