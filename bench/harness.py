@@ -27,6 +27,12 @@ def scratch_folder() -> Iterator[pathlib.Path]:
         yield pathlib.Path(name)
 
 
+def require(holds: bool, failure: str) -> None:
+    """Ends the benchmark with the exit code 1 unless a promise holds."""
+    if not holds:
+        raise SystemExit(f"failed: {failure}")
+
+
 def timed(command: Words) -> float:
     """Runs a command that must succeed, and returns the seconds it took."""
     start = time.monotonic()

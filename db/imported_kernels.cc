@@ -148,7 +148,7 @@ std::optional<int64_t> FindKernelOfProgram(Connection& connection,
   if (!HasProgram(record)) return std::nullopt;
   return connection.SelectInteger(
       "SELECT id FROM kernel WHERE program_id = ? AND +origin = ? "
-      "AND kernel_name IS ?",
+      "AND +kernel_name IS ?",
       {OrNull(FindProgram(connection, record.source->program)),
        record.kernel.origin(), NullIfEmpty(record.kernel.kernel_name())});
 }

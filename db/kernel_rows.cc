@@ -5,11 +5,13 @@
 
 namespace clharvest {
 
+// A + before a column keeps SQLite from using its index. A whole corpus may
+// share one origin and one kernel name.
 std::optional<int64_t> RowFor(Connection& connection, const Placement& place,
                               const std::string& name, Waiting waiting) {
   if (const auto own = connection.SelectInteger(
           "SELECT min(id) FROM kernel WHERE program_id = ?1 "
-          "AND +origin IN (?2, ?2 || ':' || ?3) AND kernel_name IS ?3",
+          "AND +origin IN (?2, ?2 || ':' || ?3) AND +kernel_name IS ?3",
           {place.program_id, place.origin, NullIfEmpty(name)})) {
     return own;
   }
@@ -22,7 +24,7 @@ std::optional<int64_t> RowFor(Connection& connection, const Placement& place,
   if (sourceless.size() == 1) return sourceless.front();
   return connection.SelectInteger(
       "SELECT min(id) FROM kernel WHERE program_id = ? AND +origin = ? "
-      "AND kernel_name IS NULL",
+      "AND +kernel_name IS NULL",
       {place.program_id, place.origin});
 }
 

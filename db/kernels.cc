@@ -100,7 +100,7 @@ std::vector<int64_t> AddDeviceKernels(Connection& connection, int64_t id,
   std::vector<int64_t> ids;
   for (const std::string& name : names) {
     if (connection.SelectInteger(
-            "SELECT 1 FROM kernel WHERE program_id = ? AND kernel_name = ? "
+            "SELECT 1 FROM kernel WHERE program_id = ? AND +kernel_name = ? "
             "AND signature NOT NULL",
             {place.program_id, name})) {
       continue;

@@ -27,7 +27,7 @@ endfunction()
 
 clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
                 clharvest_features clharvest_importers clharvest_opencl
-                clharvest_ir_counts clharvest_server rapidcheck)
+                clharvest_ir_counts clharvest_server rapidcheck SQLite::SQLite3)
 clharvest_tests(system)
 
 add_library(prying_runtime MODULE support/prying_runtime.cc)
