@@ -41,8 +41,11 @@ def kill_at_random(program: str, kills: int) -> None:
         rows = harness.select(scratch / "killed.db", ROWS)
         same = rows == harness.select(scratch / "calm.db", ROWS)
         check = harness.select(scratch / "killed.db", "PRAGMA integrity_check")[0][0]
-        print(f"{landed} kills, by which {before} of {len(rows)} rows were stored;")
-        print(f"the same as undisturbed: {same}; integrity: {check}", flush=True)
+        print(f"{landed} kills, by which {before} of {len(rows)} rows were stored")
+        harness.require(landed > 0, "every run had ended before it was killed")
+        harness.require(same, "the rows are not those of an undisturbed run")
+        harness.require(check == "ok", f"the integrity check says: {check}")
+        print("the rows are those of an undisturbed run, and sound", flush=True)
 
 
 def usage(pid: int, temporary: pathlib.Path) -> tuple[int, int, int, int] | None:
@@ -74,11 +77,13 @@ def watch_for_leaks(program: str, kernels: int) -> None:
             if sample := usage(process.pid, temporary):
                 samples.append(sample)
             time.sleep(1)
+        harness.require(process.returncode == 0, "the long run failed")
+        harness.require(len(samples) >= 5, "the run was too short to watch")
         print("fifth, own MiB, all MiB, descriptors, temporary files")
         for fifth in range(5):
             part = samples[len(samples) * fifth // 5:len(samples) * (fifth + 1) // 5]
             print(fifth + 1, *(max(column) for column in zip(*part)), sep=", ")
-        print(f"left behind: {len(os.listdir(temporary))}")
+        harness.require(not os.listdir(temporary), "temporary files were left behind")
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 """Sets clharvest's own time against the device's, over the cgo17 sweep.
 
-The device's time is the sum of the stored samples. Builds and start-up are
-taken to be one timed run at each of the four sizes that make PoCL generate
-code. Our
-own time is all the rest, the untimed runs that check and warm up included.
+The sweep runs twice on one server. The second time PoCL finds its compiled code
+in its cache, so the difference is the cost of compiling and of starting workers.
+The device's time is the sum of the second sweep's samples. Our own time is all
+the rest of that sweep, the untimed runs that check and warm up included.
 It also times `add` on small kernels.
 """
 import pathlib
@@ -22,21 +22,23 @@ def main() -> None:
         seconds = harness.timed(["taskset", "-c", "0", *add, *sources])
         print(f"add: {len(sources) / seconds:.0f} kernels a second on one core")
 
-        def run(database: str, *more: str) -> float:
-            command = [flags.program, "--db", str(scratch / database), "run", *more]
-            command += ["--device", "pocl", "--workers", "1", "--time-all"]
-            return harness.timed([*command, *sources[: flags.kernels]])
-
-        # PoCL generates code again for a range of 65,536 or more.
-        sizes = "64/64,128/128,256/256,65536/256"
-        builds = run("builds.db", "--size", sizes, "--runs", "1")
-        whole = run("sweep.db", "--size", "cgo17")
+        database = scratch / "sweep.db"
+        with harness.serving([flags.program, "--db", database]) as address:
+            command = [flags.program, "--server", address, "run", "--size", "cgo17"]
+            command += ["--device", "pocl", "--workers", "1", "--time-all", "--again"]
+            # One kernel at a time, so that no worker is replaced in between.
+            pairs = [
+                (harness.timed([*command, source]), harness.timed([*command, source]))
+                for source in sources[: flags.kernels]
+            ]
+        cold, warm = map(sum, zip(*pairs))
         device = harness.select(
-            scratch / "sweep.db",
-            "SELECT sum(kernel_time_ns + transfer_time_ns) / 1e9 FROM samples",
+            database,
+            "SELECT sum(s.kernel_time_ns + s.transfer_time_ns) / 1e9 FROM samples s"
+            " JOIN attempts a ON a.id = s.dynamic_features_id WHERE a.attempt = 2",
         )[0][0]
-        own = whole - builds - device
-        print(f"sweep {whole:.1f} s: builds {builds:.1f} s, device {device:.1f} s,")
+        own = warm - device
+        print(f"cold sweep {cold:.1f} s, warm {warm:.1f} s, device {device:.1f} s,")
         print(f"our own {own:.1f} s, which is {own / device:.2f} of the device's")
 
 

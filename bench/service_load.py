@@ -63,7 +63,10 @@ def main() -> None:
                 )
         stored = harness.select(database, "SELECT id FROM attempts ORDER BY id")
     got = sorted(sum(ids, []))
-    print(f"{len(got)} results; all stored once: {got == [row[0] for row in stored]}")
+    harness.require(
+        got == [row[0] for row in stored], "the stored results are not those reported"
+    )
+    print(f"{len(got)} results, each stored once")
     times = [1000 * wait for wait in sum(waits, [])]
     cuts = statistics.quantiles(times, n=100)
     print(
