@@ -26,15 +26,9 @@ std::string Uri(const std::string& path, Connection::Mode mode) {
 }
 
 int OpenFlags(Connection::Mode mode) {
-  const int common = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
-  switch (mode) {
-    case Connection::Mode::kCreate:
-      return common | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-    case Connection::Mode::kExisting:
-      return common | SQLITE_OPEN_READWRITE;
-    default:
-      return common | SQLITE_OPEN_READONLY;
-  }
+  return SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
+         (mode == Connection::Mode::kExisting ? SQLITE_OPEN_READWRITE
+                                              : SQLITE_OPEN_READONLY);
 }
 
 void Bind(SQLite::Statement& statement, const SqlValues& values) {

@@ -72,7 +72,6 @@ class Rows {
 class Connection {
  public:
   enum class Mode {
-    kCreate,    // Makes the file if it is missing.
     kExisting,  // Can write, unless the file is protected.
     kReadOnly,
     kImmutable,  // Takes no locks and makes no files, but ignores the WAL.

@@ -1,5 +1,6 @@
 #include "db/store.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/unique_fd.h"
 #include "db/migrations.h"
 
 namespace clharvest {
@@ -73,14 +75,19 @@ Status Store::Connect(bool create_if_missing) {
   const auto latest = static_cast<int64_t>(scripts.size());
   RETURN_IF_ERROR(RefuseAtAGlance(path_, latest));
 
+  // SQLite would make the file readable by everyone.
+  if (!exists &&
+      !UniqueFd(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600))
+           .is_open())
+    return FailedPrecondition("cannot create it: {}", ErrnoText(errno));
   // In a folder that we cannot write to, SQLite cannot make the WAL's index.
   if (exists && access(folder.c_str(), W_OK) != 0 &&
       !fs::exists(path_ + "-wal"))
     reader_mode_ = Connection::Mode::kImmutable;
   writer_ = std::make_unique<Connection>(
-      path_, reader_mode_ == Connection::Mode::kImmutable ? reader_mode_
-             : exists ? Connection::Mode::kExisting
-                      : Connection::Mode::kCreate);
+      path_, reader_mode_ == Connection::Mode::kImmutable
+                 ? reader_mode_
+                 : Connection::Mode::kExisting);
   if (sqlite3_db_readonly(writer_->handle(), "main") != 0) {
     ASSIGN_OR_RETURN(const int64_t version, SchemaVersion(*writer_, latest));
     return version == latest ? OkStatus() : ReadUpgradedCopy(scripts);

@@ -61,6 +61,18 @@ TEST(Database, OnlyCommandsThatAddCreateOne) {
   EXPECT_EQ(here.Shell("ls"), "");
 }
 
+TEST(Database, NewOneIsPrivateAndAnOldOneKeepsItsMode) {
+  Workspace here;
+  here.Serve();
+  here.Run({"add", "-"}, kDoubleSource);
+  EXPECT_EQ(here.Shell("stat -c %a ../server/*"), "600\n600\n600\n");
+  here.StopServer();
+  here.Shell("chmod 640 ../server/clharvest.db");
+  here.Run({"add", "-", "--db", "../server/clharvest.db"},
+           "kernel void B() {}");
+  EXPECT_EQ(here.Shell("stat -c %a ../server/*"), "640\n");
+}
+
 TEST(Database, IsNamedByFlagThenVariable) {
   Workspace here;
   here.SetVariable("CLHARVEST_DB", "from variable?.db");
