@@ -98,6 +98,7 @@ StatusOr<ExitCode> ServeCommand(const Invocation& call) {
   Say(fmt::format("Serving {}, listening on {}", options.database,
                   server->address()));
   while (Pause(std::chrono::milliseconds(50), stop)) {
+    RETURN_IF_ERROR(server->CheckDatabase());
     if (options.until_stdin_closes && StdinHasEnded()) break;
   }
   return kDone;

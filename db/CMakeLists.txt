@@ -11,7 +11,8 @@ configure_file(schema_scripts.cc.in schema_scripts.cc @ONLY)
 
 clharvest_library(clharvest_db
   SOURCES connection.cc dataset_export.cc datasets.cc device_aliases.cc
-          drive_jobs.cc export.cc feature_tables.cc fleet_devices.cc
+          drive_jobs.cc export.cc feature_tables.cc file_watch.cc
+          fleet_devices.cc
           foreign_database.cc imported_kernels.cc imports.cc jobs.cc
           kernel_notes.cc kernel_rows.cc kernel_selection.cc kernel_sets.cc
           kernels.cc launch_plans.cc merged_results.cc message_rows.cc

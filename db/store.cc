@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/pause.h"
 #include "base/unique_fd.h"
 #include "db/migrations.h"
 
@@ -15,6 +16,10 @@ namespace clharvest {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Less than another process takes to start, open a file that was put in the
+// database's place, and find our log beside it.
+constexpr std::chrono::milliseconds kWatchInterval(10);
 
 // Looks at the file without locking it or making files beside it. Only a clear
 // refusal counts: the file may be in the middle of another process's write.
@@ -75,6 +80,7 @@ Status Store::Connect(bool create_if_missing) {
   const auto latest = static_cast<int64_t>(scripts.size());
   RETURN_IF_ERROR(RefuseAtAGlance(path_, latest));
 
+  if (exists) SetStrayLogAside(path_);
   // SQLite would make the file readable by everyone.
   if (!exists &&
       !UniqueFd(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600))
@@ -102,6 +108,17 @@ Status Store::Connect(bool create_if_missing) {
   writer_->ExecuteScript(
       "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; "
       "PRAGMA cache_size = -49152; PRAGMA wal_autocheckpoint = 12288");
+  file_watch_.emplace(*writer_);
+  watcher_ = std::jthread([this](const std::stop_token& stop) {
+    while (Pause(kWatchInterval, stop)) {
+      // A write that is under way looks for itself.
+      const std::unique_lock lock(writer_mutex_, std::try_to_lock);
+      if (lock.owns_lock()) WatchFiles();
+    }
+    // Closing would fold the log into whatever the file has become.
+    const std::scoped_lock lock(writer_mutex_);
+    WatchFiles();
+  });
   return OkStatus();
 }
 
@@ -115,15 +132,40 @@ Status Store::ReadUpgradedCopy(const std::vector<std::string>& scripts) {
   return OkStatus();
 }
 
+void Store::WatchFiles() {
+  if (gone_ || !file_watch_ || file_watch_->IsIntact()) return;
+  gone_ = true;
+  file_watch_->Abandon();
+}
+
+Status Store::CheckStillThere() const {
+  if (!gone_) return OkStatus();
+  return FailedPrecondition(
+      "{} was deleted, moved or replaced while it was open, so nothing more is "
+      "stored; start again to use the file that is there now",
+      Subject());
+}
+
 Status Store::Write(const Body& body) {
   const std::scoped_lock lock(writer_mutex_);
-  return CatchDatabaseErrors(Subject(), [&] {
-    return writer_->InTransaction("BEGIN IMMEDIATE",
-                                  [&] { return body(*writer_); });
+  WatchFiles();
+  RETURN_IF_ERROR(CheckStillThere());
+  const Status status = CatchDatabaseErrors(Subject(), [&] {
+    return writer_->InTransaction("BEGIN IMMEDIATE", [&] {
+      RETURN_IF_ERROR(body(*writer_));
+      // A commit may start a checkpoint, which would write to the file.
+      return !file_watch_ || file_watch_->IsIntact()
+                 ? OkStatus()
+                 : Unavailable("{} changed during a write", Subject());
+    });
   });
+  WatchFiles();
+  RETURN_IF_ERROR(CheckStillThere());
+  return status;
 }
 
 Status Store::Read(const Body& body) {
+  RETURN_IF_ERROR(CheckStillThere());
   return CatchDatabaseErrors(Subject(), [&] {
     std::unique_ptr<Connection> reader = readers_.Take();
     if (reader == nullptr) {
@@ -137,6 +179,7 @@ Status Store::Read(const Body& body) {
 }
 
 Status Store::ReadApart(const Body& body) {
+  RETURN_IF_ERROR(CheckStillThere());
   return CatchDatabaseErrors(Subject(), [&] {
     Connection reader(reader_path_, reader_mode_);
     return body(reader);

@@ -2,16 +2,19 @@
 // Read() and Write(); they throw where SQLite fails, and it is caught here.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "base/idle_pool.h"
 #include "base/scratch_folder.h"
 #include "base/status.h"
 #include "db/connection.h"
+#include "db/file_watch.h"
 
 namespace clharvest {
 
@@ -36,12 +39,18 @@ class Store {
   // but which cannot write.
   Status ReadApart(const Body& body);
 
+  // Fails, for good, once the file has been deleted, moved or replaced. So does
+  // every call above from then on.
+  Status CheckStillThere() const;
+
  private:
   explicit Store(std::string path) : path_(std::move(path)) {}
 
   Status Connect(bool create_if_missing);
   Status ReadUpgradedCopy(const std::vector<std::string>& scripts);
   std::string Subject() const;
+  // The caller holds the writer, outside any transaction.
+  void WatchFiles();
 
   std::string path_;
   // Holds the copy that is read in place of an older file that we cannot write.
@@ -52,6 +61,9 @@ class Store {
   // Closed after the readers, so that it folds the WAL back into the file.
   std::unique_ptr<Connection> writer_;
   IdlePool<Connection> readers_;
+  std::optional<FileWatch> file_watch_;  // Guarded by writer_mutex_.
+  std::atomic<bool> gone_ = false;
+  std::jthread watcher_;
 };
 
 }  // namespace clharvest

@@ -144,6 +144,11 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   return server;
 }
 
+Status Server::CheckDatabase() {
+  ASSIGN_OR_RETURN(const Store* store, parts_->resources.OpenStore(false));
+  return store->CheckStillThere();
+}
+
 std::shared_ptr<grpc::Channel> Server::InProcessChannel(
     const grpc::ChannelArguments& arguments) {
   return parts_->server->InProcessChannel(arguments);

@@ -58,6 +58,9 @@ class Server {
   // HOST:PORT, with the port that was bound.
   const std::string& address() const { return address_; }
 
+  // Fails once the database's file is gone, after which no call can succeed.
+  Status CheckDatabase();
+
   std::shared_ptr<grpc::Channel> InProcessChannel(
       const grpc::ChannelArguments& arguments);
 

@@ -127,6 +127,62 @@ TEST(Database, ProcessesThatStartTogetherStoreEachRowOnce) {
               ElementsAre("1,8", "1,16"));
 }
 
+TEST(Database, JobStopsWhenItIsDeleted) {
+  Workspace here;
+  here.Write("a.cl", kEndlessSource);
+  const auto run =
+      here.Start({"run", "a.cl", "--timeout", "2", "--size", "8,16,32,64,128"});
+  ASSERT_TRUE(Eventually(
+      [&] { return run->Stderr().find("1 added") != std::string::npos; }));
+  here.Shell("rm clharvest.db");
+  const Output output = run->Wait();
+  EXPECT_EQ(output.exit_code, 1);
+  EXPECT_THAT(output.err, HasSubstr("was deleted, moved or replaced"));
+}
+
+TEST(Database, FileThatIsPutInItsPlaceStaysWhole) {
+  for (const std::string verb : {"cp", "mv"}) {
+    Workspace here;
+    here.Run({"add", "-", "--db", "earlier.db"}, "kernel void B() {}");
+    here.Serve();
+    here.Run({"run", "-", "--size", "8"}, kDoubleSource);
+    here.Shell(verb + " earlier.db ../server/clharvest.db");
+    EXPECT_THAT(here.server().Wait().err,
+                HasSubstr("was deleted, moved or replaced"))
+        << verb;
+    EXPECT_EQ(here.StopServer().exit_code, 1);
+    here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
+    EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
+                ElementsAre("B"));
+    EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
+  }
+}
+
+TEST(Database, OneThatIsMovedAwayKeepsItsNewestRows) {
+  Workspace here;
+  here.Serve();
+  here.Run({"add", "-"}, kDoubleSource);
+  here.Shell("mv ../server/clharvest.db .");
+  here.server().Wait();
+  EXPECT_EQ(here.StopServer().exit_code, 1);
+  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
+              ElementsAre("A"));
+}
+
+TEST(Database, OthersCheckpointsAndChangesOfModeAreNoReplacement) {
+  Workspace here;
+  here.Serve();
+  for (int i = 0; i < 10; ++i) {
+    here.Run({"add", "-", "--origin", std::to_string(i)}, kDoubleSource);
+    Sqlite(here, "../server/clharvest.db",
+           i % 2 == 0 ? "PRAGMA wal_checkpoint;"
+                      : "PRAGMA wal_checkpoint(TRUNCATE);");
+    here.Shell(
+        "touch ../server/clharvest.db; chmod 640 ../server/clharvest.db");
+  }
+  EXPECT_THAT(here.Sql("SELECT id FROM static_features"), SizeIs(10));
+}
+
 TEST(Database, SlowSqlIsStoppedAtTheLimit) {
   Workspace here;
   here.Run({"add", "-"}, kDoubleSource);

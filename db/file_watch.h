@@ -1,0 +1,69 @@
+// Notices that an open database's files were deleted, moved or overwritten.
+//
+// SQLite does not: it goes on committing to its write-ahead log, and the next
+// process applies that log to whatever file then has the database's name.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "db/connection.h"
+
+namespace clharvest {
+
+// Only the thread that may use the connection may use this.
+class FileWatch {
+ public:
+  // `writer` is in WAL mode, and must outlive this object.
+  explicit FileWatch(Connection& writer);
+
+  // Whether the database and its log are still the files that were opened, and
+  // nothing but SQLite has written to the database.
+  bool IsIntact();
+
+  // After IsIntact() has failed, and outside any transaction. Saves the log's
+  // rows to the old file if that still exists under any name, and keeps the log
+  // from the file that has taken its place.
+  void Abandon();
+
+ private:
+  struct Identity {
+    dev_t device = 0;
+    ino_t inode = 0;
+
+    bool operator==(const Identity&) const = default;
+  };
+  // Fields of the log's shared index, one of which each checkpoint changes.
+  struct Checkpoints {
+    uint32_t salt = 0;
+    uint32_t frames_begun = 0;
+    uint32_t frames_done = 0;
+
+    bool operator==(const Checkpoints&) const = default;
+  };
+
+  static std::optional<Identity> IdentityOf(const std::string& path);
+  Checkpoints ReadCheckpoints() const;
+  std::string DigestOfStart() const;
+  bool WasOverwritten();
+
+  Connection& writer_;
+  std::string path_;
+  std::optional<Identity> database_;
+  std::optional<Identity> log_;
+  // As they were at the last look.
+  std::array<int64_t, 3> size_and_time_{};
+  std::string start_digest_;
+  Checkpoints checkpoints_;
+  bool overwritten_ = false;
+};
+
+// Renames a log that lies beside a database that is not in WAL mode, as a
+// backup is not. Such a log is left from the file that the backup replaced.
+void SetStrayLogAside(const std::string& path);
+
+}  // namespace clharvest
