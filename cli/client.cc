@@ -218,6 +218,11 @@ StatusOr<v1::RemoveResponse> Client::Remove(const v1::RemoveRequest& request) {
   return link_->Unary(&Stub::Remove, request);
 }
 
+Status Client::Backup(const Reader<v1::BackupPiece>& read,
+                      const std::stop_token& stop) {
+  return link_->Stream(&Stub::Backup, v1::BackupRequest(), read, stop);
+}
+
 StatusOr<v1::ListFeatureSpacesResponse> Client::ListFeatureSpaces() {
   return link_->Unary(&Stub::ListFeatureSpaces, v1::ListFeatureSpacesRequest());
 }

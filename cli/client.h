@@ -53,6 +53,8 @@ class Client {
                const Reader<v1::RowBatch>& read);
   Status Sql(const v1::SqlRequest& request, const Reader<v1::RowBatch>& read);
   StatusOr<v1::RemoveResponse> Remove(const v1::RemoveRequest& request);
+  Status Backup(const Reader<v1::BackupPiece>& read,
+                const std::stop_token& stop);
 
   StatusOr<v1::ListFeatureSpacesResponse> ListFeatureSpaces();
   Status QueryFeatures(const v1::QueryRequest& request,

@@ -28,6 +28,7 @@ using CliCommand = StatusOr<ExitCode> (*)(const Invocation&);
 
 StatusOr<ExitCode> AddCommand(const Invocation& call);
 StatusOr<ExitCode> AliasCommand(const Invocation& call);
+StatusOr<ExitCode> BackupCommand(const Invocation& call);
 StatusOr<ExitCode> CheckCommand(const Invocation& call);
 StatusOr<ExitCode> CldriveCommand(const Invocation& call);
 StatusOr<ExitCode> CompareCommand(const Invocation& call);

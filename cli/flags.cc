@@ -59,6 +59,11 @@ void SqlFlags(const Flags& flags, Options& options) {
       .Required();
 }
 
+void BackupFlags(const Flags& flags, Options& options) {
+  flags.Path("file", "FILE", "A new file for the copy", options.output)
+      .Required();
+}
+
 void AddPathFlags(const Flags& flags, Options& options) {
   SourceFlags(flags, options);
   WorkersFlag(flags, options);
@@ -121,6 +126,9 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
           ReproCommand, {ReproFlags});
   declare(program, "remove", "Delete stored rows", RemoveCommand,
           {RemoveFlags});
+  declare(program, "backup",
+          "Copy the database safely, even while it is in use", BackupCommand,
+          {BackupFlags});
   declare(program, "serve", "Serve the gRPC API", ServeCommand, {ServeFlags});
   declare(program, "worker",
           "Run the tasks of a fleet on this machine's devices", WorkerCommand,

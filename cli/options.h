@@ -78,7 +78,7 @@ struct Options {
   bool strict = false;  // A difference is a failure.
   // cldrive
   CldriveOptions cldrive;
-  // show, repro, report
+  // show, repro, report, backup
   std::optional<int64_t> result_id;
   std::optional<int64_t> kernel_id;
   std::string output;

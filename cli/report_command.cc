@@ -2,7 +2,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <regex>
 
@@ -10,6 +9,7 @@
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/commands.h"
+#include "cli/output_path.h"
 #include "cli/report_page.h"
 #include "cli/row_printer.h"
 #include "cli/terminal.h"
@@ -157,16 +157,12 @@ StatusOr<int64_t> WriteTable(const Invocation& call, const ReportTable& table,
 
 StatusOr<ExitCode> ReportCommand(const Invocation& call) {
   const std::string& path = call.options.output;
+  RETURN_IF_ERROR(CheckIsNoDatabase(path));
   // A database that cannot be read should not cost the last report.
   v1::QueryRequest probe;
   probe.set_table("jobs");
   probe.set_limit(0);
   RETURN_IF_ERROR(call.client.Query(probe, [](const v1::RowBatch&) {}));
-  std::error_code absent;
-  if (call.options.server.empty() &&
-      std::filesystem::equivalent(path, call.options.database, absent)) {
-    return InvalidArgument("{} is the database", path);
-  }
   std::ofstream out(path, std::ios::binary);
   if (!out) return Unavailable("cannot write {}: {}", path, ErrnoText(errno));
   out << ReportStart();

@@ -10,7 +10,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 configure_file(schema_scripts.cc.in schema_scripts.cc @ONLY)
 
 clharvest_library(clharvest_db
-  SOURCES connection.cc dataset_export.cc datasets.cc device_aliases.cc
+  SOURCES backup.cc connection.cc dataset_export.cc datasets.cc
+          device_aliases.cc
           drive_jobs.cc export.cc feature_tables.cc file_watch.cc
           fleet_devices.cc
           foreign_database.cc imported_kernels.cc imports.cc jobs.cc

@@ -6,6 +6,7 @@
 #include "base/program.h"
 #include "base/strings.h"
 #include "clharvest/v1/service.grpc.pb.h"
+#include "db/backup.h"
 #include "db/dataset_export.h"
 #include "db/datasets.h"
 #include "db/device_aliases.h"
@@ -310,6 +311,20 @@ class Handlers final : public v1::Clharvest::Service {
           ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
           ASSIGN_OR_RETURN(*response, clharvest::Remove(*store, *request));
           return OkStatus();
+        });
+  }
+
+  grpc::Status Backup(ServerContext* context,
+                      const v1::BackupRequest* /*request*/,
+                      ServerWriter<v1::BackupPiece>* writer) override {
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& /*stop*/) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return StreamBackup(*store, [&](std::string_view bytes) {
+            v1::BackupPiece piece;
+            piece.set_content(bytes.data(), bytes.size());
+            return SenderTo(*writer)(piece);
+          });
         });
   }
 

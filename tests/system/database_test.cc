@@ -1,5 +1,7 @@
 // The database as a file: where it is, who may open it, what is in it.
 
+#include <csignal>
+
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 
@@ -181,6 +183,37 @@ TEST(Database, OthersCheckpointsAndChangesOfModeAreNoReplacement) {
         "touch ../server/clharvest.db; chmod 640 ../server/clharvest.db");
   }
   EXPECT_THAT(here.Sql("SELECT id FROM static_features"), SizeIs(10));
+}
+
+TEST(Database, BackupOfARunningServerCanBeRestoredAfterACrash) {
+  Workspace here;
+  here.Serve();
+  here.Run({"add", "-"}, kDoubleSource);
+  here.Run({"backup", "copy.db"});
+  EXPECT_EQ(here.Shell("stat -c '%n %a' *"), "copy.db 600\n");
+  here.Run({"add", "-"}, "kernel void B() {}");
+  here.server().Signal(SIGKILL);
+  here.StopServer();
+  here.Shell("cp copy.db ../server/clharvest.db");
+  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
+  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
+              ElementsAre("A"));
+  EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
+}
+
+TEST(Database, NoOutputReplacesOne) {
+  Workspace here;
+  here.Run({"add", "-"}, kDoubleSource);
+  here.Shell("cp clharvest.db other.db; ln -s other.db link.html");
+  const std::string before = here.Shell("sha256sum *");
+  for (const char* name :
+       {"other.db", "link.html", "other.db-wal", "clharvest.db"}) {
+    for (const Arguments& command :
+         {Arguments{"report", "-o", name}, Arguments{"backup", name}})
+      EXPECT_THAT(here.Try(command).err,
+                  HasSubstr("a database, which is never replaced"));
+  }
+  EXPECT_EQ(here.Shell("sha256sum *"), before);
 }
 
 TEST(Database, SlowSqlIsStoppedAtTheLimit) {
