@@ -250,6 +250,7 @@ class Exporter {
         {value});
     while (mappings.Next()) {
       record.mapping_set = mappings.Text(0);
+      record.set_may_be_renamed = true;
       record.mappings.push_back(
           {AddKernel(mappings.Integer(1), record), ColumnsFrom(mappings, 2)});
     }

@@ -1,6 +1,7 @@
 #include "db/imported_kernels.h"
 
 #include "base/labels.h"
+#include "base/message_fields.h"
 #include "db/kernel_notes.h"
 #include "db/kernel_rows.h"
 #include "db/kernels.h"
@@ -177,6 +178,23 @@ int64_t StoreImportedKernel(Connection& connection, const KernelRecord& record,
   }
   Fill(connection, *id, record, import_id);
   return *id;
+}
+
+std::vector<Problem> LabelConflicts(Connection& connection, int64_t id,
+                                    const KernelRecord& record) {
+  if (!record.kernel.has_labels()) return {};
+  const Labels ours = LoadKernel(connection, id).value().labels();
+  Labels merged = record.kernel.labels();
+  std::vector<Problem> problems;
+  for (const std::string& name : MergeLabels(ours, merged)) {
+    problems.push_back(
+        {0, "LABEL",
+         fmt::format("kernel {} keeps {} for its label '{}', which the other "
+                     "database gives as {}",
+                     id, ToJson(ours.fields().at(name)), name,
+                     ToJson(record.kernel.labels().fields().at(name)))});
+  }
+  return problems;
 }
 
 bool FillSlot(Connection& connection, const KernelRecord& record) {

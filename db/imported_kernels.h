@@ -19,6 +19,11 @@ std::optional<int64_t> FindKernelOfProgram(Connection& connection,
 int64_t StoreImportedKernel(Connection& connection, const KernelRecord& record,
                             int64_t import_id);
 
+// One problem for each of the record's labels that the row has with another
+// value, which stays.
+std::vector<Problem> LabelConflicts(Connection& connection, int64_t id,
+                                    const KernelRecord& record);
+
 // Gives the kernel's source to the row that an earlier import of the same
 // record made without one. Returns whether there was such a row.
 bool FillSlot(Connection& connection, const KernelRecord& record);

@@ -146,7 +146,7 @@ int64_t RecordBatch::Revisit(const Record& record, const Standing& standing) {
   return attached;
 }
 
-void RecordBatch::Store(const Record& record, const Standing& standing,
+void RecordBatch::Store(Record& record, const Standing& standing,
                         int64_t import_id) {
   std::vector<int64_t> earlier_kernels;
   for (const int64_t replaced : standing.replaces) {
@@ -166,6 +166,9 @@ void RecordBatch::Store(const Record& record, const Standing& standing,
   if (record.measurements.empty() && record.mappings.empty() &&
       kernels.size() == 1) {
     UpdateRow(connection_, "record", id, {{"kernel_id", kernels.front()}});
+    for (Problem& problem :
+         LabelConflicts(connection_, kernels.front(), record.kernels.front()))
+      record.problems.push_back(std::move(problem));
   }
   for (const Measurement& measurement : record.measurements) {
     v1::Result result = measurement.result;
@@ -175,7 +178,7 @@ void RecordBatch::Store(const Record& record, const Standing& standing,
   }
   for (const MappingRecord& mapping : record.mappings) {
     NamedValues columns = mapping.columns;
-    columns.emplace_back("cpu_gpu_mapping_set_name", record.mapping_set);
+    columns.emplace_back("cpu_gpu_mapping_set_name", standing.set_name);
     columns.emplace_back("static_features_id", kernels.at(mapping.kernel));
     columns.emplace_back("record_id", id);
     InsertRow(connection_, "mapping", columns);

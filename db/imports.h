@@ -31,8 +31,9 @@ class RecordBatch {
   explicit RecordBatch(Connection& connection)
       : connection_(connection), pools_(connection) {}
 
-  // Stores a record that is not known, and whose kernels are settled.
-  void Store(const Record& record, const Standing& standing, int64_t import_id);
+  // Stores a record that is not known, and whose kernels are settled. The
+  // record gains the problems that storing it finds.
+  void Store(Record& record, const Standing& standing, int64_t import_id);
 
   // Takes what a known record has that its stored one lacks. Returns the number
   // of kernels that were given their source.

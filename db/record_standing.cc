@@ -29,8 +29,16 @@ bool IsOwn(Connection& connection, const Record& record) {
         .SelectInteger("SELECT 1 FROM verdict WHERE uid = ?", {record.digest})
         .has_value();
   }
-  if (!record.mapping_set.empty())
-    return MadeSetDigest(connection, record.mapping_set) == record.digest;
+  if (!record.mapping_set.empty()) {
+    // It may have been renamed on its way back.
+    Rows names = connection.Select(
+        "SELECT DISTINCT cpu_gpu_mapping_set_name FROM mapping");
+    while (names.Next()) {
+      if (MadeSetDigest(connection, names.Text(0)) == record.digest)
+        return true;
+    }
+    return false;
+  }
   if (record.measurements.empty() && record.mappings.empty() &&
       record.kernels.size() == 1) {
     const KernelRecord& kernel = record.kernels[0];
@@ -46,21 +54,24 @@ bool IsOwn(Connection& connection, const Record& record) {
                                   {record.digest});
 }
 
-std::string Conflict(Connection& connection, const Record& record) {
-  if (record.device_alias) {
-    return MessageOf(CheckNewAlias(connection, record.device_alias->first,
-                                   record.device_alias->second));
-  }
-  if (!record.mapping_set.empty() &&
-      connection.SelectInteger(
-          "SELECT 1 FROM mapping WHERE cpu_gpu_mapping_set_name = ?",
-          {record.mapping_set})) {
-    return fmt::format(
+// Finds a name for the record's mapping set, or else a conflict.
+void NameSet(Connection& connection, const Record& record, Standing& standing) {
+  constexpr size_t kSuffixDigits = 8;
+  standing.set_name = record.mapping_set;
+  if (!connection.SelectInteger(
+          "SELECT 1 FROM mapping WHERE cpu_gpu_mapping_set_name = ? AND "
+          "ifnull(record_id != ?, 1)",
+          {record.mapping_set,
+           standing.replaces.empty() ? 0 : standing.replaces.front()}))
+    return;
+  if (record.set_may_be_renamed) {
+    standing.set_name += "-" + record.digest.substr(0, kSuffixDigits);
+  } else {
+    standing.conflict = fmt::format(
         "another mapping set is named '{}'; choose a name with --name, or "
         "remove that one",
         record.mapping_set);
   }
-  return "";
 }
 
 // The fuller copy may have launches in between, from lines that were repaired,
@@ -135,12 +146,18 @@ Standing AmongCopies(Connection& connection, const Likeness& likeness) {
 }  // namespace
 
 Standing FindStanding(Connection& connection, const Record& record) {
-  if (auto standing = AsItself(connection, record)) return *standing;
-  if (auto standing = AsTwin(connection, record.likeness)) return *standing;
-  if (IsOwn(connection, record)) return {true};
-  Standing standing = AmongCopies(connection, record.likeness);
-  standing.conflict = Conflict(connection, record);
-  return standing;
+  std::optional<Standing> standing = AsItself(connection, record);
+  if (!standing) standing = AsTwin(connection, record.likeness);
+  if (!standing)
+    standing = IsOwn(connection, record)
+                   ? Standing{true}
+                   : AmongCopies(connection, record.likeness);
+  if (standing->is_known) return *standing;
+  if (const auto& alias = record.device_alias)
+    standing->conflict =
+        MessageOf(CheckNewAlias(connection, alias->first, alias->second));
+  if (!record.mapping_set.empty()) NameSet(connection, record, *standing);
+  return *standing;
 }
 
 }  // namespace clharvest

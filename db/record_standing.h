@@ -22,6 +22,8 @@ struct Standing {
   std::vector<int64_t> replaces;
   // If not empty, why it cannot go in.
   std::string conflict;
+  // The name that its mapping set gets here.
+  std::string set_name;
 };
 
 Standing FindStanding(Connection& connection, const Record& record);

@@ -98,7 +98,7 @@ struct MappingRecord {
 
 struct Problem {
   int64_t line = 0;  // 0 if it is about no one line.
-  // MALFORMED, WRAPPED_TIME, CUT_OFF, FAILED_EXECUTION or SOURCE.
+  // MALFORMED, WRAPPED_TIME, CUT_OFF, FAILED_EXECUTION, SOURCE or LABEL.
   std::string kind;
   std::string message;
   std::string text;   // The start of the line.
@@ -137,6 +137,8 @@ struct Record {
   // From a database where some of its rows were removed with their origin.
   bool thinned = false;
   std::string mapping_set;  // The name of the set that `mappings` make up.
+  // If another set has that name, this one may be given a suffix.
+  bool set_may_be_renamed = false;
 
   std::vector<KernelRecord> kernels;
   std::vector<Measurement> measurements;

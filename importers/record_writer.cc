@@ -165,7 +165,7 @@ void RecordWriter::Commit(Connection& connection,
                           std::optional<int64_t>& import_id) {
   RecordBatch batch(connection);
   for (size_t i = 0; i < held_.size(); ++i) {
-    const Record& record = held_[i];
+    Record& record = held_[i];
     Standing& standing = standings[i];
     // An earlier record of this batch, or another process, may have brought it.
     if (!IsFinal(standing)) standing = FindStanding(connection, record);
@@ -198,6 +198,13 @@ void RecordWriter::Tally(const Record& record, const Standing& standing) {
   }
   for (const std::string& warning : record.warnings)
     Notify(v1::ImportNotice::WARNING, record.path, 0, warning);
+  if (!standing.is_known && standing.set_name != record.mapping_set) {
+    Notify(
+        v1::ImportNotice::WARNING, record.path, 0,
+        fmt::format(
+            "another mapping set is named '{}', so this one is stored as '{}'",
+            record.mapping_set, standing.set_name));
+  }
   v1::ImportCounts& counts = standing.is_known
                                  ? *summary_.mutable_already_known()
                                  : *summary_.mutable_added();

@@ -193,6 +193,38 @@ TEST(Merge, ResultsCountAsDoneAndTheLatestWinsInAnyOrder) {
       HasSubstr("Nothing to do"));
 }
 
+TEST(Merge, LabelWithTwoValuesIsAProblem) {
+  Workspace here;
+  const std::string entry =
+      R"({"source": "kernel void A() {}", "labels": {"model": "a"}})";
+  here.Run({"add", "-"}, entry);
+  here.Run({"add", "-", "--db", "other.db"},
+           ReplaceAll(entry, "\"a\"", "\"b\""));
+  EXPECT_EQ(here.Try({"import", "other.db"}).exit_code, 3);
+  EXPECT_THAT(
+      here.Sql("SELECT kind, replace(message, '\"', '') FROM import_problems"),
+      ElementsAre(AllOf(HasSubstr("LABEL"), HasSubstr("keeps a for"),
+                        HasSubstr("gives as b"))));
+}
+
+TEST(Merge, DataSetsOfOneNameAreBothKeptOnce) {
+  Workspace here;
+  for (const char* database : {"clharvest.db", "other.db"}) {
+    here.Run({"run", "-", "--db", database, "--size", "8", "--device", "pocl",
+              "--device", "oclgrind"},
+             kDoubleSource);
+    here.Run({"dataset", "create", "first", "--db", database, "--cpu", "pocl",
+              "--gpu", "oclgrind"});
+  }
+  EXPECT_THAT(here.Run({"import", "other.db"}).err,
+              HasSubstr("is stored as 'first-"));
+  EXPECT_THAT(here.Run({"import", "other.db"}).out, HasSubstr("Nothing new"));
+  here.Run({"import", "clharvest.db", "--db", "other.db"});
+  here.Run({"import", "other.db"});
+  EXPECT_THAT(here.Sql("SELECT name, rows FROM datasets"),
+              ElementsAre("first,1", testing::MatchesRegex("first-.{8},1")));
+}
+
 TEST(Merge, TakesRowsThatAreStillInTheWriteAheadLog) {
   Workspace served;
   served.Serve();
