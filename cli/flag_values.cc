@@ -75,12 +75,6 @@ StatusOr<v1::Filter> ParseFilter(std::string_view text) {
       filter.set_operator_(v1::Filter::IS_NULL);
     } else if (value == "NULL" && comparison == v1::Filter::NOT_EQUAL) {
       filter.set_operator_(v1::Filter::IS_NOT_NULL);
-    } else if (filter.column() == "outcome" &&
-               (comparison == v1::Filter::EQUAL ||
-                comparison == v1::Filter::NOT_EQUAL)) {
-      ASSIGN_OR_RETURN(const v1::Outcome outcome, ParseOutcome(value));
-      filter.set_operator_(comparison);
-      filter.add_values(v1::Outcome_Name(outcome));
     } else {
       filter.set_operator_(comparison);
       filter.add_values(std::string(value));

@@ -13,7 +13,7 @@ clharvest_library(clharvest_db
   SOURCES backup.cc connection.cc dataset_export.cc datasets.cc
           device_aliases.cc
           drive_jobs.cc export.cc feature_tables.cc file_watch.cc
-          fleet_devices.cc
+          filter_values.cc fleet_devices.cc
           foreign_database.cc imported_kernels.cc imports.cc jobs.cc
           kernel_notes.cc kernel_rows.cc kernel_selection.cc kernel_sets.cc
           kernels.cc launch_plans.cc merged_results.cc message_rows.cc
@@ -22,4 +22,4 @@ clharvest_library(clharvest_db
           results.cc row_stream.cc store.cc stored_devices.cc verdicts.cc
           ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
   PUBLIC clharvest_base
-  PRIVATE SQLiteCpp SQLite::SQLite3 nlohmann_json::nlohmann_json)
+  PRIVATE absl::time SQLiteCpp SQLite::SQLite3 nlohmann_json::nlohmann_json)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "db/filter_values.h"
 
 namespace clharvest {
 namespace {
@@ -109,6 +110,16 @@ std::string_view Comparison(v1::Filter::Operator comparison) {
   }
 }
 
+// A time stands for a span: a row is equal to a day if it lies within that day,
+// and greater if it lies after it.
+std::string TimeTest(const Column& column, v1::Filter::Operator comparison,
+                     const TimeSpan& span, SqlValues& values) {
+  values.insert(values.end(), {span.begin, span.end});
+  const std::string order =
+      fmt::format("(({0} >= ?) + ({0} >= ?) - 1)", column.expression);
+  return ReplaceAll(ReplaceAll(Comparison(comparison), "?", "0"), "{0}", order);
+}
+
 StatusOr<std::string> Condition(const Table& table, const v1::Filter& filter,
                                 SqlValues& values) {
   constexpr int kMaxValues = 500;  // SQLite's expressions have a bounded depth.
@@ -125,7 +136,15 @@ StatusOr<std::string> Condition(const Table& table, const v1::Filter& filter,
   if (!takes_values) return test;
   std::vector<std::string> tests;
   for (const std::string& text : filter.values()) {
-    ASSIGN_OR_RETURN(values.emplace_back(), Operand(column, text));
+    const bool whole = filter.operator_() != v1::Filter::CONTAINS;
+    if (whole && column.type == "TEXT" && column.name.ends_with("_at")) {
+      ASSIGN_OR_RETURN(const TimeSpan span, ParseTimeSpan(text));
+      tests.push_back(TimeTest(column, filter.operator_(), span, values));
+      continue;
+    }
+    ASSIGN_OR_RETURN(const std::string value,
+                     whole ? StoredSpelling(column.name, text) : text);
+    ASSIGN_OR_RETURN(values.emplace_back(), Operand(column, value));
     tests.push_back(test);
     // A label may hold "7" as well as 7.
     if (column.type == "LABEL" && filter.operator_() <= v1::Filter::NOT_EQUAL) {
