@@ -10,7 +10,7 @@ namespace {
 
 struct Column {
   std::string name;
-  std::string type;  // As declared; empty if it is computed.
+  std::string type;  // Empty if it is not known.
   std::string expression;
 };
 
@@ -39,8 +39,11 @@ class Table {
     Rows columns = connection.Select(
         "SELECT name, type FROM pragma_table_info(?)", {table.name_});
     while (columns.Next()) {
-      table.columns_.push_back(
-          {columns.Text(0), columns.Text(1), Quoted(columns.Text(0))});
+      const std::string column = columns.Text(0);
+      const std::string computed = ComputedColumnType(column);
+      table.columns_.push_back({column,
+                                computed.empty() ? columns.Text(1) : computed,
+                                Quoted(column)});
     }
     return table;
   }
@@ -232,6 +235,16 @@ StatusOr<std::string> Arrangement(const Table& table,
 
 Status StreamQuery(Connection& connection, const v1::QueryRequest& request,
                    const RowSink& sink) {
+  // Within SQLite's own limits on columns, parameters and depth.
+  constexpr int kMaxColumns = 900;
+  constexpr int kMaxFilters = 100;
+  if (std::max({request.columns_size(), request.count_by_size(),
+                request.order_by_size()}) > kMaxColumns ||
+      request.filters_size() > kMaxFilters) {
+    return InvalidArgument(
+        "a query takes at most {} columns, {} sort keys and {} filters",
+        kMaxColumns, kMaxColumns, kMaxFilters);
+  }
   ASSIGN_OR_RETURN(const Table table, Table::Find(connection, request.table()));
   ASSIGN_OR_RETURN(const std::string columns, SelectList(table, request));
   SqlValues values;

@@ -75,12 +75,22 @@ Status Pump(Connection& connection, const std::string& sql,
             const SqlValues& values, const RowSink& sink) {
   Rows rows = connection.SelectOnce(sql, values);
   v1::RowBatch batch;
+  bool more = rows.Next();
   for (int i = 0; i < rows.size(); ++i) {
+    // A client's statement may give one of those names to something else.
+    const std::string type = ComputedColumnType(rows.Name(i));
+    const v1::Value first = more ? rows.Value(i) : v1::Value();
+    const bool suits = !more || rows.IsNull(i) ||
+                       type == (first.has_integer() ? "INTEGER"
+                                : first.has_real()  ? "REAL"
+                                : first.has_text()  ? "TEXT"
+                                                    : "");
     batch.add_columns(rows.Name(i));
-    batch.add_types(rows.DeclaredType(i));
+    batch.add_types(
+        rows.DeclaredType(i).empty() && suits ? type : rows.DeclaredType(i));
   }
   size_t bytes = 0;
-  while (rows.Next()) {
+  for (; more; more = rows.Next()) {
     if (bytes > kBatchBytes) {
       RETURN_IF_ERROR(sink.send(batch));
       batch.Clear();
@@ -94,6 +104,20 @@ Status Pump(Connection& connection, const std::string& sql,
 }
 
 }  // namespace
+
+std::string ComputedColumnType(std::string_view name) {
+  constexpr std::array kComputed = {
+      std::pair{
+          "INTEGER",
+          "count import_id incomplete kernel_time_ns kernels oracle_runtime_ns "
+          "results rows run superseded transfer_time_ns"},
+      std::pair{"REAL", "grewe1 grewe2 grewe3 grewe4 max_speedup"},
+      std::pair{"TEXT", "build_options opencl_env oracle"}};
+  for (const auto& [type, names] : kComputed) {
+    if (std::ranges::count(Split(names, ' '), name) > 0) return type;
+  }
+  return "";
+}
 
 Status StreamRows(Connection& connection, const std::string& sql,
                   const SqlValues& values, const RowSink& sink) {

@@ -18,6 +18,10 @@ struct RowSink {
   std::function<bool()> cancelled;
 };
 
+// The type of a column that our views compute, for which SQLite declares none.
+// Empty for any other name.
+std::string ComputedColumnType(std::string_view name);
+
 // Streams a statement of our own making.
 Status StreamRows(Connection& connection, const std::string& sql,
                   const SqlValues& values, const RowSink& sink);

@@ -77,5 +77,37 @@ TEST_F(Query, NameOfAnEnumIsCheckedInAnyLetterCase) {
                 HasSubstr("is no outcome; the values are PASS"));
 }
 
+TEST_F(Query, EveryColumnOfEveryViewHasAType) {
+  Connection db(folder.path() / "test.db", Connection::Mode::kReadOnly);
+  Rows views = db.Select("SELECT name FROM sqlite_schema WHERE type = 'view'");
+  int columns = 0;
+  while (views.Next()) {
+    v1::QueryRequest request;
+    request.set_table(views.Text(0));
+    const v1::RowBatch batch = Batches(request).value().at(0);
+    for (int i = 0; i < batch.columns_size(); ++i, ++columns)
+      EXPECT_THAT(batch.types(i), testing::AnyOf("INTEGER", "REAL", "TEXT"))
+          << request.table() << " " << batch.columns(i);
+  }
+  EXPECT_GT(columns, 200);
+}
+
+TEST_F(Query, LargestRequestWorksAndALargerOneIsRefused) {
+  auto request = FromText<v1::QueryRequest>("table: 'samples'");
+  for (int i = 0; i < 900; ++i) {
+    request.add_count_by("run");
+    request.add_order_by()->set_column("run");
+  }
+  for (int i = 0; i < 100; ++i) {
+    v1::Filter& filter = *request.add_filters();
+    filter.set_column(i == 0 ? "created_at" : "run");
+    while (filter.values_size() < (i == 0 ? 500 : 5)) filter.add_values("2026");
+  }
+  EXPECT_EQ(Failure(Batches(request)), "OK");
+  request.add_count_by("run");
+  EXPECT_THAT(Failure(Batches(request)),
+              HasSubstr("INVALID_ARGUMENT: a query takes at most 900"));
+}
+
 }  // namespace
 }  // namespace clharvest
