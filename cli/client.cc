@@ -128,7 +128,12 @@ Status Client::AddPrograms(const std::function<Status(const AddBatch&)>& body) {
   const Status status = body([&](const v1::AddProgramsRequest& request)
                                  -> StatusOr<v1::AddProgramsResponse> {
     v1::AddProgramsResponse response;
-    if (stream->Write(request) && stream->Read(&response)) return response;
+    v1::AddProgramsResponse part;
+    const bool sent = stream->Write(request);
+    while (sent && stream->Read(&part)) {
+      response.mutable_programs()->MergeFrom(part.programs());
+      if (!part.more()) return response;
+    }
     return Unavailable("the server ended the call early");
   });
   stream->WritesDone();

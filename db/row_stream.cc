@@ -91,14 +91,17 @@ Status Pump(Connection& connection, const std::string& sql,
   }
   size_t bytes = 0;
   for (; more; more = rows.Next()) {
-    if (bytes > kBatchBytes) {
+    v1::Row row;
+    for (int i = 0; i < rows.size(); ++i) *row.add_values() = rows.Value(i);
+    const size_t row_bytes = row.ByteSizeLong();
+    if (bytes > 0 && bytes + row_bytes > kBatchBytes) {
       RETURN_IF_ERROR(sink.send(batch));
       batch.Clear();
       bytes = 0;
     }
-    v1::Row& row = *batch.add_rows();
-    for (int i = 0; i < rows.size(); ++i) *row.add_values() = rows.Value(i);
-    bytes += row.ByteSizeLong();
+    *batch.add_rows() = std::move(row);
+    // An empty row too takes a few bytes.
+    bytes += row_bytes + 2;
   }
   return sink.send(batch);
 }

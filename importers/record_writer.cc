@@ -13,7 +13,10 @@ namespace {
 // Large enough that commits cost little, and small enough to hold.
 constexpr int64_t kBatchBytes = int64_t{32} << 20;
 constexpr size_t kMostAnalyses = 256;
+// For each kind. Together they fit the 4 MiB that gRPC clients accept by
+// default.
 constexpr int kMostNotices = 1000;
+constexpr size_t kMostNoticeBytes = size_t{512} << 10;
 
 int64_t MemoryOf(const Record& record) {
   const size_t parts = 1 + record.kernels.size() + record.measurements.size() +
@@ -76,13 +79,15 @@ void RecordWriter::Notify(v1::ImportNotice::Kind kind, const std::string& path,
   } else if (kind == v1::ImportNotice::SKIPPED) {
     summary_.set_skipped_files(summary_.skipped_files() + count);
   }
-  if (notices_[kind] == kMostNotices) return;
+  if (notices_[kind] == kMostNotices || notice_bytes_[kind] > kMostNoticeBytes)
+    return;
   ++notices_[kind];
   v1::ImportNotice& notice = *summary_.add_notices();
   notice.set_kind(kind);
   notice.set_path(path);
   notice.set_line(line);
   notice.set_message(BoundedLog(message, 1000));
+  notice_bytes_[kind] += notice.ByteSizeLong();
 }
 
 Status RecordWriter::Flush() {

@@ -59,6 +59,7 @@ class RecordWriter {
   std::vector<int64_t> unclaimed_;  // Known records, until there is an import.
   std::set<std::string> seen_;  // In a dry run, what would be stored by now.
   std::map<v1::ImportNotice::Kind, int> notices_;
+  std::map<v1::ImportNotice::Kind, size_t> notice_bytes_;
   v1::ImportResponse summary_;
 };
 

@@ -50,6 +50,28 @@ EventSink SinkFor(ServerWriter<v1::JobEvent>& writer) {
   return [&](const v1::JobEvent& event) { return writer.Write(event); };
 }
 
+// In parts, where that keeps it within what gRPC clients accept by default.
+void SendAdded(const v1::AddProgramsResponse& whole,
+               grpc::ServerReaderWriter<v1::AddProgramsResponse,
+                                        v1::AddProgramsRequest>& stream) {
+  constexpr size_t kDefaultReceiveBytes = size_t{4} << 20;
+  // At most this much frames an entry, or says that there is more.
+  constexpr size_t kFramingBytes = 8;
+  v1::AddProgramsResponse part;
+  size_t bytes = kFramingBytes;
+  for (const v1::AddedProgram& program : whole.programs()) {
+    const size_t entry = program.ByteSizeLong() + kFramingBytes;
+    if (bytes + entry > kDefaultReceiveBytes && !part.programs().empty()) {
+      part.set_more(true);
+      stream.Write(std::exchange(part, {}));
+      bytes = kFramingBytes;
+    }
+    bytes += entry;
+    *part.add_programs() = program;
+  }
+  stream.Write(part);
+}
+
 // Fails, as the first program does, unless one of them can be stored.
 Status CheckAnyAcceptable(const v1::SubmitRequest& request,
                           const Limits& limits) {
@@ -134,7 +156,7 @@ class Handlers final : public v1::Clharvest::Service {
             const auto response =
                 intake.Add(request.programs(), stop.get_token());
             if (!response.ok()) return intake.Finish(response.status());
-            stream->Write(*response);
+            SendAdded(*response, *stream);
           } while (stream->Read(&request));
           return intake.Finish(context->IsCancelled()
                                    ? Cancelled("the client has gone")

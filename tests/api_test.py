@@ -144,6 +144,17 @@ class Api(unittest.TestCase):
         self.assert_fails("NOT_FOUND", "refused", "Remove", origin="refused")
         self.assert_fails("NOT_FOUND", "999", "GetKernel", id=999)
 
+    def test_large_answer_to_add_programs_comes_in_parts(self):
+        replies = self.call("AddPrograms", programs=[
+            dict(source=DOUBLE, origin="many", path="p" * 100_000)] * 60)
+        self.assertEqual([p.index for r in replies for p in r.programs], [*range(60)])
+        self.assertEqual([reply.more for reply in replies], [True, True, False])
+
+    def test_large_row_is_not_joined_to_others(self):
+        batches = self.call(
+            "Sql", statement="SELECT zeroblob(column1) FROM (VALUES (2e5), (4.1e6))")
+        self.assertEqual([len(batch.rows) for batch in batches], [1, 1])
+
     def test_front_end_does_not_read_the_disk(self):
         header = self.enterContext(tempfile.NamedTemporaryFile())
         reply, = self.call("AddPrograms", programs=[
