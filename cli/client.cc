@@ -23,6 +23,10 @@ class Client::Link {
     if (stub_ != nullptr) return stub_.get();
     grpc::ChannelArguments arguments;
     arguments.SetMaxReceiveMessageSize(-1);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kClientKeepaliveMilliseconds);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                     kClientKeepaliveMilliseconds);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     // $http_proxy is meant for the web.
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     if (options_.server.empty()) {

@@ -124,6 +124,11 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
                                kKeepaliveMilliseconds);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    // By default a client that pings more often than every five minutes is
+    // dropped.
+    builder.AddChannelArgument(
+        GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+        kClientKeepaliveMilliseconds / 3);
     // Otherwise a second server on the port would silently share its calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.AddListeningPort(options.listen, CredentialsOf(options), &port);

@@ -15,6 +15,10 @@ class ChannelArguments;
 
 namespace clharvest {
 
+// During a call, a client pings the server this often, and gives up if a ping
+// has no answer for as long again. The Python client has the same number.
+inline constexpr int kClientKeepaliveMilliseconds = 15'000;
+
 // How to reach a fleet's NATS server.
 struct BrokerOptions {
   std::string url;  // Empty if there is no fleet.

@@ -58,6 +58,17 @@ TEST(Supervision, VanishedClientEndsItsWorkOnTheServer) {
   EXPECT_THAT(here.Sql("SELECT outcome FROM results"), ElementsAre("PASS"));
 }
 
+TEST(Supervision, ClientGivesUpOnAServerThatNoLongerAnswers) {
+  Workspace here;
+  here.Serve();
+  const auto run = StartEndlessRun(here);
+  here.server().Signal(SIGSTOP);
+  const Output output = run->Wait();
+  here.server().Signal(SIGCONT);
+  EXPECT_EQ(output.exit_code, 1);
+  EXPECT_THAT(output.err, HasSubstr("keepalive"));
+}
+
 TEST(Supervision, WorkersStayWarmAndAreReplacedWithoutBlame) {
   Workspace here;
   here.Serve({"--workers", "1"});

@@ -9,6 +9,11 @@ from clharvest.submissions import Path
 
 OPTIONS = [
     ("grpc.max_receive_message_length", -1),
+    # A call fails within half a minute if the server has vanished.
+    ("grpc.keepalive_time_ms", 15_000),
+    ("grpc.keepalive_timeout_ms", 15_000),
+    ("grpc.http2.ping_timeout_ms", 15_000),
+    ("grpc.http2.max_pings_without_data", 0),
     # $http_proxy is meant for the web.
     ("grpc.enable_http_proxy", 0),
 ]
