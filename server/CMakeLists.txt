@@ -3,7 +3,7 @@ clharvest_library(clharvest_server
           check_job.cc comparison.cc drive_job.cc event_queue.cc
           feature_spaces.cc findings.cc fleet.cc fleet_member.cc
           fleet_messages.cc fleet_roster.cc follow_job.cc import_call.cc
-          intake.cc job_settings.cc job_tally.cc pending_work.cc
+          intake.cc job_settings.cc job_tally.cc local_peer.cc pending_work.cc
           programs_in_flight.cc resources.cc rpc_handlers.cc rpc_log.cc
           server.cc single_launch.cc stored_device_choice.cc work_survey.cc
   PUBLIC clharvest_base

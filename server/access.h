@@ -12,7 +12,7 @@ namespace clharvest {
 enum class Access { kRead, kWrite };
 
 // Holds digests, so that neither a log nor the time of a comparison can give a
-// token away. With no tokens, everybody may do everything.
+// token away. With no tokens, this refuses nobody.
 class Tokens {
  public:
   Status Add(Access access, std::string_view token);

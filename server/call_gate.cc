@@ -7,6 +7,7 @@
 #include "base/parallel_for.h"
 #include "base/pause.h"
 #include "base/text_encoding.h"
+#include "server/local_peer.h"
 
 namespace clharvest {
 namespace {
@@ -62,6 +63,13 @@ grpc::Status CallGate::Handle(
 
 Status CallGate::Authorize(const grpc::ServerContext& context,
                            Access needed) const {
+  if (resources_.serves_only_own_user() &&
+      !IsOwnUser(context.peer(), resources_.port())) {
+    return absl::UnauthenticatedError(
+        "this server has no tokens, so it serves only the user who started it; "
+        "ask that user to start it with --tokens FILE, and put your token in "
+        "$CLHARVEST_TOKEN");
+  }
   return resources_.tokens().Authorize(AuthorizationOf(context), needed);
 }
 

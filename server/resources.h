@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "base/address.h"
 #include "base/background.h"
 #include "base/machine.h"
 #include "db/store.h"
@@ -31,6 +32,14 @@ class Resources {
 
   const Tokens& tokens() const { return options_.tokens; }
 
+  // With no tokens, a port on loopback serves only the user who started it.
+  bool serves_only_own_user() const {
+    return tokens().empty() && IsLoopback(options_.listen);
+  }
+  // The port that was bound. gRPC sets it before it takes any call.
+  int& port() { return port_; }
+  int port() const { return port_; }
+
   // Opens the database on first use. Only calls that add data may create it.
   StatusOr<Store*> OpenStore(bool create_if_missing);
 
@@ -56,6 +65,7 @@ class Resources {
 
  private:
   ServerOptions options_;
+  int port_ = 0;
   std::mutex store_mutex_;
   std::unique_ptr<Store> store_;
   Machine machine_;

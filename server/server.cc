@@ -112,7 +112,7 @@ StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
   if (options.log_rpc) LogEveryCall(builder);
 
   std::string host;
-  int port = 0;
+  int& port = parts.resources.port();
   if (!options.listen.empty()) {
     ASSIGN_OR_RETURN(host, CheckAddress(options));
     ASSIGN_OR_RETURN(Store * store, parts.resources.OpenStore(true));

@@ -166,6 +166,26 @@ TEST_F(Service, SigtermLetsWorkInFlightFinish) {
             "PASS\n");
 }
 
+TEST(OtherUser, IsRefusedByAServerWithoutTokens) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can act as another user";
+  for (const char* host : {"127.0.0.1", "localhost"}) {
+    Workspace here;
+    const std::string address = ReplaceAll(here.Serve({}), "127.0.0.1", host);
+    const Arguments query = {CLHARVEST_PROGRAM, "--server", address, "query",
+                             "results"};
+    // The capability only lets that user reach the program in the build's
+    // folder.
+    Arguments as_nobody = {"/usr/bin/setpriv", "--reuid=65534",
+                           "--inh-caps=+dac_override",
+                           "--ambient-caps=+dac_override"};
+    as_nobody.insert(as_nobody.end(), query.begin(), query.end());
+    EXPECT_THAT(here.StartProgram(as_nobody)->Wait().err,
+                AllOf(HasSubstr("only the user who started it"),
+                      HasSubstr("--tokens")));
+    EXPECT_EQ(here.StartProgram(query)->Wait().exit_code, 0);
+  }
+}
+
 }  // namespace
 
 }  // namespace clharvest
