@@ -2,6 +2,7 @@
 
 #include "base/byte_stream.h"
 #include "base/file_walk.h"
+#include "base/scratch_folder.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/commands.h"
@@ -9,6 +10,7 @@
 #include "cli/row_printer.h"
 #include "cli/source_reader.h"
 #include "cli/terminal.h"
+#include "db/backup.h"
 
 namespace clharvest {
 namespace {
@@ -16,6 +18,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMessageBytes = size_t{1} << 20;
+
+// A database that has a write-ahead log may be in use, and has its newest rows
+// there.
+StatusOr<ByteStream> OpenSnapshot(const fs::path& database) {
+  ASSIGN_OR_RETURN(const ScratchFolder folder, ScratchFolder::Create());
+  RETURN_IF_ERROR(WriteSnapshot(database, folder.path() / "copy"));
+  return ByteStream::OpenFile(folder.path() / "copy");
+}
 
 // Sends files as they are: recognising and unpacking them is the server's work.
 class Uploader {
@@ -38,10 +48,7 @@ class Uploader {
                    Reject(folder, why);
                  }});
     }
-    RETURN_IF_ERROR(SendFile(path, false));
-    // A database's newest rows may still be in its write-ahead log.
-    const std::string log = path + "-wal";
-    return fs::exists(log, ignored) ? SendFile(log, true) : OkStatus();
+    return SendFile(path, false);
   }
 
   Status Flush() {
@@ -56,7 +63,17 @@ class Uploader {
 
  private:
   Status SendFile(const fs::path& path, bool in_folder) {
-    StatusOr<ByteStream> stream = ByteStream::OpenFile(path);
+    std::error_code ignored;
+    const std::string real = fs::weakly_canonical(path, ignored);
+    for (const std::string_view suffix : {"-wal", "-shm"}) {
+      // These belong to a database, whose snapshot covers them.
+      if (real.ends_with(suffix) &&
+          fs::exists(real.substr(0, real.size() - suffix.size()), ignored))
+        return OkStatus();
+    }
+    StatusOr<ByteStream> stream = fs::exists(real + "-wal", ignored)
+                                      ? OpenSnapshot(path)
+                                      : ByteStream::OpenFile(path);
     if (!stream.ok()) {
       Reject(path, stream.status());
       return OkStatus();

@@ -5,6 +5,14 @@
 
 namespace clharvest {
 
+Status WriteSnapshot(const std::string& database, const std::string& copy) {
+  return CatchDatabaseErrors("cannot copy the database", [&] {
+    Connection(database, Connection::Mode::kReadOnly)
+        .Execute("VACUUM INTO ?", {copy});
+    return OkStatus();
+  });
+}
+
 Status StreamBackup(Store& store,
                     const std::function<Status(std::string_view)>& send) {
   ASSIGN_OR_RETURN(const ScratchFolder folder, ScratchFolder::Create());

@@ -70,6 +70,12 @@ class PythonClient(unittest.TestCase):
         added, = self.client.add(str(folder / "{a}.cl"), origin="braces")
         self.assertEqual(added.kernels[0].kernel_name, "A")
 
+    def test_database_in_use_is_imported_with_its_newest_rows(self):
+        self.client.add(DOUBLE, origin="newest")
+        with clharvest.start(folder / "merged.db") as client:
+            client.import_files(folder / "test.db")
+            self.assertEqual(len(client.table("kernels", origin="newest")), 1)
+
     def test_large_file_is_imported_whole(self):
         (folder / "large.log").write_text("clEnqueueTask ; k ; 10\n" * 100_000)
         summary = self.client.import_files(folder / "large.log")

@@ -1,7 +1,10 @@
 """From Python's values to programs, settings and files to import."""
+import contextlib
 import os
 import pathlib
-from typing import Any, Iterable, Iterator
+import sqlite3
+import tempfile
+from typing import IO, Any, Iterable, Iterator
 
 from clharvest.tables import as_list
 from clharvest.v1.import_pb2 import FilePart, ImportOptions, ImportRequest
@@ -63,13 +66,27 @@ def settings_of(
     )
 
 
+@contextlib.contextmanager
+def opened(path: pathlib.Path) -> Iterator[IO[bytes]]:
+    """The file or, for a database that has a write-ahead log, a snapshot of it."""
+    if not os.path.exists(f"{path.resolve()}-wal"):
+        with path.open("rb") as file:
+            yield file
+        return
+    with tempfile.NamedTemporaryFile() as copy:
+        uri = path.resolve().as_uri() + "?mode=ro"
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+            database.execute("VACUUM INTO ?", [copy.name])
+        yield copy
+
+
 def import_requests(
     options: ImportOptions, paths: list[pathlib.Path]
 ) -> Iterator[ImportRequest]:
     yield ImportRequest(options=options)
     for path in dict.fromkeys(paths):
         part = FilePart(path=name_of(path), full_path=name_of(path.resolve()))
-        with path.open("rb") as file:
+        with opened(path) as file:
             while True:
                 part.data = file.read(PART_BYTES)
                 part.more = len(part.data) == PART_BYTES
