@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "cli/secrets.h"
+#include "cli/terminal.h"
 #include "server/server.h"
 
 namespace clharvest {
@@ -32,7 +33,8 @@ class Client::Link {
     if (options_.server.empty()) {
       ASSIGN_OR_RETURN(server_, Server::Start({.database = options_.database,
                                                .workers = options_.workers,
-                                               .limits = options_.limits}));
+                                               .limits = options_.limits,
+                                               .notice = Say}));
     }
     if (server_ != nullptr) {
       stub_ = v1::Clharvest::NewStub(server_->InProcessChannel(arguments));

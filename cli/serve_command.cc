@@ -52,6 +52,7 @@ StatusOr<ServerOptions> ServerOptionsOf(const Options& options) {
   ServerOptions settings{.database = options.database,
                          .workers = options.workers,
                          .limits = options.limits,
+                         .notice = Say,
                          .listen = options.listen,
                          .insecure = options.insecure,
                          .weak_confinement = options.weak_confinement ||

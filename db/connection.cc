@@ -14,6 +14,16 @@ namespace {
 
 // How long to wait for another process that is writing.
 constexpr int kBusyMilliseconds = 60'000;
+constexpr int kSilentMilliseconds = 2'000;
+constexpr int kRetryMilliseconds = 5;
+
+int WaitWhileBusy(void* tell, int tries) {
+  const int waited = tries * kRetryMilliseconds;
+  if (waited == kSilentMilliseconds)
+    (*static_cast<std::function<void()>*>(tell))();
+  sqlite3_sleep(kRetryMilliseconds);
+  return waited < kBusyMilliseconds ? 1 : 0;
+}
 
 // As a URI, no file name is mistaken for ":memory:" or for options.
 std::string Uri(const std::string& path, Connection::Mode mode) {
@@ -192,6 +202,11 @@ Status Connection::InTransaction(std::string_view begin,
   RETURN_IF_ERROR(body());
   Execute("COMMIT");
   return OkStatus();
+}
+
+void Connection::OnLongWait(std::function<void()> tell) {
+  on_long_wait_ = std::move(tell);
+  sqlite3_busy_handler(handle(), WaitWhileBusy, &on_long_wait_);
 }
 
 sqlite3* Connection::handle() const { return database_->getHandle(); }

@@ -102,9 +102,14 @@ class Connection {
   Status InTransaction(std::string_view begin,
                        const std::function<Status()>& body);
 
+  // Calls `tell` whenever another process's lock has been waited on for
+  // seconds.
+  void OnLongWait(std::function<void()> tell);
+
   sqlite3* handle() const;
 
  private:
+  std::function<void()> on_long_wait_;
   std::unique_ptr<SQLite::Database> database_;
   std::map<std::string, Rows::Slot, std::less<>> statements_;
 };

@@ -54,16 +54,17 @@ void CheckpointOnClose(Connection& connection, bool checkpoint) {
 }  // namespace
 
 StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path,
-                                             bool create_if_missing) {
+                                             bool create_if_missing,
+                                             const Notice& notice) {
   std::unique_ptr<Store> store(new Store(path));
   RETURN_IF_ERROR(CatchDatabaseErrors(store->Subject(), [&] {
-    const Status status = store->Connect(create_if_missing);
+    const Status status = store->Connect(create_if_missing, notice);
     return status.ok() ? status : Annotate(status, store->Subject());
   }));
   return store;
 }
 
-Status Store::Connect(bool create_if_missing) {
+Status Store::Connect(bool create_if_missing, const Notice& notice) {
   if (path_.empty()) return InvalidArgument("its name is empty");
   if (fs::is_directory(path_)) return FailedPrecondition("it is a folder");
   const fs::path folder =
@@ -94,6 +95,11 @@ Status Store::Connect(bool create_if_missing) {
       path_, reader_mode_ == Connection::Mode::kImmutable
                  ? reader_mode_
                  : Connection::Mode::kExisting);
+  writer_->OnLongWait([notice, subject = Subject()] {
+    if (notice)
+      notice("Waiting for up to a minute: another process has locked the " +
+             subject + ".");
+  });
   if (sqlite3_db_readonly(writer_->handle(), "main") != 0) {
     ASSIGN_OR_RETURN(const int64_t version, SchemaVersion(*writer_, latest));
     return version == latest ? OkStatus() : ReadUpgradedCopy(scripts);

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "base/idle_pool.h"
+#include "base/notice.h"
 #include "base/scratch_folder.h"
 #include "base/status.h"
 #include "db/connection.h"
@@ -26,7 +27,8 @@ class Store {
   // Brings the schema up to date. A newer or foreign database is refused, and
   // left as it is.
   static StatusOr<std::unique_ptr<Store>> Open(const std::string& path,
-                                               bool create_if_missing);
+                                               bool create_if_missing,
+                                               const Notice& notice = nullptr);
 
   // Runs `body` in one transaction, which is on disk when this returns OK and
   // undone otherwise.
@@ -46,7 +48,7 @@ class Store {
  private:
   explicit Store(std::string path) : path_(std::move(path)) {}
 
-  Status Connect(bool create_if_missing);
+  Status Connect(bool create_if_missing, const Notice& notice);
   Status ReadUpgradedCopy(const std::vector<std::string>& scripts);
   std::string Subject() const;
   // The caller holds the writer, outside any transaction.

@@ -27,7 +27,8 @@ StatusOr<DeviceCatalog> Resources::JobDevices(const std::stop_token& stop) {
 StatusOr<Store*> Resources::OpenStore(bool create_if_missing) {
   const std::scoped_lock lock(store_mutex_);
   if (store_ == nullptr) {
-    ASSIGN_OR_RETURN(store_, Store::Open(options_.database, create_if_missing));
+    ASSIGN_OR_RETURN(store_, Store::Open(options_.database, create_if_missing,
+                                         options_.notice));
   }
   return store_.get();
 }

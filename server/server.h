@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/limits.h"
+#include "base/notice.h"
 #include "base/status.h"
 #include "server/access.h"
 
@@ -32,6 +33,7 @@ struct ServerOptions {
   // The most programs that are parsed, or prepared for running, at once.
   int workers = 1;
   Limits limits;
+  Notice notice;
   // HOST:PORT, where port 0 picks a free one. If it is empty there is no port,
   // and the database is opened only once a call needs it.
   std::string listen;

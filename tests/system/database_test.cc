@@ -216,6 +216,22 @@ TEST(Database, NoOutputReplacesOne) {
   EXPECT_EQ(here.Shell("sha256sum *"), before);
 }
 
+TEST(Database, WaitForAnothersLockIsSaid) {
+  Workspace here;
+  here.Run({"add", "-"}, kDoubleSource);
+  auto holder =
+      here.StartProgram({"/usr/bin/sqlite3", "clharvest.db", "BEGIN IMMEDIATE",
+                         ".shell touch held; sleep 600"});
+  ASSERT_TRUE(Eventually([&] { return exists(here.Path("held")); }));
+  const auto add = here.Start({"add", "-"}, "kernel void B() {}");
+  EXPECT_TRUE(Eventually([&] {
+    return add->Stderr().find("another process has locked") !=
+           std::string::npos;
+  }));
+  holder.reset();
+  EXPECT_EQ(add->Wait().exit_code, 0);
+}
+
 TEST(Database, SlowSqlIsStoppedAtTheLimit) {
   Workspace here;
   here.Run({"add", "-"}, kDoubleSource);
