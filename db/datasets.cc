@@ -100,7 +100,7 @@ class SetMaker {
         "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize), "
         "json_array(d.transferred_bytes, r.plan_id, d.clock), "
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
-        "d.opencl_env, d.hostname, d.outcome, d.run_count, "
+        "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
         "d.transfer_time_ns "
         "FROM dynamic_features d JOIN result r ON r.id = d.id WHERE "
@@ -120,6 +120,8 @@ class SetMaker {
     const v1::Result& result = half.result;
     if (result.outcome() != v1::PASS)
       return "the outcome is " + v1::Outcome_Name(result.outcome());
+    if (result.has_race() && !request_.keep_races())
+      return "the kernel has a data race";
     if (!result.has_transferred_bytes() || !result.has_kernel_time_ns() ||
         !result.has_transfer_time_ns())
       return "its bytes or times are not known";

@@ -347,5 +347,21 @@ TEST_F(Research, CldriveCommandPrintsWhatItsImporterReads) {
               HasSubstr("CPU|Portable_Computing_Language|"));
 }
 
+TEST(RacyKernel, IsLeftOutOfADataSetUnlessKept) {
+  Workspace here;
+  // The work-items of one group run in order, so the output repeats.
+  here.Run(
+      {"run", "-", "--size", "8", "--device", "pocl", "--device", "oclgrind"},
+      "kernel void A(global int* a, global int* b) { b[0] = "
+      "a[get_global_id(0)]; }");
+  ASSERT_THAT(here.Sql("SELECT DISTINCT outcome, has_race FROM results"),
+              ElementsAre("PASS,1"));
+  Arguments create = {"dataset", "create", "set",     "--cpu",
+                      "pocl",    "--gpu",  "oclgrind"};
+  EXPECT_THAT(here.Try(create).err, HasSubstr("2  the kernel has a data race"));
+  create.emplace_back("--keep-races");
+  EXPECT_THAT(here.Run(create).err, HasSubstr("with 1 row"));
+}
+
 }  // namespace
 }  // namespace clharvest
