@@ -37,7 +37,7 @@ void Show(const v1::GetResultResponse& details) {
   PrintLabelled(
       "result",
       fmt::format("{} (attempt {}{})", result.id(), result.attempt(),
-                  details.superseded() ? ", replaced by a later one" : ""));
+                  details.superseded() ? ", replaced by another" : ""));
   PrintLabelled("kernel", fmt::format("{} {}", result.static_features_id(),
                                       result.kernel_name()));
   Lines(result, {{"origin", "origin"},

@@ -4,7 +4,9 @@
 // A kernel's results fall into scopes, and a scope's into series. Within a
 // series a higher attempt replaces a lower one. An outcome that holds for every
 // size, such as a failed build, has its scope for a series, and it replaces and
-// is replaced by attempts in every series of that scope.
+// is replaced by attempts in every series of that scope. The exception is an
+// attempt that judged the kernel's output: only another such attempt replaces
+// it, and it stands for the later failures of its series and host.
 #pragma once
 
 #include <cstdint>

@@ -82,12 +82,14 @@ std::vector<std::pair<v1::Result, v1::Result>> PairResults(
   std::vector<std::pair<v1::Result, v1::Result>> pairs;
   const Launches firsts = LaunchesOf(connection, kernel_id, sides, 0);
   for (const int64_t partner : partners) {
-    for (const auto& [key, second] :
-         LaunchesOf(connection, partner, sides, 1)) {
+    const Launches seconds = LaunchesOf(connection, partner, sides, 1);
+    for (const auto& [key, second] : seconds) {
       for (const auto& [other, first] : firsts) {
-        if (key.first == other.first && first.id() != second.id() &&
-            (key.second == other.second || key.second.empty() ||
-             other.second.empty())) {
+        // An outcome for every size yields to its side's own result at a size.
+        const bool meets = key == other ||
+                           (key.second.empty() && !seconds.contains(other)) ||
+                           (other.second.empty() && !firsts.contains(key));
+        if (key.first == other.first && first.id() != second.id() && meets) {
           pairs.emplace_back(first, second);
         }
       }

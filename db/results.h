@@ -52,6 +52,8 @@ struct Attempt {
   bool superseded = false;
   int64_t job_id = 0;
   bool timed = false;
+  // It came to a finding on the kernel's accesses and output.
+  bool judged = false;
 };
 
 // The number for an attempt in `series` that replaces what `attempts` hold for

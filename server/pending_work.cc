@@ -60,9 +60,10 @@ DeviceWork::Remaining DeviceWork::FindRemaining(
   int64_t timed_out_at = INT64_MAX;
   for (int i = 0; i < settings_.dynamic_params_size(); ++i) {
     const v1::DynamicParams& size = settings_.dynamic_params(i);
-    const Attempt* standing =
-        Standing(attempts, series_[static_cast<size_t>(i)]);
-    if (standing == nullptr || IsRepeated(*standing)) {
+    const std::string& series = series_[static_cast<size_t>(i)];
+    const Attempt* standing = Standing(attempts, series);
+    if (standing == nullptr ||
+        (IsRepeated(*standing) && !ResumedJobHasTried(attempts, series))) {
       remaining.sizes.push_back(size);
       continue;
     }
@@ -78,8 +79,16 @@ DeviceWork::Remaining DeviceWork::FindRemaining(
   return remaining;
 }
 
+bool DeviceWork::ResumedJobHasTried(const std::vector<Attempt>& attempts,
+                                    const std::string& series) const {
+  return resumed_ != 0 &&
+         std::ranges::any_of(attempts, [&](const Attempt& attempt) {
+           return attempt.job_id == resumed_ &&
+                  (attempt.series == series || attempt.series == scope_);
+         });
+}
+
 bool DeviceWork::IsRepeated(const Attempt& standing) const {
-  if (resumed_ != 0 && standing.job_id == resumed_) return false;
   const auto& retry = settings_.retry();
   return settings_.again() ||
          std::count(retry.begin(), retry.end(), standing.outcome) > 0 ||
@@ -109,7 +118,8 @@ const Attempt* DeviceWork::Standing(const std::vector<Attempt>& attempts,
         selected_.on_this_host
             ? ours && (!attempt.superseded || attempt.series == series)
             : !attempt.superseded;
-    if (counts) standing = &attempt;
+    if (counts && (standing == nullptr || attempt.judged || !standing->judged))
+      standing = &attempt;
   }
   return standing;
 }

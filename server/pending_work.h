@@ -54,6 +54,8 @@ class DeviceWork {
 
  private:
   bool IsRepeated(const Attempt& standing) const;
+  bool ResumedJobHasTried(const std::vector<Attempt>& attempts,
+                          const std::string& series) const;
 
   // The attempt that stands for `series`, or null.
   const Attempt* Standing(const std::vector<Attempt>& attempts,

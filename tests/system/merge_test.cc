@@ -193,6 +193,16 @@ TEST(Merge, ResultsCountAsDoneAndTheLatestWinsInAnyOrder) {
       HasSubstr("Nothing to do"));
 }
 
+TEST(Merge, LaterTimeoutDoesNotHideAPass) {
+  Workspace here;
+  here.Run({"run", "-", "--size", "8"}, kDoubleSource);
+  here.Run({"run", "-", "--size", "8", "--db", "slow.db", "--timeout", "1e-6"},
+           kDoubleSource);
+  here.Run({"import", "slow.db"});
+  EXPECT_THAT(here.Sql("SELECT outcome, superseded FROM attempts ORDER BY id"),
+              ElementsAre("PASS,0", "DRIVER_TIMEOUT,1"));
+}
+
 TEST(Merge, LabelWithTwoValuesIsAProblem) {
   Workspace here;
   const std::string entry =

@@ -194,6 +194,19 @@ TEST_F(PendingWorkTest, NamedHostsResultIsKeptOnceThoughAnotherWasQuicker) {
   EXPECT_EQ(Pending(Work("b", "", true)), 1);
 }
 
+TEST_F(PendingWorkTest, FailureDoesNotHideAnEarlierFinding) {
+  const std::string latest = "SELECT outcome FROM dynamic_features ORDER BY id";
+  Record("a", v1::PASS, "8/8");
+  Record("a", v1::DRIVER_TIMEOUT, "8/8");
+  EXPECT_THAT(Texts(latest), ElementsAre("PASS"));
+  Record("a", v1::PROGRAM_COMPILATION_FAILURE);
+  EXPECT_THAT(Texts(latest),
+              ElementsAre("PASS", "PROGRAM_COMPILATION_FAILURE"));
+  EXPECT_EQ(Pending(Work("a", "retry: PROGRAM_COMPILATION_FAILURE")), 1);
+  Record("a", v1::NONDETERMINISTIC, "8/8");
+  EXPECT_THAT(Texts(latest), ElementsAre("NONDETERMINISTIC"));
+}
+
 TEST_F(PendingWorkTest, SizedAndSizelessAttemptsReplaceEachOther) {
   const std::string latest = "SELECT outcome FROM dynamic_features";
   Record("a", v1::PROGRAM_COMPILATION_FAILURE);
@@ -202,9 +215,9 @@ TEST_F(PendingWorkTest, SizedAndSizelessAttemptsReplaceEachOther) {
   Record("a", v1::PASS, "8/8");
   EXPECT_THAT(Texts(latest), ElementsAre("PASS"));
   EXPECT_EQ(Pending(Work("a")), 1);
-  Record("a", v1::PASS, "16/16");
+  Record("a", v1::DRIVER_CRASH, "16/16");
   Record("a", v1::NO_KERNELS);
-  EXPECT_THAT(Texts(latest), ElementsAre("NO_KERNELS"));
+  EXPECT_THAT(Texts(latest), ElementsAre("PASS", "NO_KERNELS"));
 }
 
 }  // namespace
