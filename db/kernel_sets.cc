@@ -40,6 +40,18 @@ KernelSet KernelSet::WithOutcome(Connection& connection,
   return set;
 }
 
+KernelSet KernelSet::EndedBelow(Connection& connection,
+                                const std::string& scope,
+                                const std::string& limit_name, double value) {
+  KernelSet set;
+  Rows rows = connection.Select(
+      "SELECT static_features_id FROM result WHERE scope = ? AND limit_name = "
+      "? AND limit_value < ?",
+      {scope, limit_name, value});
+  while (rows.Next()) set.Add(rows.Integer(0));
+  return set;
+}
+
 void KernelSet::Add(int64_t id) {
   Chunk(static_cast<size_t>(id / 64)) |= uint64_t{1} << id % 64;
 }

@@ -27,6 +27,11 @@ class KernelSet {
   static KernelSet WithOutcome(Connection& connection, const std::string& scope,
                                v1::Outcome outcome);
 
+  // Those that have an attempt in the scope that a lower value of this limit
+  // ended.
+  static KernelSet EndedBelow(Connection& connection, const std::string& scope,
+                              const std::string& limit_name, double value);
+
   void Add(int64_t id);
   bool Has(int64_t id) const;
   int64_t size() const;

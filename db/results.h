@@ -54,6 +54,9 @@ struct Attempt {
   bool timed = false;
   // It came to a finding on the kernel's accesses and output.
   bool judged = false;
+  // As in a Result.
+  std::string limit_name;
+  double limit_value = 0;
 };
 
 // The number for an attempt in `series` that replaces what `attempts` hold for

@@ -228,10 +228,11 @@ Finding LaunchQueue::Conclude(Entry entry) const {
   const v1::DriveSettings& settings = in_.task.settings;
   std::vector<std::string> lines;
   if (entry.verdict.outcome == v1::DRIVER_TIMEOUT) {
-    lines.push_back(fmt::format("after {:g} s, {}",
-                                result.phase() == v1::Result::BUILD
-                                    ? settings.build_timeout_seconds()
-                                    : settings.timeout_seconds(),
+    const bool building = result.phase() == v1::Result::BUILD;
+    result.set_limit_name(building ? kBuildTimeoutLimit : kTimeoutLimit);
+    result.set_limit_value(building ? settings.build_timeout_seconds()
+                                    : settings.timeout_seconds());
+    lines.push_back(fmt::format("after {:g} s, {}", result.limit_value(),
                                 entry.verdict.detail));
   } else if (!entry.verdict.detail.empty()) {
     lines.push_back(entry.verdict.detail);

@@ -12,6 +12,10 @@
 
 namespace clharvest {
 
+// The values of Result.limit_name.
+inline constexpr const char* kTimeoutLimit = "timeout";
+inline constexpr const char* kBuildTimeoutLimit = "build-timeout";
+
 v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan);
 
 // Copies what simulation showed from the result's plan to its columns.

@@ -54,6 +54,11 @@ std::vector<v1::Outcome> DeviceWork::DoubtedOutcomes() const {
   return outcomes;
 }
 
+std::map<std::string, double> DeviceWork::CurrentLimits() const {
+  return {{kTimeoutLimit, settings_.timeout_seconds()},
+          {kBuildTimeoutLimit, settings_.build_timeout_seconds()}};
+}
+
 DeviceWork::Remaining DeviceWork::FindRemaining(
     const std::vector<Attempt>& attempts) const {
   Remaining remaining;
@@ -91,6 +96,7 @@ bool DeviceWork::ResumedJobHasTried(const std::vector<Attempt>& attempts,
 bool DeviceWork::IsRepeated(const Attempt& standing) const {
   const auto& retry = settings_.retry();
   return settings_.again() ||
+         CurrentLimits()[standing.limit_name] > standing.limit_value ||
          std::count(retry.begin(), retry.end(), standing.outcome) > 0 ||
          (settings_.time_all() && !standing.timed &&
           std::ranges::count(kFailedChecks, standing.outcome) > 0);

@@ -35,6 +35,9 @@ class DeviceWork {
   // Where the mere existence of an attempt does not say what is left.
   bool DoubtsEveryAttempt() const;
   std::vector<v1::Outcome> DoubtedOutcomes() const;
+  // What this job allows, by Result.limit_name. An attempt that a lower value
+  // ended is made again.
+  std::map<std::string, double> CurrentLimits() const;
 
   struct Remaining {
     std::vector<v1::DynamicParams> sizes;

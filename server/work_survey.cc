@@ -17,6 +17,8 @@ KernelSet Doubtful(Connection& connection, const DeviceWork& work,
   for (const v1::Outcome outcome : work.DoubtedOutcomes()) {
     doubtful |= KernelSet::WithOutcome(connection, work.scope(), outcome);
   }
+  for (const auto& [name, value] : work.CurrentLimits())
+    doubtful |= KernelSet::EndedBelow(connection, work.scope(), name, value);
   return doubtful;
 }
 

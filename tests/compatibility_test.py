@@ -79,6 +79,16 @@ class Databases(unittest.TestCase):
             self.assertIn("PASS", printed)
             self.assertEqual(path.read_bytes(), before)
 
+    def test_timeout_of_version_1_keeps_its_limit(self):
+        _, path = next(self.restored())
+        with contextlib.closing(sqlite3.connect(path)) as database, database:
+            database.execute(
+                "UPDATE result SET outcome = 'DRIVER_TIMEOUT', phase = 'BUILD', "
+                "detail = 'after 2.5 s, the worker ran out of time' WHERE id = 1")
+        self.assertIn("\nbuild-timeout,2.5\n", self.clharvest(
+            path, "query", "attempts", "--columns", "limit_name,limit_value",
+            "--format", "csv"))
+
     def test_stored_work_is_still_known(self):
         for version, path in self.restored():
             before = views_of(path)

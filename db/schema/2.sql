@@ -10,6 +10,16 @@ ALTER TABLE pool ADD COLUMN runs_without_transfer INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE result ADD COLUMN judged INTEGER GENERATED ALWAYS AS (outcome IN (
   'PASS', 'INPUT_INSENSITIVE', 'NO_OUTPUT', 'NONDETERMINISTIC', 'OUT_OF_BOUNDS'));
 
+-- The limit that ended an attempt. Version 1 had it only in the detail.
+ALTER TABLE result ADD COLUMN limit_name TEXT;
+ALTER TABLE result ADD COLUMN limit_value REAL;
+UPDATE result
+SET limit_name = iif(phase = 'BUILD', 'build-timeout', 'timeout'),
+  limit_value = CAST(substr(detail, length('after ') + 1) AS REAL)
+WHERE outcome = 'DRIVER_TIMEOUT' AND uid NOT NULL;
+CREATE INDEX result_by_limit ON result (scope, limit_name, limit_value)
+  WHERE limit_name NOT NULL;
+
 -- db/result_key.h says which attempts replace which.
 DROP VIEW attempts;
 CREATE VIEW attempts AS
@@ -40,7 +50,39 @@ SELECT
   r.clharvest_version, r.created_at, r.job_id, r.import_id,
   r.incomplete_run_count, r.opencl_env AS recorded_opencl_env,
   r.launch_digest, r.requested_tolerance, r.requested_budget_seconds,
-  r.stopped_by, r.merged_build
+  r.stopped_by, r.merged_build, r.limit_name, r.limit_value
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
+
+-- The columns of version 1 keep their places. Division by zero gives NULL.
+DROP VIEW results;
+CREATE VIEW results AS
+SELECT
+  d.id, d.static_features_id, d.driver, d.opencl_env, d.hostname, d.outcome,
+  d.gsize, d.wgsize, d.work_item_local_mem_size, d.work_item_private_mem_size,
+  d.transferred_bytes, d.transfer_time_ns, d.kernel_time_ns, d.run_count,
+  d.kernel_time_median_ns, d.kernel_time_min_ns, d.kernel_time_stddev_ns,
+  d.clock, d.inputs, d.dataset, d.phase, d.detail, d.memory_check, d.has_race,
+  d.active_fraction, d.output_digest, d.requested_size, d.requested_runs, d.seed,
+  d.dropped_samples, d.printf_output, d.plan, d.attempt, d.superseded,
+  d.clharvest_version, d.created_at, d.job_id, d.import_id,
+  d.incomplete_run_count, d.recorded_opencl_env, d.launch_digest,
+  d.requested_tolerance, d.requested_budget_seconds, d.stopped_by,
+  d.merged_build, s.origin, s.kernel_name, s.path, s.build_options, s.labels,
+  s.structure_hash, s.grewe_compute_operation_count,
+  s.grewe_rational_operation_count, s.grewe_global_memory_access_count,
+  s.grewe_local_memory_access_count, s.grewe_coalesced_memory_access_count,
+  s.grewe_atomic_operation_count,
+  1.0 * d.transferred_bytes
+    / (s.grewe_compute_operation_count + s.grewe_global_memory_access_count)
+    AS grewe1,
+  1.0 * s.grewe_coalesced_memory_access_count
+    / s.grewe_global_memory_access_count AS grewe2,
+  1.0 * d.wgsize * s.grewe_local_memory_access_count
+    / s.grewe_global_memory_access_count AS grewe3,
+  1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
+    AS grewe4,
+  d.limit_name, d.limit_value
+FROM dynamic_features d
+JOIN static_features s ON s.id = d.static_features_id;

@@ -281,5 +281,19 @@ TEST(Devices, KernelsThatOnlyADeviceFindsGetRowsOnEveryDevice) {
                           "2,Emu,INPUT_INSENSITIVE"));
 }
 
+TEST(RaisedTimeout, HasTheLaunchTriedAgain) {
+  for (const char* flag : {"--timeout", "--build-timeout"}) {
+    Workspace here;
+    here.Run({"run", "-", "--size", "8", flag, "2e-6"}, kDoubleSource);
+    for (const char* no_more : {"2e-6", "1e-6"})
+      EXPECT_THAT(here.Run({"drive", "--size", "8", flag, no_more}).err,
+                  HasSubstr("Nothing to do"));
+    here.Run({"drive", "--size", "8"});
+    EXPECT_THAT(here.Sql("SELECT outcome, '--' || limit_name = '" +
+                         std::string(flag) + "' FROM attempts"),
+                ElementsAre("DRIVER_TIMEOUT,1", "PASS,"));
+  }
+}
+
 }  // namespace
 }  // namespace clharvest
