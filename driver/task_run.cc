@@ -64,7 +64,9 @@ class ProgramRun {
     *request.mutable_signature() = *signature;
     request.set_inputs(settings_.inputs());
     request.set_seed(settings_.seed());
-    request.set_max_launch_bytes(in_.limits.launch_bytes);
+    // A lower limit refuses a plan, and does not change it.
+    request.set_max_launch_bytes(
+        std::max(in_.limits.launch_bytes, Limits().launch_bytes));
     // The job has tried this already, but only with the front end's signature.
     const auto bound = BindSpec(settings_.launch(), kernel.name, *signature);
     if (bound.ok()) *request.mutable_launch() = *bound;
@@ -120,8 +122,20 @@ class ProgramRun {
                        const worker::BuiltKernel& built, v1::Result result) {
     ASSIGN_OR_RETURN(const worker::Planned planned,
                      Plan(request, result.static_features_id()));
+    if (planned.too_large() ||
+        TransferredBytes(planned.plan()) / 2 > in_.limits.launch_bytes) {
+      result.set_limit_name(kLaunchBytesLimit);
+      result.set_limit_value(static_cast<double>(in_.limits.launch_bytes));
+    }
+    const auto with_limit = [&](const std::string& cause) {
+      if (!planned.too_large()) return cause;
+      return MessageOf(
+                 OverLimit(in_.limits, &Limits::launch_bytes, "the launch")) +
+             ": " + cause;
+    };
     if (!planned.misfit().empty()) {
-      return Settle(result, {v1::INVALID_DYNAMIC_PARAMS, planned.misfit()});
+      return Settle(result,
+                    {v1::INVALID_DYNAMIC_PARAMS, with_limit(planned.misfit())});
     }
     const v1::LaunchPlan& plan = *result.mutable_plan() = planned.plan();
     // The kernel or the launch spec may have set the group's size.
@@ -131,7 +145,8 @@ class ProgramRun {
     }
     RecordCheck(result);
     if (!plan.check().invalid_access().empty()) {
-      return Settle(result, {v1::OUT_OF_BOUNDS, plan.check().invalid_access()});
+      return Settle(result, {v1::OUT_OF_BOUNDS,
+                             with_limit(plan.check().invalid_access())});
     }
     return queue_.AddLaunch(program_, std::move(result));
   }

@@ -15,6 +15,7 @@ namespace clharvest {
 // The values of Result.limit_name.
 inline constexpr const char* kTimeoutLimit = "timeout";
 inline constexpr const char* kBuildTimeoutLimit = "build-timeout";
+inline constexpr const char* kLaunchBytesLimit = "launch-bytes";
 
 v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan);
 

@@ -126,7 +126,8 @@ class DriveJob {
           selected, KernelsForLaunch(connection, selected, settings.launch()));
     }
     for (const SelectedDevice& device : setup_.devices) {
-      job_.devices.emplace_back(device, settings, job_id);
+      job_.devices.emplace_back(device, settings, job_.resources.limits(),
+                                job_id);
       *started.add_devices() = device.device;
     }
     const Survey survey = SurveyWork(connection, selected, job_.devices);

@@ -17,8 +17,12 @@ constexpr std::array kFailedChecks = {v1::INPUT_INSENSITIVE, v1::NO_OUTPUT,
 }  // namespace
 
 DeviceWork::DeviceWork(SelectedDevice selected,
-                       const v1::DriveSettings& settings, int64_t resumed)
-    : selected_(std::move(selected)), settings_(settings), resumed_(resumed) {
+                       const v1::DriveSettings& settings, const Limits& limits,
+                       int64_t resumed)
+    : selected_(std::move(selected)),
+      settings_(settings),
+      limits_(limits),
+      resumed_(resumed) {
   v1::Result pattern;
   pattern.set_driver(v1::Result::CLDRIVE);
   pattern.set_opencl_env(device().name());
@@ -37,7 +41,7 @@ DeviceWork DeviceWork::With(const v1::LaunchSpec& launch, int64_t job) const {
     settings.clear_dynamic_params();
     *settings.add_dynamic_params() = SizeOfSpec(launch).value();
   }
-  return {selected_, settings, job == 0 ? resumed_ : job};
+  return {selected_, settings, limits_, job == 0 ? resumed_ : job};
 }
 
 bool DeviceWork::DoubtsEveryAttempt() const {
@@ -56,7 +60,8 @@ std::vector<v1::Outcome> DeviceWork::DoubtedOutcomes() const {
 
 std::map<std::string, double> DeviceWork::CurrentLimits() const {
   return {{kTimeoutLimit, settings_.timeout_seconds()},
-          {kBuildTimeoutLimit, settings_.build_timeout_seconds()}};
+          {kBuildTimeoutLimit, settings_.build_timeout_seconds()},
+          {kLaunchBytesLimit, static_cast<double>(limits_.launch_bytes)}};
 }
 
 DeviceWork::Remaining DeviceWork::FindRemaining(

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/limits.h"
 #include "clharvest/v1/service.pb.h"
 #include "db/results.h"
 #include "driver/device_selection.h"
@@ -18,7 +19,7 @@ class DeviceWork {
  public:
   // `settings` are complete. What the job `resumed` has stored is not repeated.
   DeviceWork(SelectedDevice selected, const v1::DriveSettings& settings,
-             int64_t resumed = 0);
+             const Limits& limits, int64_t resumed = 0);
 
   // The same work for a kernel that has this launch of its own. What `job` has
   // stored is not repeated.
@@ -66,6 +67,7 @@ class DeviceWork {
 
   SelectedDevice selected_;
   v1::DriveSettings settings_;
+  Limits limits_;
   std::string scope_;
   int64_t resumed_;
   std::vector<std::string> series_;

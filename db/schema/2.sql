@@ -17,6 +17,11 @@ UPDATE result
 SET limit_name = iif(phase = 'BUILD', 'build-timeout', 'timeout'),
   limit_value = CAST(substr(detail, length('after ') + 1) AS REAL)
 WHERE outcome = 'DRIVER_TIMEOUT' AND uid NOT NULL;
+-- Its value is not known, so these are tried once more.
+UPDATE result SET limit_name = 'launch-bytes', limit_value = 0
+WHERE outcome IN ('INVALID_DYNAMIC_PARAMS', 'OUT_OF_BOUNDS') AND uid NOT NULL
+  AND (detail LIKE '%limit launch-bytes%' OR detail LIKE '%buffers would take%'
+    OR detail LIKE '%may have at most%');
 CREATE INDEX result_by_limit ON result (scope, limit_name, limit_value)
   WHERE limit_name NOT NULL;
 

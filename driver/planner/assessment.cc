@@ -252,6 +252,8 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
                           "the buffers would take " + ReadableBytes(bytes)};
     result.merit = Merit(facts, result);
   }
+  if (result.trace.fault && result.trace.fault->kind == Fault::kTooLarge)
+    met_too_large_ = true;
   return result;
 }
 

@@ -50,6 +50,8 @@ class Assessor {
 
   int64_t instructions() const { return instructions_; }
   int64_t candidates() const { return candidates_; }
+  // Whether some candidate needed more memory than a launch may have.
+  bool met_too_large() const { return met_too_large_; }
 
  private:
   Trace Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
@@ -60,6 +62,7 @@ class Assessor {
   int64_t glance_limit_ = INT64_MAX;
   int64_t instructions_ = 0;
   int64_t candidates_ = 0;
+  bool met_too_large_ = false;
 };
 
 // Ends the open-ended buffers of a launch that `trace` covers all, part or none

@@ -56,6 +56,11 @@ bool CanSimulate(const v1::LaunchPlan& plan,
          bytes <= request.max_launch_bytes();
 }
 
+bool IsTooLarge(const Assessment& assessment) {
+  return assessment.trace.fault &&
+         assessment.trace.fault->kind == Fault::kTooLarge;
+}
+
 // All of a small launch, and a careful sample of any other.
 Assessment Check(const PlanTarget& problem, const v1::LaunchPlan& draft,
                  const Assessment& glance, Assessor& assessor) {
@@ -98,6 +103,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
   if (problem.request.inputs() == v1::INPUTS_AUTO) NameRoles(problem, plan);
   v1::LaunchCheck& check = *plan.mutable_check();
   const Trace& trace = assessment.trace;
+  planned.set_too_large(IsTooLarge(assessment));
   check.set_candidates(candidates);
   check.set_checked_items(trace.items);
   check.set_race(trace.race);
@@ -177,12 +183,16 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
   const PlanTarget small{facts_, request, ModelSize(problem, ShapeOf(*draft))};
   const Model& model = ModelAt(small);
   if (!model.candidate) return PlanUnchecked(facts_, request, "no shape fits");
-  if (small.size.global_size() != request.size().global_size()) {
-    return Scale(problem, model);
-  }
+  const bool scales = small.size.global_size() != request.size().global_size();
   worker::Planned planned =
-      Report(problem, model.candidate->assessment, model.candidates);
-  planned.set_misfit(Misfit(problem, model.candidate->assessment));
+      scales ? Scale(problem, model)
+             : Report(problem, model.candidate->assessment, model.candidates);
+  if (!scales) planned.set_misfit(Misfit(problem, model.candidate->assessment));
+  if (model.shrunk && !planned.too_large()) {
+    planned.mutable_plan()->mutable_check()->add_notes(
+        "the first guess was over the limit launch-bytes, so a smaller launch "
+        "was chosen");
+  }
   return planned;
 }
 
@@ -192,6 +202,10 @@ const Planner::Model& Planner::ModelAt(const PlanTarget& problem) {
     Assessor assessor(simulator_);
     entry->second.candidate = Solve(problem, FirstGuess(problem), assessor);
     entry->second.candidates = assessor.candidates();
+    const auto first = Draft(problem, FirstGuess(problem));
+    entry->second.shrunk =
+        first && assessor.met_too_large() &&
+        IsTooLarge(assessor.Assess(problem, *first, Effort::kGlance));
   }
   return entry->second;
 }
@@ -208,7 +222,11 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
                      (large.active_fraction >= small.active_fraction / 2 ||
                       small.active_fraction < 0.1);
   std::string misfit;
-  if (small.valid() && !holds && large.trace.unsupported.empty()) {
+  if (small.valid() && IsTooLarge(large)) {
+    // Other arguments might fit, but would not be the work of the smaller
+    // sizes.
+    misfit = large.trace.fault->description;
+  } else if (small.valid() && !holds && large.trace.unsupported.empty()) {
     assessor.Pin(large.trace);
     const Candidate found = Solve(problem, recipe, assessor).value();
     // A launch that fits only by idling is not the one that was asked for.

@@ -27,6 +27,9 @@ class Planner {
   struct Model {
     std::optional<Candidate> candidate;
     int64_t candidates = 0;
+    // The first guess was over the limit on bytes, so the search had to shrink
+    // it.
+    bool shrunk = false;
   };
 
   const Model& ModelAt(const PlanTarget& problem);

@@ -257,5 +257,42 @@ TEST_F(Planning, ShowExplainsThePlanAndTheVerdict) {
           HasSubstr("so the kernel was timed")));
 }
 
+TEST(LaunchBytes, RefusesByNameUntilItIsRaisedAndShrinksNothing) {
+  Workspace here;
+  here.Write(
+      "rows.cl",
+      R"(kernel void A(global const float* in, global float* out, int n) {
+      int i = get_global_id(0);
+      float sum = 0;
+      for (int j = 0; j < n; ++j) sum += in[i * n + j];
+      out[i] = sum;
+    })");
+  const Arguments run = {"run",       "rows.cl", "--size",
+                         "1024,8192", "--runs",  "1"};
+  Arguments tight = run;
+  tight.insert(tight.end(), {"--set-limit", "launch-bytes=16KiB"});
+  here.Run(tight);
+  EXPECT_THAT(here.Sql("SELECT outcome, detail FROM results"),
+              AllOf(SizeIs(2),
+                    testing::Each(AllOf(
+                        HasSubstr("INVALID_DYNAMIC_PARAMS"),
+                        HasSubstr("over the limit launch-bytes (16 KiB)")))));
+  EXPECT_THAT(here.Run(tight).err, HasSubstr("Nothing to run"));
+  here.Run(run);
+  EXPECT_THAT(here.Sql("SELECT outcome FROM results"),
+              ElementsAre("PASS", "PASS"));
+  EXPECT_THAT(here.Sql("SELECT count(DISTINCT plan) FROM attempts"),
+              ElementsAre("2"));
+}
+
+TEST(LaunchBytes, IsNamedWhereScalingOutgrowsTheDefault) {
+  Workspace here;
+  here.Run({"run", "-", "--size", "4194304"},
+           "kernel void A(global int* a) { a[get_global_id(0) * 1024] *= 2; }");
+  EXPECT_THAT(here.Sql("SELECT outcome, detail FROM results").at(0),
+              AllOf(HasSubstr("INVALID_DYNAMIC_PARAMS"),
+                    HasSubstr("over the limit launch-bytes (2 GiB)")));
+}
+
 }  // namespace
 }  // namespace clharvest

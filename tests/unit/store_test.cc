@@ -130,7 +130,8 @@ class PendingWorkTest : public StoreTest {
                                  "dynamic_params { global_size: 16 }" +
                                  settings),
                              {}, 1)
-                .value()};
+                .value(),
+            Limits()};
   }
 
   size_t Pending(const DeviceWork& work) {
