@@ -1,5 +1,6 @@
 #include "base/sandbox.h"
 
+#include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/capability.h>
@@ -31,10 +32,14 @@ constexpr std::string_view kSystemFiles =
 constexpr std::string_view kDeviceNodes =
     "/dev/nvidia* /dev/dri /dev/kfd /dev/accel /dev/dxg /dev/mali*";
 
-// What runtimes, the loader and the sanitizers are set up with.
-constexpr std::string_view kVariablePrefixes =
+// What runtimes and the loader are set up with.
+constexpr std::string_view kRuntimePrefixes =
     "LD_LIBRARY_PATH OCL_ POCL_ OCLGRIND_ CUDA_ GPU_ HSA_ ROCR_ HIP_ AMD_OCL_ "
-    "ZE_ RUSTICL_ ASAN_OPTIONS LSAN_OPTIONS UBSAN_OPTIONS";
+    "ZE_ RUSTICL_";
+// What any program of ours needs.
+constexpr std::string_view kProgramVariables =
+    "PATH ASAN_OPTIONS LSAN_OPTIONS UBSAN_OPTIONS";
+constexpr std::string_view kSecretWords = "KEY TOKEN SECRET PASSWORD";
 
 constexpr rlim_t kMostOpenFiles = 4096;
 constexpr rlim_t kLargestFileBytes = rlim_t{1} << 30;
@@ -141,6 +146,28 @@ Status DropPrivileges() {
   return Unavailable("cannot give up privileges: {}", ErrnoText(errno));
 }
 
+std::map<std::string, std::string> OurEnvironment() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    variables.insert(absl::StrSplit(*entry, absl::MaxSplits('=', 1)));
+  return variables;
+}
+
+bool SuggestsSecret(const std::string& name) {
+  return std::ranges::any_of(
+      Split(kSecretWords, ' '),
+      [&](std::string_view word) { return name.find(word) != name.npos; });
+}
+
+bool IsPassedToRuntimes(const std::string& name, const Allowances& allowed) {
+  return std::ranges::count(allowed.variables, name) > 0 ||
+         (!SuggestsSecret(name) &&
+          std::ranges::any_of(Split(kRuntimePrefixes, ' '),
+                              [&](std::string_view prefix) {
+                                return name.starts_with(prefix);
+                              }));
+}
+
 }  // namespace
 
 std::vector<std::string> Sandbox::Words() const {
@@ -167,23 +194,22 @@ Sandbox Sandbox::FromWords(const std::vector<std::string>& words) {
 
 EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed) {
   EnvironmentChanges changes;
-  for (char** entry = environ; !allowed.unconfined && *entry != nullptr;
-       ++entry) {
-    const std::string name(Split(*entry, '=').front());
-    const auto has = [&](const char* part) {
-      return name.find(part) != std::string::npos;
-    };
-    const bool needed =
-        name == "PATH" || std::ranges::any_of(Split(kVariablePrefixes, ' '),
-                                              [&](std::string_view prefix) {
-                                                return name.starts_with(prefix);
-                                              });
-    const bool secret =
-        has("KEY") || has("TOKEN") || has("SECRET") || has("PASSWORD");
-    if ((!needed || secret) && std::ranges::count(allowed.variables, name) == 0)
+  if (allowed.unconfined) return changes;
+  for (const auto& [name, value] : OurEnvironment()) {
+    if (!IsPassedToRuntimes(name, allowed) &&
+        std::ranges::count(Split(kProgramVariables, ' '), name) == 0)
       changes[name] = std::nullopt;
   }
   return changes;
+}
+
+std::map<std::string, std::string> RuntimeVariables(const Allowances& allowed) {
+  std::map<std::string, std::string> variables = OurEnvironment();
+  std::erase_if(variables, [&](const auto& variable) {
+    return !IsPassedToRuntimes(variable.first, allowed) ||
+           SuggestsSecret(variable.first);
+  });
+  return variables;
 }
 
 bool IsReadableByWorkers(const std::string& file, const Allowances& allowed) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,10 @@ struct Sandbox {
 
 // Changes that take from our environment all that a worker has no need of.
 EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed);
+
+// Of the variables that a worker gets, those that are meant for a runtime, with
+// their values. One whose name suggests a secret is never among them.
+std::map<std::string, std::string> RuntimeVariables(const Allowances& allowed);
 
 bool IsReadableByWorkers(const std::string& file, const Allowances& allowed);
 

@@ -47,6 +47,7 @@ void Show(const v1::GetResultResponse& details) {
                  {"driver", "driver"},
                  {"device", "opencl_env"},
                  {"host", "hostname"},
+                 {"variables", "runtime_variables"},
                  {"dataset", "dataset"},
                  {"outcome", "outcome"},
                  {"failed in", "phase"},

@@ -12,6 +12,7 @@ std::string ScopeOf(const v1::Result& result) {
       .AddField("device", result.opencl_env())
       .AddField("dataset", result.dataset())
       .AddField("inputs", std::to_string(result.inputs()))
+      .AddField("runtime", result.runtime_digest())
       .FinishShort();
 }
 

@@ -16,7 +16,8 @@
 
 namespace clharvest {
 
-// Of the driver, the device's name, the dataset and the input rule.
+// Of the driver, the device's name, the dataset, the input rule and the
+// runtime's variables.
 std::string ScopeOf(const v1::Result& result);
 
 // Of the scope, the requested size and the settings that change the

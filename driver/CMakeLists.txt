@@ -5,7 +5,7 @@ add_compile_options(-ffp-contract=off)
 clharvest_library(clharvest_driver_rules
   SOURCES borrowed_launch.cc buffer_content.cc build_input.cc
           device_selection.cc launch_plan.cc launch_spec.cc merged_program.cc
-          output_comparison.cc soundness.cc verdict.cc
+          output_comparison.cc runtime_variables.cc soundness.cc verdict.cc
           wider_inputs.cc
   PUBLIC clharvest_base)
 

@@ -5,6 +5,7 @@
 #include "base/text_encoding.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/runtime.h"
+#include "driver/runtime_variables.h"
 
 namespace clharvest {
 
@@ -33,6 +34,7 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
           catalog.devices.emplace_back(reply.devices(position));
       device.set_index(static_cast<int>(catalog.addresses.size()));
       device.set_hostname(ToValidUtf8(machine.nodename));
+      RecordRuntimeVariables(RuntimeWorkerVariables(limits), device);
       catalog.addresses.push_back({library, position});
     }
   }

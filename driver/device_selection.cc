@@ -63,7 +63,8 @@ Status Select(const Devices& matches, bool on_this_host,
               std::vector<SelectedDevice>& selected) {
   for (const v1::Device& device : matches) {
     const auto twin = std::ranges::find_if(selected, [&](const auto& other) {
-      return other.device.name() == device.name();
+      return other.device.name() == device.name() &&
+             other.device.runtime_digest() == device.runtime_digest();
     });
     if (twin == selected.end()) {
       selected.push_back({device, on_this_host});

@@ -12,6 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kOclgrindLibrary = "liboclgrind-rt-icd.so";
+// A folder is the one form of $OCL_ICD_VENDORS that every loader takes.
+constexpr const char* kVendorsFolder = "vendors/";
 
 std::string Variable(const char* name, const std::string& fallback) {
   const char* value = std::getenv(name);
@@ -60,6 +62,19 @@ std::string FindOclgrind() {
   return "";
 }
 
+// What we set for a worker with this folder, whatever the user has set.
+EnvironmentChanges OwnSettings(const fs::path& folder) {
+  // Caches are the worker's own: one that a killed worker left half written
+  // would make later builds fail.
+  return {{"OCL_ICD_VENDORS", folder / kVendorsFolder},
+          {"OCL_ICD_FILENAMES", std::nullopt},
+          // Past its limit, Oclgrind would keep quiet about giving up too.
+          {"OCLGRIND_MAX_ERRORS", "2000000000"},
+          {"OCLGRIND_LOG", std::nullopt},
+          {"POCL_CACHE_DIR", kPoclCacheFolder},
+          {"CUDA_CACHE_PATH", folder / "cache"}};
+}
+
 }  // namespace
 
 std::vector<std::string> FindRuntimes() {
@@ -88,25 +103,23 @@ std::vector<std::string> FindRuntimes() {
 StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
     const std::string& library, const Limits& limits) {
   ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
-  // A folder is the one form of $OCL_ICD_VENDORS that every loader takes.
-  const fs::path vendors = scratch.path() / "vendors/";
-  RETURN_IF_ERROR(WriteFile(vendors / "runtime.icd", library + "\n"));
-  // Caches are the worker's own: one that a killed worker left half written
-  // would make later builds fail.
-  const EnvironmentChanges environment = {
-      {"OCL_ICD_VENDORS", vendors},
-      {"OCL_ICD_FILENAMES", std::nullopt},
-      // Past its limit, Oclgrind would keep quiet about giving up too.
-      {"OCLGRIND_MAX_ERRORS", "2000000000"},
-      {"OCLGRIND_LOG", std::nullopt},
-      {"POCL_CACHE_DIR", kPoclCacheFolder},
-      {"CUDA_CACHE_PATH", scratch.path() / "cache"}};
+  RETURN_IF_ERROR(WriteFile(scratch.path() / kVendorsFolder / "runtime.icd",
+                            library + "\n"));
+  const EnvironmentChanges environment = OwnSettings(scratch.path());
   // On a CPU the device's buffers are on the heap too, beside our own copies.
   Sandbox sandbox{.with_devices = true,
                   .data_bytes = limits.worker_bytes + 6 * limits.launch_bytes};
   if (library.starts_with('/')) sandbox.readable.push_back(library);
   return WorkerProcess::Start(WorkerPath("clharvest-driver"),
                               std::move(scratch), environment, sandbox, limits);
+}
+
+std::map<std::string, std::string> RuntimeWorkerVariables(
+    const Limits& limits) {
+  std::map<std::string, std::string> variables =
+      RuntimeVariables(limits.allowed);
+  for (const auto& [name, value] : OwnSettings("")) variables.erase(name);
+  return variables;
 }
 
 }  // namespace clharvest

@@ -2,6 +2,7 @@
 // different LLVMs, and one that hangs must not hide the others.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,5 +25,8 @@ std::vector<std::string> FindRuntimes();
 // Starts a driver worker whose ICD loader sees only `library`.
 StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
     const std::string& library, const Limits& limits);
+
+// Those of the user's variables for runtimes that such a worker gets.
+std::map<std::string, std::string> RuntimeWorkerVariables(const Limits& limits);
 
 }  // namespace clharvest

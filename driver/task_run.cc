@@ -158,6 +158,9 @@ class ProgramRun {
     result.set_driver(v1::Result::CLDRIVE);
     result.set_opencl_env(in_.device.name());
     result.set_hostname(in_.device.hostname());
+    if (in_.device.has_runtime_variables())
+      *result.mutable_runtime_variables() = in_.device.runtime_variables();
+    result.set_runtime_digest(in_.device.runtime_digest());
     result.set_inputs(settings_.inputs());
     result.set_clharvest_version(Version());
     return result;

@@ -146,6 +146,10 @@ class CheckJob {
           verdict.set_static_features_id(id);
           verdict.set_opencl_env(launcher.device().name());
           verdict.set_hostname(launcher.device().hostname());
+          if (launcher.device().has_runtime_variables()) {
+            *verdict.mutable_runtime_variables() =
+                launcher.device().runtime_variables();
+          }
           verdict.set_requested_size(SizeName(size));
           RecordRequested(given, verdict);
           return Commit(std::move(judged));

@@ -19,6 +19,7 @@ Queue TaskQueue(const SelectedDevice& selected) {
   return {kTaskStream,
           Digest()
               .AddField("device", selected.device.name())
+              .AddField("runtime", selected.device.runtime_digest())
               .AddField("host",
                         selected.on_this_host ? selected.device.hostname() : "")
               .FinishShort()};

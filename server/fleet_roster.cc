@@ -28,8 +28,10 @@ Status FleetRoster::Note(const worker::Presence& presence) {
     device.clear_absent();
     std::unique_lock lock(mutex_);
     Contact& contact = contacts_[{device.name(), device.hostname()}];
-    const bool stores = contact.slots == 0 || !contact.IsFresh() ||
-                        Clock::now() - contact.stored > kStoreEvery;
+    const bool stores =
+        contact.slots == 0 || !contact.IsFresh() ||
+        contact.device.runtime_digest() != device.runtime_digest() ||
+        Clock::now() - contact.stored > kStoreEvery;
     contact = {device, std::clamp(presence.slots(), 1, kMostSlots),
                Clock::now(), stores ? Clock::now() : contact.stored};
     lock.unlock();
@@ -65,7 +67,10 @@ int64_t FleetRoster::Slots(const SelectedDevice& selected, bool only_healthy) {
   for (auto entry = contacts_.lower_bound({selected.device.name(), ""});
        entry != contacts_.end() && entry->first.first == selected.device.name();
        ++entry) {
-    if (only_healthy && !entry->second.device.problem().empty()) continue;
+    const v1::Device& device = entry->second.device;
+    if (device.runtime_digest() != selected.device.runtime_digest() ||
+        (only_healthy && !device.problem().empty()))
+      continue;
     if (entry->second.IsFresh() &&
         (!selected.on_this_host ||
          entry->first.second == selected.device.hostname()))

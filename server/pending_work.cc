@@ -27,6 +27,7 @@ DeviceWork::DeviceWork(SelectedDevice selected,
   pattern.set_driver(v1::Result::CLDRIVE);
   pattern.set_opencl_env(device().name());
   pattern.set_inputs(settings.inputs());
+  pattern.set_runtime_digest(device().runtime_digest());
   scope_ = ScopeOf(pattern);
   for (const v1::DynamicParams& size : settings.dynamic_params()) {
     RecordRequest(settings, size, pattern);

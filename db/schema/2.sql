@@ -25,6 +25,12 @@ WHERE outcome IN ('INVALID_DYNAMIC_PARAMS', 'OUT_OF_BOUNDS') AND uid NOT NULL
 CREATE INDEX result_by_limit ON result (scope, limit_name, limit_value)
   WHERE limit_name NOT NULL;
 
+-- A JSON object of the variables that the worker got, and a digest of those
+-- that count in the row's scope.
+ALTER TABLE result ADD COLUMN runtime_variables TEXT;
+ALTER TABLE result ADD COLUMN runtime_digest TEXT;
+ALTER TABLE verdict ADD COLUMN runtime_variables TEXT;
+
 -- db/result_key.h says which attempts replace which.
 DROP VIEW attempts;
 CREATE VIEW attempts AS
@@ -55,7 +61,8 @@ SELECT
   r.clharvest_version, r.created_at, r.job_id, r.import_id,
   r.incomplete_run_count, r.opencl_env AS recorded_opencl_env,
   r.launch_digest, r.requested_tolerance, r.requested_budget_seconds,
-  r.stopped_by, r.merged_build, r.limit_name, r.limit_value
+  r.stopped_by, r.merged_build, r.limit_name, r.limit_value,
+  r.runtime_variables, r.runtime_digest
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -88,6 +95,23 @@ SELECT
     / s.grewe_global_memory_access_count AS grewe3,
   1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
     AS grewe4,
-  d.limit_name, d.limit_value
+  d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
+
+DROP VIEW verdicts;
+CREATE VIEW verdicts AS
+SELECT
+  v.id, v.static_features_id, v.reference_id, v.path, k.origin, k.kernel_name,
+  CAST(ifnull(a.name, v.opencl_env) AS TEXT) AS opencl_env, v.hostname,
+  v.requested_size, v.verdict, v.outcome, v.detail, v.seed, v.seeds_matched,
+  v.argument, v.element, v.expected, v.actual, v.worst_error, v.speedup,
+  v.speedup_low, v.speedup_high, v.reference_time_ns, v.candidate_time_ns,
+  v.run_count, v.memory_check, v.has_race, v.rtol, v.atol, v.compared, v.labels,
+  p.plan, v.job_id, v.clharvest_version, v.created_at,
+  (SELECT min(import_id) FROM claim WHERE record_id = v.record_id) AS import_id,
+  v.runtime_variables
+FROM verdict v
+JOIN kernel k ON k.id = v.static_features_id
+LEFT JOIN device_alias a ON a.alias = v.opencl_env
+LEFT JOIN launch_plan p ON p.id = v.plan_id;

@@ -29,10 +29,13 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-bool Has(const std::string& fault) { return Variable("FAULT") == fault; }
-
 std::filesystem::path File(const std::string& name) {
   return std::filesystem::path(Variable("FAULT_FOLDER")) / name;
+}
+
+// $FAULT is part of a result's key, so a file says when the fault is over.
+bool Has(const std::string& fault) {
+  return Variable("FAULT") == fault && !exists(File("mended"));
 }
 
 [[noreturn]] void Hang() {

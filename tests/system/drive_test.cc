@@ -295,5 +295,34 @@ TEST(RaisedTimeout, HasTheLaunchTriedAgain) {
   }
 }
 
+TEST(RuntimeVariable, IsStoredAndCountsUnlessItOnlyChooses) {
+  Workspace here;
+  here.SetVariable("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable");
+  here.Run({"run", "-", "--size", "8"}, kDoubleSource);
+  here.SetVariable("POCL_EXTRA_BUILD_FLAGS", std::nullopt);
+  here.SetVariable("CUDA_VISIBLE_DEVICES", "1");
+  here.SetVariable("POCL_API_KEY", "hush");
+  EXPECT_THAT(here.Run({"drive", "--size", "8"}).err,
+              HasSubstr("added 1 result"));
+  EXPECT_THAT(
+      here.Sql("SELECT runtime_variables ->> 'POCL_EXTRA_BUILD_FLAGS', "
+               "runtime_variables ->> 'CUDA_VISIBLE_DEVICES', "
+               "runtime_variables ->> 'POCL_API_KEY', runtime_digest NOT NULL "
+               "FROM results ORDER BY id"),
+      ElementsAre("'-cl-opt-disable,,,1", ",1,,0"));
+
+  here.SetVariable("CUDA_VISIBLE_DEVICES", "0");
+  here.SetVariable("POCL_KERNEL_CACHE", "0");
+  here.SetVariable("CUDA_FORCE_PTX_JIT", "1");
+  EXPECT_THAT(here.Run({"drive", "--size", "8"}).err,
+              HasSubstr("Nothing to do"));
+
+  here.Run({"import", "clharvest.db", "--db", "merged.db"});
+  EXPECT_THAT(here.Run({"sql", "SELECT count(*) FROM results", "--db",
+                        "merged.db", "--format", "csv"})
+                  .out,
+              HasSubstr("\n2\n"));
+}
+
 }  // namespace
 }  // namespace clharvest

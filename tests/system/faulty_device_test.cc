@@ -70,10 +70,11 @@ TEST_F(FaultyDevice, DeviceThatBreaksLeavesItsWorkPending) {
                 HasSubstr("is unhealthy, and its work stays pending"));
     EXPECT_THAT(here.Sql("SELECT id FROM attempts WHERE outcome != 'PASS'"),
                 IsEmpty());
-    std::filesystem::remove(here.Path("broken"));
+    std::filesystem::rename(here.Path("broken"), here.Path("mended"));
+    EXPECT_THAT(Run(fault).err, HasSubstr("added 3 results"));
+    std::filesystem::remove(here.Path("mended"));
   }
-  EXPECT_THAT(Run("").err, HasSubstr("added 3 results"));
-  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS", "PASS", "PASS"));
+  EXPECT_EQ(Outcomes(), Lines(8, "PASS"));
 }
 
 TEST_F(FaultyDevice, ServerMarksADeviceUnhealthyUntilItWorksAgain) {
