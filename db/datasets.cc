@@ -24,6 +24,8 @@ struct Half {
   // What its partner must share: first the launch, then the rest.
   std::string launch;
   std::string conditions;
+  // 0 for the CPU, and 1 for the GPU.
+  size_t side = 0;
 };
 
 // <suite>-<benchmark>-<kernel>, where only the suite may hold a dash.
@@ -53,8 +55,28 @@ class SetMaker {
                                          : kDefaultMinRuns),
         job_id_(StartJob(connection, "DATASET", ToJson(request))) {}
 
+  // A set holds each device under one setting of its runtime's variables: none
+  // if any of these kernels passed so, and else the commonest.
+  void ChooseRuntimes(const std::vector<int64_t>& kernel_ids) {
+    for (size_t side = 0; side < 2; ++side) {
+      std::map<std::string, int64_t> passes;
+      for (const int64_t id : kernel_ids) {
+        for (const Half& half : Load(id, side)) {
+          if (half.result.outcome() == v1::PASS)
+            ++passes[half.result.runtime_digest()];
+        }
+        if (passes.contains("")) break;
+      }
+      if (passes.empty() || passes.contains("")) continue;
+      runtimes_.at(side) =
+          std::ranges::max_element(passes, {}, [](const auto& entry) {
+            return entry.second;
+          })->first;
+    }
+  }
+
   void AddKernel(int64_t id) {
-    const std::array halves = {Load(id, devices_[0]), Load(id, devices_[1])};
+    const std::array halves = {Load(id, 0), Load(id, 1)};
     if (halves[0].empty() && halves[1].empty()) return;
     const v1::Kernel kernel = LoadKernel(connection_, id).value();
     for (size_t side = 0; side < 2; ++side) {
@@ -77,8 +99,7 @@ class SetMaker {
   }
 
   void LeaveOutCopy(int64_t id) {
-    const int64_t results =
-        std::ssize(Load(id, devices_[0])) + std::ssize(Load(id, devices_[1]));
+    const int64_t results = std::ssize(Load(id, 0)) + std::ssize(Load(id, 1));
     if (results > 0) left_out_["the kernel is a copy of another"] += results;
   }
 
@@ -95,14 +116,15 @@ class SetMaker {
   }
 
  private:
-  std::vector<Half> Load(int64_t kernel_id, const DeviceResults& device) {
+  std::vector<Half> Load(int64_t kernel_id, size_t side) {
+    const DeviceResults& device = devices_.at(side);
     Rows rows = connection_.Select(
         "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize), "
         "json_array(d.transferred_bytes, r.plan_id, d.clock), "
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
-        "d.transfer_time_ns "
+        "d.transfer_time_ns, d.runtime_digest "
         "FROM dynamic_features d JOIN result r ON r.id = d.id WHERE "
         "d.static_features_id = ?1 AND d.opencl_env = ?2 "
         "AND (?3 = '' OR d.hostname = ?3) ORDER BY d.run_count DESC, d.id DESC",
@@ -110,8 +132,8 @@ class SetMaker {
     std::vector<Half> halves;
     while (rows.Next())
       ReadMessage(
-          rows,
-          halves.emplace_back(Half{{}, rows.Text(0), rows.Text(1)}).result);
+          rows, halves.emplace_back(Half{{}, rows.Text(0), rows.Text(1), side})
+                    .result);
     return halves;
   }
 
@@ -120,6 +142,8 @@ class SetMaker {
     const v1::Result& result = half.result;
     if (result.outcome() != v1::PASS)
       return "the outcome is " + v1::Outcome_Name(result.outcome());
+    if (result.runtime_digest() != runtimes_.at(half.side))
+      return "it ran under other runtime variables than the set's";
     if (result.has_race() && !request_.keep_races())
       return "the kernel has a data race";
     if (!result.has_transferred_bytes() || !result.has_kernel_time_ns() ||
@@ -191,6 +215,8 @@ class SetMaker {
   Connection& connection_;
   const v1::CreateDatasetRequest& request_;
   std::array<DeviceResults, 2> devices_;
+  // The runtime_digest that each device's results must have.
+  std::array<std::string, 2> runtimes_;
   int64_t min_runs_;
   int64_t job_id_;
   std::map<std::string, int64_t> left_out_;
@@ -219,6 +245,7 @@ StatusOr<v1::CreateDatasetResponse> CreateDataset(
   with_copies.clear_unique();
   ASSIGN_OR_RETURN(const KernelSet all, SelectKernels(connection, with_copies,
                                                       0, Sources::kOptional));
+  maker.ChooseRuntimes(kernels.Ids());
   for (const int64_t id : kernels.Ids()) maker.AddKernel(id);
   for (const int64_t id : all.Ids()) {
     // Two samples need not overlap.

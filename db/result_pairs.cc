@@ -50,10 +50,10 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
     if (!on_device ||
         (!sides.result_ids.empty() && !sides.result_ids.contains(result.id())))
       continue;
-    const std::string scope =
-        fmt::format("{} {} {} {} {}", int{result.driver()},
-                    int{result.inputs()}, result.has_job_id(), result.dataset(),
-                    by_device ? "" : result.opencl_env());
+    const std::string scope = fmt::format(
+        "{} {} {} {} {}", int{result.driver()}, int{result.inputs()},
+        result.has_job_id(), result.dataset(),
+        by_device ? "" : result.opencl_env() + " " + result.runtime_digest());
     const std::string size =
         !result.has_gsize() ? ""
         : result.requested_size().empty()
@@ -61,7 +61,10 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
             : fmt::format("{} {} {}", result.requested_size(), result.seed(),
                           result.launch_digest());
     v1::Result& standing = launches[{scope, size}];
-    if (result.run_count() >= standing.run_count())
+    const auto rank = [](const v1::Result& one) {
+      return std::pair(one.runtime_digest().empty(), one.run_count());
+    };
+    if (standing.id() == 0 || rank(result) >= rank(standing))
       standing = std::move(result);
   }
   return launches;

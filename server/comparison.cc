@@ -161,6 +161,12 @@ class PairComparer {
     if (!setup.ok())
       return NotFound("{} is not here to give its buffers",
                       result.opencl_env());
+    if (setup->devices.front().device.runtime_digest() !=
+        result.runtime_digest()) {
+      return NotFound(
+          "result {} ran under other runtime variables than are set now",
+          result.id());
+    }
     return Launcher(resources_,
                     setup->catalog.TargetOf(setup->devices.front().device),
                     setup->settings, stop_);

@@ -363,5 +363,26 @@ TEST(RacyKernel, IsLeftOutOfADataSetUnlessKept) {
   EXPECT_THAT(here.Run(create).err, HasSubstr("with 1 row"));
 }
 
+TEST(ResultUnderARuntimeVariable, YieldsToACleanOneInSetsAndComparisons) {
+  Workspace here;
+  here.Run(
+      {"run", "-", "--size", "8", "--device", "pocl", "--device", "oclgrind"},
+      kDoubleSource);
+  here.SetVariable("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable");
+  here.Run({"drive", "--size", "8", "--device", "pocl", "--runs", "40"});
+  EXPECT_THAT(here.Run({"dataset", "create", "set", "--cpu", "pocl", "--gpu",
+                        "oclgrind"})
+                  .out,
+              HasSubstr("it ran under other runtime variables"));
+  EXPECT_THAT(here.Sql("SELECT rows FROM datasets"), ElementsAre("1"));
+  const Lines clean = here.Sql(
+      "SELECT id FROM results WHERE run_count = 30 AND opencl_env LIKE 'CPU%'");
+  ASSERT_THAT(clean, SizeIs(1));
+  EXPECT_THAT(here.Run({"compare", "--device", "pocl", "--device", "oclgrind",
+                        "--format", "jsonl"})
+                  .out,
+              HasSubstr("\"first_result_id\":" + clean[0] + ","));
+}
+
 }  // namespace
 }  // namespace clharvest
