@@ -13,7 +13,7 @@ configure_file(worker/base_header.cc.in base_header.cc @ONLY)
 
 clharvest_worker(clharvest-front-end
   SOURCES worker/analysis.cc worker/compilation.cc worker/function_counts.cc
-          worker/ir_features.cc worker/macro_guesses.cc
+          worker/inclusions.cc worker/ir_features.cc worker/macro_guesses.cc
           worker/macro_inference.cc worker/main.cc worker/own_names.cc
           worker/signature.cc worker/structure_hash.cc
           ${CMAKE_CURRENT_BINARY_DIR}/base_header.cc

@@ -54,6 +54,15 @@ StatusOr<worker::Features> FrontEnd::Extract(const v1::Program& program,
   return analysis.features();
 }
 
+StatusOr<std::vector<worker::Inclusion>> FrontEnd::Inclusions(
+    const v1::Program& program, const std::stop_token& stop) {
+  worker::AnalysisRequest request = RequestFor(program);
+  request.set_want_inclusions(true);
+  ASSIGN_OR_RETURN(const worker::Analysis analysis, Run(request, stop));
+  return std::vector(analysis.inclusions().begin(),
+                     analysis.inclusions().end());
+}
+
 worker::AnalysisRequest FrontEnd::RequestFor(const v1::Program& program) const {
   worker::AnalysisRequest request;
   *request.mutable_program() = program;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <stop_token>
+#include <vector>
 
 #include "base/idle_pool.h"
 #include "base/limits.h"
@@ -34,6 +35,10 @@ class FrontEnd {
   StatusOr<worker::Features> Extract(const v1::Program& program,
                                      const worker::IrRequest& what,
                                      const std::stop_token& stop);
+
+  // The includes that the preprocessor obeys. None if it crashes or hangs.
+  StatusOr<std::vector<worker::Inclusion>> Inclusions(
+      const v1::Program& program, const std::stop_token& stop);
 
  private:
   StatusOr<worker::Analysis> Run(const worker::AnalysisRequest& request,

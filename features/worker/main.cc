@@ -3,6 +3,7 @@
 #include "base/build_options.h"
 #include "base/worker_loop.h"
 #include "features/worker/analysis.h"
+#include "features/worker/inclusions.h"
 #include "features/worker/ir_features.h"
 #include "features/worker/macro_inference.h"
 
@@ -10,6 +11,7 @@ namespace clharvest {
 namespace {
 
 worker::Analysis Answer(worker::AnalysisRequest request) {
+  if (request.want_inclusions()) return ListInclusions(request.program());
   worker::Analysis analysis;
   if (request.has_ir()) {
     *analysis.mutable_features() =
