@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/strings.h"
 
@@ -72,6 +73,7 @@ void NoteMacroValue(std::string_view text, IncludeScan& scan) {
 
 std::string WithLinesJoined(std::string_view source) {
   std::string joined;
+  size_t line_ends = 0;
   for (const std::string_view line : Split(source, '\n')) {
     const std::string_view kept =
         line.substr(0, line.find_last_not_of(" \t\f\v") + 1);
@@ -79,7 +81,8 @@ std::string WithLinesJoined(std::string_view source) {
                         : kept.ends_with("?\?/") ? 3
                                                  : 0;
     joined += mark == 0 ? line : kept.substr(0, kept.size() - mark);
-    if (mark == 0) joined += '\n';
+    ++line_ends;
+    if (mark == 0) joined.append(std::exchange(line_ends, 0), '\n');
   }
   return joined;
 }

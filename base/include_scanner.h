@@ -33,6 +33,7 @@ IncludeScan ScanIncludes(std::string_view source);
 std::string FindLiteralWith(std::string_view source, std::string_view part);
 
 // With each continued line joined to the next, and a line end after the last.
+// Empty lines follow a joined one, so that later lines keep their numbers.
 std::string WithLinesJoined(std::string_view source);
 
 }  // namespace clharvest

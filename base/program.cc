@@ -37,6 +37,8 @@ StatusOr<std::string> HeaderPath(const std::string& given) {
     return InvalidArgument(
         "the header path '{}' must name a file, relative to the source", given);
   }
+  if (given.find(kParentFolder) != std::string::npos)
+    return InvalidArgument("a header's path must not hold '{}'", kParentFolder);
   return path.string();
 }
 

@@ -18,6 +18,10 @@ inline constexpr std::string_view kMainFileName = "<source>";
 // The header that is included before the source, if a program has it.
 inline constexpr std::string_view kPreludePath = "clharvest-prelude.h";
 
+// What stands for ".." in the paths of headers that a runtime is given. No
+// canonical program has it in a path.
+inline constexpr std::string_view kParentFolder = "@up";
+
 bool HasPrelude(const v1::Program& program);
 
 // The line that includes it. Empty if there is none.

@@ -4,10 +4,11 @@ add_compile_options(-ffp-contract=off)
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
   SOURCES borrowed_launch.cc buffer_content.cc build_input.cc
-          device_selection.cc launch_plan.cc launch_spec.cc merged_program.cc
-          output_comparison.cc runtime_variables.cc soundness.cc verdict.cc
-          wider_inputs.cc
-  PUBLIC clharvest_base)
+          device_selection.cc include_confinement.cc launch_plan.cc
+          launch_spec.cc merged_program.cc output_comparison.cc
+          runtime_variables.cc soundness.cc verdict.cc wider_inputs.cc
+  PUBLIC clharvest_base
+  PRIVATE PkgConfig::Re2)
 
 clharvest_library(clharvest_planner
   SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc

@@ -26,9 +26,13 @@ StatusOr<DeviceCatalog> Driver::Devices(const std::stop_token& stop) {
   return catalog;
 }
 
-StatusOr<TaskReport> Driver::Run(const Target& target, const Task& task,
+StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
                                  PlanCache& plans, const FindingSink& sink,
                                  const std::stop_token& stop) {
+  for (ProgramTask& part : task.programs) {
+    ASSIGN_OR_RETURN(part.program,
+                     ConfineIncludes(part.program, expand_, stop));
+  }
   Status stored;
   const FindingSink until_failure = [&](std::vector<Finding> findings) {
     if (stored.ok()) stored = sink(std::move(findings));
@@ -49,8 +53,10 @@ StatusOr<Replay> Driver::RunAgain(
     const Target& target, const std::vector<const PlannedKernel*>& kernels,
     const v1::DriveSettings& settings, const std::stop_token& stop) {
   Task task{.settings = settings};
-  for (const PlannedKernel* kernel : kernels)
-    task.programs.push_back({kernel->program});
+  for (const PlannedKernel* kernel : kernels) {
+    ASSIGN_OR_RETURN(task.programs.emplace_back().program,
+                     ConfineIncludes(kernel->program, expand_, stop));
+  }
   StatusOr<Replay> replay;
   RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
     replay = RunReplay(
@@ -63,8 +69,10 @@ StatusOr<Replay> Driver::RunAgain(
 
 StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
                                          const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const v1::Program program,
+                   ConfineIncludes(kernel.program, expand_, stop));
   ASSIGN_OR_RETURN(const auto pass, machine_.Share(stop));
-  return CheckerClient(kernel.program, limits_, idle_checkers_)
+  return CheckerClient(program, limits_, idle_checkers_)
       .Count(kernel.name, kernel.plan, stop);
 }
 

@@ -13,6 +13,7 @@
 #include "driver/checker_client.h"
 #include "driver/device_catalog.h"
 #include "driver/device_worker.h"
+#include "driver/include_confinement.h"
 #include "driver/replay.h"
 #include "driver/task.h"
 
@@ -22,8 +23,8 @@ namespace clharvest {
 // they are alone. Workers stay warm between tasks and end with this object.
 class Driver {
  public:
-  Driver(const Limits& limits, Machine& machine)
-      : limits_(limits), machine_(machine) {}
+  Driver(const Limits& limits, Machine& machine, IncludeExpander expand)
+      : limits_(limits), machine_(machine), expand_(std::move(expand)) {}
 
   // Discovered on first use, and again for as long as a runtime is failing.
   StatusOr<DeviceCatalog> Devices(const std::stop_token& stop);
@@ -33,8 +34,8 @@ class Driver {
   // means that `sink` or the machine failed, that `stop` was requested, or, if
   // it is UNAVAILABLE, that the device is unhealthy. So that it can mean
   // nothing else, that code from `sink` becomes ABORTED.
-  StatusOr<TaskReport> Run(const Target& target, const Task& task,
-                           PlanCache& plans, const FindingSink& sink,
+  StatusOr<TaskReport> Run(const Target& target, Task task, PlanCache& plans,
+                           const FindingSink& sink,
                            const std::stop_token& stop);
 
   // See RunReplay. `settings` are complete.
@@ -55,6 +56,7 @@ class Driver {
 
   Limits limits_;
   Machine& machine_;
+  IncludeExpander expand_;
   IdlePool<CheckerProcess> idle_checkers_;
   std::mutex mutex_;
   std::optional<DeviceCatalog> catalog_;

@@ -31,7 +31,8 @@ class FleetMember {
       : options_(options),
         broker_(options.broker),
         front_end_(options.limits, machine_),
-        driver_(options.limits, machine_),
+        driver_(options.limits, machine_,
+                std::bind_front(&FrontEnd::Inclusions, &front_end_)),
         slots_(options.workers) {}
 
   Status Run(const std::stop_token& stop) {

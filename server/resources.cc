@@ -7,7 +7,8 @@ namespace clharvest {
 Resources::Resources(const ServerOptions& options)
     : options_(options),
       front_end_(options.limits, machine_),
-      driver_(options.limits, machine_),
+      driver_(options.limits, machine_,
+              std::bind_front(&FrontEnd::Inclusions, &front_end_)),
       parsing_(options.workers),
       driving_(options.workers),
       express_(options.workers) {}

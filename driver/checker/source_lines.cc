@@ -41,10 +41,9 @@ std::string SourceLines::Quote(const llvm::Instruction* instruction) const {
   if (!file.native().starts_with("headers/")) {
     return fmt::format("\nline {} of {}", line, ToValidUtf8(file.native()));
   }
-  return fmt::format(
-      "\nline {} of {}{}", line,
-      ToValidUtf8(file.lexically_relative(header_folder_).native()),
-      LineOf(std::ifstream(file), line));
+  return fmt::format("\nline {} of {}{}", line,
+                     ToValidUtf8(WithStoredPaths(file, header_folder_)),
+                     LineOf(std::ifstream(file), line));
 }
 
 }  // namespace clharvest

@@ -13,9 +13,7 @@ namespace {
 
 // Names files as the program does, so that equal errors have equal logs.
 std::string WithOwnFileNames(std::string log, const BuildInput& input) {
-  if (!input.header_folder.empty()) {
-    log = ReplaceAll(log, input.header_folder + "/", "");
-  }
+  log = WithStoredPaths(log, input.header_folder);
   // PoCL compiles a temporary copy of the source, and Oclgrind "input.cl".
   const size_t start = log.find(kPoclCacheFolder);
   const size_t end = log.find(".cl", start);

@@ -170,21 +170,52 @@ TEST_F(Confinement, IncludeFromOutsideFailsAndShowsNothing) {
       ElementsAre(fmt::format("PROGRAM_COMPILATION_FAILURE,0,{}", 2 * count)));
 }
 
-TEST_F(Confinement, NameThatMacrosBuildCannotReachAPrivateFile) {
+// Only PoCL has this version, so the front end does not see such a line.
+constexpr std::string_view kOnPoclAlone = "#if __OPENCL_VERSION__ >= 300\n";
+constexpr std::string_view kPiecingMacros =
+    "#define S(x) #x\n#define T(x) S(x)\n#define I(x) x\n";
+
+TEST_F(Confinement, NameThatMacrosPieceTogetherCannotLeaveTheSubmission) {
   Workspace here;
   here.Write("../outside/hidden.h", "#error words_of_the_file\n");
   const std::string path = here.Path("../outside/hidden.h").lexically_normal();
-  here.Run(
-      {"add", "-"},
-      "#define S(x) #x\n#define T(x) S(x)\n#define I(x) x\n#include T(I(/)I(" +
-          path.substr(1) + "))\n" + kDoubleSource);
-  const auto shown = [&](Arguments flags) {
-    flags.insert(flags.begin(), {"drive", "--again", "--size", "8"});
-    here.Run(flags);
-    return here.Sql("SELECT detail LIKE '%words_of%' FROM results");
-  };
-  EXPECT_THAT(shown({}), ElementsAre("0"));
-  EXPECT_THAT(shown({"--unconfined"}), ElementsAre("1"));
+  const std::string pieced = "T(I(/)I(" + path.substr(1) + "))\n";
+  for (const std::string& lines :
+       {"#include " + pieced, "#/* a\nb */include/**/" + pieced,
+        "#define H " + pieced + "#include H\n",
+        fmt::format("{}#include {}#endif\n", kOnPoclAlone, pieced),
+        fmt::format(
+            "#if 0\n#define CHAR_MAX \"a.h\"\n#endif\n#undef SCHAR_MAX\n"
+            "#define SCHAR_MAX {}#include CHAR_MAX\n",
+            pieced)}) {
+    here.Run({"add", "-"}, std::string(kPiecingMacros) + lines + kDoubleSource);
+  }
+  here.Run({"drive", "--size", "8", "--allow-read", path});
+  EXPECT_THAT(
+      here.Sql("SELECT outcome, detail LIKE '%words_of%', count(*) FROM "
+               "results GROUP BY 1, 2"),
+      ElementsAre("PROGRAM_COMPILATION_FAILURE,0,5"));
+}
+
+TEST_F(Confinement, MacrosStillNameHeadersOfTheSubmission) {
+  Workspace here;
+  here.Write("in/three.h", "#define N 3\n");
+  here.Write("in/k/two.h", "#define N 2\n");
+  const std::string kernel =
+      "typedef char is_three[N == 3 ? 1 : -1];\n" + std::string(kDoubleSource);
+  here.Write("in/k/pieced.cl",
+             fmt::format("{}#include T(../three.h) // Why.\n{}", kPiecingMacros,
+                         kernel));
+  here.Write("in/k/given.cl", "#include GIVEN\n" + kernel);
+  here.Write(
+      "in/k/chosen.cl",
+      fmt::format("{}#define H \"../three.h\"\n#else\n#define H \"two.h\"\n"
+                  "#endif\n#include H\n{}",
+                  kOnPoclAlone, kernel));
+  here.Run({"run", "in", "--size", "8", "-D", "GIVEN=\"../three.h\"",
+            "--build-options=-Werror"});
+  EXPECT_THAT(here.Sql("SELECT outcome, count(*) FROM results GROUP BY 1"),
+              ElementsAre("PASS,3"));
 }
 
 TEST_F(Confinement, BuildOptionsAreTheSpecificationsUnlessAllowed) {
