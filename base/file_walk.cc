@@ -27,7 +27,14 @@ Status Walk(const fs::path& folder, const FolderVisitor& visitor,
   for (const fs::path& path : paths) {
     const fs::file_status status = fs::status(path, error);
     if (fs::is_directory(status)) {
-      RETURN_IF_ERROR(Walk(path, visitor, seen));
+      const Status admitted = visitor.admit_link && fs::is_symlink(path, error)
+                                  ? visitor.admit_link(path)
+                                  : OkStatus();
+      if (admitted.ok()) {
+        RETURN_IF_ERROR(Walk(path, visitor, seen));
+      } else {
+        visitor.problem(path, admitted);
+      }
     } else if (!fs::is_other(status)) {
       RETURN_IF_ERROR(visitor.file(path));
     }

@@ -12,6 +12,9 @@ struct FolderVisitor {
   std::function<Status(const std::filesystem::path&)> file;
   // A folder could not be read. The rest goes on.
   std::function<void(const std::filesystem::path&, const Status&)> problem;
+  // If it is set, a link to a folder is followed only if this succeeds. Its
+  // failure is a problem.
+  std::function<Status(const std::filesystem::path&)> admit_link;
 };
 
 // Visits the files below `folder` in the order of their names, litter aside.

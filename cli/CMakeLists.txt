@@ -12,15 +12,15 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 configure_file(report_page.cc.in report_page.cc @ONLY)
 
 clharvest_library(clharvest_cli
-  SOURCES add_command.cc backup_command.cc check_command.cc cldrive_command.cc cldrive_output.cc
-          client.cc compare_command.cc data_flags.cc dataset_commands.cc
-          drive_commands.cc drive_flags.cc explanation.cc flag_set.cc
-          flag_values.cc flags.cc header_search.cc import_command.cc
+  SOURCES add_command.cc backup_command.cc check_command.cc cldrive_command.cc
+          cldrive_output.cc client.cc compare_command.cc data_flags.cc
+          dataset_commands.cc drive_commands.cc drive_flags.cc explanation.cc
+          flag_set.cc flag_values.cc flags.cc header_search.cc import_command.cc
           job_watcher.cc launch_files.cc manifest.cc output_path.cc progress.cc
-          read_commands.cc remove_command.cc report_command.cc repro_command.cc
-          research_flags.cc result_rows.cc row_printer.cc serve_command.cc
-          service_flags.cc show_command.cc signal_watch.cc source_reader.cc
-          terminal.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
+          reach.cc read_commands.cc remove_command.cc report_command.cc
+          repro_command.cc research_flags.cc result_rows.cc row_printer.cc
+          serve_command.cc service_flags.cc show_command.cc signal_watch.cc
+          source_reader.cc terminal.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_base
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json PkgConfig::Re2 ZLIB::ZLIB

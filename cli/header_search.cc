@@ -56,7 +56,11 @@ class Gatherer {
       for (size_t i = 0; i < known; ++i) {
         if (!includers_[i].scan.has_computed_include) continue;
         for (const Include& guess : std::vector(macro_values_)) {
-          Gather(includers_[i], guess).IgnoreError();
+          // Any string may be among the guesses, but a header is likely meant.
+          Status gathered = Gather(includers_[i], guess);
+          if (absl::IsPermissionDenied(gathered) &&
+              HasSourceOrHeaderName(guess.name))
+            return gathered;
         }
       }
     }
@@ -117,6 +121,8 @@ class Gatherer {
     }
     const std::optional<Found> found = Locate(from, include);
     if (!found) return OkStatus();
+    if (found->file.archive == nullptr)
+      RETURN_IF_ERROR(search_.reach.Admit(found->file.path, "it includes"));
     if (folders_apart_ && found->include_folder) {
       RETURN_IF_ERROR(Put(
           found->file,

@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"
+#include "cli/reach.h"
 
 namespace clharvest {
 
@@ -27,12 +28,14 @@ struct HeaderSearch {
   std::vector<Place> include_folders;
   // The -D options, as #define lines.
   std::string defines;
+  // Of the files on disk.
+  Reach reach;
 };
 
 // Adds to `program` every header that `source` (decoded) may include and that
 // can be found, each under the path where a compiler will look for it first. A
 // header that is missing is left for the compiler to report: the line may not
-// be active.
+// be active. One that is out of reach is an error.
 Status GatherHeaders(const std::string& source, const HeaderSearch& search,
                      const Limits& limits, v1::Program& program);
 

@@ -14,11 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool HasSourceName(const fs::path& path) {
-  const std::string suffix = Lowercase(path.extension().string());
-  return suffix == ".cl" || suffix == ".ocl" || suffix == ".clc" ||
-         suffix == ".opencl";
-}
+// Members are looked up below this, whatever dots the archive's real path
+// holds.
+constexpr std::string_view kArchiveRoot = "/archive";
+constexpr std::string_view kLinksTo = "it is a link to";
 
 // An archive, held in memory because any member may include any other.
 struct Archive {
@@ -53,7 +52,8 @@ class SourceReader {
     RETURN_IF_ERROR(ReadOptions());
     if (entry_ != nullptr && entry_->source) {
       return Offer(entry_->path, *entry_->source,
-                   {nullptr, options_.paths.front()}, "");
+                   {nullptr, options_.paths.front()},
+                   reach_.WithHeadersAnywhere());
     }
     for (const std::string& path : options_.paths) {
       RETURN_IF_ERROR(ReadPath(path));
@@ -80,6 +80,8 @@ class SourceReader {
       kept.push_back(option);
     }
     build_options_ = JoinBuildOptions(kept);
+    for (const std::string& folder : include_folders_) reach_.AddFolder(folder);
+    for (const std::string& path : options_.paths) reach_.AddFolder(path);
     if (options_.prelude.empty()) return OkStatus();
     const Status prelude = ReadPrelude();
     return prelude.ok() ? prelude
@@ -91,7 +93,9 @@ class SourceReader {
     ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(stream));
     ASSIGN_OR_RETURN(const std::string text, DecodeSource(bytes));
     RETURN_IF_ERROR(GatherHeaders(
-        text, SearchFrom({nullptr, options_.prelude}, ""), limits_, prelude_));
+        text,
+        SearchFrom({nullptr, options_.prelude}, reach_.WithHeadersAnywhere()),
+        limits_, prelude_));
     v1::Header& header = *prelude_.add_headers();
     header.set_path(std::string(kPreludePath));
     header.set_source(text);
@@ -149,7 +153,15 @@ class SourceReader {
     if (!text.ok()) return Reject(name, text.status());
     if (entry_ == nullptr && IsManifest(name, text->Peek(4096).value_or("")))
       return ReadEntries(*text, name);
-    return Offer(name, ReadBytes(*text), {nullptr, name}, "");
+    const Reach reach = reach_.WithHeadersAnywhere();
+    // A shell's `*.cl` names links too. Those in /dev and /proc are its pipes.
+    std::error_code ignored;
+    if (fs::is_symlink(name, ignored) && !name.starts_with("/dev/") &&
+        !name.starts_with("/proc/")) {
+      if (const Status refusal = reach.Admit(name, kLinksTo); !refusal.ok())
+        return Reject(name, refusal);
+    }
+    return Offer(name, ReadBytes(*text), {nullptr, name}, reach);
   }
 
   Status ReadPath(const std::string& path) {
@@ -163,7 +175,9 @@ class SourceReader {
         path, {.file =
                    [&](const fs::path& file) {
                      if (HasSourceName(file) || HasArchiveName(file.native())) {
-                       return ReadFile(file, false);
+                       const Status admitted = reach_.Admit(file, kLinksTo);
+                       return admitted.ok() ? ReadFile(file, false)
+                                            : Reject(file, admitted);
                      }
                      visitor_.passed_over();
                      return OkStatus();
@@ -171,6 +185,10 @@ class SourceReader {
                .problem =
                    [&](const fs::path& folder, const Status& why) {
                      visitor_.rejected(folder, MessageOf(why));
+                   },
+               .admit_link =
+                   [&](const fs::path& link) {
+                     return reach_.Admit(link, kLinksTo);
                    }});
   }
 
@@ -181,8 +199,7 @@ class SourceReader {
   }
 
   Status ReadStream(ByteStream& stream, const std::string& name, bool named) {
-    // Members are looked up below this, whatever dots the real path holds.
-    const std::string root = "/archive";
+    const std::string root(kArchiveRoot);
     const auto shown = [&](const std::string& path) {
       return name + path.substr(root.size());
     };
@@ -192,7 +209,7 @@ class SourceReader {
       if (file.in_archive) return overflow = Hold(file, content, archive);
       if (named) return ReadNamed(content, name);
       if (HasSourceName(name) || HasSourceName(fs::path(name).stem())) {
-        return Offer(name, ReadBytes(content), {nullptr, name}, "");
+        return Offer(name, ReadBytes(content), {nullptr, name}, reach_);
       }
       visitor_.passed_over();
       return OkStatus();
@@ -208,7 +225,7 @@ class SourceReader {
     for (const auto& [path, bytes] : archive.files) {
       if (HasSourceName(path)) {
         RETURN_IF_ERROR(
-            Offer(shown(path), bytes, {&archive.files, path}, root));
+            Offer(shown(path), bytes, {&archive.files, path}, reach_));
       } else {
         visitor_.passed_over();
       }
@@ -242,13 +259,14 @@ class SourceReader {
     return OkStatus();
   }
 
-  HeaderSearch SearchFrom(const Place& file,
-                          const fs::path& archive_root) const {
+  HeaderSearch SearchFrom(const Place& file, const Reach& reach) const {
     HeaderSearch search{.folder = {file.archive, file.path.parent_path()},
-                        .defines = defines_};
+                        .defines = defines_,
+                        .reach = reach};
     for (const std::string& folder : include_folders_) {
       if (file.archive != nullptr) {
-        search.include_folders.push_back({file.archive, archive_root / folder});
+        search.include_folders.push_back(
+            {file.archive, fs::path(kArchiveRoot) / folder});
       }
       search.include_folders.push_back({nullptr, folder});
     }
@@ -256,12 +274,12 @@ class SourceReader {
   }
 
   Status Offer(const std::string& path, const StatusOr<std::string>& bytes,
-               const Place& file, const fs::path& archive_root) {
+               const Place& file, const Reach& reach) {
     StatusOr<std::string> source = bytes.ok() ? DecodeSource(*bytes) : bytes;
     if (!source.ok()) return Reject(path, source.status());
     v1::Program program;
-    const Status gathered = GatherHeaders(
-        *source, SearchFrom(file, archive_root), limits_, program);
+    const Status gathered =
+        GatherHeaders(*source, SearchFrom(file, reach), limits_, program);
     if (!gathered.ok()) return Reject(path, gathered);
     program.set_source(*std::move(source));
     program.set_path(ToValidUtf8(path));
@@ -288,6 +306,7 @@ class SourceReader {
   const SourceVisitor& visitor_;
   const ManifestEntry* entry_;
   std::vector<std::string> include_folders_;
+  Reach reach_;
   std::string build_options_;
   std::string defines_;
   v1::Program prelude_;  // Only its headers.

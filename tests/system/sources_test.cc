@@ -178,5 +178,54 @@ TEST(Sources, HeadersOutsideTheSubmissionAreNotUsed) {
               ElementsAre("in.tar/in/b.cl,1"));
 }
 
+class PrivateFile : public testing::Test {
+ protected:
+  PrivateFile() {
+    here.Write("private/key", "hush\n");
+    here.Write("private/other.cl", kDoubleSource);
+    here.Write("common.h", "#define N 2\n");
+    const std::string kernel = kDoubleSource;
+    here.Write("corpus/greedy.cl",
+               "#if 0\n#include \"../private/key\"\n#endif\n" + kernel);
+    here.Write("corpus/masked.cl", "#include \"masked.h\"\n" + kernel);
+    here.Write(
+        "corpus/guessed.cl",
+        "#define K \"../private/key\"\n#if 0\n#include K\n#endif\n" + kernel);
+    here.Write("corpus/shares.cl", "#include \"../common.h\"\n" + kernel);
+    here.Shell(
+        "cd corpus; ln -s ../private/key link.cl; ln -s ../private/key "
+        "masked.h; ln -s ../private folder");
+  }
+
+  Lines Stored() {
+    return here.Sql("SELECT path FROM static_features ORDER BY 1");
+  }
+  Lines Secrets() {
+    return here.Sql("SELECT 1 FROM source_text WHERE text LIKE '%hush%'");
+  }
+
+  Workspace here;
+};
+
+TEST_F(PrivateFile, IsOutOfAFoldersReach) {
+  const std::string folder = std::filesystem::canonical(here.Path("private"));
+  EXPECT_THAT(here.Try({"add", "corpus"}).err,
+              AllOf(HasSubstr("it includes " + folder + "/key"),
+                    HasSubstr("it is a link to " + folder + "/key"),
+                    HasSubstr("-I " + folder + " would admit it")));
+  EXPECT_THAT(Stored(), ElementsAre("corpus/guessed.cl"));
+  EXPECT_THAT(Secrets(), IsEmpty());
+
+  here.Run({"add", "corpus", "-I", "."});
+  EXPECT_THAT(Secrets(), SizeIs(1));
+}
+
+TEST_F(PrivateFile, IsOutOfANamedFilesReachThoughHeadersAreNot) {
+  here.Try({"add", "corpus/greedy.cl", "corpus/masked.cl", "corpus/guessed.cl",
+            "corpus/link.cl", "corpus/shares.cl"});
+  EXPECT_THAT(Stored(), ElementsAre("corpus/guessed.cl", "corpus/shares.cl"));
+  EXPECT_THAT(Secrets(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace clharvest
