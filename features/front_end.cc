@@ -125,7 +125,11 @@ StatusOr<worker::Analysis> FrontEnd::Ask(WorkerProcess& process,
   if (fate.kind != Fate::kAnswered) {
     analysis.Clear();
     analysis.set_status(v1::PARSER_FAILURE);
-    analysis.set_diagnostics(BoundedLog(fate.detail, limits_.log_bytes));
+    analysis.set_diagnostics(
+        fate.kind == Fate::kTimedOut
+            ? MessageOf(
+                  OverLimit(limits_, &Limits::parse_seconds, "parsing it"))
+            : BoundedLog(fate.detail, limits_.log_bytes));
   }
   return analysis;
 }

@@ -167,5 +167,16 @@ TEST(Supervision, SourceThatCrashesTheFrontEndIsStoredAndTheRestGoOn) {
       ElementsAre(",PARSER_FAILURE,1", ",PARSER_FAILURE,1", "A,PARSED,0"));
 }
 
+TEST(Supervision, SourceThatHangsTheFrontEndIsToldTheLimit) {
+  Workspace here;
+  std::string source = "#define M0 1 +\n";
+  for (int i = 1; i < 50; ++i)
+    source += fmt::format("#define M{0} M{1} M{1}\n", i, i - 1);
+  here.Run({"add", "-", "--set-limit", "parse-seconds=3"},
+           source + "#if M49 1\n#endif\n");
+  EXPECT_THAT(here.Sql("SELECT diagnostics FROM static_features"),
+              ElementsAre("parsing it is over the limit parse-seconds (3)"));
+}
+
 }  // namespace
 }  // namespace clharvest
