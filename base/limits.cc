@@ -31,6 +31,7 @@ constexpr std::array kLimits = {
     NamedLimit{"device-seconds", &Limits::device_seconds},
     NamedLimit{"sql-seconds", &Limits::sql_seconds},
     NamedLimit{"worker-bytes", &Limits::worker_bytes},
+    NamedLimit{"worker-processes", &Limits::worker_processes},
     NamedLimit{"calls", &Limits::calls},
     NamedLimit{"jobs", &Limits::jobs},
     NamedLimit{"queued-launches", &Limits::queued_launches},

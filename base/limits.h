@@ -60,6 +60,8 @@ struct Limits {
   int64_t sql_seconds = 30;
   // The heap of a front-end worker, and of a driver beside its buffers.
   int64_t worker_bytes = int64_t{8} << 30;
+  // The processes and threads that a worker may add to the machine's.
+  int64_t worker_processes = 4096;
   // Calls that a server handles at once.
   int64_t calls = 512;
   // Jobs that run at once, and the launches that they have yet to do.

@@ -16,6 +16,7 @@
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <limits>
 
 #include "base/strings.h"
 #include "base/syscall_filter.h"
@@ -137,6 +138,14 @@ void Bound(decltype(RLIMIT_CORE) resource, rlim_t most) {
   setrlimit(resource, &limit);
 }
 
+rlim_t ThreadsOnThisMachine() {
+  // Its fourth field is "runnable/all".
+  std::ifstream load("/proc/loadavg");
+  rlim_t threads = 0;
+  load.ignore(std::numeric_limits<std::streamsize>::max(), '/') >> threads;
+  return threads;
+}
+
 Status DropPrivileges() {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   const std::array<__user_cap_data_struct, 2> none{};
@@ -171,7 +180,8 @@ bool IsPassedToRuntimes(const std::string& name, const Allowances& allowed) {
 }  // namespace
 
 std::vector<std::string> Sandbox::Words() const {
-  std::vector<std::string> words = {fmt::format("m{}", data_bytes)};
+  std::vector<std::string> words = {fmt::format("m{}", data_bytes),
+                                    fmt::format("p{}", processes)};
   if (!enabled) words.emplace_back("unconfined");
   if (with_devices) words.emplace_back("devices");
   for (const std::string& path : readable) words.push_back("r" + path);
@@ -186,6 +196,8 @@ Sandbox Sandbox::FromWords(const std::vector<std::string>& words) {
     if (word == "devices") sandbox.with_devices = true;
     if (word.starts_with('m'))
       sandbox.data_bytes = ParseInteger(word.substr(1)).value_or(0);
+    if (word.starts_with('p'))
+      sandbox.processes = ParseInteger(word.substr(1)).value_or(0);
     if (word.starts_with('r')) sandbox.readable.push_back(word.substr(1));
     if (word.starts_with('w')) sandbox.writable.push_back(word.substr(1));
   }
@@ -241,6 +253,9 @@ Status EnterSandbox(const Sandbox& sandbox, const std::string& own_folder) {
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   Bound(RLIMIT_NOFILE, kMostOpenFiles);
   Bound(RLIMIT_FSIZE, kLargestFileBytes);
+  // Linux counts all of the user's threads against this, whoever made them.
+  Bound(RLIMIT_NPROC,
+        ThreadsOnThisMachine() + static_cast<rlim_t>(sandbox.processes));
   if (kBoundsHeap && sandbox.data_bytes > 0)
     Bound(RLIMIT_DATA, static_cast<rlim_t>(sandbox.data_bytes));
   RETURN_IF_ERROR(DropPrivileges());

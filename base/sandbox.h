@@ -21,6 +21,8 @@ struct Sandbox {
   bool with_devices = false;
   // Of the heap. 0 is no bound.
   int64_t data_bytes = 0;
+  // The processes and threads that it may add to those that run at its start.
+  int64_t processes = 0;
 
   // As a worker's arguments, and back.
   std::vector<std::string> Words() const;

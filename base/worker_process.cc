@@ -88,6 +88,7 @@ StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
   ASSIGN_OR_RETURN(Connection lifeline, Connect(true));
   const Allowances& allowed = limits.allowed;
   sandbox.enabled = !allowed.unconfined;
+  sandbox.processes = limits.worker_processes;
   sandbox.readable.push_back(program);
   sandbox.readable.insert(sandbox.readable.end(), allowed.readable.begin(),
                           allowed.readable.end());

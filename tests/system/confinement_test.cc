@@ -1,6 +1,7 @@
 // What a worker can reach, and what a submission can make a compiler read.
 
 #include <arpa/inet.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -97,6 +98,20 @@ TEST_F(Confinement, EveryKindOfWorkerIsConfined) {
         ReadFile(process + "environ"),
         AllOf(HasSubstr("TMPDIR="), Not(HasSubstr("no-worker-may-see"))));
   }
+}
+
+TEST_F(Confinement, WorkersHaveALimitOnProcesses) {
+  Workspace here;
+  here.Serve({"--workers", "1", "--set-limit", "worker-processes=500"});
+  here.Run({"run", "-"}, kDoubleSource);
+  const auto limit_of = [](int pid) {
+    rlimit limit{};
+    EXPECT_EQ(prlimit(pid, RLIMIT_NPROC, nullptr, &limit), 0);
+    return limit.rlim_max;
+  };
+  EXPECT_THAT(
+      limit_of(here.server().Children("clharvest-driver").at(0)),
+      AllOf(testing::Gt(500), testing::Lt(limit_of(here.server().pid()))));
 }
 
 TEST_F(Confinement, ServerWarnsOfADatabaseThatWorkersCanRead) {
