@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -51,6 +52,10 @@ class ChildProcess {
   pid_t pid_;
   std::optional<int> wait_status_;
 };
+
+// Suspends every living ChildProcess, which a terminal's Ctrl-Z does not reach,
+// for as long as `suspend_ourselves` takes.
+void SuspendWithChildren(const std::function<void()>& suspend_ourselves);
 
 // "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1".
 std::string DescribeEnd(int wait_status);

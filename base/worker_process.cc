@@ -31,8 +31,10 @@ constexpr int kMostLateReads = 250;
 constexpr size_t kSightingBytes = 500;
 
 // Each line that it reads is the worker's process group, or empty once there is
-// none. A dying compiler may still be making files at the first try.
+// none. It must not be suspended with us. A dying compiler may still be making
+// files at the first try.
 constexpr const char* kJanitorScript = R"sh(
+trap '' TSTP
 while read -r line; do group=$line; done
 [ -z "$group" ] || kill -s KILL -- "-$group"
 rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; })sh";
@@ -141,6 +143,17 @@ StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
                                    google::protobuf::MessageLite& reply,
                                    Seconds timeout,
                                    const std::stop_token& stop) {
+  RunningClock clock;
+  ASSIGN_OR_RETURN(Fate fate, Exchange(request, reply, timeout, clock, stop));
+  clock.Tick();
+  fate.clock = clock;
+  return fate;
+}
+
+StatusOr<Fate> WorkerProcess::Exchange(
+    const google::protobuf::MessageLite& request,
+    google::protobuf::MessageLite& reply, Seconds timeout, RunningClock& clock,
+    const std::stop_token& stop) {
   if (!alive()) return Internal("a worker was called after it had ended");
   DrainOutput();
   stdout_start_.clear();
@@ -149,7 +162,6 @@ StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
   const std::string frame = Frame(request);
   std::string_view unsent = frame;
   std::string received;
-  const auto start = std::chrono::steady_clock::now();
   int late_reads = 0;
   while (received.size() < kFrameHeaderBytes ||
          received.size() < kFrameHeaderBytes + PayloadBytes(received)) {
@@ -163,11 +175,9 @@ StatusOr<Fate> WorkerProcess::Call(const google::protobuf::MessageLite& request,
                                  pollfd{stdout_.get(), POLLIN, 0},
                                  pollfd{stderr_.get(), POLLIN, 0}};
     poll(fds.data(), fds.size(), kTickMilliseconds);
-    // An answer that is waiting counts, even if we were suspended meanwhile.
-    // One that trickles does not.
-    const auto now = std::chrono::steady_clock::now();
+    // An answer that is waiting counts. One that trickles does not.
     const bool waiting = (fds[0].revents & POLLIN) != 0;
-    if (now - start > timeout && (!waiting || ++late_reads > kMostLateReads)) {
+    if (clock.Tick() > timeout && (!waiting || ++late_reads > kMostLateReads)) {
       Kill({});
       return Ended(Fate::kTimedOut, "the worker ran out of time");
     }

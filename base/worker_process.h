@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/child_process.h"
+#include "base/running_clock.h"
 #include "base/sandbox.h"
 #include "base/scratch_folder.h"
 #include "base/status.h"
@@ -20,8 +21,6 @@ class MessageLite;
 
 namespace clharvest {
 
-using Seconds = std::chrono::duration<double>;
-
 // How a call to a worker ended. The first cause wins: a worker that we kill for
 // overrunning has timed out, not crashed.
 struct Fate {
@@ -29,6 +28,8 @@ struct Fate {
   Kind kind = kAnswered;
   // Unless it answered: what happened, and the end of its stderr.
   std::string detail;
+  // Of the call.
+  RunningClock clock;
 };
 
 // Where the worker program `name` is installed, relative to this program.
@@ -50,7 +51,8 @@ class WorkerProcess {
   ~WorkerProcess();
 
   // Sends `request` and waits for `reply`. Fails only if `stop` is requested or
-  // the worker is already dead. Any end but an answer kills the worker.
+  // the worker is already dead. Any end but an answer kills the worker. Time
+  // for which we are suspended does not count.
   StatusOr<Fate> Call(const google::protobuf::MessageLite& request,
                       google::protobuf::MessageLite& reply, Seconds timeout,
                       const std::stop_token& stop);
@@ -69,6 +71,9 @@ class WorkerProcess {
   WorkerProcess(ChildProcess janitor, UniqueFd lifeline, ScratchFolder scratch,
                 ChildProcess child, int64_t max_log_bytes);
 
+  StatusOr<Fate> Exchange(const google::protobuf::MessageLite& request,
+                          google::protobuf::MessageLite& reply, Seconds timeout,
+                          RunningClock& clock, const std::stop_token& stop);
   void DrainOutput();
   // Ends the worker, and returns its wait status.
   int Kill(std::chrono::milliseconds grace);

@@ -8,7 +8,8 @@ namespace clharvest {
 
 // Takes SIGINT and SIGTERM for the whole process, so it must be made before any
 // other thread. They end the process at once, which loses nothing that was
-// committed, unless a command has asked to wind down by itself.
+// committed, unless a command has asked to wind down by itself. It also
+// passes SIGTSTP on to the workers.
 class SignalWatch {
  public:
   SignalWatch();

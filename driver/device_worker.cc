@@ -56,6 +56,7 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
   Answer answer;
   ASSIGN_OR_RETURN(const Fate fate,
                    process_->Call(request, answer.reply, timeout, stop));
+  answer.clock = fate.clock;
   answer.printed = process_->Stdout();
   answer.complaint = process_->Sighting();
   if (fate.kind == Fate::kCrashed) {

@@ -22,6 +22,7 @@ struct Answer {
   std::string printed;
   // What the runtime said of a kernel that it cannot run.
   std::string complaint;
+  RunningClock clock;
 };
 
 // A worker process with one device open. One thread at a time may use it.

@@ -201,10 +201,9 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   launch.set_tolerance(settings.auto_runs().tolerance());
   launch.set_budget_seconds(std::min(settings.auto_runs().budget_seconds(),
                                      entry.time_left.count() / 2));
-  const Clock::time_point start = Clock::now();
   ASSIGN_OR_RETURN(Answer answer,
                    builds_.worker().Ask(request, entry.time_left, in_.stop));
-  entry.time_left -= Clock::now() - start;
+  entry.time_left -= answer.clock.elapsed();
   entry.to_time = false;
   entry.failed = answer.failure.has_value();
   if (answer.failure) {

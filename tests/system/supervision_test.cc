@@ -178,5 +178,24 @@ TEST(Supervision, SourceThatHangsTheFrontEndIsToldTheLimit) {
               ElementsAre("parsing it is over the limit parse-seconds (3)"));
 }
 
+// The letter that says whether it runs, sleeps or is stopped.
+char StateOf(int pid) {
+  const std::string stat = ReadFile(fmt::format("/proc/{}/stat", pid));
+  return stat.at(stat.rfind(')') + 2);
+}
+
+TEST(Supervision, CtrlZSuspendsTheWorkersToo) {
+  Workspace here;
+  const auto run = StartEndlessRun(here);
+  const int worker = run->Children("clharvest-driver").at(0);
+  run->Signal(SIGTSTP);
+  EXPECT_TRUE(Eventually(
+      [&] { return StateOf(run->pid()) == 'T' && StateOf(worker) == 'T'; }));
+  run->Signal(SIGCONT);
+  EXPECT_TRUE(Eventually([&] { return StateOf(worker) != 'T'; }));
+  run->Signal(SIGINT);
+  EXPECT_EQ(run->Wait().exit_code, 130);
+}
+
 }  // namespace
 }  // namespace clharvest
