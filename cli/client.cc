@@ -4,8 +4,11 @@
 #include <grpcpp/security/credentials.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "base/address.h"
+#include "base/notice.h"
+#include "base/pause.h"
 #include "base/strings.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "cli/secrets.h"
@@ -42,6 +45,8 @@ class Client::Link {
       ASSIGN_OR_RETURN(const auto credentials, Credentials());
       stub_ = v1::Clharvest::NewStub(
           grpc::CreateCustomChannel(options_.server, credentials, arguments));
+      wait_watch_ = std::jthread(
+          [this](const std::stop_token& stop) { WatchWaits(stop); });
     }
     return stub_.get();
   }
@@ -88,6 +93,22 @@ class Client::Link {
   }
 
  private:
+  // Says what a remote server waits for, as a server in this process does
+  // itself.
+  void WatchWaits(const std::stop_token& stop) const {
+    NoticeBoard board(
+        [](const std::string& notice) { Say("server: " + notice); });
+    while (Pause(NoticeBoard::kRepeatEvery, stop)) {
+      grpc::ClientContext context;
+      Sign(context);
+      const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+      v1::ListWaitsResponse waits;
+      // The command's own call reports whatever is wrong with the server.
+      if (!stub_->ListWaits(&context, {}, &waits).ok()) return;
+      for (const std::string& notice : waits.notices()) board.Post(notice);
+    }
+  }
+
   StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials() {
     ASSIGN_OR_RETURN(const std::string filed,
                      ReadSecretFile(options_.token_file));
@@ -114,6 +135,7 @@ class Client::Link {
   std::string token_;
   std::unique_ptr<Server> server_;
   std::unique_ptr<Stub> stub_;
+  std::jthread wait_watch_;  // Last, since it uses the stub.
 };
 
 Client::Client(const Options& options)

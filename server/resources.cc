@@ -6,6 +6,7 @@ namespace clharvest {
 
 Resources::Resources(const ServerOptions& options)
     : options_(options),
+      waits_(options.notice),
       front_end_(options.limits, machine_),
       driver_(options.limits, machine_,
               std::bind_front(&FrontEnd::Inclusions, &front_end_)),
@@ -29,7 +30,7 @@ StatusOr<Store*> Resources::OpenStore(bool create_if_missing) {
   const std::scoped_lock lock(store_mutex_);
   if (store_ == nullptr) {
     ASSIGN_OR_RETURN(store_, Store::Open(options_.database, create_if_missing,
-                                         options_.notice));
+                                         waits_.Poster()));
   }
   return store_.get();
 }

@@ -45,6 +45,7 @@ class Resources {
 
   const Limits& limits() const { return options_.limits; }
   int workers() const { return options_.workers; }
+  NoticeBoard& waits() { return waits_; }
   FrontEnd& front_end() { return front_end_; }
   Driver& driver() { return driver_; }
 
@@ -66,6 +67,7 @@ class Resources {
  private:
   ServerOptions options_;
   int port_ = 0;
+  NoticeBoard waits_;
   std::mutex store_mutex_;
   std::unique_ptr<Store> store_;
   Machine machine_;

@@ -5,6 +5,7 @@
 #include "base/build_options.h"
 #include "base/program.h"
 #include "base/strings.h"
+#include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/backup.h"
 #include "db/dataset_export.h"
@@ -347,6 +348,17 @@ class Handlers final : public v1::Clharvest::Service {
             piece.set_content(bytes.data(), bytes.size());
             return SenderTo(*writer)(piece);
           });
+        });
+  }
+
+  grpc::Status ListWaits(ServerContext* context,
+                         const v1::ListWaitsRequest* /*request*/,
+                         v1::ListWaitsResponse* response) override {
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& /*stop*/) {
+          for (const std::string& notice : resources_.waits().Current())
+            response->add_notices(ToValidUtf8(notice));
+          return OkStatus();
         });
   }
 
