@@ -3,9 +3,9 @@ clharvest_library(clharvest_base
           claimant.cc device_name.cc digest.cc file_walk.cc folds.cc
           include_scanner.cc labels.cc launch_file_reader.cc
           launch_file_writer.cc launch_size.cc limits.cc line_reader.cc
-          machine.cc message_fields.cc notice.cc npy.cc parallel_for.cc
-          program.cc sandbox.cc scalar_type.cc scratch_folder.cc spool.cc
-          statistics.cc strings.cc syscall_filter.cc text_encoding.cc
+          lock_lease.cc machine.cc message_fields.cc notice.cc npy.cc
+          parallel_for.cc program.cc sandbox.cc scalar_type.cc scratch_folder.cc
+          spool.cc statistics.cc strings.cc syscall_filter.cc text_encoding.cc
           turnstile.cc version.cc worker_loop.cc worker_process.cc
   PUBLIC clharvest_proto absl::status absl::statusor fmt::fmt Threads::Threads
   PRIVATE absl::strings ICU::uc LibArchive::LibArchive OpenSSL::Crypto

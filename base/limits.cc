@@ -29,6 +29,7 @@ constexpr std::array kLimits = {
     NamedLimit{"parse-seconds", &Limits::parse_seconds},
     NamedLimit{"check-seconds", &Limits::check_seconds},
     NamedLimit{"device-seconds", &Limits::device_seconds},
+    NamedLimit{"lock-seconds", &Limits::lock_seconds},
     NamedLimit{"sql-seconds", &Limits::sql_seconds},
     NamedLimit{"worker-bytes", &Limits::worker_bytes},
     NamedLimit{"worker-processes", &Limits::worker_processes},

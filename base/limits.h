@@ -56,6 +56,8 @@ struct Limits {
   int64_t check_seconds = 300;
   // Each step in starting a runtime: listing devices, opening one, proving it.
   int64_t device_seconds = 60;
+  // One wait for the timing lock, while another process holds it.
+  int64_t lock_seconds = 600;
   // Work on one `sql` statement, not counting waits for the client.
   int64_t sql_seconds = 30;
   // The heap of a front-end worker, and of a driver beside its buffers.

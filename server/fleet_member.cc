@@ -30,6 +30,8 @@ class FleetMember {
   explicit FleetMember(const MemberOptions& options)
       : options_(options),
         broker_(options.broker),
+        waits_([this](const std::string& notice) { Log(notice); }),
+        machine_(options.limits, waits_.Poster()),
         front_end_(options.limits, machine_),
         driver_(options.limits, machine_,
                 std::bind_front(&FrontEnd::Inclusions, &front_end_)),
@@ -221,6 +223,7 @@ class FleetMember {
 
   const MemberOptions& options_;
   Broker broker_;
+  NoticeBoard waits_;
   Machine machine_;
   FrontEnd front_end_;
   Driver driver_;

@@ -7,6 +7,7 @@ namespace clharvest {
 Resources::Resources(const ServerOptions& options)
     : options_(options),
       waits_(options.notice),
+      machine_(options.limits, waits_.Poster()),
       front_end_(options.limits, machine_),
       driver_(options.limits, machine_,
               std::bind_front(&FrontEnd::Inclusions, &front_end_)),

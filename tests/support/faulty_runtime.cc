@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <thread>
 
 namespace {
 
@@ -23,6 +25,8 @@ bool poisoned = false;
 bool spoiled = false;
 // Checks use sub-buffers, and timed runs do not.
 bool is_check = false;
+// What the last run took longer than PoCL knows.
+std::chrono::nanoseconds dawdled{};
 
 std::string Variable(const char* name) {
   const char* value = std::getenv(name);
@@ -132,6 +136,16 @@ cl_int FaultOfLaunch(const std::string& kernel, size_t items) {
   return IsBroken() ? CL_OUT_OF_RESOURCES : CL_SUCCESS;
 }
 
+// Makes a run long, on the device's clock too. The file "timing" appears once
+// the warm-up is over.
+void Dawdle() {
+  static int runs = 0;
+  if (++runs == 3) std::ofstream(File("timing")).flush();
+  const auto start = std::chrono::steady_clock::now();
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  dawdled = std::chrono::steady_clock::now() - start;
+}
+
 cl_int Launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
               const size_t* offset, const size_t* global, const size_t* local,
               cl_uint waits, const cl_event* wait_for, cl_event* event) {
@@ -141,6 +155,9 @@ cl_int Launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
   if (const cl_int fault = FaultOfLaunch(name.data(), global[0])) return fault;
   const Logged logged(is_check || std::string(name.data()) == "prove" ? "check"
                                                                       : "time");
+  if (Has("slow-timed-runs") && !is_check &&
+      std::string(name.data()) != "prove")
+    Dawdle();
   const cl_int code = real.clEnqueueNDRangeKernel(
       queue, kernel, dimensions, offset, global, local, waits, wait_for, event);
   real.clFinish(queue);
@@ -153,6 +170,8 @@ cl_int GetTimestamp(cl_event event, cl_profiling_info name, size_t room,
   const cl_int code =
       real.clGetEventProfilingInfo(event, name, room, value, size);
   auto& timestamp = *static_cast<cl_ulong*>(value);
+  if (name == CL_PROFILING_COMMAND_END)
+    timestamp += static_cast<cl_ulong>(dawdled.count());
   if (Has("zero-timestamps")) timestamp = 0;
   if (Has("backward-timestamps") && name == CL_PROFILING_COMMAND_END &&
       ++ends % 10 == 0) {

@@ -1,0 +1,44 @@
+// Locks between processes that lapse when their holder stops running.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "base/status.h"
+#include "base/unique_fd.h"
+
+namespace clharvest {
+
+// A suspended process keeps its file locks. So each lock here is a range of a
+// file's offsets that stands for the time of day, and its holder locks only the
+// next two seconds. Nothing is written to the file. Thread-safe.
+class LockLease {
+ public:
+  explicit LockLease(UniqueFd file) : file_(std::move(file)) {}
+
+  // Returns false if another lease is in the way. Numbers lie below 2^27.
+  StatusOr<bool> TryLock(int64_t number, bool alone);
+  void Unlock(int64_t number);
+
+  bool Holds(int64_t number);
+  bool IsHeldByAnother(int64_t number);
+
+  // Must be called several times a second. Returns false, for good, once a lock
+  // has lapsed. Those held until then are given up.
+  bool Renew();
+
+ private:
+  bool Cover(int64_t number, bool alone, int64_t tick);
+
+  UniqueFd file_;
+  std::mutex mutex_;
+  struct Held {
+    bool alone = false;
+    int64_t since_tick = 0;
+  };
+  std::map<int64_t, Held> held_;
+  bool lapsed_ = false;
+};
+
+}  // namespace clharvest
