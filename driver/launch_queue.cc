@@ -56,7 +56,7 @@ Status LaunchQueue::Add(Entry entry) {
 
 Status LaunchQueue::Flush() {
   while (!entries_.empty()) {
-    if (entries_.front().to_time) RETURN_IF_ERROR(TimeInTurn());
+    while (entries_.front().to_time) RETURN_IF_ERROR(TimeInTurn());
     std::vector<Finding> findings;
     while (!entries_.empty() && !entries_.front().to_time) {
       findings.push_back(Conclude(std::move(entries_.front())));
@@ -124,13 +124,24 @@ Status LaunchQueue::Check(Entry& entry) {
   return OkStatus();
 }
 
-// The caller owns the device, and the worker holds the program.
-Status LaunchQueue::Time(Entry& entry) {
+// The worker holds the program. The entry is left to be timed under another
+// pass if these runs are spoiled.
+Status LaunchQueue::Time(Entry& entry, const Machine::Pass& pass) {
   ASSIGN_OR_RETURN(const Answer answer, Ask(entry, v1::Result::TIMING));
   if (entry.failed) return OkStatus();
   const worker::Timings& timings = answer.reply.timings();
-
+  entry.dropped += timings.dropped_samples();
+  // Should this fail, the entry must not be salvaged without its times.
+  entry.to_time = true;
+  ASSIGN_OR_RETURN(entry.to_time,
+                   MustRepeatTiming(answer, pass, entry.repeats));
+  if (entry.to_time) {
+    entry.dropped += timings.samples_size();
+    entry.time_left += answer.clock.elapsed();
+    return OkStatus();
+  }
   RecordTimes(timings, entry.finding.result);
+  entry.finding.result.set_dropped_samples(entry.dropped);
   entry.finding.samples.assign(timings.samples().begin(),
                                timings.samples().end());
   return OkStatus();
@@ -148,8 +159,8 @@ Status LaunchQueue::TimeInTurn() {
       if (!entry.to_time) continue;
       if (builds_.Held(entry.program) == nullptr) break;
       last = &entry;
-      RETURN_IF_ERROR(Time(entry));
-      if (Clock::now() > end) break;
+      RETURN_IF_ERROR(Time(entry, pass));
+      if (entry.to_time || Clock::now() > end) break;
     }
   }
   if (last == nullptr)
@@ -175,7 +186,7 @@ Status LaunchQueue::Recover(Entry& entry) {
     if (!entry.to_time) continue;
     ASSIGN_OR_RETURN(const auto pass,
                      in_.machine.Own(in_.stop, in_.LockName()));
-    RETURN_IF_ERROR(Time(entry));
+    RETURN_IF_ERROR(Time(entry, pass));
   }
   return OkStatus();
 }

@@ -46,11 +46,14 @@ class LaunchQueue {
     // The worker died or reported an error.
     bool failed = false;
     Seconds time_left{};
+    // Of its timed runs as a whole, and how many of them were dropped so.
+    int repeats = 0;
+    int64_t dropped = 0;
   };
 
   Status Add(Entry entry);
   Status Check(Entry& entry);
-  Status Time(Entry& entry);
+  Status Time(Entry& entry, const Machine::Pass& pass);
   Status TimeInTurn();
   Status Recover(Entry& entry);
   StatusOr<bool> EnsureBuilt(Entry& entry);

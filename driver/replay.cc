@@ -88,9 +88,14 @@ class Replayer {
     worker::DriverRequest request;
     *request.mutable_alternate()->mutable_first() = launches[0];
     *request.mutable_alternate()->mutable_second() = launches[1];
-    ASSIGN_OR_RETURN(const auto pass,
-                     in_.machine.Own(in_.stop, in_.LockName()));
-    ASSIGN_OR_RETURN(const Answer answer, Ask(request, 2));
+    Answer answer;
+    int repeats = 0;
+    for (bool again = true; again;) {
+      ASSIGN_OR_RETURN(const auto pass,
+                       in_.machine.Own(in_.stop, in_.LockName()));
+      ASSIGN_OR_RETURN(answer, Ask(request, 2));
+      ASSIGN_OR_RETURN(again, MustRepeatTiming(answer, pass, repeats));
+    }
     const auto& first = answer.reply.timings().samples();
     const auto& second = answer.reply.second_timings().samples();
     if (!answer.failure && (first.empty() || first.size() != second.size()))

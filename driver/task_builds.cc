@@ -12,6 +12,18 @@ constexpr uintmax_t kLeastScratchBytes = 16 << 20;
 
 }  // namespace
 
+StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
+                                int& repeats) {
+  constexpr int kMostRepeats = 20;
+  if (answer.failure || (!answer.clock.was_suspended() && pass.IsIntact()))
+    return false;
+  if (++repeats <= kMostRepeats) return true;
+  return Unavailable(
+      "the timed runs of one launch were suspended or disturbed {} times in a "
+      "row",
+      repeats);
+}
+
 TaskBuilds::TaskBuilds(const TaskContext& context,
                        std::unique_ptr<DeviceWorker>& worker)
     : in_(context), worker_(worker) {

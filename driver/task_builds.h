@@ -28,6 +28,12 @@ struct TaskContext {
   }
 };
 
+// Says whether a request's timed runs must be taken again, because the job was
+// suspended or other work ran beside them. `repeats` counts the times; after
+// many it fails, so that the work stays pending.
+StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
+                                int& repeats);
+
 struct Build {
   std::optional<Verdict> failure;
   worker::BuildReport report;

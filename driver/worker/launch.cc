@@ -8,6 +8,7 @@
 
 #include "driver/launch_plan.h"
 #include "driver/verdict.h"
+#include "driver/worker/suspension.h"
 
 namespace clharvest {
 namespace {
@@ -136,6 +137,7 @@ std::vector<std::string> Launch::TakeInputs() {
 
 std::optional<v1::Sample> Launch::Run() {
   const cl::CommandQueue& queue = device_.queue;
+  WasSuspended();  // Before the run, it does no harm.
   std::vector<cl::Event> moves;
   moves.reserve(2 * transfers_.size());
   for (const Transfer& transfer : transfers_) {
@@ -155,7 +157,7 @@ std::optional<v1::Sample> Launch::Run() {
 
   const std::optional<int64_t> kernel_time = TimeOf({execution});
   const std::optional<int64_t> transfer_time = TimeOf(moves);
-  if (!kernel_time || !transfer_time) return std::nullopt;
+  if (!kernel_time || !transfer_time || WasSuspended()) return std::nullopt;
   v1::Sample sample;
   sample.set_kernel_time_ns(*kernel_time);
   sample.set_transfer_time_ns(*transfer_time);
@@ -177,7 +179,8 @@ void DropSample(worker::Timings& timings) {
   timings.set_dropped_samples(timings.dropped_samples() + 1);
   if (timings.dropped_samples() > 2 * timings.samples_size() + 20) {
     throw std::runtime_error(
-        "the device's timestamps are missing or run backwards");
+        "the device's timestamps are missing or run backwards, or most runs "
+        "span a suspension");
   }
 }
 

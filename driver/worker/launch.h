@@ -56,7 +56,8 @@ class Launch {
   std::vector<std::string> TakeInputs();
 
   // Writes all inputs to the device, runs the kernel and reads all back.
-  // Returns no sample if a timestamp is impossible.
+  // Returns no sample if a timestamp is impossible, or the run spans a
+  // suspension.
   std::optional<v1::Sample> Run();
 
   // In the order of the arguments.

@@ -2,8 +2,10 @@
 
 #include "base/worker_loop.h"
 #include "driver/worker/session.h"
+#include "driver/worker/suspension.h"
 
 int main(int argc, char** argv) {
+  clharvest::WatchForSuspension();
   clharvest::Session session;
   clharvest::worker::DriverRequest request;
   clharvest::worker::DriverReply reply;

@@ -34,6 +34,32 @@ class TimingJob : public testing::Test {
   std::unique_ptr<Running> job;
 };
 
+TEST_F(TimingJob, SuspendedPastItsTimeoutPassesWithHonestTimes) {
+  Start({"--timeout", "4"});
+  SignalJob(*job, SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds(5));
+  SignalJob(*job, SIGCONT);
+  EXPECT_EQ(job->Wait().exit_code, 0);
+  EXPECT_THAT(
+      here.Sql("SELECT outcome, run_count, dropped_samples > 0 FROM attempts"),
+      ElementsAre("PASS,20,1"));
+  EXPECT_THAT(here.Sql("SELECT run FROM samples WHERE kernel_time_ns > 4e9"),
+              IsEmpty());
+}
+
+TEST_F(TimingJob, DropsTheRunThatSpansAShortSuspension) {
+  Start({});
+  // More than once, in case one falls between two runs.
+  for (const int signal : {SIGSTOP, SIGCONT, SIGSTOP, SIGCONT}) {
+    SignalJob(*job, signal);
+    std::this_thread::sleep_for(std::chrono::milliseconds(70));
+  }
+  EXPECT_EQ(job->Wait().exit_code, 0);
+  EXPECT_THAT(
+      here.Sql("SELECT outcome, run_count, dropped_samples > 0 FROM attempts"),
+      ElementsAre("PASS,20,1"));
+}
+
 TEST_F(TimingJob, HoldsUpNoOtherWhileItIsSuspended) {
   Start({});
   SignalJob(*job, SIGSTOP);
