@@ -178,11 +178,45 @@ KernelRecord Execution::KernelOf(const LaunchGroup& group,
   return kernel;
 }
 
+// For a log with no source and no origin. A run that ended early has only some
+// of its application's kernels, but two logs that each have kernels of their
+// own are likely from two applications.
+Status Execution::CheckSameApplication(const ImportFile& file,
+                                       ImportContext& context) const {
+  const auto names = std::make_shared<std::set<std::string>>();
+  for (const LaunchGroup& group : groups_) names->insert(group.kernel);
+  std::set<const std::set<std::string>*> compared;
+  for (const std::string& name : *names) {
+    const auto known = context.bare_logs.find(name);
+    if (known == context.bare_logs.end()) continue;
+    const std::set<std::string>& others = *known->second.kernel_names;
+    if (!compared.insert(&others).second ||
+        std::ranges::includes(others, *names) ||
+        std::ranges::includes(*names, others))
+      continue;
+    return InvalidArgument(
+        "it shares the kernel name '{}' with {}, which may be from another "
+        "application, and neither has a source; import each application's logs "
+        "with an --origin of its own",
+        name, known->second.path);
+  }
+  for (const std::string& name : *names) {
+    ImportContext::BareLog& fullest = context.bare_logs[name];
+    if (fullest.kernel_names == nullptr ||
+        fullest.kernel_names->size() < names->size())
+      fullest = {file.path, names};
+  }
+  return OkStatus();
+}
+
 Status Execution::Emit(const Setting& setting, const ImportFile& file,
                        ImportContext& context) {
   if (groups_.empty() && record_.problems.empty()) {
     return UnknownFormat("it is a libcecl log, but holds no launch");
   }
+  if (sources_.empty() && setting.benchmark.name.empty() &&
+      context.options.origin().empty())
+    RETURN_IF_ERROR(CheckSameApplication(file, context));
   SettleOpening();
   if (parts_.size() > 1) {
     record_.warnings.push_back(

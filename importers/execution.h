@@ -110,6 +110,8 @@ class Execution {
   void SettleOpening();
   Status Hold(size_t bytes);
   void CloseSets();
+  Status CheckSameApplication(const ImportFile& file,
+                              ImportContext& context) const;
   KernelRecord KernelOf(const LaunchGroup& group, const Setting& setting,
                         const ImportFile& file,
                         const std::string& origin) const;

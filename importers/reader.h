@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,12 @@ struct ImportContext {
   // For each content of logs that no run's folder tells apart, the files that
   // had it, numbered from 1.
   std::map<std::string, std::map<std::string, int64_t>> twins;
+  // For each kernel that only its name identifies, the fullest log that had it.
+  struct BareLog {
+    std::string path;
+    std::shared_ptr<const std::set<std::string>> kernel_names;
+  };
+  std::map<std::string, BareLog> bare_logs;
 };
 
 struct ImportFile {

@@ -473,5 +473,20 @@ TEST(Import, KilledImportHasOnlyWholeLogsAndCarriesOn) {
       ElementsAre("12000,3000,3000", "6000,1,1", "6000,1,1"));
 }
 
+TEST(LogsWithoutSources, OfTwoApplicationsAreNotPooled) {
+  Workspace here;
+  here.Write("logs/a.log",
+             "clEnqueueTask ; init ; 10\nclEnqueueTask ; blur ; 20\n");
+  here.Write("logs/b.log", "clEnqueueTask ; init ; 30\n");
+  here.Write("logs/c.log",
+             "clEnqueueTask ; init ; 5000\nclEnqueueTask ; sort ; 40\n");
+  const Output output = here.Try({"import", "logs"});
+  EXPECT_EQ(output.exit_code, 3);
+  EXPECT_THAT(output.err,
+              HasSubstr("shares the kernel name 'init' with logs/a.log"));
+  EXPECT_THAT(here.Sql(kMeans), ElementsAre("20,2", "20,1"));
+  here.Run({"import", "logs", "--origin", "one"});
+}
+
 }  // namespace
 }  // namespace clharvest
