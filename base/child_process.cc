@@ -9,8 +9,6 @@
 #include <csignal>
 #include <cstring>
 #include <memory>
-#include <mutex>
-#include <set>
 #include <string_view>
 #include <thread>
 
@@ -18,17 +16,6 @@
 
 namespace clharvest {
 namespace {
-
-// The groups of the children that have yet to be reaped.
-struct Family {
-  std::mutex mutex;
-  std::set<pid_t> groups;
-};
-
-Family& OurFamily() {
-  static Family family;
-  return family;
-}
 
 std::vector<std::string> Environment(const EnvironmentChanges& changes) {
   std::vector<std::string> entries;
@@ -106,13 +93,11 @@ StatusOr<ChildProcess> ChildProcess::Start(const Command& command) {
   std::vector<std::string> arguments = command.arguments;
   std::vector<std::string> environment = Environment(command.environment);
   pid_t pid = 0;
-  const std::scoped_lock lock(OurFamily().mutex);
   const int error =
       posix_spawn(&pid, arguments.at(0).c_str(), &actions, &attributes,
                   Pointers(arguments).data(), Pointers(environment).data());
   posix_spawnattr_destroy(&attributes);
   if (error != 0) return failure(error);
-  OurFamily().groups.insert(pid);
   return ChildProcess(pid);
 }
 
@@ -121,6 +106,15 @@ ChildProcess::ChildProcess(ChildProcess&& other) noexcept
 
 ChildProcess::~ChildProcess() { Finish({}); }
 
+void ChildProcess::ContinueIfStopped() const {
+  siginfo_t info{};
+  if (!wait_status_ &&
+      waitid(P_PID, static_cast<id_t>(pid_), &info,
+             WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+      info.si_pid != 0)
+    kill(-pid_, SIGCONT);
+}
+
 int ChildProcess::Finish(std::chrono::milliseconds grace) {
   if (wait_status_) return *wait_status_;
   const auto deadline = std::chrono::steady_clock::now() + grace;
@@ -128,22 +122,11 @@ int ChildProcess::Finish(std::chrono::milliseconds grace) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   kill(-pid_, SIGKILL);
-  {
-    const std::scoped_lock lock(OurFamily().mutex);
-    OurFamily().groups.erase(pid_);
-  }
   int status = 0;
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
   wait_status_ = status;
   return status;
-}
-
-void SuspendWithChildren(const std::function<void()>& suspend_ourselves) {
-  const std::scoped_lock lock(OurFamily().mutex);
-  for (const pid_t group : OurFamily().groups) kill(-group, SIGTSTP);
-  suspend_ourselves();
-  for (const pid_t group : OurFamily().groups) kill(-group, SIGCONT);
 }
 
 std::string DescribeEnd(int wait_status) {

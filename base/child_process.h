@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <filesystem>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -41,6 +40,8 @@ class ChildProcess {
 
   pid_t pid() const { return pid_; }
 
+  void ContinueIfStopped() const;
+
   // Gives the child `grace` to end, kills what is left of its group, and
   // returns the child's status as waitpid() gave it. Later calls return the
   // same.
@@ -52,10 +53,6 @@ class ChildProcess {
   pid_t pid_;
   std::optional<int> wait_status_;
 };
-
-// Suspends every living ChildProcess, which a terminal's Ctrl-Z does not reach,
-// for as long as `suspend_ourselves` takes.
-void SuspendWithChildren(const std::function<void()>& suspend_ourselves);
 
 // "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1".
 std::string DescribeEnd(int wait_status);

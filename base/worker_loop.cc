@@ -6,11 +6,15 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <string>
+#include <thread>
 
 #include "base/frame.h"
+#include "base/pause.h"
 #include "base/sandbox.h"
+#include "base/unique_fd.h"
 
 namespace clharvest {
 namespace {
@@ -37,6 +41,21 @@ bool Send(std::string_view bytes) {
   return true;
 }
 
+// A signal that stops the job's process group does not reach ours, and we would
+// run on beside the timed runs of others. The supervisor continues us when it
+// runs again.
+void StopWithSupervisor(const UniqueFd& supervisor_stat,
+                        const std::stop_token& done) {
+  constexpr std::chrono::milliseconds kLookEvery(250);
+  while (Pause(kLookEvery, done)) {
+    // It starts "PID (NAME) STATE".
+    std::string stat(64, '\0');
+    if (pread(supervisor_stat.get(), stat.data(), stat.size(), 0) <= 0) return;
+    if (stat.compare(stat.rfind(')') + 1, 2, " T") == 0)
+      kill(getpid(), SIGSTOP);
+  }
+}
+
 }  // namespace
 
 int RunWorkerLoop(int argc, char** argv, google::protobuf::MessageLite& request,
@@ -49,6 +68,8 @@ int RunWorkerLoop(int argc, char** argv, google::protobuf::MessageLite& request,
     return 2;
   }
   fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC);
+  const UniqueFd supervisor_stat(open(
+      fmt::format("/proc/{}/stat", getppid()).c_str(), O_RDONLY | O_CLOEXEC));
   const Status confined =
       EnterSandbox(Sandbox::FromWords({argv + 2, argv + argc}), argv[1]);
   if (!confined.ok()) {
@@ -57,6 +78,9 @@ int RunWorkerLoop(int argc, char** argv, google::protobuf::MessageLite& request,
     return 1;
   }
 
+  const std::jthread follower([&](const std::stop_token& done) {
+    StopWithSupervisor(supervisor_stat, done);
+  });
   std::string bytes;
   while (Receive(kFrameHeaderBytes, bytes) &&
          Receive(PayloadBytes(bytes), bytes) &&

@@ -31,10 +31,8 @@ constexpr int kMostLateReads = 250;
 constexpr size_t kSightingBytes = 500;
 
 // Each line that it reads is the worker's process group, or empty once there is
-// none. It must not be suspended with us. A dying compiler may still be making
-// files at the first try.
+// none. A dying compiler may still be making files at the first try.
 constexpr const char* kJanitorScript = R"sh(
-trap '' TSTP
 while read -r line; do group=$line; done
 [ -z "$group" ] || kill -s KILL -- "-$group"
 rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; })sh";
@@ -136,6 +134,7 @@ WorkerProcess::~WorkerProcess() {
   if (!alive()) return;
   // The end of its input asks an idle worker to release its device and exit.
   shutdown(socket_.get(), SHUT_WR);
+  child_.ContinueIfStopped();
   Kill(kGrace);
 }
 
@@ -174,6 +173,7 @@ StatusOr<Fate> WorkerProcess::Exchange(
     std::array<pollfd, 3> fds = {pollfd{socket_.get(), events, 0},
                                  pollfd{stdout_.get(), POLLIN, 0},
                                  pollfd{stderr_.get(), POLLIN, 0}};
+    child_.ContinueIfStopped();
     poll(fds.data(), fds.size(), kTickMilliseconds);
     // An answer that is waiting counts. One that trickles does not.
     const bool waiting = (fds[0].revents & POLLIN) != 0;

@@ -4,8 +4,6 @@
 
 #include <csignal>
 
-#include "base/child_process.h"
-
 namespace clharvest {
 namespace {
 
@@ -14,18 +12,7 @@ sigset_t Watched() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGTSTP);
   return signals;
-}
-
-// Lets the signal have its usual effect. Returns if the process outlives that.
-void Suffer(int signal) {
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
-  std::raise(signal);
-  pthread_sigmask(SIG_BLOCK, &only, nullptr);
 }
 
 }  // namespace
@@ -53,14 +40,13 @@ void SignalWatch::Watch() {
   const sigset_t signals = Watched();
   int signal = 0;
   while (sigwait(&signals, &signal) == 0 && !closing_) {
-    if (signal == SIGTSTP) {
-      SuspendWithChildren([] { Suffer(SIGTSTP); });
-    } else if (graceful_.exchange(false)) {
+    if (graceful_.exchange(false)) {
       caught_ = signal;
       stop_.request_stop();
     } else {
       std::signal(signal, SIG_DFL);
-      Suffer(signal);
+      pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+      std::raise(signal);
     }
   }
 }

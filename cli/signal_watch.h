@@ -8,8 +8,7 @@ namespace clharvest {
 
 // Takes SIGINT and SIGTERM for the whole process, so it must be made before any
 // other thread. They end the process at once, which loses nothing that was
-// committed, unless a command has asked to wind down by itself. It also
-// passes SIGTSTP on to the workers.
+// committed, unless a command has asked to wind down by itself.
 class SignalWatch {
  public:
   SignalWatch();

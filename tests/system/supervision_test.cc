@@ -184,15 +184,17 @@ char StateOf(int pid) {
   return stat.at(stat.rfind(')') + 2);
 }
 
-TEST(Supervision, CtrlZSuspendsTheWorkersToo) {
+TEST(Supervision, WorkersAreSuspendedWithTheirParent) {
   Workspace here;
   const auto run = StartEndlessRun(here);
   const int worker = run->Children("clharvest-driver").at(0);
-  run->Signal(SIGTSTP);
-  EXPECT_TRUE(Eventually(
-      [&] { return StateOf(run->pid()) == 'T' && StateOf(worker) == 'T'; }));
-  run->Signal(SIGCONT);
-  EXPECT_TRUE(Eventually([&] { return StateOf(worker) != 'T'; }));
+  for (const int signal : {SIGTSTP, SIGSTOP}) {
+    run->Signal(signal);
+    EXPECT_TRUE(Eventually(
+        [&] { return StateOf(run->pid()) == 'T' && StateOf(worker) == 'T'; }));
+    run->Signal(SIGCONT);
+    EXPECT_TRUE(Eventually([&] { return StateOf(worker) != 'T'; }));
+  }
   run->Signal(SIGINT);
   EXPECT_EQ(run->Wait().exit_code, 130);
 }
