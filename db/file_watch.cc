@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <filesystem>
+#include <memory>
+#include <tuple>
 
 #include "base/digest.h"
 
@@ -50,6 +52,41 @@ void SetLogAside(const std::string& path) {
   fs::rename(path + "-wal", path + "-wal.old", gone);
 }
 
+bool ChangedAfterItsLog(const std::string& path) {
+  struct stat file {};
+  struct stat log {};
+  return stat(path.c_str(), &file) == 0 &&
+         stat((path + "-wal").c_str(), &log) == 0 && log.st_size > 0 &&
+         std::tie(file.st_ctim.tv_sec, file.st_ctim.tv_nsec) >=
+             std::tie(log.st_mtim.tv_sec, log.st_mtim.tv_nsec);
+}
+
+// Returns SQLITE_OK or SQLITE_CORRUPT, unless the check cannot be made.
+int CheckPages(sqlite3* database) {
+  int finding = SQLITE_OK;
+  const auto on_row = [](void* found, int /*columns*/, char** texts,
+                         char** /*names*/) {
+    if (std::string_view(texts[0]) != "ok")
+      *static_cast<int*>(found) = SQLITE_CORRUPT;
+    return 0;
+  };
+  const int code = sqlite3_exec(database, "PRAGMA quick_check(1)", on_row,
+                                &finding, nullptr);
+  return code == SQLITE_OK ? finding : code & 0xFF;
+}
+
+// False if another process has the database open.
+bool IsCorruptWithItsLog(const std::string& path) {
+  sqlite3* database = nullptr;
+  sqlite3_open_v2(path.c_str(), &database, SQLITE_OPEN_READWRITE, nullptr);
+  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> owner(database,
+                                                          sqlite3_close);
+  sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  sqlite3_exec(database, "PRAGMA locking_mode = EXCLUSIVE", nullptr, nullptr,
+               nullptr);
+  return CheckPages(database) == SQLITE_CORRUPT;
+}
+
 }  // namespace
 
 FileWatch::FileWatch(Connection& writer)
@@ -58,13 +95,15 @@ FileWatch::FileWatch(Connection& writer)
   writer.SelectInteger("PRAGMA user_version");
   database_ = IdentityOf(path_);
   log_ = IdentityOf(path_ + "-wal");
+  log_index_ = IdentityOf(path_ + "-shm");
   WasOverwritten();
 }
 
 bool FileWatch::IsIntact() {
   if (IdentityOf(path_) != database_) return false;
   overwritten_ = overwritten_ || WasOverwritten();
-  return !overwritten_ && IdentityOf(path_ + "-wal") == log_;
+  return !overwritten_ && IdentityOf(path_ + "-wal") == log_ &&
+         IdentityOf(path_ + "-shm") == log_index_;
 }
 
 void FileWatch::Abandon() {
@@ -72,6 +111,11 @@ void FileWatch::Abandon() {
   sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   // A long reader must not keep the log beside the wrong file.
   sqlite3_busy_timeout(database, 100);
+  // Without the shared index, another process may be writing to the same log,
+  // which our checkpoint would empty. The log is whole, and stays for the next.
+  if (IdentityOf(path_) == database_ && !overwritten_ &&
+      IdentityOf(path_ + "-wal") == log_)
+    return;
   if (!overwritten_)
     sqlite3_wal_checkpoint_v2(database, "main", SQLITE_CHECKPOINT_TRUNCATE,
                               nullptr, nullptr);
@@ -121,13 +165,19 @@ bool FileWatch::WasOverwritten() {
   return changed && !checkpointed;
 }
 
-void SetStrayLogAside(const std::string& path) {
+// Nothing in a log says which file it belongs to. It is another's if this one
+// is not in WAL mode, as a new backup is not, or is sound only without it.
+bool SetStrayLogAside(const std::string& path) {
   // In this order, since a process that turns the log on changes the header
   // first.
   const std::string real = fs::weakly_canonical(path);
-  if (!fs::exists(real + "-wal")) return;
-  const Connection glance(real, Connection::Mode::kImmutable);
-  if (ReadStart(glance, kJournalKindByte + 1).back() == 1) SetLogAside(real);
+  if (!fs::exists(real + "-wal")) return false;
+  const Connection without_log(real, Connection::Mode::kImmutable);
+  const bool stray = ReadStart(without_log, kJournalKindByte + 1).back() == 1 ||
+                     (ChangedAfterItsLog(real) && IsCorruptWithItsLog(real) &&
+                      CheckPages(without_log.handle()) == SQLITE_OK);
+  if (stray) SetLogAside(real);
+  return stray;
 }
 
 }  // namespace clharvest

@@ -55,6 +55,7 @@ class FileWatch {
   std::string path_;
   std::optional<Identity> database_;
   std::optional<Identity> log_;
+  std::optional<Identity> log_index_;
   // As they were at the last look.
   std::array<int64_t, 3> size_and_time_{};
   std::string start_digest_;
@@ -62,8 +63,8 @@ class FileWatch {
   bool overwritten_ = false;
 };
 
-// Renames a log that lies beside a database that is not in WAL mode, as a
-// backup is not. Such a log is left from the file that the backup replaced.
-void SetStrayLogAside(const std::string& path);
+// Renames a log that is left from another file of the same name, as when a
+// backup was restored after a crash. Returns whether there was one.
+bool SetStrayLogAside(const std::string& path);
 
 }  // namespace clharvest

@@ -81,7 +81,11 @@ Status Store::Connect(bool create_if_missing, const Notice& notice) {
   const auto latest = static_cast<int64_t>(scripts.size());
   RETURN_IF_ERROR(RefuseAtAGlance(path_, latest));
 
-  if (exists) SetStrayLogAside(path_);
+  if (exists && SetStrayLogAside(path_) && notice) {
+    notice(fmt::format(
+        "The log beside the {} was another file's, and is now {}-wal.old.",
+        Subject(), path_));
+  }
   // SQLite would make the file readable by everyone.
   if (!exists &&
       !UniqueFd(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600))

@@ -201,6 +201,46 @@ TEST(Database, BackupOfARunningServerCanBeRestoredAfterACrash) {
   EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
 }
 
+TEST(Database, BackupThatWasLookedAtCanBeRestoredAfterACrash) {
+  Workspace here;
+  here.Serve();
+  here.Run({"add", "-"}, kDoubleSource);
+  here.Run({"backup", "copy.db"});
+  here.Run({"run", "-", "--size", "8", "--origin", "later"}, kDoubleSource);
+  here.server().Signal(SIGKILL);
+  here.StopServer();
+  here.Run({"query", "kernels", "--db", "copy.db"});
+  here.Shell("cp copy.db ../server/clharvest.db");
+  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
+  EXPECT_THAT(here.Sql("SELECT origin FROM static_features"),
+              ElementsAre("local"));
+  EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
+}
+
+TEST(Database, OwnLogIsKeptAfterACrashThoughTheFileWasTouched) {
+  Workspace here;
+  here.Serve();
+  here.Run({"add", "-"}, kDoubleSource);
+  here.server().Signal(SIGKILL);
+  here.StopServer();
+  here.Shell("touch ../server/clharvest.db");
+  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
+  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
+              ElementsAre("A"));
+}
+
+TEST(Database, ServerStopsWhenTheLogsIndexIsDeleted) {
+  Workspace here;
+  here.Serve();
+  here.Run({"add", "-"}, kDoubleSource);
+  here.Shell("rm ../server/clharvest.db-shm");
+  here.server().Wait();
+  EXPECT_EQ(here.StopServer().exit_code, 1);
+  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
+  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
+              ElementsAre("A"));
+}
+
 TEST(Database, NoOutputReplacesOne) {
   Workspace here;
   here.Run({"add", "-"}, kDoubleSource);
