@@ -18,18 +18,21 @@ StatusOr<std::string> ReadLaunchPart(const std::filesystem::path& path,
 
 StatusOr<LaunchFile> ReadLaunchText(std::string_view text,
                                     const std::filesystem::path& folder,
-                                    const Limits& limits) {
-  return ParseLaunchFile(text, [&](const std::string& name) {
-    const auto content = ReadLaunchPart(folder / name, limits);
-    return content.ok() ? content : Annotate(content.status(), name);
-  });
+                                    const Limits& limits, const Reach* reach) {
+  return ParseLaunchFile(
+      text, [&](const std::string& name) -> StatusOr<std::string> {
+        if (reach != nullptr)
+          RETURN_IF_ERROR(reach->Admit(folder / name, "it names"));
+        const auto content = ReadLaunchPart(folder / name, limits);
+        return content.ok() ? content : Annotate(content.status(), name);
+      });
 }
 
 StatusOr<LaunchFile> ReadLaunchFile(const std::filesystem::path& path,
-                                    const Limits& limits) {
+                                    const Limits& limits, const Reach* reach) {
   const StatusOr<std::string> text = ReadLaunchPart(path, limits);
   const StatusOr<LaunchFile> file =
-      text.ok() ? ReadLaunchText(*text, path.parent_path(), limits)
+      text.ok() ? ReadLaunchText(*text, path.parent_path(), limits, reach)
                 : text.status();
   return file.ok() ? file : Annotate(file.status(), path.string());
 }

@@ -6,16 +6,19 @@
 
 #include "base/launch_file.h"
 #include "cli/options.h"
+#include "cli/reach.h"
 
 namespace clharvest {
 
-// Data files are relative to `folder`.
+// Data files are relative to `folder`, and must be within `reach` if there is
+// one.
 StatusOr<LaunchFile> ReadLaunchText(std::string_view text,
                                     const std::filesystem::path& folder,
-                                    const Limits& limits);
+                                    const Limits& limits, const Reach* reach);
 
 StatusOr<LaunchFile> ReadLaunchFile(const std::filesystem::path& path,
-                                    const Limits& limits);
+                                    const Limits& limits,
+                                    const Reach* reach = nullptr);
 
 // For a Program.launch, which has no say in the seed or the input rule.
 StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file);

@@ -30,23 +30,31 @@ Status ReadLabels(const Json& json, Labels& labels) {
                                        : InvalidArgument("they cannot be read");
 }
 
-Status ReadLaunch(const Json& json, const std::filesystem::path& folder,
-                  const Limits& limits, v1::LaunchSpec& launch) {
+// What the files that a manifest names are read with.
+struct ManifestFiles {
+  std::filesystem::path folder;
+  const Limits& limits;
+  const Reach& reach;
+};
+
+Status ReadLaunch(const Json& json, const ManifestFiles& files,
+                  v1::LaunchSpec& launch) {
+  const auto& [folder, limits, reach] = files;
   ASSIGN_OR_RETURN(
       launch,
-      OwnLaunchOf(json.is_string()
-                      ? ReadLaunchFile(folder / json.get<std::string>(), limits)
-                      : ReadLaunchText(json.dump(), folder, limits)));
+      OwnLaunchOf(
+          json.is_string()
+              ? ReadLaunchFile(folder / json.get<std::string>(), limits, &reach)
+              : ReadLaunchText(json.dump(), folder, limits, &reach)));
   return OkStatus();
 }
 
 Status ReadMember(const std::string& key, const Json& value,
-                  const std::filesystem::path& folder, const Limits& limits,
-                  ManifestEntry& entry) {
+                  const ManifestFiles& files, ManifestEntry& entry) {
   v1::Program& program = entry.program;
   if (key == "labels") return ReadLabels(value, *program.mutable_labels());
   if (key == "launch")
-    return ReadLaunch(value, folder, limits, *program.mutable_launch());
+    return ReadLaunch(value, files, *program.mutable_launch());
   if (key == "infer_macros") {
     if (!value.is_boolean()) return InvalidArgument("expected true or false");
     program.set_infer_macros(value.get<bool>());
@@ -83,15 +91,12 @@ StatusOr<Json> ParseManifestJson(std::string_view text) {
   }
 }
 
-StatusOr<ManifestEntry> EntryOf(const Json& json, const std::string& manifest,
-                                const Limits& limits) {
+StatusOr<ManifestEntry> EntryOf(const Json& json, const ManifestFiles& files) {
   if (!json.is_object()) return InvalidArgument("it is not a JSON object");
   ManifestEntry entry;
   for (const auto& [key, value] : json.items()) {
     if (value.is_null()) continue;
-    const Status read =
-        ReadMember(key, value, std::filesystem::path(manifest).parent_path(),
-                   limits, entry);
+    const Status read = ReadMember(key, value, files, entry);
     if (!read.ok()) return Annotate(read, "\"" + key + "\"");
   }
   if (entry.path.empty() && !entry.source)
@@ -109,6 +114,7 @@ StatusOr<Json> ReadArray(ByteStream& text, const Limits& limits) {
 }  // namespace
 
 bool IsManifest(const std::filesystem::path& path, std::string_view start) {
+  if (HasSourceName(path)) return false;
   const std::string name = Lowercase(path.filename().string());
   start = Trim(start);
   // No OpenCL source starts so.
@@ -118,13 +124,16 @@ bool IsManifest(const std::filesystem::path& path, std::string_view start) {
 }
 
 Status ReadManifest(ByteStream& text, const std::string& name,
-                    const Limits& limits, const EntryVisitor& visit) {
+                    const Limits& limits, const Reach& reach,
+                    const EntryVisitor& visit) {
+  const ManifestFiles files{std::filesystem::path(name).parent_path(), limits,
+                            reach};
   if (Trim(text.Peek(4096).value_or("")).starts_with('[')) {
     const StatusOr<Json> array = ReadArray(text, limits);
     if (!array.ok()) return visit(name, array.status());
     for (size_t i = 0; i < array->size(); ++i)
-      RETURN_IF_ERROR(visit(fmt::format("{}[{}]", name, i),
-                            EntryOf(array->at(i), name, limits)));
+      RETURN_IF_ERROR(
+          visit(fmt::format("{}[{}]", name, i), EntryOf(array->at(i), files)));
     return OkStatus();
   }
   // JSON may spell one byte of a source in six.
@@ -134,9 +143,8 @@ Status ReadManifest(ByteStream& text, const std::string& name,
     const StatusOr<Json> json =
         line.too_long ? OverLimit(limits, &Limits::program_bytes, "the line")
                       : ParseManifestJson(line.text);
-    RETURN_IF_ERROR(
-        visit(fmt::format("{}:{}", name, line.number),
-              json.ok() ? EntryOf(*json, name, limits) : json.status()));
+    RETURN_IF_ERROR(visit(fmt::format("{}:{}", name, line.number),
+                          json.ok() ? EntryOf(*json, files) : json.status()));
   }
   return lines.status().ok() ? OkStatus() : visit(name, lines.status());
 }

@@ -11,10 +11,11 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"
+#include "cli/reach.h"
 
 namespace clharvest {
 
-// By a file's name or its first bytes.
+// By a file's name or its first bytes. One with a kernel's suffix never is.
 bool IsManifest(const std::filesystem::path& path, std::string_view start);
 
 struct ManifestEntry {
@@ -30,9 +31,11 @@ struct ManifestEntry {
 using EntryVisitor =
     std::function<Status(const std::string& place, StatusOr<ManifestEntry>)>;
 
-// Launch files and data files are relative to the folder of `name`. If the
-// manifest as a whole is at fault, the place of the failed entry is `name`.
+// Launch files and data files are relative to the folder of `name`, and the
+// latter must be within `reach`. If the manifest as a whole is at fault, the
+// place of the failed entry is `name`.
 Status ReadManifest(ByteStream& text, const std::string& name,
-                    const Limits& limits, const EntryVisitor& visit);
+                    const Limits& limits, const Reach& reach,
+                    const EntryVisitor& visit);
 
 }  // namespace clharvest

@@ -42,11 +42,16 @@ struct Archive {
 
 class SourceReader {
  public:
-  // `entry` is the line of a manifest that the options come from, if any.
+  // `entry` is the line of a manifest that the options come from, if any. The
+  // folders that it names do not widen its `reach`.
   SourceReader(const SourceOptions& options, const Limits& limits,
                const SourceVisitor& visitor,
-               const ManifestEntry* entry = nullptr)
-      : options_(options), limits_(limits), visitor_(visitor), entry_(entry) {}
+               const ManifestEntry* entry = nullptr, Reach reach = {})
+      : options_(options),
+        limits_(limits),
+        visitor_(visitor),
+        entry_(entry),
+        reach_(std::move(reach)) {}
 
   Status Run() {
     RETURN_IF_ERROR(ReadOptions());
@@ -80,8 +85,11 @@ class SourceReader {
       kept.push_back(option);
     }
     build_options_ = JoinBuildOptions(kept);
-    for (const std::string& folder : include_folders_) reach_.AddFolder(folder);
-    for (const std::string& path : options_.paths) reach_.AddFolder(path);
+    if (entry_ == nullptr) {
+      for (const std::string& folder : include_folders_)
+        reach_.AddFolder(folder);
+      for (const std::string& path : options_.paths) reach_.AddFolder(path);
+    }
     if (options_.prelude.empty()) return OkStatus();
     const Status prelude = ReadPrelude();
     return prelude.ok() ? prelude
@@ -103,17 +111,20 @@ class SourceReader {
   }
 
   Status ReadEntries(ByteStream& text, const std::string& name) {
+    Reach reach = reach_;
+    reach.AddFolder(fs::absolute(name).parent_path());
     return ReadManifest(
-        text, name, limits_,
+        text, name, limits_, reach,
         [&](const std::string& place, StatusOr<ManifestEntry> entry) {
           if (!entry.ok()) return Reject(place, entry.status());
           if (entry->path.empty()) entry->path = place;
-          return ReadEntry(*entry, fs::path(name).parent_path(), place);
+          return ReadEntry(*entry, fs::path(name).parent_path(), place,
+                           reach.WithHeadersAnywhere());
         });
   }
 
   Status ReadEntry(const ManifestEntry& entry, const fs::path& folder,
-                   const std::string& place) {
+                   const std::string& place, const Reach& reach) {
     const auto given = SplitBuildOptions(entry.program.build_options());
     if (!given.ok()) return Reject(place, given.status());
     SourceOptions options = options_;
@@ -144,7 +155,7 @@ class SourceReader {
           visitor_.rejected(within(path), why);
         },
         visitor_.passed_over};
-    return SourceReader(options, limits_, visitor, &entry).Run();
+    return SourceReader(options, limits_, visitor, &entry, reach).Run();
   }
 
   // A file that was named, and is no archive.
@@ -156,10 +167,12 @@ class SourceReader {
     const Reach reach = reach_.WithHeadersAnywhere();
     // A shell's `*.cl` names links too. Those in /dev and /proc are its pipes.
     std::error_code ignored;
-    if (fs::is_symlink(name, ignored) && !name.starts_with("/dev/") &&
-        !name.starts_with("/proc/")) {
-      if (const Status refusal = reach.Admit(name, kLinksTo); !refusal.ok())
-        return Reject(name, refusal);
+    const bool is_link = fs::is_symlink(name, ignored) &&
+                         !name.starts_with("/dev/") &&
+                         !name.starts_with("/proc/");
+    if (is_link || entry_ != nullptr) {
+      const Status admitted = reach.Admit(name, is_link ? kLinksTo : "it is");
+      if (!admitted.ok()) return Reject(name, admitted);
     }
     return Offer(name, ReadBytes(*text), {nullptr, name}, reach);
   }
@@ -305,8 +318,8 @@ class SourceReader {
   const Limits& limits_;
   const SourceVisitor& visitor_;
   const ManifestEntry* entry_;
-  std::vector<std::string> include_folders_;
   Reach reach_;
+  std::vector<std::string> include_folders_;
   std::string build_options_;
   std::string defines_;
   v1::Program prelude_;  // Only its headers.

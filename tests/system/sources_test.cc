@@ -227,5 +227,18 @@ TEST_F(PrivateFile, IsOutOfANamedFilesReachThoughHeadersAreNot) {
   EXPECT_THAT(Secrets(), IsEmpty());
 }
 
+TEST_F(PrivateFile, IsOutOfAManifestsReach) {
+  here.Write("corpus/disguised.cl", R"({"path": "../private/other.cl"})");
+  here.Write("corpus/list.jsonl", R"({"path": "../private/key"}
+{"path": "greedy.cl", "build_options": "-I../private"}
+{"source": "kernel void A(global char* a) {}", "launch": {"arguments": {"a": {"file": "../private/key"}}}}
+{"path": "shares.cl"}
+)");
+  EXPECT_THAT(here.Try({"add", "corpus/disguised.cl", "corpus/list.jsonl"}).err,
+              HasSubstr("3 files rejected"));
+  EXPECT_THAT(Stored(), ElementsAre("corpus/disguised.cl", "corpus/shares.cl"));
+  EXPECT_THAT(Secrets(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace clharvest
