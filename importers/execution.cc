@@ -53,6 +53,14 @@ StatusOr<size_t> Execution::Group(std::string_view kernel, int64_t global_size,
   return entry->second;
 }
 
+void Execution::AddQueue() {
+  // What came before may be an execution that ended before its first launch.
+  if (opening_ && opening_->has_queue && opening_->has_build &&
+      opening_->totals.transferred_bytes)
+    SettleOpening();
+  Opening().has_queue = true;
+}
+
 void Execution::SettleOpening() {
   const Part part = std::exchange(opening_, std::nullopt).value_or(Part());
   if (parts_.empty()) return parts_.push_back(part);

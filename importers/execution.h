@@ -58,7 +58,7 @@ class Execution {
   void AddLaunch(size_t group, int64_t time_ns);
 
   // The next launch must ask for its Group() again.
-  void AddQueue() { Opening().has_queue = true; }
+  void AddQueue();
   void AddBuild() { Opening().has_build = true; }
 
   // These fail if a total would be out of range.
@@ -105,7 +105,10 @@ class Execution {
     bool has_build = false;
   };
 
-  Part& Opening() { return opening_ ? *opening_ : opening_.emplace(); }
+  Part& Opening() {
+    if (!opening_) opening_ = Part();
+    return *opening_;
+  }
   // Starts an execution with the opening, or else adds that to the current one.
   void SettleOpening();
   Status Hold(size_t bytes);

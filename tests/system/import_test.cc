@@ -488,5 +488,17 @@ TEST(LogsWithoutSources, OfTwoApplicationsAreNotPooled) {
   here.Run({"import", "logs", "--origin", "one"});
 }
 
+TEST(JoinedLog, ExecutionThatDiedBeforeItsFirstLaunchAddsNothingToTheNext) {
+  Workspace here;
+  const std::string opening =
+      "clCreateCommandQueue ; GPU ; G\nclCreateBuffer ; 100 ; x ; "
+      "CL_MEM_READ_ONLY\n"
+      "clBuildProgram ; p\nclEnqueueWriteBuffer ; x ; 100 ; 7\n";
+  here.Run({"import", "-"}, opening + opening + "clEnqueueTask ; k ; 10\n");
+  EXPECT_THAT(
+      here.Sql("SELECT transferred_bytes, transfer_time_ns FROM results"),
+      ElementsAre("100,7"));
+}
+
 }  // namespace
 }  // namespace clharvest
