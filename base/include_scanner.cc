@@ -1,5 +1,7 @@
 #include "base/include_scanner.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -92,8 +94,11 @@ std::string FindLiteralWith(std::string_view source, std::string_view part) {
   for (size_t at = code.find_first_of("\"'"); at != kNone;) {
     std::string literal =
         code.substr(at, LiteralLength(std::string_view(code).substr(at)));
-    // An apostrophe in the prose of an #if 0 block is never closed.
-    if (literal.ends_with(literal[0]) && literal.find(part) != kNone)
+    // The prose of an #if 0 block has apostrophes, but not around one
+    // character.
+    if (literal[0] == '"'
+            ? literal.ends_with('"') && literal.find(part) != kNone
+            : ReplaceAll(literal, "\\", "") == fmt::format("'{}'", part))
       return literal;
     at = code.find_first_of("\"'", at + literal.size());
   }

@@ -32,6 +32,7 @@ TEST(Text, BytesThatAreNotUtf8AreReplacedAndNotGuessedAt) {
 
 TEST(Text, OnlyConstantsOfASourceMustBeUtf8) {
   EXPECT_EQ(DecodeSource("x; // \"caf\xE9\"").value(), "x; // \"caf\uFFFD\"");
+  EXPECT_EQ(Failure(DecodeSource("#if 0\nl'\xE9t\xE9 d'hier\n#endif\n")), "OK");
   EXPECT_THAT(Failure(DecodeSource("c = '\xE9';")),
               HasSubstr("'\uFFFD' holds bytes that are not UTF-8"));
 }
