@@ -11,6 +11,7 @@ include(cmake/Dependencies.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(base)
+add_subdirectory(model)
 add_subdirectory(features)
 add_subdirectory(driver)
 add_subdirectory(db)

@@ -20,8 +20,9 @@ clharvest_library(clharvest_cli
           reach.cc read_commands.cc remove_command.cc report_command.cc
           repro_command.cc research_flags.cc result_rows.cc row_printer.cc
           serve_command.cc service_flags.cc show_command.cc signal_watch.cc
-          source_reader.cc terminal.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
-  PUBLIC clharvest_base
+          source_reader.cc terminal.cc
+          ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
+  PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json PkgConfig::Re2 ZLIB::ZLIB
           ${UNISTRING_LIBRARY})

@@ -2,7 +2,6 @@
 #include <filesystem>
 #include <map>
 
-#include "base/device_name.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/launch_files.h"
@@ -10,6 +9,7 @@
 #include "cli/row_printer.h"
 #include "cli/source_reader.h"
 #include "cli/terminal.h"
+#include "model/device_name.h"
 
 namespace clharvest {
 namespace {

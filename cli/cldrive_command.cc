@@ -1,13 +1,13 @@
 #include <algorithm>
 #include <map>
 
-#include "base/program.h"
 #include "base/scratch_folder.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/cldrive_output.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

@@ -1,14 +1,14 @@
 #include <filesystem>
 #include <map>
 
-#include "base/build_options.h"
-#include "base/device_name.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/job_watcher.h"
 #include "cli/launch_files.h"
 #include "cli/row_printer.h"
 #include "cli/terminal.h"
+#include "model/device_name.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

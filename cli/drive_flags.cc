@@ -1,7 +1,7 @@
-#include "base/launch_size.h"
 #include "base/strings.h"
 #include "cli/flag_groups.h"
 #include "cli/flag_values.h"
+#include "model/launch/launch_size.h"
 
 namespace clharvest {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/launch_size.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

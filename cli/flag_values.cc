@@ -6,8 +6,8 @@
 #include <array>
 #include <bit>
 
-#include "base/launch_size.h"
 #include "base/strings.h"
+#include "model/launch/launch_size.h"
 
 namespace clharvest {
 

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "base/byte_stream.h"
-#include "base/include_scanner.h"
-#include "base/program.h"
 #include "base/strings.h"
+#include "model/program/include_scanner.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

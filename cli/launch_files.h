@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <string_view>
 
-#include "base/launch_file.h"
 #include "cli/options.h"
 #include "cli/reach.h"
+#include "model/launch/launch_file.h"
 
 namespace clharvest {
 

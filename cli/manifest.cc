@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/labels.h"
 #include "base/line_reader.h"
-#include "base/message_fields.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/launch_files.h"
+#include "model/message_fields.h"
+#include "model/program/labels.h"
 
 namespace clharvest {
 namespace {

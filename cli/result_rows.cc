@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "base/device_name.h"
 #include "base/strings.h"
 #include "cli/row_printer.h"
+#include "model/device_name.h"
 
 namespace clharvest {
 namespace {

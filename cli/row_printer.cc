@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/message_fields.h"
 #include "base/strings.h"
 #include "cli/terminal.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -1,11 +1,11 @@
-#include "base/message_fields.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/explanation.h"
 #include "cli/result_rows.h"
 #include "cli/row_printer.h"
 #include "cli/terminal.h"
+#include "model/launch/scalar_type.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -1,13 +1,13 @@
 #include "cli/source_reader.h"
 
 #include "base/archive.h"
-#include "base/build_options.h"
 #include "base/file_walk.h"
-#include "base/program.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/header_search.h"
 #include "cli/manifest.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

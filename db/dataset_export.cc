@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/folds.h"
 #include "db/datasets.h"
+#include "model/folds.h"
 
 namespace clharvest {
 namespace {

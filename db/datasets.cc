@@ -6,12 +6,12 @@
 #include <map>
 
 #include "base/digest.h"
-#include "base/message_fields.h"
 #include "base/strings.h"
 #include "db/jobs.h"
 #include "db/kernel_selection.h"
 #include "db/kernels.h"
 #include "db/message_rows.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

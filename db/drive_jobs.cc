@@ -1,13 +1,13 @@
 #include "db/drive_jobs.h"
 
 #include "base/digest.h"
-#include "base/launch_data.h"
-#include "base/message_fields.h"
 #include "base/text_encoding.h"
 #include "base/version.h"
 #include "db/jobs.h"
 #include "db/launch_plans.h"
 #include "db/results.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -3,9 +3,6 @@
 #include <map>
 
 #include "base/digest.h"
-#include "base/launch_data.h"
-#include "base/message_fields.h"
-#include "base/program.h"
 #include "db/datasets.h"
 #include "db/kernels.h"
 #include "db/launch_plans.h"
@@ -13,6 +10,9 @@
 #include "db/programs.h"
 #include "db/results.h"
 #include "db/verdicts.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/message_fields.h"
 #include "base/strings.h"
 #include "clharvest/v1/service.pb.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -1,6 +1,6 @@
 #include "db/fleet_devices.h"
 
-#include "base/message_fields.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 

@@ -1,11 +1,11 @@
 #include "db/imported_kernels.h"
 
-#include "base/labels.h"
-#include "base/message_fields.h"
 #include "db/kernel_notes.h"
 #include "db/kernel_rows.h"
 #include "db/kernels.h"
 #include "db/programs.h"
+#include "model/message_fields.h"
+#include "model/program/labels.h"
 
 namespace clharvest {
 namespace {

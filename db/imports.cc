@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/message_fields.h"
 #include "base/version.h"
 #include "db/device_aliases.h"
 #include "db/imported_kernels.h"
@@ -13,6 +12,7 @@
 #include "db/result_key.h"
 #include "db/results.h"
 #include "db/verdicts.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

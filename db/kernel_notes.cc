@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/labels.h"
-#include "base/launch_data.h"
-#include "base/message_fields.h"
 #include "db/launch_plans.h"
 #include "db/message_rows.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
+#include "model/program/labels.h"
 
 namespace clharvest {
 namespace {

@@ -1,7 +1,7 @@
 #include "db/kernel_rows.h"
 
-#include "base/message_fields.h"
 #include "db/message_rows.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 

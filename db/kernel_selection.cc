@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "base/build_options.h"
 #include "base/digest.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

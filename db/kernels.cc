@@ -1,10 +1,10 @@
 #include "db/kernels.h"
 
-#include "base/scalar_type.h"
 #include "db/kernel_notes.h"
 #include "db/kernel_rows.h"
 #include "db/message_rows.h"
 #include "db/programs.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -1,8 +1,8 @@
 #include "db/launch_plans.h"
 
 #include "base/digest.h"
-#include "base/launch_data.h"
-#include "base/message_fields.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 

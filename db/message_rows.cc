@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "base/message_fields.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 

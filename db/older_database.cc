@@ -4,9 +4,9 @@
 #include <map>
 
 #include "base/digest.h"
-#include "base/message_fields.h"
-#include "base/program.h"
 #include "base/text_encoding.h"
+#include "model/message_fields.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

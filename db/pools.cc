@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <span>
 
-#include "base/statistics.h"
 #include "base/strings.h"
 #include "db/packed_times.h"
+#include "model/statistics.h"
 
 namespace clharvest {
 namespace {

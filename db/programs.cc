@@ -3,9 +3,9 @@
 #include <stdexcept>
 
 #include "base/digest.h"
-#include "base/program.h"
 #include "base/version.h"
 #include "db/message_rows.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

@@ -1,7 +1,7 @@
 #include "db/stored_devices.h"
 
-#include "base/device_name.h"
 #include "base/strings.h"
+#include "model/device_name.h"
 
 namespace clharvest {
 

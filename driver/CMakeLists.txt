@@ -3,11 +3,10 @@ add_compile_options(-ffp-contract=off)
 
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
-  SOURCES borrowed_launch.cc buffer_content.cc build_input.cc
-          device_selection.cc include_confinement.cc launch_plan.cc
-          launch_spec.cc merged_program.cc output_comparison.cc
+  SOURCES borrowed_launch.cc build_input.cc device_selection.cc
+          include_confinement.cc merged_program.cc output_comparison.cc
           runtime_variables.cc soundness.cc verdict.cc wider_inputs.cc
-  PUBLIC clharvest_base
+  PUBLIC clharvest_model
   PRIVATE PkgConfig::Re2)
 
 clharvest_library(clharvest_planner
@@ -33,7 +32,8 @@ target_compile_definitions(clharvest_opencl PUBLIC
   CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_ENABLE_EXCEPTIONS)
 
 clharvest_worker(clharvest-driver
-  SOURCES worker/main.cc LIBRARIES clharvest_opencl)
+  SOURCES worker/main.cc
+  LIBRARIES clharvest_opencl)
 
 clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
-#include "driver/buffer_content.h"
-#include "driver/launch_plan.h"
-#include "driver/launch_spec.h"
+#include "model/launch/buffer_content.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/launch_spec.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "base/build_options.h"
-#include "base/program.h"
 #include "base/scratch_folder.h"
 #include "base/strings.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

@@ -1,9 +1,9 @@
 #include "driver/device_worker.h"
 
 #include "base/digest.h"
-#include "driver/buffer_content.h"
 #include "driver/runtime.h"
 #include "driver/soundness.h"
+#include "model/launch/buffer_content.h"
 
 namespace clharvest {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/worker_process.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/device_catalog.h"
-#include "driver/launch_plan.h"
+#include "model/launch/launch_plan.h"
 
 namespace clharvest {
 

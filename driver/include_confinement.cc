@@ -8,10 +8,10 @@
 #include <map>
 #include <set>
 
-#include "base/build_options.h"
-#include "base/include_scanner.h"
-#include "base/program.h"
 #include "base/strings.h"
+#include "model/program/build_options.h"
+#include "model/program/include_scanner.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

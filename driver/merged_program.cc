@@ -1,8 +1,8 @@
 #include "driver/merged_program.h"
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
 #include "driver/build_input.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -5,10 +5,10 @@
 #include <cstring>
 #include <limits>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
-#include "driver/buffer_content.h"
-#include "driver/launch_plan.h"
+#include "model/launch/buffer_content.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

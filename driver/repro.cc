@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/build_options.h"
-#include "base/launch_file.h"
-#include "base/program.h"
-#include "base/scalar_type.h"
-#include "driver/buffer_content.h"
-#include "driver/launch_plan.h"
+#include "model/launch/buffer_content.h"
+#include "model/launch/launch_file.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

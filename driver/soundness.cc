@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/launch_size.h"
-#include "base/scalar_type.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

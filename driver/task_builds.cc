@@ -1,8 +1,8 @@
 #include "driver/task_builds.h"
 
-#include "base/build_options.h"
 #include "base/strings.h"
 #include "driver/merged_program.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/launch_size.h"
 #include "base/version.h"
 #include "driver/launch_queue.h"
-#include "driver/launch_spec.h"
 #include "driver/verdict.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 namespace {

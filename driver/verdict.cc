@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/launch_size.h"
-#include "base/statistics.h"
-#include "driver/launch_spec.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
+#include "model/statistics.h"
 
 namespace clharvest {
 

@@ -8,7 +8,7 @@
 
 #include "clharvest/v1/service.pb.h"
 #include "clharvest/worker/driver.pb.h"
-#include "driver/launch_plan.h"
+#include "model/launch/launch_plan.h"
 
 namespace clharvest {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -1,10 +1,12 @@
 clharvest_library(clharvest_features
-  SOURCES front_end.cc ir_spaces.cc PUBLIC clharvest_base)
+  SOURCES front_end.cc ir_spaces.cc
+  PUBLIC clharvest_model)
 target_compile_definitions(clharvest_features PRIVATE
   CLHARVEST_LLVM_VERSION="${llvm_version}")
 
 clharvest_library(clharvest_ir_counts
-  SOURCES worker/ir_counts.cc PUBLIC clang_cpp)
+  SOURCES worker/ir_counts.cc
+  PUBLIC clang_cpp)
 
 file(READ ${CLANG_OPENCL_HEADER} BASE_HEADER)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
@@ -17,5 +19,5 @@ clharvest_worker(clharvest-front-end
           worker/macro_inference.cc worker/main.cc worker/own_names.cc
           worker/signature.cc worker/structure_hash.cc
           ${CMAKE_CURRENT_BINARY_DIR}/base_header.cc
-  LIBRARIES clharvest_base clharvest_ir_counts)
+  LIBRARIES clharvest_model clharvest_ir_counts)
 add_dependencies(clharvest_features clharvest-front-end)

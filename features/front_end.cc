@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/build_options.h"
-#include "base/scalar_type.h"
 #include "base/text_encoding.h"
+#include "model/launch/scalar_type.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

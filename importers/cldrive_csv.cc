@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 
-#include "base/message_fields.h"
 #include "base/strings.h"
 #include "importers/cldrive_results.h"
 #include "importers/csv_table.h"
 #include "importers/numbers.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -1,7 +1,7 @@
 #include "importers/device_policy.h"
 
-#include "base/device_name.h"
 #include "base/strings.h"
+#include "model/device_name.h"
 
 namespace clharvest {
 namespace {

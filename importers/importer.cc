@@ -5,11 +5,11 @@
 
 #include "base/archive.h"
 #include "base/digest.h"
-#include "base/program.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "db/foreign_database.h"
 #include "importers/formats.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
-#include "base/device_name.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "clharvest/legacy/records.pb.h"
 #include "importers/cldrive_results.h"
 #include "importers/libcecl_log.h"
 #include "importers/numbers.h"
+#include "model/device_name.h"
 
 namespace clharvest {
 namespace {

@@ -1,8 +1,8 @@
 #include "importers/reader.h"
 
-#include "base/build_options.h"
-#include "base/program.h"
 #include "base/text_encoding.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/program.h"
 #include "base/text_encoding.h"
 #include "db/removal.h"
 #include "importers/source_matching.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

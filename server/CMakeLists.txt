@@ -6,7 +6,7 @@ clharvest_library(clharvest_server
           intake.cc job_settings.cc job_tally.cc local_peer.cc pending_work.cc
           programs_in_flight.cc resources.cc rpc_handlers.cc rpc_log.cc
           server.cc single_launch.cc stored_device_choice.cc work_survey.cc
-  PUBLIC clharvest_base
+  PUBLIC clharvest_model
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers PkgConfig::Nats spdlog::spdlog
           gRPC::grpc++_reflection)

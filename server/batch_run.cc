@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "base/launch_data.h"
-#include "base/message_fields.h"
 #include "db/drive_jobs.h"
 #include "db/kernel_notes.h"
 #include "db/kernels.h"
 #include "db/launch_plans.h"
 #include "db/programs.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
 #include "server/findings.h"
 #include "server/fleet.h"
 #include "server/work_survey.h"

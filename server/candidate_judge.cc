@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "base/launch_data.h"
-#include "base/launch_size.h"
-#include "base/scalar_type.h"
-#include "base/statistics.h"
 #include "base/strings.h"
-#include "driver/launch_plan.h"
 #include "driver/wider_inputs.h"
+#include "model/launch/launch_data.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
+#include "model/statistics.h"
 
 namespace clharvest {
 namespace {

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/launch_data.h"
-#include "base/launch_size.h"
-#include "base/message_fields.h"
 #include "base/parallel_for.h"
 #include "base/strings.h"
 #include "base/version.h"
 #include "db/jobs.h"
 #include "db/verdicts.h"
 #include "driver/borrowed_launch.h"
-#include "driver/launch_spec.h"
+#include "model/launch/launch_data.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
+#include "model/message_fields.h"
 #include "server/candidate_judge.h"
 #include "server/drive_job.h"
 #include "server/intake.h"

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/build_options.h"
-#include "base/statistics.h"
 #include "db/kernel_selection.h"
 #include "db/result_pairs.h"
 #include "db/results.h"
 #include "driver/borrowed_launch.h"
+#include "model/program/build_options.h"
+#include "model/statistics.h"
 #include "server/drive_job.h"
 #include "server/single_launch.h"
 #include "server/stored_device_choice.h"

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "base/build_options.h"
 #include "base/digest.h"
-#include "base/launch_data.h"
-#include "base/launch_size.h"
-#include "base/program.h"
-#include "base/scalar_type.h"
 #include "base/version.h"
 #include "driver/soundness.h"
+#include "model/launch/launch_data.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 #include "server/job_settings.h"
 
 namespace clharvest {

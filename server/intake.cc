@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "base/build_options.h"
 #include "base/parallel_for.h"
-#include "base/program.h"
 #include "db/jobs.h"
 #include "db/kernel_notes.h"
 #include "db/kernels.h"
-#include "driver/launch_spec.h"
+#include "model/launch/launch_spec.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 #include "server/work_survey.h"
 
 namespace clharvest {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "base/launch_size.h"
 #include "base/strings.h"
-#include "driver/launch_spec.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 namespace {

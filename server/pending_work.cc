@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/launch_size.h"
 #include "db/result_key.h"
-#include "driver/launch_spec.h"
 #include "driver/verdict.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/build_options.h"
-#include "base/program.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
@@ -17,9 +15,11 @@
 #include "db/query.h"
 #include "db/removal.h"
 #include "db/results.h"
-#include "driver/launch_plan.h"
 #include "driver/repro.h"
 #include "driver/soundness.h"
+#include "model/launch/launch_plan.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 #include "server/call_gate.h"
 #include "server/check_job.h"
 #include "server/comparison.h"

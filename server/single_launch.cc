@@ -3,8 +3,8 @@
 #include "db/kernels.h"
 #include "db/launch_plans.h"
 #include "driver/borrowed_launch.h"
-#include "driver/launch_spec.h"
 #include "driver/soundness.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 

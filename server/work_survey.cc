@@ -2,7 +2,7 @@
 
 #include "db/kernel_notes.h"
 #include "db/kernels.h"
-#include "driver/launch_spec.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 namespace {

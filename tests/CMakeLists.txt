@@ -7,7 +7,7 @@ add_compile_options(-O0)
 
 clharvest_library(clharvest_test_support
   SOURCES support/workspace.cc
-  PUBLIC clharvest_base GTest::gmock GTest::gtest_main)
+  PUBLIC clharvest_model GTest::gmock GTest::gtest_main)
 target_compile_definitions(clharvest_test_support PUBLIC
   CLHARVEST_PROGRAM="$<TARGET_FILE:clharvest>"
   CLHARVEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

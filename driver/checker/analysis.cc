@@ -9,10 +9,10 @@
 
 #include <bit>
 
-#include "base/scalar_type.h"
 #include "driver/checker/data_flow.h"
 #include "driver/checker/loops.h"
 #include "driver/checker/terms.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

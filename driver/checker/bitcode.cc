@@ -12,10 +12,10 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "base/build_options.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "driver/checker/oclgrind.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

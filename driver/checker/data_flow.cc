@@ -4,7 +4,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 
-#include "base/scalar_type.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

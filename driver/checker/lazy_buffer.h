@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <unordered_set>
 
-#include "driver/buffer_content.h"
+#include "model/launch/buffer_content.h"
 
 namespace clharvest {
 

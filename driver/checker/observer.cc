@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/launch_size.h"
 #include "driver/checker/bitcode.h"
 #include "driver/checker/counter.h"
 #include "driver/checker/observer.h"
-#include "driver/launch_plan.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/launch_size.h"
 
 namespace clharvest {
 namespace {

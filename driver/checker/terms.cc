@@ -7,8 +7,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
-#include "base/scalar_type.h"
 #include "driver/checker/loops.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
-#include "driver/launch_plan.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

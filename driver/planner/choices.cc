@@ -4,9 +4,9 @@
 #include <bit>
 #include <map>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
 #include "driver/planner/guards.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -1,7 +1,7 @@
 #include "driver/planner/kernel_facts.h"
 
-#include "base/scalar_type.h"
-#include "driver/launch_plan.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 

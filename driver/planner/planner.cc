@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/launch_size.h"
-#include "driver/launch_plan.h"
-#include "driver/launch_spec.h"
 #include "driver/planner/choices.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 namespace {

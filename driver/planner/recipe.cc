@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/scalar_type.h"
-#include "driver/buffer_content.h"
-#include "driver/launch_spec.h"
 #include "driver/planner/guards.h"
+#include "model/launch/buffer_content.h"
+#include "model/launch/launch_spec.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

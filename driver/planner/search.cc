@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/digest.h"
-#include "base/scalar_type.h"
 #include "driver/planner/choices.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "clharvest/v1/launch.pb.h"
-#include "driver/buffer_content.h"
 #include "driver/planner/kernel_facts.h"
 #include "driver/planner/shape.h"
+#include "model/launch/buffer_content.h"
 
 namespace clharvest {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/device_name.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
+#include "model/device_name.h"
 
 namespace clharvest {
 namespace {

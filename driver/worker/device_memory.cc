@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/image_format.h"
-#include "driver/launch_plan.h"
+#include "model/launch/image_format.h"
+#include "model/launch/launch_plan.h"
 
 namespace clharvest {
 

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "driver/launch_plan.h"
 #include "driver/verdict.h"
 #include "driver/worker/suspension.h"
+#include "model/launch/launch_plan.h"
 
 namespace clharvest {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "base/unique_fd.h"
 #include "clharvest/worker/driver.pb.h"
-#include "driver/buffer_content.h"
 #include "driver/worker/device_info.h"
 #include "driver/worker/device_memory.h"
+#include "model/launch/buffer_content.h"
 
 namespace clharvest {
 

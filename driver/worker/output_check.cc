@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/scalar_type.h"
-#include "driver/launch_plan.h"
 #include "driver/verdict.h"
 #include "driver/worker/launch.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

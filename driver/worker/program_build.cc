@@ -1,12 +1,12 @@
 #include "driver/worker/program_build.h"
 
-#include "base/program.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "driver/build_input.h"
 #include "driver/runtime.h"
 #include "driver/worker/opencl_error.h"
+#include "model/launch/scalar_type.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

@@ -4,10 +4,10 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
-#include "base/build_options.h"
-#include "base/program.h"
 #include "base/strings.h"
 #include "features/worker/base_header.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

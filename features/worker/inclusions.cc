@@ -6,9 +6,9 @@
 #include <clang/Lex/PPCallbacks.h>
 #include <clang/Lex/Preprocessor.h>
 
-#include "base/program.h"
 #include "base/text_encoding.h"
 #include "features/worker/compilation.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {

@@ -8,8 +8,8 @@
 #include <array>
 #include <set>
 
-#include "base/scalar_type.h"
 #include "base/strings.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -13,9 +13,9 @@
 #include <optional>
 #include <set>
 
-#include "base/build_options.h"
 #include "features/worker/compilation.h"
 #include "features/worker/macro_guesses.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

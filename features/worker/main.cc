@@ -1,11 +1,11 @@
 // The front-end worker: the only process that loads our Clang.
 
-#include "base/build_options.h"
 #include "base/worker_loop.h"
 #include "features/worker/analysis.h"
 #include "features/worker/inclusions.h"
 #include "features/worker/ir_features.h"
 #include "features/worker/macro_inference.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {

@@ -8,8 +8,8 @@
 
 #include <set>
 
-#include "base/scalar_type.h"
 #include "base/text_encoding.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

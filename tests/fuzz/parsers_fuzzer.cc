@@ -5,13 +5,13 @@
 
 #include <cstdlib>
 
-#include "base/build_options.h"
-#include "base/include_scanner.h"
-#include "base/launch_size.h"
 #include "base/text_encoding.h"
 #include "db/packed_times.h"
 #include "importers/log_layout.h"
 #include "importers/numbers.h"
+#include "model/launch/launch_size.h"
+#include "model/program/build_options.h"
+#include "model/program/include_scanner.h"
 #include "tests/support/read_records.h"
 
 namespace clharvest {

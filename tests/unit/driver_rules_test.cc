@@ -2,11 +2,11 @@
 
 #include <cstring>
 
-#include "base/device_name.h"
 #include "base/strings.h"
-#include "driver/buffer_content.h"
 #include "driver/device_selection.h"
 #include "driver/verdict.h"
+#include "model/device_name.h"
+#include "model/launch/buffer_content.h"
 #include "tests/support/testing.h"
 #include "tests/support/text_proto.h"
 

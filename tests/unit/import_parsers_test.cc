@@ -5,11 +5,11 @@
 #include <algorithm>
 
 #include "base/line_reader.h"
-#include "base/statistics.h"
 #include "base/strings.h"
 #include "db/packed_times.h"
 #include "importers/log_layout.h"
 #include "importers/numbers.h"
+#include "model/statistics.h"
 #include "tests/support/imports.h"
 #include "tests/support/read_records.h"
 #include "tests/support/testing.h"

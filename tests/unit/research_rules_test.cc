@@ -8,9 +8,9 @@
 #include <map>
 #include <numeric>
 
-#include "base/folds.h"
-#include "base/statistics.h"
 #include "driver/output_comparison.h"
+#include "model/folds.h"
+#include "model/statistics.h"
 #include "tests/support/testing.h"
 
 namespace clharvest {

@@ -2,13 +2,13 @@
 
 #include "db/store.h"
 
-#include "base/program.h"
 #include "base/scratch_folder.h"
 #include "db/jobs.h"
 #include "db/kernels.h"
 #include "db/migrations.h"
 #include "db/result_key.h"
 #include "db/results.h"
+#include "model/program/program.h"
 #include "server/job_settings.h"
 #include "server/pending_work.h"
 #include "tests/support/testing.h"

@@ -3,16 +3,16 @@
 #include <google/protobuf/stubs/common.h>
 #include <rapidcheck.h>
 
-#include "base/build_options.h"
-#include "base/include_scanner.h"
-#include "base/launch_size.h"
-#include "base/program.h"
-#include "base/statistics.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
 #include "cli/flag_values.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "model/launch/launch_size.h"
+#include "model/program/build_options.h"
+#include "model/program/include_scanner.h"
+#include "model/program/program.h"
+#include "model/statistics.h"
 #include "tests/support/testing.h"
 
 namespace clharvest {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/scalar_type.h"
 #include "clharvest/v1/launch.pb.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 

@@ -1,4 +1,4 @@
-#include "base/npy.h"
+#include "model/launch/npy.h"
 
 #include <absl/strings/str_replace.h>
 
@@ -7,9 +7,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "base/launch_size.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -1,9 +1,9 @@
-#include "base/labels.h"
+#include "model/program/labels.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "base/message_fields.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "base/launch_file.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
+#include "model/launch/launch_file.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

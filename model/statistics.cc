@@ -1,4 +1,4 @@
-#include "base/statistics.h"
+#include "model/statistics.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "base/launch_size.h"
+#include "model/launch/launch_size.h"
 
 #include <fmt/format.h>
 

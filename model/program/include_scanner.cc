@@ -1,4 +1,4 @@
-#include "base/include_scanner.h"
+#include "model/program/include_scanner.h"
 
 #include <fmt/core.h>
 

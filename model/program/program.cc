@@ -1,14 +1,14 @@
-#include "base/program.h"
+#include "model/program/program.h"
 
 #include <algorithm>
 #include <map>
 #include <vector>
 
-#include "base/build_options.h"
 #include "base/digest.h"
-#include "base/include_scanner.h"
-#include "base/labels.h"
 #include "base/text_encoding.h"
+#include "model/program/build_options.h"
+#include "model/program/include_scanner.h"
+#include "model/program/labels.h"
 
 namespace clharvest {
 namespace {

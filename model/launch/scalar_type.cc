@@ -1,4 +1,4 @@
-#include "base/scalar_type.h"
+#include "model/launch/scalar_type.h"
 
 #include <fmt/core.h>
 

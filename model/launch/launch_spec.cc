@@ -1,17 +1,17 @@
-#include "driver/launch_spec.h"
+#include "model/launch/launch_spec.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "base/digest.h"
-#include "base/launch_data.h"
-#include "base/launch_size.h"
-#include "base/message_fields.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
-#include "driver/buffer_content.h"
-#include "driver/launch_plan.h"
+#include "model/launch/buffer_content.h"
+#include "model/launch/launch_data.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/device_name.h"
+#include "model/device_name.h"
 
 #include <vector>
 

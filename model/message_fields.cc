@@ -1,4 +1,4 @@
-#include "base/message_fields.h"
+#include "model/message_fields.h"
 
 #include <google/protobuf/util/json_util.h>
 

@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/launch_file.h"
-#include "base/npy.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
 #include "base/text_encoding.h"
+#include "model/launch/launch_file.h"
+#include "model/launch/npy.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/build_options.h"
+#include "model/program/build_options.h"
 
 #include <algorithm>
 

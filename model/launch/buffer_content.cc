@@ -1,4 +1,4 @@
-#include "driver/buffer_content.h"
+#include "model/launch/buffer_content.h"
 
 #include <algorithm>
 #include <bit>

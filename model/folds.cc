@@ -1,4 +1,4 @@
-#include "base/folds.h"
+#include "model/folds.h"
 
 #include <algorithm>
 #include <map>

@@ -1,10 +1,10 @@
-#include "driver/launch_plan.h"
+#include "model/launch/launch_plan.h"
 
 #include <algorithm>
 
-#include "base/launch_size.h"
-#include "base/scalar_type.h"
 #include "base/strings.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {
