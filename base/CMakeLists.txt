@@ -1,9 +1,11 @@
 clharvest_library(clharvest_base
-  SOURCES archive.cc byte_stream.cc child_process.cc claimant.cc digest.cc
-          file_walk.cc limits.cc line_reader.cc lock_lease.cc machine.cc
-          notice.cc parallel_for.cc sandbox.cc scratch_folder.cc spool.cc
-          strings.cc syscall_filter.cc text_encoding.cc turnstile.cc version.cc
-          worker_loop.cc worker_process.cc
+  SOURCES digest.cc limits.cc strings.cc version.cc io/archive.cc
+          io/byte_stream.cc io/file_walk.cc io/line_reader.cc
+          io/scratch_folder.cc io/spool.cc io/text_encoding.cc
+          process/child_process.cc process/claimant.cc process/lock_lease.cc
+          process/machine.cc process/sandbox.cc process/syscall_filter.cc
+          process/worker_loop.cc process/worker_process.cc threads/notice.cc
+          threads/parallel_for.cc threads/turnstile.cc
   PUBLIC absl::status absl::statusor fmt::fmt protobuf::libprotobuf
          Threads::Threads
   PRIVATE absl::strings ICU::uc LibArchive::LibArchive OpenSSL::Crypto

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/io/unique_fd.h"
 #include "base/strings.h"
-#include "base/unique_fd.h"
 #include "cli/commands.h"
 #include "cli/output_path.h"
 #include "cli/terminal.h"

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/cldrive_output.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"

@@ -7,9 +7,9 @@
 #include <thread>
 
 #include "base/address.h"
-#include "base/notice.h"
-#include "base/pause.h"
 #include "base/strings.h"
+#include "base/threads/notice.h"
+#include "base/threads/pause.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "cli/secrets.h"
 #include "cli/terminal.h"

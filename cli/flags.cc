@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/parallel_for.h"
+#include "base/threads/parallel_for.h"
 #include "base/version.h"
 #include "cli/flag_groups.h"
 #include "cli/terminal.h"

@@ -3,7 +3,7 @@
 #include <deque>
 #include <optional>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/strings.h"
 #include "model/program/include_scanner.h"
 #include "model/program/program.h"

@@ -1,10 +1,10 @@
 #include <filesystem>
 
-#include "base/byte_stream.h"
-#include "base/file_walk.h"
-#include "base/scratch_folder.h"
+#include "base/io/byte_stream.h"
+#include "base/io/file_walk.h"
+#include "base/io/scratch_folder.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/row_printer.h"

@@ -1,6 +1,6 @@
 #include "cli/launch_files.h"
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 
 namespace clharvest {
 namespace {

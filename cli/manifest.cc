@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/line_reader.h"
+#include "base/io/line_reader.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/launch_files.h"
 #include "model/message_fields.h"
 #include "model/program/labels.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"

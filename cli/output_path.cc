@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 
 namespace clharvest {
 namespace {

@@ -1,5 +1,5 @@
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/commands.h"
 #include "cli/row_batches.h"
 #include "cli/row_printer.h"

@@ -6,8 +6,8 @@
 #include <regex>
 
 #include "base/digest.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/commands.h"
 #include "cli/output_path.h"
 #include "cli/report_page.h"

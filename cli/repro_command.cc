@@ -2,7 +2,7 @@
 #include <fstream>
 #include <set>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "base/strings.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"

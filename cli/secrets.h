@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "base/byte_stream.h"
-#include "base/text_encoding.h"
+#include "base/io/byte_stream.h"
+#include "base/io/text_encoding.h"
 
 namespace clharvest {
 

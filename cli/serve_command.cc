@@ -4,9 +4,9 @@
 #include <array>
 #include <csignal>
 
-#include "base/pause.h"
-#include "base/sandbox.h"
+#include "base/process/sandbox.h"
 #include "base/strings.h"
+#include "base/threads/pause.h"
 #include "cli/commands.h"
 #include "cli/secrets.h"
 #include "cli/terminal.h"

@@ -1,9 +1,9 @@
 #include "cli/source_reader.h"
 
-#include "base/archive.h"
-#include "base/file_walk.h"
+#include "base/io/archive.h"
+#include "base/io/file_walk.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/header_search.h"
 #include "cli/manifest.h"
 #include "model/program/build_options.h"

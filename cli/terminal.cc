@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 
 namespace clharvest {
 namespace {

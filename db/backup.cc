@@ -1,7 +1,7 @@
 #include "db/backup.h"
 
-#include "base/byte_stream.h"
-#include "base/scratch_folder.h"
+#include "base/io/byte_stream.h"
+#include "base/io/scratch_folder.h"
 
 namespace clharvest {
 

@@ -6,8 +6,8 @@
 
 #include <filesystem>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {

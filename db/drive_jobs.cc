@@ -1,7 +1,7 @@
 #include "db/drive_jobs.h"
 
 #include "base/digest.h"
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "base/version.h"
 #include "db/jobs.h"
 #include "db/launch_plans.h"

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/claimant.h"
 #include "base/limits.h"
+#include "base/process/claimant.h"
 #include "clharvest/v1/service.pb.h"
 #include "db/connection.h"
 

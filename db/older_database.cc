@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/digest.h"
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "model/message_fields.h"
 #include "model/program/program.h"
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "base/spool.h"
+#include "base/io/spool.h"
 #include "base/status.h"
 #include "clharvest/v1/check.pb.h"
 #include "clharvest/v1/result.pb.h"

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "base/pause.h"
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
+#include "base/threads/pause.h"
 #include "db/migrations.h"
 
 namespace clharvest {

@@ -10,10 +10,10 @@
 #include <string>
 #include <thread>
 
-#include "base/idle_pool.h"
-#include "base/notice.h"
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "base/status.h"
+#include "base/threads/idle_pool.h"
+#include "base/threads/notice.h"
 #include "db/connection.h"
 #include "db/file_watch.h"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "base/strings.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"

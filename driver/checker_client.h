@@ -5,10 +5,10 @@
 #include <stop_token>
 #include <string>
 
-#include "base/idle_pool.h"
 #include "base/limits.h"
+#include "base/process/worker_process.h"
 #include "base/status.h"
-#include "base/worker_process.h"
+#include "base/threads/idle_pool.h"
 #include "clharvest/worker/checker.pb.h"
 
 namespace clharvest {

@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/runtime.h"
 #include "driver/runtime_variables.h"

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/limits.h"
+#include "base/process/worker_process.h"
 #include "base/status.h"
-#include "base/worker_process.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/device_catalog.h"
 #include "model/launch/launch_plan.h"

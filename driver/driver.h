@@ -7,9 +7,9 @@
 #include <stop_token>
 #include <string>
 
-#include "base/idle_pool.h"
 #include "base/limits.h"
-#include "base/machine.h"
+#include "base/process/machine.h"
+#include "base/threads/idle_pool.h"
 #include "driver/checker_client.h"
 #include "driver/device_catalog.h"
 #include "driver/device_worker.h"

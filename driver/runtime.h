@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/limits.h"
+#include "base/process/worker_process.h"
 #include "base/status.h"
-#include "base/worker_process.h"
 
 namespace clharvest {
 

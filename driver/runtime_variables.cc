@@ -7,7 +7,7 @@
 #include <array>
 
 #include "base/digest.h"
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 
 namespace clharvest {
 namespace {

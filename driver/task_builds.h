@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/machine.h"
+#include "base/process/machine.h"
 #include "driver/device_worker.h"
 #include "driver/task.h"
 

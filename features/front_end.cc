@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "model/launch/scalar_type.h"
 #include "model/program/build_options.h"
 

@@ -4,11 +4,11 @@
 #include <stop_token>
 #include <vector>
 
-#include "base/idle_pool.h"
 #include "base/limits.h"
-#include "base/machine.h"
+#include "base/process/machine.h"
+#include "base/process/worker_process.h"
 #include "base/status.h"
-#include "base/worker_process.h"
+#include "base/threads/idle_pool.h"
 #include "clharvest/worker/front_end.pb.h"
 
 namespace clharvest {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/limits.h"
 
 namespace clharvest {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "db/packed_times.h"
 #include "importers/numbers.h"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "importers/cldrive_csv.h"
 #include "importers/devmap_csv.h"
 #include "importers/libcecl_log.h"

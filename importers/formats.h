@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "importers/reader.h"
 
 namespace clharvest {

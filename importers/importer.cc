@@ -3,10 +3,10 @@
 #include <cerrno>
 #include <fstream>
 
-#include "base/archive.h"
 #include "base/digest.h"
+#include "base/io/archive.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "db/foreign_database.h"
 #include "importers/formats.h"
 #include "model/program/program.h"

@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "base/byte_stream.h"
-#include "base/scratch_folder.h"
+#include "base/io/byte_stream.h"
+#include "base/io/scratch_folder.h"
 #include "importers/reader.h"
 #include "importers/record_writer.h"
 

@@ -4,9 +4,9 @@
 #include <array>
 #include <unordered_map>
 
-#include "base/line_reader.h"
+#include "base/io/line_reader.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "importers/numbers.h"
 
 namespace clharvest {

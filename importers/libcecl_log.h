@@ -13,7 +13,7 @@
 
 #include <string_view>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "importers/execution.h"
 #include "importers/reader.h"
 

@@ -8,8 +8,8 @@
 #include <sstream>
 #include <string>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "db/records.h"
 
 namespace clharvest {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "clharvest/legacy/records.pb.h"
 #include "importers/cldrive_results.h"
 #include "importers/libcecl_log.h"

@@ -1,6 +1,6 @@
 #include "importers/reader.h"
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "db/removal.h"
 #include "importers/source_matching.h"
 #include "model/program/program.h"

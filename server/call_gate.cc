@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "base/parallel_for.h"
-#include "base/pause.h"
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
+#include "base/threads/parallel_for.h"
+#include "base/threads/pause.h"
 #include "server/local_peer.h"
 
 namespace clharvest {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "base/parallel_for.h"
 #include "base/strings.h"
+#include "base/threads/parallel_for.h"
 #include "base/version.h"
 #include "db/jobs.h"
 #include "db/verdicts.h"

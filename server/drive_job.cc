@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/parallel_for.h"
-#include "base/pause.h"
 #include "base/strings.h"
+#include "base/threads/parallel_for.h"
+#include "base/threads/pause.h"
 #include "db/drive_jobs.h"
 #include "db/kernel_selection.h"
 #include "server/batch_run.h"

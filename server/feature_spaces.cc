@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "base/parallel_for.h"
 #include "base/strings.h"
+#include "base/threads/parallel_for.h"
 #include "db/feature_tables.h"
 #include "db/query.h"
 #include "db/results.h"

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "base/pause.h"
+#include "base/threads/pause.h"
 #include "db/drive_jobs.h"
 #include "db/launch_plans.h"
 #include "server/fleet_messages.h"

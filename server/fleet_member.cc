@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/background.h"
-#include "base/pause.h"
-#include "base/turnstile.h"
+#include "base/threads/background.h"
+#include "base/threads/pause.h"
+#include "base/threads/turnstile.h"
 #include "server/findings.h"
 #include "server/fleet_messages.h"
 

@@ -1,5 +1,5 @@
-#include "base/pause.h"
 #include "base/strings.h"
+#include "base/threads/pause.h"
 #include "db/drive_jobs.h"
 #include "server/drive_job.h"
 #include "server/job_tally.h"

@@ -2,7 +2,7 @@
 
 #include <google/protobuf/util/message_differencer.h>
 
-#include "base/parallel_for.h"
+#include "base/threads/parallel_for.h"
 #include "importers/importer.h"
 
 namespace clharvest {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/parallel_for.h"
+#include "base/threads/parallel_for.h"
 #include "db/jobs.h"
 #include "db/kernel_notes.h"
 #include "db/kernels.h"

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "base/address.h"
-#include "base/background.h"
-#include "base/machine.h"
+#include "base/process/machine.h"
+#include "base/threads/background.h"
 #include "db/store.h"
 #include "driver/driver.h"
 #include "features/front_end.h"

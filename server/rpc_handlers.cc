@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/backup.h"
 #include "db/dataset_export.h"

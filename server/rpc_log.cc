@@ -9,9 +9,9 @@
 
 #include <atomic>
 
+#include "base/io/text_encoding.h"
 #include "base/status.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {

@@ -11,7 +11,7 @@
 #include <climits>
 
 #include "base/address.h"
-#include "base/sandbox.h"
+#include "base/process/sandbox.h"
 #include "base/strings.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/drive_job.h"

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "base/limits.h"
-#include "base/notice.h"
 #include "base/status.h"
+#include "base/threads/notice.h"
 #include "server/access.h"
 
 namespace grpc {

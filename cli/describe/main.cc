@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "base/strings.h"
 #include "base/version.h"
 #include "cli/flags.h"

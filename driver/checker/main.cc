@@ -1,6 +1,6 @@
 // The checker: the worker that plans launches and simulates them in Oclgrind.
 
-#include "base/worker_loop.h"
+#include "base/process/worker_loop.h"
 #include "driver/checker/session.h"
 
 int main(int argc, char** argv) {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "model/device_name.h"
 
 namespace clharvest {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/worker/device_info.h"
 #include "driver/worker/device_memory.h"

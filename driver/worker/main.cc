@@ -1,6 +1,6 @@
 // The driver worker: the only process that loads an OpenCL runtime.
 
-#include "base/worker_loop.h"
+#include "base/process/worker_loop.h"
 #include "driver/worker/session.h"
 #include "driver/worker/suspension.h"
 

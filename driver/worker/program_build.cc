@@ -1,7 +1,7 @@
 #include "driver/worker/program_build.h"
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "driver/build_input.h"
 #include "driver/runtime.h"
 #include "driver/worker/opencl_error.h"

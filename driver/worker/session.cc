@@ -1,6 +1,6 @@
 #include "driver/worker/session.h"
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "driver/worker/launch.h"
 #include "driver/worker/opencl_error.h"
 #include "driver/worker/output_check.h"

@@ -10,8 +10,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "features/worker/compilation.h"
 #include "features/worker/function_counts.h"
 #include "features/worker/own_names.h"

@@ -6,7 +6,7 @@
 #include <clang/Lex/PPCallbacks.h>
 #include <clang/Lex/Preprocessor.h>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "features/worker/compilation.h"
 #include "model/program/program.h"
 

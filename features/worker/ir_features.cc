@@ -8,8 +8,8 @@
 
 #include <set>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "features/worker/compilation.h"
 #include "features/worker/ir_counts.h"
 

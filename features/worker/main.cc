@@ -1,6 +1,6 @@
 // The front-end worker: the only process that loads our Clang.
 
-#include "base/worker_loop.h"
+#include "base/process/worker_loop.h"
 #include "features/worker/analysis.h"
 #include "features/worker/inclusions.h"
 #include "features/worker/ir_features.h"

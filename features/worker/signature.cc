@@ -8,7 +8,7 @@
 
 #include <set>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "model/launch/launch_file.h"
 #include "model/launch/npy.h"
 #include "model/launch/scalar_type.h"

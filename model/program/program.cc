@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/digest.h"
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "model/program/build_options.h"
 #include "model/program/include_scanner.h"
 #include "model/program/labels.h"

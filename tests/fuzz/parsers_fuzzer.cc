@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 #include "db/packed_times.h"
 #include "importers/log_layout.h"
 #include "importers/numbers.h"

@@ -9,8 +9,8 @@
 #include <sstream>
 #include <thread>
 
+#include "base/io/unique_fd.h"
 #include "base/strings.h"
-#include "base/unique_fd.h"
 
 namespace clharvest {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "base/child_process.h"
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
+#include "base/process/child_process.h"
 
 namespace clharvest {
 

@@ -5,9 +5,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include "base/sandbox.h"
+#include "base/io/unique_fd.h"
+#include "base/process/sandbox.h"
 #include "base/strings.h"
-#include "base/unique_fd.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 

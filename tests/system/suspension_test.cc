@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/line_reader.h"
+#include "base/io/line_reader.h"
 #include "base/strings.h"
 #include "db/packed_times.h"
 #include "importers/log_layout.h"

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "driver/worker/session.h"
 #include "tests/support/testing.h"
 #include "tests/support/text_proto.h"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "base/strings.h"
 #include "db/drive_jobs.h"
 #include "db/export.h"

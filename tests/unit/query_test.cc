@@ -2,7 +2,7 @@
 
 #include "db/query.h"
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "db/store.h"
 #include "tests/support/testing.h"
 #include "tests/support/text_proto.h"

@@ -2,7 +2,7 @@
 
 #include "db/store.h"
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 #include "db/jobs.h"
 #include "db/kernels.h"
 #include "db/migrations.h"

@@ -3,8 +3,8 @@
 #include <google/protobuf/stubs/common.h>
 #include <rapidcheck.h>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 #include "cli/flag_values.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"

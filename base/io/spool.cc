@@ -1,9 +1,9 @@
-#include "base/spool.h"
+#include "base/io/spool.h"
 
 #include <cerrno>
 #include <stdexcept>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 
 namespace clharvest {
 namespace {

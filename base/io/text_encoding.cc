@@ -1,4 +1,4 @@
-#include "base/text_encoding.h"
+#include "base/io/text_encoding.h"
 
 #include <absl/strings/str_replace.h>
 #include <unicode/ucnv.h>

@@ -1,4 +1,4 @@
-#include "base/notice.h"
+#include "base/threads/notice.h"
 
 namespace clharvest {
 

@@ -1,4 +1,4 @@
-#include "base/line_reader.h"
+#include "base/io/line_reader.h"
 
 namespace clharvest {
 

@@ -1,4 +1,4 @@
-#include "base/claimant.h"
+#include "base/process/claimant.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

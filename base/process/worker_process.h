@@ -8,12 +8,12 @@
 #include <string>
 #include <string_view>
 
-#include "base/child_process.h"
-#include "base/running_clock.h"
-#include "base/sandbox.h"
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
+#include "base/io/unique_fd.h"
+#include "base/process/child_process.h"
+#include "base/process/running_clock.h"
+#include "base/process/sandbox.h"
 #include "base/status.h"
-#include "base/unique_fd.h"
 
 namespace google::protobuf {
 class MessageLite;

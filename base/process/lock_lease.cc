@@ -1,4 +1,4 @@
-#include "base/lock_lease.h"
+#include "base/process/lock_lease.h"
 
 #include <fcntl.h>
 

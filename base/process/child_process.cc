@@ -1,4 +1,4 @@
-#include "base/child_process.h"
+#include "base/process/child_process.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -12,7 +12,7 @@
 #include <string_view>
 #include <thread>
 
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
 
 namespace clharvest {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/worker_loop.h"
+#include "base/process/worker_loop.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -11,10 +11,10 @@
 #include <string>
 #include <thread>
 
-#include "base/frame.h"
-#include "base/pause.h"
-#include "base/sandbox.h"
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
+#include "base/process/frame.h"
+#include "base/process/sandbox.h"
+#include "base/threads/pause.h"
 
 namespace clharvest {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 
 namespace clharvest {
 

@@ -1,4 +1,4 @@
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "base/machine.h"
+#include "base/process/machine.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,9 +9,9 @@
 #include <cstdlib>
 
 #include "base/digest.h"
-#include "base/lock_lease.h"
-#include "base/pause.h"
-#include "base/running_clock.h"
+#include "base/process/lock_lease.h"
+#include "base/process/running_clock.h"
+#include "base/threads/pause.h"
 
 namespace clharvest {
 namespace {

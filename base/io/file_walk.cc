@@ -1,10 +1,10 @@
-#include "base/file_walk.h"
+#include "base/io/file_walk.h"
 
 #include <algorithm>
 #include <set>
 #include <vector>
 
-#include "base/archive.h"
+#include "base/io/archive.h"
 
 namespace clharvest {
 namespace {

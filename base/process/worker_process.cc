@@ -1,4 +1,4 @@
-#include "base/worker_process.h"
+#include "base/process/worker_process.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,9 +8,9 @@
 #include <array>
 #include <cerrno>
 
-#include "base/frame.h"
+#include "base/io/text_encoding.h"
+#include "base/process/frame.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/child_process.h"
 #include "base/limits.h"
+#include "base/process/child_process.h"
 #include "base/status.h"
 
 namespace clharvest {

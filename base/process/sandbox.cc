@@ -1,4 +1,4 @@
-#include "base/sandbox.h"
+#include "base/process/sandbox.h"
 
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
@@ -18,9 +18,9 @@
 #include <fstream>
 #include <limits>
 
+#include "base/io/unique_fd.h"
+#include "base/process/syscall_filter.h"
 #include "base/strings.h"
-#include "base/syscall_filter.h"
-#include "base/unique_fd.h"
 
 namespace clharvest {
 namespace {

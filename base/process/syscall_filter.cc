@@ -1,4 +1,4 @@
-#include "base/syscall_filter.h"
+#include "base/process/syscall_filter.h"
 
 #include <fcntl.h>
 #include <linux/sockios.h>

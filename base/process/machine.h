@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "base/limits.h"
-#include "base/notice.h"
 #include "base/status.h"
-#include "base/turnstile.h"
+#include "base/threads/notice.h"
+#include "base/threads/turnstile.h"
 
 namespace clharvest {
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <mutex>
 
+#include "base/io/unique_fd.h"
 #include "base/status.h"
-#include "base/unique_fd.h"
 
 namespace clharvest {
 

@@ -1,4 +1,4 @@
-#include "base/parallel_for.h"
+#include "base/threads/parallel_for.h"
 
 #include <sched.h>
 

@@ -1,4 +1,4 @@
-#include "base/turnstile.h"
+#include "base/threads/turnstile.h"
 
 namespace clharvest {
 

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/io/unique_fd.h"
 #include "base/status.h"
-#include "base/unique_fd.h"
 
 namespace clharvest {
 

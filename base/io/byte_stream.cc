@@ -1,4 +1,4 @@
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 
 #include <fcntl.h>
 
@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
 
 namespace clharvest {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/archive.h"
+#include "base/io/archive.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -11,9 +11,9 @@
 #include <memory>
 #include <vector>
 
-#include "base/scratch_folder.h"
+#include "base/io/scratch_folder.h"
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "base/text_encoding.h"
 
 namespace clharvest {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "base/unique_fd.h"
+#include "base/io/unique_fd.h"
 
 namespace clharvest {
 
