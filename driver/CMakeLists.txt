@@ -3,9 +3,11 @@ add_compile_options(-ffp-contract=off)
 
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
-  SOURCES borrowed_launch.cc build_input.cc device_selection.cc
-          include_confinement.cc merged_program.cc output_comparison.cc
-          runtime_variables.cc soundness.cc verdict.cc wider_inputs.cc
+  SOURCES devices/device_selection.cc devices/runtime_variables.cc
+          judging/borrowed_launch.cc judging/output_comparison.cc
+          judging/soundness.cc judging/verdict.cc judging/wider_inputs.cc
+          sources/build_input.cc sources/include_confinement.cc
+          sources/merged_program.cc
   PUBLIC clharvest_model
   PRIVATE PkgConfig::Re2)
 
@@ -17,9 +19,9 @@ clharvest_library(clharvest_planner
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
-  SOURCES checker_client.cc device_catalog.cc device_worker.cc driver.cc
-          launch_queue.cc replay.cc repro.cc runtime.cc task_builds.cc
-          task_run.cc
+  SOURCES checker_client.cc driver.cc launch_queue.cc replay.cc repro.cc
+          task_builds.cc task_run.cc devices/device_catalog.cc
+          devices/device_worker.cc devices/runtime.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl
@@ -38,11 +40,11 @@ clharvest_worker(clharvest-driver
 clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
 
 clharvest_worker(clharvest-checker
-  SOURCES checker/analysis.cc checker/bitcode.cc checker/builtins.cc
-          checker/counter.cc checker/data_flow.cc checker/ir.cc
-          checker/lazy_buffer.cc checker/loops.cc checker/main.cc
-          checker/observer.cc checker/oclgrind_simulator.cc checker/session.cc
-          checker/source_lines.cc checker/terms.cc checker/trial_memory.cc
+  SOURCES analysis/analysis.cc analysis/data_flow.cc analysis/ir.cc
+          analysis/loops.cc analysis/terms.cc checker/bitcode.cc
+          checker/builtins.cc checker/counter.cc checker/lazy_buffer.cc
+          checker/main.cc checker/observer.cc checker/oclgrind_simulator.cc
+          checker/session.cc checker/source_lines.cc checker/trial_memory.cc
   LIBRARIES clharvest_planner clharvest_shadow oclgrind)
 # Oclgrind's classes have no type information.
 set_source_files_properties(checker/counter.cc checker/observer.cc PROPERTIES

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
+#include "driver/judging/soundness.h"
 #include "driver/planner/planner.h"
-#include "driver/soundness.h"
 
 namespace clharvest {
 namespace {

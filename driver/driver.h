@@ -11,10 +11,10 @@
 #include "base/process/machine.h"
 #include "base/threads/idle_pool.h"
 #include "driver/checker_client.h"
-#include "driver/device_catalog.h"
-#include "driver/device_worker.h"
-#include "driver/include_confinement.h"
+#include "driver/devices/device_catalog.h"
+#include "driver/devices/device_worker.h"
 #include "driver/replay.h"
+#include "driver/sources/include_confinement.h"
 #include "driver/task.h"
 
 namespace clharvest {

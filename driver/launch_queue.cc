@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "driver/verdict.h"
+#include "driver/judging/verdict.h"
 
 namespace clharvest {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "driver/output_comparison.h"
+#include "driver/judging/output_comparison.h"
 #include "driver/task_builds.h"
 
 namespace clharvest {

@@ -1,7 +1,7 @@
 #include "driver/task_builds.h"
 
 #include "base/strings.h"
-#include "driver/merged_program.h"
+#include "driver/sources/merged_program.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/process/machine.h"
-#include "driver/device_worker.h"
+#include "driver/devices/device_worker.h"
 #include "driver/task.h"
 
 namespace clharvest {

@@ -4,8 +4,8 @@
 
 #include "base/digest.h"
 #include "base/version.h"
+#include "driver/judging/verdict.h"
 #include "driver/launch_queue.h"
-#include "driver/verdict.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "driver/wider_inputs.h"
+#include "driver/judging/wider_inputs.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"

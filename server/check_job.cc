@@ -8,7 +8,7 @@
 #include "base/version.h"
 #include "db/jobs.h"
 #include "db/verdicts.h"
-#include "driver/borrowed_launch.h"
+#include "driver/judging/borrowed_launch.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"

@@ -6,7 +6,7 @@
 #include "db/kernel_selection.h"
 #include "db/result_pairs.h"
 #include "db/results.h"
-#include "driver/borrowed_launch.h"
+#include "driver/judging/borrowed_launch.h"
 #include "model/program/build_options.h"
 #include "model/statistics.h"
 #include "server/drive_job.h"

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "clharvest/v1/service.pb.h"
-#include "driver/device_catalog.h"
-#include "driver/device_selection.h"
+#include "driver/devices/device_catalog.h"
+#include "driver/devices/device_selection.h"
 #include "server/resources.h"
 
 namespace clharvest {

@@ -1,7 +1,7 @@
 #include "server/findings.h"
 
 #include "db/drive_jobs.h"
-#include "driver/merged_program.h"
+#include "driver/sources/merged_program.h"
 
 namespace clharvest {
 

@@ -4,7 +4,7 @@
 
 #include "base/digest.h"
 #include "base/version.h"
-#include "driver/soundness.h"
+#include "driver/judging/soundness.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"

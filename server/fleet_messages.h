@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "clharvest/worker/fleet.pb.h"
-#include "driver/device_selection.h"
+#include "driver/devices/device_selection.h"
 #include "driver/task.h"
 #include "server/broker.h"
 

@@ -7,7 +7,7 @@
 
 #include "clharvest/worker/fleet.pb.h"
 #include "db/store.h"
-#include "driver/device_selection.h"
+#include "driver/devices/device_selection.h"
 
 namespace clharvest {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "db/result_key.h"
-#include "driver/verdict.h"
+#include "driver/judging/verdict.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 

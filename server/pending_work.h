@@ -10,7 +10,7 @@
 #include "base/limits.h"
 #include "clharvest/v1/service.pb.h"
 #include "db/results.h"
-#include "driver/device_selection.h"
+#include "driver/devices/device_selection.h"
 
 namespace clharvest {
 

@@ -2,8 +2,8 @@
 
 #include "db/kernels.h"
 #include "db/launch_plans.h"
-#include "driver/borrowed_launch.h"
-#include "driver/soundness.h"
+#include "driver/judging/borrowed_launch.h"
+#include "driver/judging/soundness.h"
 #include "model/launch/launch_spec.h"
 
 namespace clharvest {

@@ -1,7 +1,7 @@
 #include "server/stored_device_choice.h"
 
 #include "base/strings.h"
-#include "driver/device_selection.h"
+#include "driver/devices/device_selection.h"
 
 namespace clharvest {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/status.h"
-#include "driver/build_input.h"
+#include "driver/sources/build_input.h"
 
 namespace clharvest {
 

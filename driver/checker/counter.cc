@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "driver/checker/ir.h"
+#include "driver/analysis/ir.h"
 
 namespace clharvest {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/checker/analysis.h"
+#include "driver/analysis/analysis.h"
 #include "driver/checker/oclgrind.h"
 #include "driver/checker/shadow.h"
 #include "driver/checker/source_lines.h"

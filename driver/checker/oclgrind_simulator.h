@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "driver/checker/analysis.h"
+#include "driver/analysis/analysis.h"
 #include "driver/checker/builtins.h"
 #include "driver/checker/source_lines.h"
 #include "driver/planner/simulator.h"

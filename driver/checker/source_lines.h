@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "driver/build_input.h"
+#include "driver/sources/build_input.h"
 
 namespace llvm {
 class Instruction;

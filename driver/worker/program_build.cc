@@ -2,8 +2,8 @@
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "driver/build_input.h"
-#include "driver/runtime.h"
+#include "driver/devices/runtime.h"
+#include "driver/sources/build_input.h"
 #include "driver/worker/opencl_error.h"
 #include "model/launch/scalar_type.h"
 #include "model/program/program.h"

@@ -3,8 +3,8 @@
 #include "base/process/worker_loop.h"
 #include "features/worker/analysis.h"
 #include "features/worker/inclusions.h"
-#include "features/worker/ir_features.h"
-#include "features/worker/macro_inference.h"
+#include "features/worker/ir/ir_features.h"
+#include "features/worker/macros/macro_inference.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {

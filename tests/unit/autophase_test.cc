@@ -6,7 +6,7 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "features/ir_spaces.h"
-#include "features/worker/ir_counts.h"
+#include "features/worker/ir/ir_counts.h"
 #include "tests/support/testing.h"
 
 namespace clharvest {

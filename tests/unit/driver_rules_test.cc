@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "base/strings.h"
-#include "driver/device_selection.h"
-#include "driver/verdict.h"
+#include "driver/devices/device_selection.h"
+#include "driver/judging/verdict.h"
 #include "model/device_name.h"
 #include "model/launch/buffer_content.h"
 #include "tests/support/testing.h"

@@ -8,7 +8,7 @@
 #include <map>
 #include <numeric>
 
-#include "driver/output_comparison.h"
+#include "driver/judging/output_comparison.h"
 #include "model/folds.h"
 #include "model/statistics.h"
 #include "tests/support/testing.h"

@@ -1,8 +1,8 @@
-#include "driver/device_worker.h"
+#include "driver/devices/device_worker.h"
 
 #include "base/digest.h"
-#include "driver/runtime.h"
-#include "driver/soundness.h"
+#include "driver/devices/runtime.h"
+#include "driver/judging/soundness.h"
 #include "model/launch/buffer_content.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/soundness.h"
+#include "driver/judging/soundness.h"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "driver/checker/ir.h"
+#include "driver/analysis/ir.h"
 #include "driver/planner/kernel_facts.h"
 
 namespace llvm {

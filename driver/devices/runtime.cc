@@ -1,4 +1,4 @@
-#include "driver/runtime.h"
+#include "driver/devices/runtime.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "driver/runtime_variables.h"
+#include "driver/devices/runtime_variables.h"
 
 #include <fmt/core.h>
 #include <re2/re2.h>

@@ -1,7 +1,7 @@
-#include "driver/merged_program.h"
+#include "driver/sources/merged_program.h"
 
 #include "base/strings.h"
-#include "driver/build_input.h"
+#include "driver/sources/build_input.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/device_selection.h"
+#include "driver/devices/device_selection.h"
 
 #include <algorithm>
 #include <set>

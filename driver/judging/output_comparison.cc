@@ -1,4 +1,4 @@
-#include "driver/output_comparison.h"
+#include "driver/judging/output_comparison.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "features/worker/macro_inference.h"
+#include "features/worker/macros/macro_inference.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
@@ -14,7 +14,7 @@
 #include <set>
 
 #include "features/worker/compilation.h"
-#include "features/worker/macro_guesses.h"
+#include "features/worker/macros/macro_guesses.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "features/worker/macro_guesses.h"
+#include "features/worker/macros/macro_guesses.h"
 
 #include <clang/Basic/LangOptions.h>
 #include <clang/Lex/Lexer.h>

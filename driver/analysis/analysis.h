@@ -7,7 +7,7 @@
 
 #include "base/status.h"
 #include "clharvest/worker/checker.pb.h"
-#include "driver/checker/ir.h"
+#include "driver/analysis/ir.h"
 #include "driver/planner/kernel_facts.h"
 
 namespace clharvest {

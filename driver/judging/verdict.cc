@@ -1,4 +1,4 @@
-#include "driver/verdict.h"
+#include "driver/judging/verdict.h"
 
 #include <algorithm>
 #include <cmath>

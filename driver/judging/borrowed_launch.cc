@@ -1,4 +1,4 @@
-#include "driver/borrowed_launch.h"
+#include "driver/judging/borrowed_launch.h"
 
 #include <algorithm>
 #include <vector>

@@ -1,11 +1,11 @@
-#include "driver/device_catalog.h"
+#include "driver/devices/device_catalog.h"
 
 #include <sys/utsname.h>
 
 #include "base/io/text_encoding.h"
 #include "clharvest/worker/driver.pb.h"
-#include "driver/runtime.h"
-#include "driver/runtime_variables.h"
+#include "driver/devices/runtime.h"
+#include "driver/devices/runtime_variables.h"
 
 namespace clharvest {
 

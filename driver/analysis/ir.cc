@@ -1,4 +1,4 @@
-#include "driver/checker/ir.h"
+#include "driver/analysis/ir.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>

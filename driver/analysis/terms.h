@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "driver/checker/data_flow.h"
+#include "driver/analysis/data_flow.h"
 #include "driver/planner/formula.h"
 
 namespace llvm {

@@ -1,4 +1,4 @@
-#include "driver/build_input.h"
+#include "driver/sources/build_input.h"
 
 #include <filesystem>
 #include <stdexcept>

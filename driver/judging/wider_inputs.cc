@@ -1,4 +1,4 @@
-#include "driver/wider_inputs.h"
+#include "driver/judging/wider_inputs.h"
 
 #include <fmt/format.h>
 

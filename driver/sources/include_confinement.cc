@@ -1,4 +1,4 @@
-#include "driver/include_confinement.h"
+#include "driver/sources/include_confinement.h"
 
 #include <re2/re2.h>
 

@@ -1,4 +1,4 @@
-#include "features/worker/ir_features.h"
+#include "features/worker/ir/ir_features.h"
 
 #include <clang/Basic/DiagnosticOptions.h>
 #include <clang/CodeGen/CodeGenAction.h>
@@ -11,7 +11,7 @@
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "features/worker/compilation.h"
-#include "features/worker/ir_counts.h"
+#include "features/worker/ir/ir_counts.h"
 
 namespace clharvest {
 namespace {

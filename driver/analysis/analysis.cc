@@ -1,4 +1,4 @@
-#include "driver/checker/analysis.h"
+#include "driver/analysis/analysis.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -9,9 +9,9 @@
 
 #include <bit>
 
-#include "driver/checker/data_flow.h"
-#include "driver/checker/loops.h"
-#include "driver/checker/terms.h"
+#include "driver/analysis/data_flow.h"
+#include "driver/analysis/loops.h"
+#include "driver/analysis/terms.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/checker/terms.h"
+#include "driver/analysis/terms.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -7,7 +7,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
-#include "driver/checker/loops.h"
+#include "driver/analysis/loops.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

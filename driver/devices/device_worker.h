@@ -9,7 +9,7 @@
 #include "base/process/worker_process.h"
 #include "base/status.h"
 #include "clharvest/worker/driver.pb.h"
-#include "driver/device_catalog.h"
+#include "driver/devices/device_catalog.h"
 #include "model/launch/launch_plan.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/checker/loops.h"
+#include "driver/analysis/loops.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>

@@ -1,4 +1,4 @@
-#include "features/worker/ir_counts.h"
+#include "features/worker/ir/ir_counts.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/CFG.h>

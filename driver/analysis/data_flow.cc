@@ -1,4 +1,4 @@
-#include "driver/checker/data_flow.h"
+#include "driver/analysis/data_flow.h"
 
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
