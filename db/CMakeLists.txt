@@ -7,18 +7,22 @@ foreach(version RANGE 1 ${latest_version})
   string(APPEND SCHEMA_SCRIPTS "R\"sql(${script})sql\",\n")
 endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
-configure_file(schema_scripts.cc.in schema_scripts.cc @ONLY)
+configure_file(schema/schema_scripts.cc.in schema_scripts.cc @ONLY)
 
 clharvest_library(clharvest_db
-  SOURCES backup.cc connection.cc dataset_export.cc datasets.cc
-          device_aliases.cc drive_jobs.cc export.cc feature_tables.cc
-          file_watch.cc filter_values.cc fleet_devices.cc foreign_database.cc
-          imported_kernels.cc imports.cc jobs.cc kernel_notes.cc kernel_rows.cc
-          kernel_selection.cc kernel_sets.cc kernels.cc launch_plans.cc
-          merged_results.cc message_rows.cc migrations.cc older_database.cc
-          packed_times.cc pools.cc programs.cc query.cc record_standing.cc
-          removal.cc result_key.cc result_pairs.cc results.cc row_stream.cc
-          store.cc stored_devices.cc verdicts.cc
-          ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
+  SOURCES backup.cc connection.cc file_watch.cc message_rows.cc removal.cc
+          store.cc datasets/dataset_export.cc datasets/datasets.cc
+          imports/export.cc imports/foreign_database.cc
+          imports/imported_kernels.cc imports/imports.cc
+          imports/merged_results.cc imports/older_database.cc imports/pools.cc
+          imports/record_standing.cc jobs/drive_jobs.cc jobs/fleet_devices.cc
+          jobs/jobs.cc kernels/feature_tables.cc kernels/kernel_notes.cc
+          kernels/kernel_rows.cc kernels/kernel_selection.cc
+          kernels/kernel_sets.cc kernels/kernels.cc kernels/programs.cc
+          queries/filter_values.cc queries/query.cc queries/row_stream.cc
+          results/device_aliases.cc results/launch_plans.cc
+          results/packed_times.cc results/result_key.cc results/result_pairs.cc
+          results/results.cc results/stored_devices.cc results/verdicts.cc
+          schema/migrations.cc ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
   PUBLIC clharvest_model
   PRIVATE absl::time SQLiteCpp SQLite::SQLite3 nlohmann_json::nlohmann_json)

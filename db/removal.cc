@@ -1,10 +1,10 @@
 #include "db/removal.h"
 
-#include "db/datasets.h"
-#include "db/imports.h"
-#include "db/launch_plans.h"
+#include "db/datasets/datasets.h"
+#include "db/imports/imports.h"
+#include "db/kernels/programs.h"
 #include "db/message_rows.h"
-#include "db/programs.h"
+#include "db/results/launch_plans.h"
 
 namespace clharvest {
 namespace {

@@ -10,7 +10,7 @@
 
 #include "base/io/unique_fd.h"
 #include "base/threads/pause.h"
-#include "db/migrations.h"
+#include "db/schema/migrations.h"
 
 namespace clharvest {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "db/packed_times.h"
+#include "db/results/packed_times.h"
 #include "importers/numbers.h"
 
 namespace clharvest {

@@ -4,7 +4,7 @@
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "db/packed_times.h"
+#include "db/results/packed_times.h"
 #include "importers/numbers.h"
 
 namespace clharvest {

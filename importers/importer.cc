@@ -7,7 +7,7 @@
 #include "base/io/archive.h"
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "db/foreign_database.h"
+#include "db/imports/foreign_database.h"
 #include "importers/formats.h"
 #include "model/program/program.h"
 

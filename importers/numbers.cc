@@ -10,7 +10,7 @@
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "db/records.h"
+#include "db/imports/records.h"
 
 namespace clharvest {
 namespace {

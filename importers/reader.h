@@ -13,7 +13,7 @@
 
 #include "base/limits.h"
 #include "clharvest/v1/import.pb.h"
-#include "db/records.h"
+#include "db/imports/records.h"
 #include "importers/device_policy.h"
 
 namespace clharvest {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "clharvest/v1/import.pb.h"
-#include "db/imports.h"
-#include "db/records.h"
+#include "db/imports/imports.h"
+#include "db/imports/records.h"
 #include "db/store.h"
 
 namespace clharvest {

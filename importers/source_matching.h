@@ -1,6 +1,6 @@
 #pragma once
 
-#include "db/records.h"
+#include "db/imports/records.h"
 
 namespace clharvest {
 

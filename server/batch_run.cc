@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "db/drive_jobs.h"
-#include "db/kernel_notes.h"
-#include "db/kernels.h"
-#include "db/launch_plans.h"
-#include "db/programs.h"
+#include "db/jobs/drive_jobs.h"
+#include "db/kernels/kernel_notes.h"
+#include "db/kernels/kernels.h"
+#include "db/kernels/programs.h"
+#include "db/results/launch_plans.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 #include "server/findings.h"

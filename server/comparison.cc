@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "db/kernel_selection.h"
-#include "db/result_pairs.h"
-#include "db/results.h"
+#include "db/kernels/kernel_selection.h"
+#include "db/results/result_pairs.h"
+#include "db/results/results.h"
 #include "driver/judging/borrowed_launch.h"
 #include "model/program/build_options.h"
 #include "model/statistics.h"

@@ -5,9 +5,9 @@
 
 #include "base/strings.h"
 #include "base/threads/parallel_for.h"
-#include "db/feature_tables.h"
-#include "db/query.h"
-#include "db/results.h"
+#include "db/kernels/feature_tables.h"
+#include "db/queries/query.h"
+#include "db/results/results.h"
 #include "driver/dynamic_counts.h"
 #include "features/ir_spaces.h"
 #include "server/single_launch.h"

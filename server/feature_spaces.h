@@ -4,7 +4,7 @@
 #include <stop_token>
 
 #include "clharvest/v1/research.pb.h"
-#include "db/row_stream.h"
+#include "db/queries/row_stream.h"
 #include "server/resources.h"
 
 namespace clharvest {

@@ -1,6 +1,6 @@
 #include "server/findings.h"
 
-#include "db/drive_jobs.h"
+#include "db/jobs/drive_jobs.h"
 #include "driver/sources/merged_program.h"
 
 namespace clharvest {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "db/results.h"
+#include "db/results/results.h"
 #include "db/store.h"
 #include "driver/driver.h"
 #include "features/front_end.h"

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/threads/pause.h"
-#include "db/drive_jobs.h"
-#include "db/launch_plans.h"
+#include "db/jobs/drive_jobs.h"
+#include "db/results/launch_plans.h"
 #include "server/fleet_messages.h"
 
 namespace clharvest {

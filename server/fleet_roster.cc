@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "db/fleet_devices.h"
+#include "db/jobs/fleet_devices.h"
 
 namespace clharvest {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/strings.h"
 #include "base/threads/pause.h"
-#include "db/drive_jobs.h"
+#include "db/jobs/drive_jobs.h"
 #include "server/drive_job.h"
 #include "server/job_tally.h"
 

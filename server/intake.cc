@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "base/threads/parallel_for.h"
-#include "db/jobs.h"
-#include "db/kernel_notes.h"
-#include "db/kernels.h"
+#include "db/jobs/jobs.h"
+#include "db/kernels/kernel_notes.h"
+#include "db/kernels/kernels.h"
 #include "model/launch/launch_spec.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/result_key.h"
+#include "db/results/result_key.h"
 #include "driver/judging/verdict.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"

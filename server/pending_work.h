@@ -9,7 +9,7 @@
 
 #include "base/limits.h"
 #include "clharvest/v1/service.pb.h"
-#include "db/results.h"
+#include "db/results/results.h"
 #include "driver/devices/device_selection.h"
 
 namespace clharvest {

@@ -1,7 +1,7 @@
 #include "server/single_launch.h"
 
-#include "db/kernels.h"
-#include "db/launch_plans.h"
+#include "db/kernels/kernels.h"
+#include "db/results/launch_plans.h"
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/soundness.h"
 #include "model/launch/launch_spec.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "db/stored_devices.h"
+#include "db/results/stored_devices.h"
 #include "server/resources.h"
 
 namespace clharvest {

@@ -1,7 +1,7 @@
 #include "server/work_survey.h"
 
-#include "db/kernel_notes.h"
-#include "db/kernels.h"
+#include "db/kernels/kernel_notes.h"
+#include "db/kernels/kernels.h"
 #include "model/launch/launch_spec.h"
 
 namespace clharvest {

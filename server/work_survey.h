@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "db/kernel_sets.h"
+#include "db/kernels/kernel_sets.h"
 #include "server/pending_work.h"
 
 namespace clharvest {

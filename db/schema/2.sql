@@ -31,7 +31,7 @@ ALTER TABLE result ADD COLUMN runtime_variables TEXT;
 ALTER TABLE result ADD COLUMN runtime_digest TEXT;
 ALTER TABLE verdict ADD COLUMN runtime_variables TEXT;
 
--- db/result_key.h says which attempts replace which.
+-- db/results/result_key.h says which attempts replace which.
 DROP VIEW attempts;
 CREATE VIEW attempts AS
 SELECT

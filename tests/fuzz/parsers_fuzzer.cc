@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/io/text_encoding.h"
-#include "db/packed_times.h"
+#include "db/results/packed_times.h"
 #include "importers/log_layout.h"
 #include "importers/numbers.h"
 #include "model/launch/launch_size.h"

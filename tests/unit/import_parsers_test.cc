@@ -6,7 +6,7 @@
 
 #include "base/io/line_reader.h"
 #include "base/strings.h"
-#include "db/packed_times.h"
+#include "db/results/packed_times.h"
 #include "importers/log_layout.h"
 #include "importers/numbers.h"
 #include "model/statistics.h"

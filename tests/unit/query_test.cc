@@ -1,6 +1,6 @@
 // Filters, limits and types of queries, on a real SQLite file.
 
-#include "db/query.h"
+#include "db/queries/query.h"
 
 #include "base/io/scratch_folder.h"
 #include "db/store.h"

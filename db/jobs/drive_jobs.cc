@@ -1,0 +1,209 @@
+#include "db/jobs/drive_jobs.h"
+
+#include "base/digest.h"
+#include "base/io/text_encoding.h"
+#include "base/version.h"
+#include "db/jobs/jobs.h"
+#include "db/results/launch_plans.h"
+#include "db/results/results.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
+
+namespace clharvest {
+namespace {
+
+std::vector<v1::Fill::Data*> DataOfRequest(v1::DriveRequest& request) {
+  if (!request.settings().has_launch()) return {};
+  return DataOf(*request.mutable_settings()->mutable_launch());
+}
+
+// Of all that decides which results the request wants.
+std::string WorkDigest(v1::DriveRequest request) {
+  for (v1::Fill::Data* data : DataOfRequest(request)) data->clear_content();
+  request.mutable_settings()->clear_workers();
+  request.mutable_settings()->clear_single_builds();
+  return Digest()
+      .AddField("selection", ToJson(request.selection()))
+      .AddField("settings", ToJson(request.settings()))
+      .FinishShort();
+}
+
+}  // namespace
+
+int64_t AddDriveJob(Connection& connection, v1::DriveRequest request) {
+  const std::vector<std::string> files =
+      StoreData(connection, DataOfRequest(request));
+  const int64_t id = connection.Insert(
+      "INSERT INTO job (kind, request, work_digest, clharvest_version) "
+      "VALUES ('DRIVE', ?, ?, ?)",
+      {ToJson(request), WorkDigest(request), Version()});
+  for (const std::string& sha256 : files) {
+    connection.Execute("INSERT OR IGNORE INTO job_data VALUES (?, ?)",
+                       {id, sha256});
+  }
+  return id;
+}
+
+std::optional<int64_t> FindUnfinishedJob(Connection& connection,
+                                         const v1::DriveRequest& request) {
+  const std::optional<int64_t> id = connection.SelectInteger(
+      "SELECT max(id) FROM job WHERE work_digest = ?", {WorkDigest(request)});
+  if (!id) return std::nullopt;
+  const v1::Job::State state = LoadJob(connection, *id).value().state();
+  return state == v1::Job::DONE || state == v1::Job::RUNNING ? std::nullopt
+                                                             : id;
+}
+
+std::vector<int64_t> FindServersJobs(Connection& connection) {
+  std::vector<int64_t> ids = connection.SelectIntegers(
+      "SELECT id FROM job WHERE for_server AND state = 'STARTED' ORDER BY id");
+  std::erase_if(ids, [&](int64_t id) {
+    return LoadJob(connection, id).value().state() == v1::Job::RUNNING;
+  });
+  return ids;
+}
+
+StatusOr<v1::DriveRequest> LoadJobRequest(Connection& connection, int64_t id) {
+  Rows row = connection.Select("SELECT request FROM job WHERE id = ?", {id});
+  v1::DriveRequest request;
+  if (!row.Next() || !FromJson(row.Text(0), request)) {
+    return DataLoss("the request of job {} cannot be read", id);
+  }
+  LoadData(connection, DataOfRequest(request));
+  return request;
+}
+
+void ClaimJob(Connection& connection, int64_t id, const Claimant& owner,
+              bool for_server) {
+  connection.Execute(
+      "UPDATE job SET state = 'STARTED', owner = ?, for_server = ?, "
+      "finished_at = NULL, message = NULL WHERE id = ?",
+      {owner.name(), int64_t{for_server}, id});
+}
+
+bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner) {
+  return connection
+      .SelectInteger("SELECT 1 FROM job WHERE id = ? AND owner = ?",
+                     {id, owner.name()})
+      .has_value();
+}
+
+void SetTotalLaunches(Connection& connection, int64_t id, int64_t total) {
+  connection.Execute("UPDATE job SET total_launches = ? WHERE id = ?",
+                     {total, id});
+}
+
+void AddProgress(Connection& connection, int64_t id, int64_t finished,
+                 int64_t found) {
+  connection.Execute(
+      "UPDATE job SET finished_launches = finished_launches + ?, "
+      "total_launches = total_launches + ? WHERE id = ?",
+      {finished, found, id});
+}
+
+void SetJobMessage(Connection& connection, int64_t id,
+                   const std::string& message) {
+  connection.Execute(
+      "UPDATE job SET message = ? WHERE id = ? AND state = 'STARTED'",
+      {NullIfEmpty(message), id});
+}
+
+std::string JobUid(Connection& connection, int64_t id) {
+  Rows row = connection.Select("SELECT uid FROM job WHERE id = ?", {id});
+  return row.Next() ? row.Text(0) : "";
+}
+
+Status CheckRoomForJob(Connection& connection, int64_t launches,
+                       const Limits& limits) {
+  int64_t jobs = 1;
+  Rows running = connection.Select(
+      "SELECT owner, max(total_launches - finished_launches, 0) FROM job WHERE "
+      "owner NOT NULL");
+  while (running.Next()) {
+    if (!Claimant::Lives(running.Text(0))) continue;
+    ++jobs;
+    launches += running.Integer(1);
+  }
+  if (jobs > limits.jobs)
+    return OverLimit(limits, &Limits::jobs, "one more running job");
+  if (launches <= limits.queued_launches) return OkStatus();
+  return OverLimit(limits, &Limits::queued_launches,
+                   fmt::format("a queue of {} launches", launches));
+}
+
+void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,
+                const std::optional<Status>& status) {
+  if (!OwnsJob(connection, id, owner)) return;
+  connection.Execute("UPDATE job SET owner = NULL, message = NULL WHERE id = ?",
+                     {id});
+  if (!status) return;
+  SetFinalState(connection, id, *status);
+  if (status->ok()) {
+    connection.Execute("DELETE FROM job_data WHERE job_id = ?", {id});
+    // The rest was skipped, removed, or done by another job.
+    connection.Execute(
+        "UPDATE job SET total_launches = finished_launches WHERE id = ?", {id});
+  } else if (!absl::IsCancelled(*status)) {
+    connection.Execute("UPDATE job SET message = ? WHERE id = ?",
+                       {ToValidUtf8(MessageOf(*status)), id});
+  }
+}
+
+StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id) {
+  Rows row = connection.Select(
+      "SELECT state, owner, finished_launches, total_launches, created_at, "
+      "finished_at, message FROM job WHERE id = ? AND kind = 'DRIVE'",
+      {id});
+  if (!row.Next())
+    return NotFound("no job that drives kernels has the id {}", id);
+  v1::Job job;
+  job.set_id(id);
+  v1::Job::State state{};
+  if (!v1::Job::State_Parse(row.Text(0), &state)) {
+    state =
+        Claimant::Lives(row.Text(1)) ? v1::Job::RUNNING : v1::Job::INTERRUPTED;
+  }
+  job.set_state(state);
+  job.set_finished_launches(row.Integer(2));
+  job.set_total_launches(std::max(row.Integer(2), row.Integer(3)));
+  job.set_created_at(row.Text(4));
+  job.set_finished_at(row.Text(5));
+  job.set_message(row.Text(6));
+  return job;
+}
+
+v1::ListJobsResponse ListJobs(Connection& connection) {
+  v1::ListJobsResponse response;
+  for (const int64_t id : connection.SelectIntegers(
+           "SELECT id FROM job WHERE work_digest NOT NULL AND (state = "
+           "'STARTED' OR "
+           "id IN (SELECT id FROM job WHERE work_digest NOT NULL "
+           "ORDER BY id DESC LIMIT 1000)) ORDER BY id")) {
+    *response.add_jobs() = LoadJob(connection, id).value();
+  }
+  return response;
+}
+
+StatusOr<v1::Job> CancelJob(Connection& connection, int64_t id) {
+  ASSIGN_OR_RETURN(const v1::Job job, LoadJob(connection, id));
+  if (job.state() != v1::Job::RUNNING && job.state() != v1::Job::INTERRUPTED)
+    return job;
+  connection.Execute("UPDATE job SET owner = NULL, message = NULL WHERE id = ?",
+                     {id});
+  SetFinalState(connection, id, Cancelled("cancelled"));
+  return LoadJob(connection, id);
+}
+
+std::vector<v1::Result> LoadJobResults(Connection& connection, int64_t id,
+                                       int64_t after) {
+  std::vector<v1::Result> results;
+  for (const int64_t result :
+       connection.SelectIntegers("SELECT id FROM result WHERE job_id = ? AND "
+                                 "id > ? ORDER BY id LIMIT 200",
+                                 {id, after})) {
+    results.push_back(LoadResult(connection, result).value());
+  }
+  return results;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,65 @@
+#include "db/results/launch_plans.h"
+
+#include "base/digest.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
+
+namespace clharvest {
+
+std::vector<std::string> StoreData(Connection& connection,
+                                   const std::vector<v1::Fill::Data*>& files) {
+  std::vector<std::string> digests;
+  for (v1::Fill::Data* data : files) {
+    connection.Execute(
+        "INSERT OR IGNORE INTO launch_data VALUES (?, CAST(? AS BLOB))",
+        {data->sha256(), std::exchange(*data->mutable_content(), {})});
+    digests.push_back(data->sha256());
+  }
+  return digests;
+}
+
+int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
+  const std::vector<std::string> files = StoreData(connection, DataOf(plan));
+  const std::string json = ToJson(plan);
+  const std::string digest = Sha256(json);
+  if (const auto id = connection.SelectInteger(
+          "SELECT id FROM launch_plan WHERE digest = ?", {digest})) {
+    return *id;
+  }
+  const int64_t id = connection.Insert(
+      "INSERT INTO launch_plan (digest, plan) VALUES (?, ?)", {digest, json});
+  for (const std::string& sha256 : files) {
+    connection.Execute("INSERT OR IGNORE INTO plan_data VALUES (?, ?)",
+                       {id, sha256});
+  }
+  return id;
+}
+
+void LoadPlanData(Connection& connection, v1::LaunchPlan& plan) {
+  LoadData(connection, DataOf(plan));
+}
+
+void LoadData(Connection& connection,
+              const std::vector<v1::Fill::Data*>& files) {
+  for (v1::Fill::Data* data : files) {
+    Rows row = connection.Select(
+        "SELECT content FROM launch_data WHERE sha256 = ?", {data->sha256()});
+    if (!row.Next()) {
+      throw std::runtime_error("the database lacks the data file of a launch");
+    }
+    data->set_content(row.Text(0));
+  }
+}
+
+void DeleteUnusedPlans(Connection& connection) {
+  connection.Execute(
+      "DELETE FROM launch_plan WHERE NOT EXISTS "
+      "(SELECT 1 FROM result WHERE plan_id = launch_plan.id) AND NOT EXISTS "
+      "(SELECT 1 FROM verdict WHERE plan_id = launch_plan.id)");
+  connection.Execute(
+      "DELETE FROM launch_data WHERE sha256 NOT IN "
+      "(SELECT sha256 FROM plan_data UNION SELECT sha256 FROM job_data "
+      "UNION SELECT sha256 FROM own_launch_data)");
+}
+
+}  // namespace clharvest
