@@ -3,10 +3,10 @@
 #include <array>
 
 #include "base/io/text_encoding.h"
-#include "importers/cldrive_csv.h"
-#include "importers/devmap_csv.h"
-#include "importers/libcecl_log.h"
-#include "importers/protobuf_records.h"
+#include "importers/cldrive/cldrive_csv.h"
+#include "importers/devmap/devmap_csv.h"
+#include "importers/libcecl/libcecl_log.h"
+#include "importers/protobuf/protobuf_records.h"
 
 namespace clharvest {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "base/io/text_encoding.h"
 #include "db/results/packed_times.h"
-#include "importers/log_layout.h"
-#include "importers/numbers.h"
+#include "importers/libcecl/log_layout.h"
+#include "importers/tables/numbers.h"
 #include "model/launch/launch_size.h"
 #include "model/program/build_options.h"
 #include "model/program/include_scanner.h"

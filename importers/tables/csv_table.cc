@@ -1,4 +1,4 @@
-#include "importers/csv_table.h"
+#include "importers/tables/csv_table.h"
 
 #include <csv.h>
 

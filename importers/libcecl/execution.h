@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/digest.h"
-#include "importers/log_layout.h"
+#include "importers/libcecl/log_layout.h"
 #include "importers/reader.h"
 
 namespace clharvest {

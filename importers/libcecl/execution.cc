@@ -1,11 +1,11 @@
-#include "importers/execution.h"
+#include "importers/libcecl/execution.h"
 
 #include <algorithm>
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "db/results/packed_times.h"
-#include "importers/numbers.h"
+#include "importers/tables/numbers.h"
 
 namespace clharvest {
 namespace {

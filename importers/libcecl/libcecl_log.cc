@@ -1,4 +1,4 @@
-#include "importers/libcecl_log.h"
+#include "importers/libcecl/libcecl_log.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include "base/io/line_reader.h"
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "importers/numbers.h"
+#include "importers/tables/numbers.h"
 
 namespace clharvest {
 namespace {

@@ -1,10 +1,10 @@
-#include "importers/cldrive_results.h"
+#include "importers/cldrive/cldrive_results.h"
 
 #include <algorithm>
 
 #include "base/digest.h"
 #include "db/results/packed_times.h"
-#include "importers/numbers.h"
+#include "importers/tables/numbers.h"
 
 namespace clharvest {
 namespace {

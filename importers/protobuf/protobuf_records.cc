@@ -1,4 +1,4 @@
-#include "importers/protobuf_records.h"
+#include "importers/protobuf/protobuf_records.h"
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
@@ -8,9 +8,9 @@
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "clharvest/legacy/records.pb.h"
-#include "importers/cldrive_results.h"
-#include "importers/libcecl_log.h"
-#include "importers/numbers.h"
+#include "importers/cldrive/cldrive_results.h"
+#include "importers/libcecl/libcecl_log.h"
+#include "importers/tables/numbers.h"
 #include "model/device_name.h"
 
 namespace clharvest {

@@ -1,12 +1,12 @@
-#include "importers/cldrive_csv.h"
+#include "importers/cldrive/cldrive_csv.h"
 
 #include <algorithm>
 #include <array>
 
 #include "base/strings.h"
-#include "importers/cldrive_results.h"
-#include "importers/csv_table.h"
-#include "importers/numbers.h"
+#include "importers/cldrive/cldrive_results.h"
+#include "importers/tables/csv_table.h"
+#include "importers/tables/numbers.h"
 #include "model/message_fields.h"
 
 namespace clharvest {

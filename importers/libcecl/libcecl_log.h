@@ -14,7 +14,7 @@
 #include <string_view>
 
 #include "base/io/byte_stream.h"
-#include "importers/execution.h"
+#include "importers/libcecl/execution.h"
 #include "importers/reader.h"
 
 namespace clharvest {

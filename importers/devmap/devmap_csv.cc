@@ -1,4 +1,4 @@
-#include "importers/devmap_csv.h"
+#include "importers/devmap/devmap_csv.h"
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,8 @@
 
 #include "base/digest.h"
 #include "base/strings.h"
-#include "importers/csv_table.h"
-#include "importers/numbers.h"
+#include "importers/tables/csv_table.h"
+#include "importers/tables/numbers.h"
 
 namespace clharvest {
 namespace {

@@ -1,4 +1,4 @@
-#include "importers/numbers.h"
+#include "importers/tables/numbers.h"
 
 #include <absl/strings/str_replace.h>
 

@@ -1,4 +1,4 @@
-#include "importers/log_layout.h"
+#include "importers/libcecl/log_layout.h"
 
 #include <vector>
 
