@@ -10,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/secrets.h"
 #include "cli/terminal.h"
-#include "server/fleet_member.h"
+#include "server/fleet/fleet_member.h"
 #include "server/server.h"
 
 namespace clharvest {

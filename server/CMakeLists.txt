@@ -1,11 +1,14 @@
 clharvest_library(clharvest_server
-  SOURCES access.cc batch_run.cc broker.cc call_gate.cc candidate_judge.cc
-          check_job.cc comparison.cc drive_job.cc event_queue.cc
-          feature_spaces.cc findings.cc fleet.cc fleet_member.cc
-          fleet_messages.cc fleet_roster.cc follow_job.cc import_call.cc
-          intake.cc job_settings.cc job_tally.cc local_peer.cc pending_work.cc
-          programs_in_flight.cc resources.cc rpc_handlers.cc rpc_log.cc
-          server.cc single_launch.cc stored_device_choice.cc work_survey.cc
+  SOURCES feature_spaces.cc intake.cc resources.cc server.cc fleet/broker.cc
+          fleet/fleet.cc fleet/fleet_member.cc fleet/fleet_messages.cc
+          fleet/fleet_roster.cc jobs/batch_run.cc jobs/drive_job.cc
+          jobs/event_queue.cc jobs/findings.cc jobs/follow_job.cc
+          jobs/job_settings.cc jobs/job_tally.cc jobs/pending_work.cc
+          jobs/programs_in_flight.cc jobs/work_survey.cc
+          judging/candidate_judge.cc judging/check_job.cc judging/comparison.cc
+          judging/single_launch.cc judging/stored_device_choice.cc rpc/access.cc
+          rpc/call_gate.cc rpc/import_call.cc rpc/local_peer.cc
+          rpc/rpc_handlers.cc rpc/rpc_log.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers PkgConfig::Nats spdlog::spdlog

@@ -1,6 +1,6 @@
 #include "server/resources.h"
 
-#include "server/fleet.h"
+#include "server/fleet/fleet.h"
 
 namespace clharvest {
 

@@ -14,9 +14,9 @@
 #include "base/process/sandbox.h"
 #include "base/strings.h"
 #include "grpc/health/v1/health.pb.h"
-#include "server/drive_job.h"
-#include "server/rpc_handlers.h"
-#include "server/rpc_log.h"
+#include "server/jobs/drive_job.h"
+#include "server/rpc/rpc_handlers.h"
+#include "server/rpc/rpc_log.h"
 
 namespace clharvest {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/threads/notice.h"
-#include "server/access.h"
+#include "server/rpc/access.h"
 
 namespace grpc {
 class Channel;

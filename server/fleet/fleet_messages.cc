@@ -1,0 +1,126 @@
+#include "server/fleet/fleet_messages.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/version.h"
+#include "driver/judging/soundness.h"
+#include "model/launch/launch_data.h"
+#include "model/launch/launch_size.h"
+#include "model/launch/scalar_type.h"
+#include "model/program/build_options.h"
+#include "model/program/program.h"
+#include "server/jobs/job_settings.h"
+
+namespace clharvest {
+
+Queue TaskQueue(const SelectedDevice& selected) {
+  // A device's name may hold what a subject may not.
+  return {kTaskStream,
+          Digest()
+              .AddField("device", selected.device.name())
+              .AddField("runtime", selected.device.runtime_digest())
+              .AddField("host",
+                        selected.on_this_host ? selected.device.hostname() : "")
+              .FinishShort()};
+}
+
+// A task's end must not overtake findings that are delivered again.
+Queue AnswerQueue() { return {"results", "server", true}; }
+
+worker::FleetTask ToMessage(const Task& task) {
+  worker::FleetTask message;
+  message.set_clharvest_version(Version());
+  *message.mutable_settings() = task.settings;
+  for (const ProgramTask& program : task.programs) {
+    worker::FleetTask::Program& entry = *message.add_programs();
+    *entry.mutable_program() = program.program;
+    for (const KernelTask& kernel : program.kernels) {
+      worker::FleetTask::Kernel& part = *entry.add_kernels();
+      part.set_id(kernel.id);
+      part.set_name(kernel.name);
+      if (kernel.signature) *part.mutable_signature() = *kernel.signature;
+      part.mutable_sizes()->Add(kernel.sizes.begin(), kernel.sizes.end());
+      part.mutable_attempts()->insert(kernel.attempts.begin(),
+                                      kernel.attempts.end());
+    }
+  }
+  return message;
+}
+
+StatusOr<Task> FromMessage(const worker::FleetTask& message,
+                           const Limits& limits) {
+  if (message.clharvest_version() != Version()) {
+    return FailedPrecondition("it has clharvest {}, and the server {}",
+                              Version(), message.clharvest_version());
+  }
+  Task task;
+  v1::DriveSettings settings = message.settings();
+  // The kernels have the sizes.
+  settings.clear_dynamic_params();
+  ASSIGN_OR_RETURN(task.settings, CompleteSettings(settings, limits, 1));
+  for (const worker::FleetTask::Program& entry : message.programs()) {
+    ProgramTask& program = task.programs.emplace_back();
+    ASSIGN_OR_RETURN(program.program,
+                     CanonicalProgram(entry.program(), limits));
+    // Otherwise this machine's set-up would be stored as the kernel's outcome.
+    const std::string& options = program.program.build_options();
+    if (CheckBuildOptions(options, {message.allowed_build_options().begin(),
+                                    message.allowed_build_options().end()})
+            .ok()) {
+      RETURN_IF_ERROR(CheckBuildOptions(options, limits.allowed.build_options));
+    }
+    for (const worker::FleetTask::Kernel& part : entry.kernels()) {
+      KernelTask& kernel = program.kernels.emplace_back(KernelTask{
+          .id = part.id(),
+          .name = part.name(),
+          .attempts = {part.attempts().begin(), part.attempts().end()}});
+      if (part.has_signature() && IsSoundSignature(part.signature()))
+        kernel.signature = part.signature();
+      for (const v1::DynamicParams& size : part.sizes()) {
+        ASSIGN_OR_RETURN(kernel.sizes.emplace_back(), CanonicalSize(size));
+      }
+    }
+  }
+  return task;
+}
+
+worker::FleetAnswer::Finding ToMessage(Finding finding) {
+  worker::FleetAnswer::Finding message;
+  if (finding.result.has_plan())
+    DropDataContent(*finding.result.mutable_plan());
+  *message.mutable_result() = std::move(finding.result);
+  message.mutable_samples()->Add(finding.samples.begin(),
+                                 finding.samples.end());
+  message.set_launches(finding.launches);
+  return message;
+}
+
+StatusOr<Finding> FromMessage(const worker::FleetAnswer::Finding& message) {
+  const v1::Result& result = message.result();
+  const bool sound =
+      result.outcome() >= v1::PASS && result.outcome() <= v1::NO_KERNELS &&
+      result.driver() == v1::Result::CLDRIVE &&
+      (result.inputs() == v1::INPUTS_AUTO ||
+       result.inputs() == v1::INPUTS_CLDRIVE) &&
+      v1::Result::Clock_IsValid(result.clock()) &&
+      v1::Result::Phase_IsValid(result.phase()) &&
+      v1::Result::MemoryCheck_IsValid(result.memory_check()) &&
+      v1::Result::Stop_IsValid(result.stopped_by()) && result.attempt() >= 1 &&
+      result.attempt() <= INT32_MAX && !result.has_import_id() &&
+      result.created_at().empty() && !result.opencl_env().empty() &&
+      result.run_count() == message.samples_size() && message.launches() >= 1 &&
+      message.launches() <= INT32_MAX &&
+      (!result.has_plan() || IsSoundPlan(result.plan())) &&
+      std::all_of(message.samples().begin(), message.samples().end(),
+                  [](const v1::Sample& sample) {
+                    return sample.kernel_time_ns() > 0 &&
+                           sample.transfer_time_ns() > 0;
+                  });
+  if (!sound) return DataLoss("{} sent a malformed result", result.hostname());
+  return Finding{result,
+                 {message.samples().begin(), message.samples().end()},
+                 message.launches()};
+}
+
+}  // namespace clharvest

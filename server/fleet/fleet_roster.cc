@@ -1,0 +1,82 @@
+#include "server/fleet/fleet_roster.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "db/jobs/fleet_devices.h"
+
+namespace clharvest {
+namespace {
+
+constexpr std::chrono::seconds kAbsentAfter(5);
+// The stored time of contact only matters after a restart.
+constexpr std::chrono::seconds kStoreEvery(60);
+constexpr int kMostSlots = 1024;
+
+}  // namespace
+
+bool FleetRoster::Contact::IsFresh() const {
+  return Clock::now() - heard < kAbsentAfter;
+}
+
+Status FleetRoster::Note(const worker::Presence& presence) {
+  for (v1::Device device : presence.devices()) {
+    if (device.name().empty() || device.hostname().empty()) continue;
+    device.set_last_contact(
+        fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))));
+    device.clear_absent();
+    std::unique_lock lock(mutex_);
+    Contact& contact = contacts_[{device.name(), device.hostname()}];
+    const bool stores =
+        contact.slots == 0 || !contact.IsFresh() ||
+        contact.device.runtime_digest() != device.runtime_digest() ||
+        Clock::now() - contact.stored > kStoreEvery;
+    contact = {device, std::clamp(presence.slots(), 1, kMostSlots),
+               Clock::now(), stores ? Clock::now() : contact.stored};
+    lock.unlock();
+    if (!stores) continue;
+    RETURN_IF_ERROR(store_.Write([&](Connection& connection) {
+      StoreFleetDevice(connection, device);
+      return OkStatus();
+    }));
+  }
+  return OkStatus();
+}
+
+StatusOr<std::vector<v1::Device>> FleetRoster::Devices() {
+  std::vector<v1::Device> devices;
+  RETURN_IF_ERROR(store_.Read([&](Connection& connection) {
+    devices = LoadFleetDevices(connection);
+    return OkStatus();
+  }));
+  const std::scoped_lock lock(mutex_);
+  for (v1::Device& device : devices) {
+    const auto contact = contacts_.find({device.name(), device.hostname()});
+    device.set_absent(contact == contacts_.end() || !contact->second.IsFresh());
+    if (contact == contacts_.end()) continue;
+    device.set_last_contact(contact->second.device.last_contact());
+    device.set_problem(contact->second.device.problem());
+  }
+  return devices;
+}
+
+int64_t FleetRoster::Slots(const SelectedDevice& selected, bool only_healthy) {
+  const std::scoped_lock lock(mutex_);
+  int64_t slots = 0;
+  for (auto entry = contacts_.lower_bound({selected.device.name(), ""});
+       entry != contacts_.end() && entry->first.first == selected.device.name();
+       ++entry) {
+    const v1::Device& device = entry->second.device;
+    if (device.runtime_digest() != selected.device.runtime_digest() ||
+        (only_healthy && !device.problem().empty()))
+      continue;
+    if (entry->second.IsFresh() &&
+        (!selected.on_this_host ||
+         entry->first.second == selected.device.hostname()))
+      slots += entry->second.slots;
+  }
+  return slots;
+}
+
+}  // namespace clharvest

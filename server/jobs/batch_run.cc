@@ -1,0 +1,244 @@
+#include "server/jobs/batch_run.h"
+
+#include <algorithm>
+
+#include "db/jobs/drive_jobs.h"
+#include "db/kernels/kernel_notes.h"
+#include "db/kernels/kernels.h"
+#include "db/kernels/programs.h"
+#include "db/results/launch_plans.h"
+#include "model/launch/launch_data.h"
+#include "model/message_fields.h"
+#include "server/fleet/fleet.h"
+#include "server/jobs/findings.h"
+#include "server/jobs/work_survey.h"
+
+namespace clharvest {
+namespace {
+
+// The batch's work on one device.
+struct Share {
+  Task task;
+  std::vector<int64_t> program_ids;  // One for each of the task's programs.
+};
+
+class BatchRun {
+ public:
+  BatchRun(JobState& job, std::span<const DeviceWork> devices, Batch batch)
+      : job_(job), devices_(devices), batch_(std::move(batch)) {}
+
+  Status Run() {
+    // A device may find kernels that the front end did not. They join the job,
+    // on every device, until no more turn up.
+    std::vector<Batch> handled(devices_.size());
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (size_t i = 0; i < devices_.size(); ++i) {
+        if (job_.stop.stop_requested())
+          return Cancelled("the job was cancelled");
+        if (handled[i] == batch_) continue;
+        progress = true;
+        RETURN_IF_ERROR(RunShare(devices_[i], handled[i]));
+        claim_.reset();
+      }
+    }
+    return OkStatus();
+  }
+
+ private:
+  // Runs the kernels that are not yet `handled` on this device.
+  Status RunShare(const DeviceWork& work, Batch& handled) {
+    Turnstile::Pass pass;
+
+    if (job_.id != 0) {
+      std::vector<ProgramsInFlight::Key> keys;
+      for (const auto& [id, kernels] : batch_)
+        keys.emplace_back(work.scope(), id);
+      if (job_.lane != nullptr) {
+        ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
+      }
+      ASSIGN_OR_RETURN(claim_,
+                       job_.resources.in_flight().Take(keys, job_.stop));
+    }
+    // By the launch of the kernels' own, as JSON; empty for the request's.
+    std::map<std::string, std::pair<v1::LaunchSpec, Batch>> groups;
+    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+      for (const auto& [program, kernels] : batch_) {
+        for (const int64_t id : kernels) {
+          if (!handled[program].insert(id).second) continue;
+          const std::vector<v1::LaunchSpec> own =
+              work.settings().has_launch() ? std::vector<v1::LaunchSpec>()
+                                           : LoadOwnLaunches(connection, id);
+          if (own.empty()) groups[""].second[program].insert(id);
+          for (const v1::LaunchSpec& launch : own) {
+            groups.try_emplace(ToJson(launch), launch, Batch())
+                .first->second.second[program]
+                .insert(id);
+          }
+        }
+      }
+      return OkStatus();
+    }));
+    for (const auto& [json, group] : groups) {
+      RETURN_IF_ERROR(
+          RunGroup(json.empty() ? work : work.With(group.first, job_.id),
+                   group.second, handled));
+    }
+    return OkStatus();
+  }
+
+  Status RunGroup(const DeviceWork& work, const Batch& group, Batch& handled) {
+    Share share{.task = {.settings = work.settings()}};
+    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+      for (const auto& [id, kernels] : group) {
+        ProgramTask program;
+        for (const int64_t kernel : kernels)
+          AddKernel(connection, kernel, work, program);
+        if (program.kernels.empty()) continue;
+        program.program = LoadProgram(connection, id);
+        share.task.programs.push_back(std::move(program));
+        share.program_ids.push_back(id);
+      }
+      if (!share.program_ids.empty() && !job_.setup.settings.has_launch()) {
+        LoadData(connection, DataOf(*share.task.settings.mutable_launch()));
+      }
+      return OkStatus();
+    }));
+    if (share.program_ids.empty() || job_.id == 0) return OkStatus();
+    ASSIGN_OR_RETURN(const TaskReport report, Drive(work, share));
+    job_.tally.AddSkipped(report.skipped);
+    for (size_t i = 0; i < report.kernel_names.size(); ++i) {
+      const int64_t id = share.program_ids[i];
+      RETURN_IF_ERROR(AdoptKernels(share.task.programs[i],
+                                   report.kernel_names[i], batch_[id],
+                                   handled[id]));
+    }
+    return OkStatus();
+  }
+
+  void AddKernel(Connection& connection, int64_t id, const DeviceWork& work,
+                 ProgramTask& program) {
+    const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
+    // It may have been removed meanwhile.
+    if (!kernel || !IsForKernel(work.settings().launch(), *kernel)) return;
+    const std::vector<Attempt> attempts =
+        LoadAttempts(connection, id, work.scope());
+    DeviceWork::Remaining remaining = work.FindRemaining(attempts);
+    for (const int64_t stored : remaining.stored_ids) {
+      if (!job_.include_stored || !sent_.insert(stored).second) continue;
+      if (const auto result = LoadResult(connection, stored))
+        job_.send(job_.tally.Count(*result, false, 0));
+    }
+    if (remaining.sizes.empty()) return;
+
+    program.kernels.push_back(
+        {id, kernel->kernel_name(),
+         kernel->has_signature() ? std::optional(kernel->signature())
+                                 : std::nullopt,
+         std::move(remaining.sizes), work.NextAttempts(attempts)});
+  }
+
+  // The report is empty if the device is unhealthy.
+  StatusOr<TaskReport> Drive(const DeviceWork& work, Share& share) {
+    const v1::Device& device = work.device();
+    std::unique_lock lock(job_.mutex);
+    if (job_.device_failures.contains(device.name())) return TaskReport();
+    lock.unlock();
+    Resources& resources = job_.resources;
+    StatusOr<TaskReport> report =
+        resources.fleet() != nullptr
+            ? resources.fleet()->Run(
+                  work.selected(), share.task, job_.id,
+                  [&](const std::vector<Committed>& rows) {
+                    Announce(rows);
+                    // Jobs for other hosts must not wait for one that is
+                    // absent.
+                    if (work.selected().on_this_host &&
+                        resources.fleet()->Slots(work.selected()) == 0)
+                      claim_.reset();
+                  },
+                  job_.stop)
+            : RunTaskHere(
+                  resources.front_end(), resources.driver(),
+                  job_.setup.catalog.TargetOf(device), share.task, plans_,
+                  [&](std::vector<Finding> findings) {
+                    return Commit(work, std::move(findings));
+                  },
+                  job_.stop);
+    if (!absl::IsUnavailable(report.status())) return report;
+    lock.lock();
+    job_.device_failures.emplace(
+        device.name(),
+        Unavailable("{} is unhealthy, and its work stays pending: {}",
+                    device.name(), MessageOf(report.status())));
+    return TaskReport();
+  }
+
+  Status Commit(const DeviceWork& work, std::vector<Finding> findings) {
+    if (findings.empty()) return OkStatus();
+    std::vector<Committed> rows;
+    RETURN_IF_ERROR(job_.store.Write([&](Connection& connection) {
+      rows = CommitFindings(connection, job_.id, std::move(findings),
+                            work.selected().on_this_host);
+      return OkStatus();
+    }));
+    Announce(rows);
+    return OkStatus();
+  }
+
+  void Announce(const std::vector<Committed>& rows) {
+    for (const auto& [row, launches] : rows) {
+      sent_.insert(row.result.id());
+      job_.send(job_.tally.Count(row.result, row.is_new, launches));
+    }
+  }
+
+  // Gives rows to the kernels in `names` that the front end did not find.
+  Status AdoptKernels(const ProgramTask& program,
+                      const std::vector<std::string>& names,
+                      std::set<int64_t>& kernels, std::set<int64_t>& handled) {
+    const auto is_parsed = [&](const std::string& name) {
+      return std::ranges::any_of(
+          program.kernels, [&](const KernelTask& kernel) {
+            return kernel.name == name && kernel.signature;
+          });
+    };
+    if (std::ranges::all_of(names, is_parsed)) return OkStatus();
+    return job_.store.Write([&](Connection& connection) {
+      KernelSet found;
+      for (const KernelTask& kernel : program.kernels) {
+        for (const int64_t id :
+             AddDeviceKernels(connection, kernel.id, names, job_.id)) {
+          if (kernels.insert(id).second) found.Add(id);
+        }
+        // A nameless row got no result, and may now have a name.
+        const std::optional<v1::Kernel> now = LoadKernel(connection, kernel.id);
+        if (now && now->kernel_name() != kernel.name) handled.erase(kernel.id);
+      }
+      if (found.size() == 0) return OkStatus();
+      const int64_t pending =
+          SurveyWork(connection, found, {devices_.begin(), devices_.end()})
+              .pending_launches;
+      job_.tally.AddPending(pending);
+      AddProgress(connection, job_.id, 0, pending);
+      return OkStatus();
+    });
+  }
+
+  JobState& job_;
+  std::span<const DeviceWork> devices_;
+  Batch batch_;
+  ProgramsInFlight::Claim claim_;
+  PlanCache plans_;
+  // One row may settle several launches of a kernel's own.
+  std::set<int64_t> sent_;
+};
+
+}  // namespace
+
+Status RunBatch(JobState& job, std::span<const DeviceWork> devices,
+                Batch batch) {
+  return BatchRun(job, devices, std::move(batch)).Run();
+}
+
+}  // namespace clharvest

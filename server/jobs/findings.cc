@@ -1,0 +1,41 @@
+#include "server/jobs/findings.h"
+
+#include "db/jobs/drive_jobs.h"
+#include "driver/sources/merged_program.h"
+
+namespace clharvest {
+
+StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
+                                 const Target& target, Task& task,
+                                 PlanCache& plans, const FindingSink& sink,
+                                 const std::stop_token& stop) {
+  const bool merges = task.programs.size() > 1 &&
+                      TakesMergedBuilds(target.device) &&
+                      !task.settings.single_builds();
+  for (ProgramTask& program : task.programs) {
+    if (!merges || !IsWorthMerging(program.program)) continue;
+    ASSIGN_OR_RETURN(const worker::Analysis analysis,
+                     front_end.Analyze(program.program, stop, true));
+    if (analysis.has_own_names()) program.own_names = analysis.own_names();
+  }
+  return driver.Run(target, task, plans, sink, stop);
+}
+
+std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
+                                      std::vector<Finding> findings,
+                                      bool for_one_host) {
+  std::vector<Committed> committed;
+  int64_t settled = 0;
+  for (Finding& finding : findings) {
+    finding.result.set_job_id(job_id);
+    std::optional<StoredResult> row = StoreResult(
+        connection, std::move(finding.result), finding.samples, for_one_host);
+    if (row && !row->is_new && row->result.job_id() == job_id) continue;
+    settled += finding.launches;
+    if (row) committed.push_back({*std::move(row), finding.launches});
+  }
+  AddProgress(connection, job_id, settled, 0);
+  return committed;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,88 @@
+#include "server/jobs/work_survey.h"
+
+#include "db/kernels/kernel_notes.h"
+#include "db/kernels/kernels.h"
+#include "model/launch/launch_spec.h"
+
+namespace clharvest {
+namespace {
+
+// The kernels for which having an attempt in a series does not settle it.
+KernelSet Doubtful(Connection& connection, const DeviceWork& work,
+                   const KernelSet& sizeless) {
+  KernelSet sized = KernelSet::SizedIn(connection, work.scope());
+  if (work.DoubtsEveryAttempt()) return sized |= sizeless;
+  // One kind may have replaced the other.
+  KernelSet doubtful = sized & sizeless;
+  for (const v1::Outcome outcome : work.DoubtedOutcomes()) {
+    doubtful |= KernelSet::WithOutcome(connection, work.scope(), outcome);
+  }
+  for (const auto& [name, value] : work.CurrentLimits())
+    doubtful |= KernelSet::EndedBelow(connection, work.scope(), name, value);
+  return doubtful;
+}
+
+}  // namespace
+
+StatusOr<KernelSet> KernelsForLaunch(Connection& connection,
+                                     const KernelSet& selected,
+                                     const v1::LaunchSpec& launch) {
+  KernelSet kept;
+  for (const int64_t id : selected.Ids()) {
+    const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
+    if (!kernel || !IsForKernel(launch, *kernel)) continue;
+    kept.Add(id);
+    if (!kernel->has_signature()) continue;
+    RETURN_IF_ERROR(
+        BindSpec(launch, kernel->kernel_name(), kernel->signature()).status());
+  }
+  if (kept.size() > 0 || selected.size() == 0) return kept;
+  return NotFound(
+      "the launch is for '{}', and no selected kernel has that name",
+      launch.kernel_name());
+}
+
+bool IsForKernel(const v1::LaunchSpec& launch, const v1::Kernel& kernel) {
+  return launch.kernel_name().empty() || kernel.kernel_name().empty() ||
+         kernel.kernel_name() == launch.kernel_name();
+}
+
+Survey SurveyWork(Connection& connection, const KernelSet& selected,
+                  const std::vector<DeviceWork>& devices) {
+  Survey survey;
+  const auto look_closely = [&](int64_t id, const DeviceWork& work) {
+    const DeviceWork::Remaining remaining =
+        work.FindRemaining(LoadAttempts(connection, id, work.scope()));
+    survey.pending_launches += std::ssize(remaining.sizes);
+    survey.skipped_launches += remaining.skipped;
+    if (!remaining.sizes.empty()) survey.kernels.Add(id);
+  };
+  for (const DeviceWork& work : devices) {
+    const KernelSet own =
+        work.settings().has_launch()
+            ? KernelSet()
+            : selected & KernelSet::WithOwnLaunches(connection);
+    const KernelSet usual = selected - own;
+    const KernelSet sizeless = KernelSet::Attempted(connection, work.scope());
+    const KernelSet doubtful = usual & Doubtful(connection, work, sizeless);
+    const KernelSet plain = usual - doubtful - sizeless;
+    for (const std::string& series : work.series()) {
+      const KernelSet missing =
+          plain - KernelSet::Attempted(connection, series);
+      survey.all_launches += usual.size();
+      survey.pending_launches += missing.size();
+      survey.kernels |= missing;
+    }
+    for (const int64_t id : doubtful.Ids()) look_closely(id, work);
+    for (const int64_t id : own.Ids()) {
+      for (const v1::LaunchSpec& launch : LoadOwnLaunches(connection, id)) {
+        const DeviceWork own_work = work.With(launch);
+        survey.all_launches += std::ssize(own_work.series());
+        look_closely(id, own_work);
+      }
+    }
+  }
+  return survey;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,276 @@
+#include "server/judging/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "db/kernels/kernel_selection.h"
+#include "db/results/result_pairs.h"
+#include "db/results/results.h"
+#include "driver/judging/borrowed_launch.h"
+#include "model/program/build_options.h"
+#include "model/statistics.h"
+#include "server/jobs/drive_job.h"
+#include "server/judging/single_launch.h"
+#include "server/judging/stored_device_choice.h"
+
+namespace clharvest {
+namespace {
+
+// Samples of one launch lie closer together than two measurements of it do.
+constexpr double kDefaultNoise = 0.25;
+
+StatusOr<Sides> SidesOf(Resources& resources, Store& store,
+                        const v1::CompareRequest& request,
+                        const std::stop_token& stop) {
+  if (request.build_options().empty() ? request.devices_size() != 2
+                                      : request.build_options_size() != 2) {
+    return InvalidArgument(
+        "a comparison takes two devices, or two sets of build options");
+  }
+  Sides sides{
+      .result_ids = {request.result_ids().begin(), request.result_ids().end()}};
+  for (const std::string& text : request.build_options()) {
+    ASSIGN_OR_RETURN(const auto options, SplitBuildOptions(text));
+    sides.build_options.push_back(JoinBuildOptions(options));
+  }
+  if (!sides.build_options.empty() &&
+      sides.build_options[0] == sides.build_options[1]) {
+    return InvalidArgument("the two sets of build options are the same");
+  }
+  ASSIGN_OR_RETURN(
+      sides.devices,
+      ChooseStoredDevices(resources, store,
+                          {request.devices().begin(), request.devices().end()},
+                          stop));
+  return sides;
+}
+
+int64_t TypicalTime(const v1::Result& result) {
+  return result.has_kernel_time_median_ns() ? result.kernel_time_median_ns()
+                                            : result.kernel_time_ns();
+}
+
+// Where a finished mean was imported, it is all that is known.
+MedianEstimate TimeEstimate(Connection& connection, const v1::Result& result) {
+  const std::vector<int64_t> times = LoadKernelTimes(connection, result.id());
+  const auto mean = static_cast<double>(result.kernel_time_ns());
+  return times.empty() ? MedianEstimate{mean, mean, mean}
+                       : EstimateMedian({times.begin(), times.end()}, 0.95);
+}
+
+class PairComparer {
+ public:
+  PairComparer(Resources& resources, Store& store,
+               const v1::CompareRequest& request, const std::stop_token& stop)
+      : resources_(resources), store_(store), request_(request), stop_(stop) {}
+
+  StatusOr<v1::Comparison> Compare(const v1::Result& first,
+                                   const v1::Result& second) {
+    v1::Comparison row = Describe(first, second);
+    RETURN_IF_ERROR(CompareTimes(first, second, row));
+    const bool racy = first.has_race() || second.has_race();
+    if (first.output_digest().empty() || second.output_digest().empty()) {
+      row.set_detail(
+          first.outcome() == second.outcome()
+              ? ""
+              : (HasOutput(second.outcome()) ? first : second).detail());
+    } else if (first.output_digest() == second.output_digest()) {
+      row.set_output(v1::Comparison::IDENTICAL);
+    } else if (racy || (first.outcome() == v1::NONDETERMINISTIC &&
+                        second.outcome() == v1::NONDETERMINISTIC)) {
+      row.set_output(v1::Comparison::RACY);
+      row.set_detail((second.has_race() ? second : first).detail());
+    } else {
+      const Status compared = CompareBuffers(first, second, row);
+      if (absl::IsCancelled(compared)) return compared;
+      if (!compared.ok()) {
+        row.set_output(v1::Comparison::UNVERIFIED);
+        row.set_detail(MessageOf(compared));
+      }
+    }
+    const auto ran = [](const v1::Result& result) {
+      return !result.output_digest().empty();
+    };
+    if (racy && ran(first) && ran(second) &&
+        first.outcome() != second.outcome())
+      row.set_output(v1::Comparison::RACY);
+    const bool differs = row.output() == v1::Comparison::DIFFERENT ||
+                         (first.outcome() != second.outcome() &&
+                          row.output() != v1::Comparison::RACY);
+    if (differs || row.output() != v1::Comparison::UNVERIFIED)
+      row.set_differs(differs);
+    return row;
+  }
+
+ private:
+  static v1::Comparison Describe(const v1::Result& first,
+                                 const v1::Result& second) {
+    v1::Comparison row;
+    const v1::Result& sized = first.has_gsize() ? first : second;
+    row.set_static_features_id(first.static_features_id());
+    row.set_origin(first.origin());
+    row.set_path(first.path());
+    row.set_kernel_name(first.kernel_name().empty() ? second.kernel_name()
+                                                    : first.kernel_name());
+    row.set_size(sized.requested_size().empty() && sized.has_gsize()
+                     ? fmt::format("{}/{}", sized.gsize(), sized.wgsize())
+                     : sized.requested_size());
+    row.set_dataset(first.dataset());
+    row.set_first_result_id(first.id());
+    row.set_second_result_id(second.id());
+    row.set_first_opencl_env(first.opencl_env());
+    row.set_second_opencl_env(second.opencl_env());
+    row.set_first_outcome(first.outcome());
+    row.set_second_outcome(second.outcome());
+    if (first.has_kernel_time_ns()) row.set_first_time_ns(TypicalTime(first));
+    if (second.has_kernel_time_ns())
+      row.set_second_time_ns(TypicalTime(second));
+    return row;
+  }
+
+  Status CompareTimes(const v1::Result& first, const v1::Result& second,
+                      v1::Comparison& row) {
+    if (row.first_time_ns() == 0 || row.second_time_ns() == 0 ||
+        first.clock() != second.clock())
+      return OkStatus();
+    row.set_speedup(static_cast<double>(row.first_time_ns()) /
+                    static_cast<double>(row.second_time_ns()));
+    const double margin =
+        1 + (request_.has_noise() ? request_.noise() : kDefaultNoise);
+    return store_.Read([&](Connection& connection) {
+      const MedianEstimate a = TimeEstimate(connection, first);
+      const MedianEstimate b = TimeEstimate(connection, second);
+      if (!a.low || !b.low) return OkStatus();
+      const auto below = [&](const MedianEstimate& low,
+                             const MedianEstimate& high) {
+        return *low.high < *high.low && low.median * margin < high.median;
+      };
+      row.set_speed(below(b, a)   ? v1::Comparison::FASTER
+                    : below(a, b) ? v1::Comparison::SLOWER
+                                  : v1::Comparison::WITHIN_NOISE);
+      return OkStatus();
+    });
+  }
+
+  StatusOr<Launcher> LauncherFor(const v1::Result& result) {
+    v1::DriveSettings settings;
+    settings.add_devices(result.recorded_opencl_env());
+    const StatusOr<JobSetup> setup =
+        SetUpJob(resources_, settings, stop_, Venue::kThisMachine);
+    if (absl::IsCancelled(setup.status())) return setup.status();
+    if (!setup.ok())
+      return NotFound("{} is not here to give its buffers",
+                      result.opencl_env());
+    if (setup->devices.front().device.runtime_digest() !=
+        result.runtime_digest()) {
+      return NotFound(
+          "result {} ran under other runtime variables than are set now",
+          result.id());
+    }
+    return Launcher(resources_,
+                    setup->catalog.TargetOf(setup->devices.front().device),
+                    setup->settings, stop_);
+  }
+
+  StatusOr<LaunchOutput> OutputOf(const v1::Result& result,
+                                  const PlannedKernel& kernel) {
+    ASSIGN_OR_RETURN(const Launcher launcher, LauncherFor(result));
+    ASSIGN_OR_RETURN(Replay replay, launcher.RunAgain({&kernel}));
+    if (!replay.failure) return std::move(replay.output);
+    return Unavailable("result {} ends in {} when it is run again: {}",
+                       result.id(), v1::Outcome_Name(replay.failure->outcome),
+                       replay.failure->detail);
+  }
+
+  // The output of the result's kernel, on inputs that were planned for another.
+  StatusOr<LaunchOutput> OutputOn(const v1::LaunchPlan& plan,
+                                  const v1::Result& result) {
+    ASSIGN_OR_RETURN(const Launcher launcher, LauncherFor(result));
+    ASSIGN_OR_RETURN(const StoredKernel kernel,
+                     LoadStoredKernel(store_, result.static_features_id()));
+    ASSIGN_OR_RETURN(LaunchRun run, launcher.RunOn(plan, kernel, {}));
+    if (HasOutput(run.result.outcome())) return std::move(run.output);
+    return Unavailable("on the other side's inputs it ends in {}",
+                       v1::Outcome_Name(run.result.outcome()));
+  }
+
+  Status CompareBuffers(const v1::Result& first, const v1::Result& second,
+                        v1::Comparison& row) {
+    ASSIGN_OR_RETURN(const PlannedKernel a, LoadPlannedKernel(store_, first));
+    ASSIGN_OR_RETURN(const PlannedKernel b, LoadPlannedKernel(store_, second));
+    // Options can change a plan, and then one side's inputs must serve both.
+    const bool same =
+        SameInputs(a.plan, b.plan) &&
+        std::ranges::equal(a.plan.global_shape(), b.plan.global_shape()) &&
+        std::ranges::equal(a.plan.local_shape(), b.plan.local_shape());
+    StatusOr<LaunchOutput> actual =
+        same ? OutputOf(second, b) : OutputOn(a.plan, second);
+    const bool swapped = !same && absl::IsUnavailable(actual.status());
+    if (swapped) actual = OutputOf(second, b);
+    RETURN_IF_ERROR(actual.status());
+    ASSIGN_OR_RETURN(const LaunchOutput expected,
+                     swapped ? OutputOn(b.plan, first) : OutputOf(first, a));
+    const auto [difference, worst_error] = CompareOutputs(
+        swapped ? b.plan : a.plan, expected, *actual, request_.tolerance());
+    if (difference) {
+      row.set_output(v1::Comparison::DIFFERENT);
+      row.set_detail(DescribeDifference(*difference, worst_error));
+    } else if (expected != *actual) {
+      row.set_output(v1::Comparison::WITHIN_TOLERANCE);
+      row.set_detail(
+          fmt::format("floats differ by at most {:.3g}", worst_error));
+    } else if (same) {
+      return Unavailable(
+          "the stored digests differ, but the outputs agree when both are run "
+          "again");
+    } else {
+      row.set_output(v1::Comparison::IDENTICAL);
+    }
+    return OkStatus();
+  }
+
+  Resources& resources_;
+  Store& store_;
+  const v1::CompareRequest& request_;
+  const std::stop_token& stop_;
+};
+
+}  // namespace
+
+Status RunComparison(Resources& resources, Store& store,
+                     const v1::CompareRequest& request,
+                     const std::function<Status(const v1::Comparison&)>& send,
+                     const std::stop_token& stop) {
+  RETURN_IF_ERROR(CheckTolerance(request.tolerance()));
+  if (!std::isfinite(request.noise()) || request.noise() < 0)
+    return InvalidArgument("the noise must be finite, and not negative");
+  ASSIGN_OR_RETURN(const Sides sides, SidesOf(resources, store, request, stop));
+  KernelSet kernels;
+  RETURN_IF_ERROR(store.Read([&](Connection& connection) -> Status {
+    ASSIGN_OR_RETURN(kernels, SelectKernels(connection, request.selection(), 0,
+                                            Sources::kOptional));
+    return OkStatus();
+  }));
+  PairComparer comparer(resources, store, request, stop);
+  bool any = false;
+  for (const int64_t id : kernels.Ids()) {
+    if (stop.stop_requested()) return Cancelled("the comparison was cancelled");
+    std::vector<std::pair<v1::Result, v1::Result>> pairs;
+    RETURN_IF_ERROR(store.Read([&](Connection& connection) {
+      pairs = PairResults(connection, id, sides);
+      return OkStatus();
+    }));
+    for (const auto& [first, second] : pairs) {
+      ASSIGN_OR_RETURN(const v1::Comparison row,
+                       comparer.Compare(first, second));
+      RETURN_IF_ERROR(send(row));
+      any = true;
+    }
+  }
+  return any ? OkStatus()
+             : NotFound(
+                   "no launch has a result on both sides; drive both with the "
+                   "same sizes and seed");
+}
+
+}  // namespace clharvest
