@@ -9,19 +9,24 @@ endforeach()
 string(APPEND REPORT_END "</body>\n</html>\n")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              report/page.html ${scripts})
-configure_file(report_page.cc.in report_page.cc @ONLY)
+configure_file(report/report_page.cc.in report_page.cc @ONLY)
 
 clharvest_library(clharvest_cli
-  SOURCES add_command.cc backup_command.cc check_command.cc cldrive_command.cc
-          cldrive_output.cc client.cc compare_command.cc data_flags.cc
-          dataset_commands.cc drive_commands.cc drive_flags.cc explanation.cc
-          flag_set.cc flag_values.cc flags.cc header_search.cc import_command.cc
-          job_watcher.cc launch_files.cc manifest.cc output_path.cc progress.cc
-          reach.cc read_commands.cc remove_command.cc report_command.cc
-          repro_command.cc research_flags.cc result_rows.cc row_printer.cc
-          serve_command.cc service_flags.cc show_command.cc signal_watch.cc
-          source_reader.cc terminal.cc
-          ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
+  SOURCES client.cc signal_watch.cc commands/add_command.cc
+          commands/backup_command.cc commands/check_command.cc
+          commands/cldrive_command.cc commands/compare_command.cc
+          commands/dataset_commands.cc commands/drive_commands.cc
+          commands/import_command.cc commands/read_commands.cc
+          commands/remove_command.cc commands/report_command.cc
+          commands/repro_command.cc commands/serve_command.cc
+          commands/show_command.cc flags/data_flags.cc flags/drive_flags.cc
+          flags/flag_set.cc flags/flag_values.cc flags/flags.cc
+          flags/research_flags.cc flags/service_flags.cc
+          output/cldrive_output.cc output/explanation.cc output/job_watcher.cc
+          output/output_path.cc output/progress.cc output/result_rows.cc
+          output/row_printer.cc output/terminal.cc sources/header_search.cc
+          sources/launch_files.cc sources/manifest.cc sources/reach.cc
+          sources/source_reader.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json PkgConfig::Re2 ZLIB::ZLIB

@@ -11,8 +11,8 @@
 #include "base/threads/notice.h"
 #include "base/threads/pause.h"
 #include "clharvest/v1/service.grpc.pb.h"
+#include "cli/output/terminal.h"
 #include "cli/secrets.h"
-#include "cli/terminal.h"
 #include "server/server.h"
 
 namespace clharvest {

@@ -1,9 +1,9 @@
 #include <csignal>
 #include <cstdio>
 
-#include "cli/commands.h"
-#include "cli/flags.h"
-#include "cli/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/flags/flags.h"
+#include "cli/output/terminal.h"
 
 namespace clharvest {
 namespace {

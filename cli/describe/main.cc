@@ -7,7 +7,7 @@
 #include "base/io/scratch_folder.h"
 #include "base/strings.h"
 #include "base/version.h"
-#include "cli/flags.h"
+#include "cli/flags/flags.h"
 
 namespace clharvest {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "cli/flag_values.h"
-#include "cli/progress.h"
-#include "cli/terminal.h"
+#include "cli/flags/flag_values.h"
+#include "cli/output/progress.h"
+#include "cli/output/terminal.h"
 #include "model/launch/launch_size.h"
 #include "model/program/build_options.h"
 #include "model/program/include_scanner.h"

@@ -1,0 +1,121 @@
+#include "base/strings.h"
+#include "cli/commands/commands.h"
+#include "cli/output/job_watcher.h"
+#include "cli/output/row_printer.h"
+#include "cli/output/terminal.h"
+#include "cli/sources/launch_files.h"
+
+namespace clharvest {
+namespace {
+
+void SayDetached(const v1::JobEvent& event) {
+  const v1::JobStarted& started = event.started();
+  if (!started.has_job_id()) return Say("Nothing to do.");
+  Say(fmt::format("The server runs {}; `clharvest jobs follow {}` shows them.",
+                  Count(started.pending_launches(), "launch", "launches"),
+                  started.job_id()));
+  Print(fmt::format("{}\n", started.job_id()));
+}
+
+Status Follow(const Invocation& call, const v1::DriveRequest& request,
+              bool print_rows) {
+  if (request.detach()) return call.client.Drive(request, SayDetached, {});
+  return WatchJob(call.options, print_rows, [&](const auto& read) {
+    return call.client.Drive(request, read, call.signals.StopOnSignal());
+  });
+}
+
+void PrintJobs(Format format,
+               const google::protobuf::RepeatedPtrField<v1::Job>& jobs) {
+  const std::vector<std::string> columns = {"id",
+                                            "state",
+                                            "finished_launches",
+                                            "total_launches",
+                                            "created_at",
+                                            "finished_at",
+                                            "message"};
+  RowPrinter printer(format, columns);
+  for (const v1::Job& job : jobs) {
+    RowBuilder builder;
+    for (const std::string& column : columns) builder.Field(job, column);
+    printer.Add(builder.row());
+  }
+  printer.Finish();
+}
+
+Status CountWork(const Invocation& call, const v1::DriveRequest& request) {
+  const auto print = [&](const v1::JobEvent& event) {
+    const v1::JobStarted& work = event.started();
+    RowPrinter printer(
+        call.options.format,
+        {"kernels", "devices", "pending_launches", "stored_launches"});
+    printer.Add(RowBuilder()
+                    .Integer(work.kernels())
+                    .Integer(work.devices_size())
+                    .Integer(work.pending_launches())
+                    .Integer(work.stored_launches())
+                    .row());
+    printer.Finish();
+  };
+  return call.client.Drive(request, print, {});
+}
+
+}  // namespace
+
+StatusOr<ExitCode> DriveCommand(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::DriveRequest request,
+                   DriveRequestOf(call.options));
+  // A campaign's rows are wanted only if a format is asked for.
+  RETURN_IF_ERROR(request.dry_run()
+                      ? CountWork(call, request)
+                      : Follow(call, request, call.options.format_given));
+  return kDone;
+}
+
+StatusOr<ExitCode> JobsCommand(const Invocation& call) {
+  const Options& options = call.options;
+  if (const std::optional<int64_t> id = options.job_to_follow) {
+    RETURN_IF_ERROR(
+        WatchJob(options, options.format_given, [&](const auto& read) {
+          return call.client.FollowJob(*id, read, call.signals.StopOnSignal());
+        }));
+  } else if (options.job_to_cancel) {
+    ASSIGN_OR_RETURN(const v1::Job job,
+                     call.client.CancelJob(*options.job_to_cancel));
+    Say(job.state() == v1::Job::CANCELLED
+            ? fmt::format("Job {} is cancelled; its results stay.", job.id())
+            : fmt::format("Job {} had already ended.", job.id()));
+  } else {
+    ASSIGN_OR_RETURN(const v1::ListJobsResponse response,
+                     call.client.ListJobs());
+    PrintJobs(options.format, response.jobs());
+  }
+  return kDone;
+}
+
+StatusOr<ExitCode> RunCommand(const Invocation& call) {
+  ASSIGN_OR_RETURN(v1::DriveRequest request, DriveRequestOf(call.options));
+  // A misspelt device should not cost the time of adding a corpus.
+  if (!request.settings().devices().empty()) {
+    v1::ListDevicesRequest devices;
+    *devices.mutable_devices() = request.settings().devices();
+    RETURN_IF_ERROR(call.client.ListDevices(devices).status());
+  }
+  v1::KernelSelection& selection = *request.mutable_selection();
+  ASSIGN_OR_RETURN(
+      const AddSummary summary,
+      AddSources(call, call.options.sources,
+                 [&](const v1::AddedProgram& program) {
+                   for (const v1::Kernel& kernel : program.kernels()) {
+                     selection.add_kernel_ids(kernel.id());
+                   }
+                 }));
+  Say(summary.text);
+  // An empty selection would mean every stored kernel.
+  if (selection.kernel_ids().empty()) return summary.exit_code;
+  request.set_include_stored(true);
+  RETURN_IF_ERROR(Follow(call, request, true));
+  return summary.exit_code;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "base/io/scratch_folder.h"
+#include "base/strings.h"
+#include "cli/commands/commands.h"
+#include "cli/output/terminal.h"
+
+namespace clharvest {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ReproFolder {
+ public:
+  explicit ReproFolder(fs::path folder) : folder_(std::move(folder)) {}
+
+  Status Add(const v1::ReproPiece& piece) {
+    if (!piece.note().empty()) {
+      notes_.push_back(piece.note());
+      return OkStatus();
+    }
+    const fs::path relative = fs::path(piece.path()).lexically_normal();
+    if (relative.empty() || relative.is_absolute() ||
+        *relative.begin() == "..") {
+      return Internal("the server sent a file outside the folder: {}",
+                      piece.path());
+    }
+    const fs::path path = folder_ / relative;
+    if (begun_.insert(relative).second) return WriteFile(path, piece.content());
+    std::ofstream file(path, std::ios::binary | std::ios::app);
+    file << piece.content() << std::flush;
+    return file ? OkStatus()
+                : Unavailable("cannot write {}: {}", path.string(),
+                              ErrnoText(errno));
+  }
+
+  void Report() const {
+    Say(fmt::format("Wrote {} to {}. From there:",
+                    Count(std::ssize(begun_), "file"), folder_.string()));
+    for (const std::string& note : notes_) Say("  " + note);
+  }
+
+ private:
+  fs::path folder_;
+  std::set<fs::path> begun_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace
+
+StatusOr<ExitCode> ReproCommand(const Invocation& call) {
+  const int64_t id = call.options.result_id.value_or(0);
+  const fs::path path = call.options.output.empty()
+                            ? fmt::format("repro-{}", id)
+                            : call.options.output;
+  std::error_code ignored;
+  if (fs::exists(path, ignored) &&
+      !(fs::is_directory(path, ignored) && fs::is_empty(path, ignored))) {
+    return FailedPrecondition("{} exists and is not an empty folder",
+                              path.string());
+  }
+  ReproFolder folder(path);
+  Status written;
+  std::stop_source stop;
+  const Status received = call.client.GetRepro(
+      id,
+      [&](const v1::ReproPiece& piece) {
+        if (written.ok()) written = folder.Add(piece);
+        if (!written.ok()) stop.request_stop();
+      },
+      stop.get_token());
+  RETURN_IF_ERROR(written);
+  RETURN_IF_ERROR(received);
+  folder.Report();
+  return kDone;
+}
+
+}  // namespace clharvest

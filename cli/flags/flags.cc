@@ -1,0 +1,203 @@
+#include "cli/flags/flags.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/threads/parallel_for.h"
+#include "base/version.h"
+#include "cli/flags/flag_groups.h"
+#include "cli/output/terminal.h"
+
+namespace clharvest {
+namespace {
+
+void CommonFlags(const Flags& flags, Options& options) {
+  flags.Path("--db", "FILE",
+             "The database (default: $CLHARVEST_DB, then clharvest.db)",
+             options.database);
+  flags
+      .Path("--server", "HOST:PORT", "Use a running server instead",
+            options.server)
+      .Excludes("--db");
+  flags.One("--format", "table|csv|jsonl", "How to print rows",
+            [&](const std::string& name) {
+              if (name != "table" && name != "csv" && name != "jsonl")
+                throw UsageError("--format takes table, csv or jsonl, not '" +
+                                 name + "'");
+              options.format = name == "table" ? Format::kTable
+                               : name == "csv" ? Format::kCsv
+                                               : Format::kJsonLines;
+              options.format_given = true;
+            });
+  flags.Many("--set-limit", "NAME=VALUE",
+             "Change one of this process's limits: " + LimitNames(),
+             [&](const std::string& text) {
+               const Status status = SetLimit(options.limits, text);
+               if (!status.ok()) throw UsageError(MessageOf(status));
+             });
+}
+
+void TableFlags(const Flags& flags, Options& options) {
+  flags
+      .One("table", "TABLE",
+           "static_features (or kernels), dynamic_features, results, counts, "
+           "attempts, samples, verdicts, cpu_gpu_mapping_set, datasets, "
+           "headers, jobs, imports, import_problems or device_aliases",
+           [&](const auto& name) { options.query.set_table(name); })
+      .Required();
+}
+
+void SpaceFlags(const Flags& flags, Options& options) {
+  flags.One("space", "SPACE",
+            "Such as InstCount, Autophase or DynamicCounts; without one, they "
+            "are listed",
+            [&](const auto& name) { options.query.set_table(name); });
+}
+
+void SqlFlags(const Flags& flags, Options& options) {
+  flags.Paths("statement", "TEXT", "The statement", options.statement)
+      .Required();
+}
+
+void BackupFlags(const Flags& flags, Options& options) {
+  flags.Path("file", "FILE", "A new file for the copy", options.output)
+      .Required();
+}
+
+void AddPathFlags(const Flags& flags, Options& options) {
+  SourceFlags(flags, options);
+  WorkersFlag(flags, options);
+}
+
+void DeclareCommands(const Flags& program, CommandLine& line) {
+  using Group = void (*)(const Flags&, Options&);
+  const auto declare = [&](const Flags& parent, const char* name,
+                           const char* help, CliCommand command,
+                           std::initializer_list<Group> groups) {
+    Flags flags = parent.Command(name, help,
+                                 "Every command also takes --db, --server, "
+                                 "--format and more; see `clharvest --help`.");
+    for (const Group group : groups) group(flags, line.options);
+    flags.Then([&line, command] { line.command = command; });
+    return flags;
+  };
+  declare(program, "devices", "List devices and their limits", DevicesCommand,
+          {DeviceFlag});
+  declare(program, "add", "Store kernels with their static features",
+          AddCommand, {AddPathFlags});
+  declare(program, "drive", "Run the stored kernels that lack a result",
+          DriveCommand, {SelectionFlags, DriveFlags});
+  declare(program, "run", "Add kernels, drive them and print their results",
+          RunCommand, {SourceFlags, DriveFlags});
+  declare(program, "check",
+          "Say whether candidates compute what a reference does, and how much "
+          "faster",
+          CheckCommand, {CheckFlags});
+  declare(program, "jobs", "List, follow or cancel the jobs that drive kernels",
+          JobsCommand, {JobsFlags});
+  declare(program, "import",
+          "Load results of libcecl, cldrive, DevMap or another database",
+          ImportCommand, {ImportFlags});
+  declare(program, "alias",
+          "Say that two names stand for one device, or list such names",
+          AliasCommand, {AliasFlags});
+  declare(program, "query", "Read a table, with filters", QueryCommand,
+          {TableFlags, QueryFlags});
+  declare(program, "sql", "Run one read-only SQL statement", SqlCommand,
+          {SqlFlags});
+  declare(program, "features", "Compute a feature space and read it as a table",
+          FeaturesCommand, {SpaceFlags, QueryFlags, WorkersFlag});
+  const Flags dataset =
+      declare(program, "dataset", "List, create or export CPU/GPU mapping sets",
+              ListDatasetsCommand, {});
+  declare(dataset, "list", "List the sets", ListDatasetsCommand, {});
+  declare(dataset, "create", "Make a set of the results of two devices",
+          CreateDatasetCommand, {CreateDatasetFlags});
+  declare(dataset, "export", "Print a set in the DevMap columns",
+          ExportDatasetCommand, {ExportDatasetFlags});
+  declare(program, "compare",
+          "Set two devices, or two sets of build options, side by side",
+          CompareCommand, {CompareFlags});
+  declare(program, "report", "Write one HTML file that shows the results",
+          ReportCommand, {ReportFlags});
+  declare(program, "show", "Explain one result or kernel", ShowCommand,
+          {ShowFlags});
+  declare(program, "repro", "Write the files that repeat one result's launch",
+          ReproCommand, {ReproFlags});
+  declare(program, "remove", "Delete stored rows", RemoveCommand,
+          {RemoveFlags});
+  declare(program, "backup",
+          "Copy the database safely, even while it is in use", BackupCommand,
+          {BackupFlags});
+  declare(program, "serve", "Serve the gRPC API", ServeCommand, {ServeFlags});
+  declare(program, "worker",
+          "Run the tasks of a fleet on this machine's devices", WorkerCommand,
+          {FleetWorkerFlags});
+  declare(program, "cldrive", "Take cldrive's flags and print its CSV",
+          CldriveCommand, {CldriveFlags});
+}
+
+Flags DeclareProgram(CommandLine& line) {
+  Options& options = line.options;
+  Flags program = Flags::Program("clharvest", "Turns OpenCL kernels into data.",
+                                 "clharvest " + Version());
+  CommonFlags(program, options);
+  ConnectionFlags(program, options);
+  AllowanceFlags(program, options);
+  DeclareCommands(program, line);
+  return program;
+}
+
+// A link named cldrive stands for that command.
+std::vector<std::string> WordsOf(int argc, const char* const* argv) {
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (std::filesystem::path(argv[0]).filename() == "cldrive")
+    words.insert(words.begin(), "cldrive");
+  // All but these take a value.
+  const auto stands_alone = [](const std::string& word) {
+    return word == "--tls" || word == "--unconfined" ||
+           word.find('=') != std::string::npos;
+  };
+  size_t command = 0;
+  while (command < words.size() && words[command].starts_with('-'))
+    command += stands_alone(words[command]) ? 1U : 2U;
+  return command < words.size() && words[command] == "cldrive"
+             ? FromGflags(words)
+             : words;
+}
+
+}  // namespace
+
+CommandLine ParseCommandLine(int argc, const char* const* argv) {
+  CommandLine line;
+  Options& options = line.options;
+  options.workers = AvailableCores();
+  // No file has this name.
+  const std::string unset(1, '\0');
+  options.database = unset;
+  const Flags program = DeclareProgram(line);
+  try {
+    if (!program.Parse(WordsOf(argc, argv))) return {nullptr, kDone};
+  } catch (const UsageError& error) {
+    Say(fmt::format("clharvest: {}\nSee --help.", error.what()));
+    return {nullptr, kWrongUsage};
+  }
+  if (line.command == nullptr) {
+    Say(program.Help());
+    return {nullptr, kWrongUsage};
+  }
+  options.database_given = options.database != unset;
+  if (!options.database_given) {
+    const char* database = std::getenv("CLHARVEST_DB");
+    options.database =
+        database == nullptr || *database == '\0' ? "clharvest.db" : database;
+  }
+  return line;
+}
+
+CommandOutline OutlineOfCommands() {
+  CommandLine line;
+  return DeclareProgram(line).Outline();
+}
+
+}  // namespace clharvest

@@ -1,0 +1,34 @@
+#include "cli/output/output_path.h"
+
+#include <filesystem>
+
+#include "base/io/byte_stream.h"
+
+namespace clharvest {
+namespace {
+
+bool IsSqliteFile(const std::string& path) {
+  constexpr std::string_view kSignature = "SQLite format 3";
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent)) return false;
+  StatusOr<ByteStream> file = ByteStream::OpenFile(path);
+  return file.ok() && file->Peek(kSignature.size()).value_or("") == kSignature;
+}
+
+}  // namespace
+
+Status CheckIsNoDatabase(const std::string& path) {
+  std::error_code absent;
+  const std::string real = std::filesystem::weakly_canonical(path, absent);
+  for (const std::string_view suffix : {"", "-wal", "-shm", "-journal"}) {
+    if (real.ends_with(suffix) &&
+        IsSqliteFile(real.substr(0, real.size() - suffix.size()))) {
+      return InvalidArgument(
+          "{} is {}a database, which is never replaced; name another file",
+          path, suffix.empty() ? "" : "a part of ");
+    }
+  }
+  return OkStatus();
+}
+
+}  // namespace clharvest
