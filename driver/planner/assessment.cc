@@ -14,22 +14,63 @@ namespace {
 constexpr int64_t kPortableLocalBytes = 32 << 10;
 constexpr int64_t kPortableConstantBytes = 64 << 10;
 
-// In instructions, of which the simulator runs two or three million a second.
+// The most that one simulation, one work-item and one work-group may take, in
+// instructions. The simulator runs two or three million a second.
 struct Budgets {
   int64_t trial;
   int64_t item;
   int64_t group;
 };
 
+// The search glances at hundreds of candidates, and checks only the winner
+// thoroughly or whole. A whole launch is always simulated group by group.
+constexpr Budgets kGlanceBudgets = {100'000, 1'000'000, 6'000'000};
+constexpr Budgets kThoroughBudgets = {300'000, 4'000'000, 12'000'000};
+constexpr Budgets kWholeBudgets = {8'000'000, 0, 8'000'000};
+
+// Each flaw multiplies a launch's merit by one of these factors. A factor is
+// the share of the work-items that a launch without the flaw must keep busy in
+// order to be preferred. A barrier that only some of a group reach can hang a
+// device.
+constexpr double kDivergentBarrierFactor = 0.001;
+// Output that ignores the input makes a row that is never timed.
+constexpr double kInsensitiveFactor = 0.02;
+// These three have undefined results, though the kernel usually runs on.
+constexpr double kDivisionByZeroFactor = 0.05;
+constexpr double kRaceFactor = 0.1;
+constexpr double kUnsetLocalReadFactor = 0.1;
+// Some devices would refuse the launch for its local or constant memory.
+constexpr double kUnportableFactor = 0.7;
+// A compiler drops a stray read whose value is never used.
+constexpr double kUnusedReadFactor = 0.8;
+// For a launch that writes only NaNs and infinities. Fewer cost in proportion.
+constexpr double kNoFiniteOutputFactor = 0.25;
+
+// This is added to the active fraction, so that the factors above still rank
+// launches in which hardly any work-item writes, as in a reduction.
+constexpr double kLeastActivity = 0.002;
+// Beyond this many bytes for each work-item, every doubling of the buffers
+// costs a little merit. That breaks ties towards the smaller launch.
+constexpr double kOrdinaryBytesPerItem = 1024;
+constexpr double kCostOfDoubling = 0.03;
+
+// Below this share of finite floats in the output, other data is worth trying.
+constexpr double kEnoughFinite = 0.95;
+// An image is grown to hold what was accessed at most this often.
+constexpr int kMostImageGrowths = 2;
+
+// A formula knows nothing of the guards, so its bound on a buffer is believed
+// only up to this many elements for each work-item. With no simulation to go
+// by, more is believed.
+constexpr int64_t kCredibleElements = 16;
+constexpr int64_t kCredibleElementsUnseen = 1024;
+// In place of a wild bound, a buffer gets this fraction more than was accessed.
+constexpr int64_t kSpareDivisor = 8;
+
 Budgets BudgetsFor(Effort effort) {
-  switch (effort) {
-    case Effort::kGlance:
-      return {100'000, 1'000'000, 6'000'000};
-    case Effort::kThorough:
-      return {300'000, 4'000'000, 12'000'000};
-    default:
-      return {8'000'000, 0, 8'000'000};
-  }
+  return effort == Effort::kGlance     ? kGlanceBudgets
+         : effort == Effort::kThorough ? kThoroughBudgets
+                                       : kWholeBudgets;
 }
 
 bool HasBuffer(const v1::Argument& argument) {
@@ -110,6 +151,7 @@ bool GrowImages(const PlanTarget& problem, const Trace& trace,
 // The geometric mean of the shares of work-items that reach each access. It
 // falls steeply when a loop or a branch is all but skipped.
 double Reach(const KernelFacts& facts, const Trace& trace) {
+  // One access that nobody reaches must not make the mean zero.
   constexpr double kFloor = 0.01;
   double logs = 0;
   double sites = 0;
@@ -142,8 +184,8 @@ bool IsPortable(const v1::LaunchPlan& plan) {
   return local_bytes <= kPortableLocalBytes;
 }
 
-// Each flaw costs a factor: the share of the work-items that a launch without
-// it may leave idle and still be preferred.
+// See Assessment::merit. An invalid launch scores by the accesses that it
+// reached, and above all of those if it finished some work-item.
 double Merit(const KernelFacts& facts, const Assessment& assessment) {
   const Trace& trace = assessment.trace;
   if (!assessment.valid()) {
@@ -155,20 +197,23 @@ double Merit(const KernelFacts& facts, const Assessment& assessment) {
                  : static_cast<double>(trace.visitors.size()) + 1)) /
            (2 * static_cast<double>(trace.visitors.size()) + 1);
   }
-  double merit = (assessment.active_fraction + 0.002) * Reach(facts, trace);
-  if (!trace.race.empty()) merit *= 0.1;
-  if (assessment.insensitive) merit *= 0.02;
-  if (!trace.divergent_barrier.empty()) merit *= 0.001;
-  if (!trace.division_by_zero.empty()) merit *= 0.05;
-  if (!trace.unset_local_read.empty()) merit *= 0.1;
-  if (!trace.unused_read.empty()) merit *= 0.8;
-  if (!IsPortable(assessment.plan)) merit *= 0.7;
-  merit *= 0.25 + 0.75 * FiniteShare(trace);
-  // Between launches that are otherwise alike, the smaller.
+  double merit =
+      (assessment.active_fraction + kLeastActivity) * Reach(facts, trace);
+  if (!trace.race.empty()) merit *= kRaceFactor;
+  if (assessment.insensitive) merit *= kInsensitiveFactor;
+  if (!trace.divergent_barrier.empty()) merit *= kDivergentBarrierFactor;
+  if (!trace.division_by_zero.empty()) merit *= kDivisionByZeroFactor;
+  if (!trace.unset_local_read.empty()) merit *= kUnsetLocalReadFactor;
+  if (!trace.unused_read.empty()) merit *= kUnusedReadFactor;
+  if (!IsPortable(assessment.plan)) merit *= kUnportableFactor;
+  merit *=
+      kNoFiniteOutputFactor + (1 - kNoFiniteOutputFactor) * FiniteShare(trace);
   const double bytes_per_item =
       static_cast<double>(TransferredBytes(assessment.plan)) /
       static_cast<double>(Volume(ShapeOf(assessment.plan).global));
-  return merit / (1 + 0.03 * std::log2(1 + bytes_per_item / 1024));
+  return merit /
+         (1 + kCostOfDoubling *
+                  std::log2(1 + bytes_per_item / kOrdinaryBytesPerItem));
 }
 
 // The bytes of one argument that work-items which were not simulated may need.
@@ -182,10 +227,9 @@ int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
                  ? bindings.shape.local
                  : bindings.shape.global);
   if (!facts.analysed) return plain;
-  // A formula knows nothing of the guards, so a wild bound is not believed.
-  const auto credible =
-      static_cast<double>(blind ? std::max(2 * measured, 1024 * plain)
-                                : std::max(2 * measured, 16 * plain));
+  const auto credible = static_cast<double>(
+      std::max(2 * measured,
+               plain * (blind ? kCredibleElementsUnseen : kCredibleElements)));
   int64_t bytes = measured;
   for (const Site& site : facts.sites) {
     if ((!site.irregular && !blind) ||
@@ -196,7 +240,7 @@ int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
     bytes = std::max(bytes, bound <= credible
                                 ? static_cast<int64_t>(std::max(bound, 0.0))
                             : blind ? plain
-                                    : measured + measured / 8);
+                                    : measured + measured / kSpareDivisor);
   }
   return bytes;
 }
@@ -204,15 +248,16 @@ int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
 }  // namespace
 
 bool Assessment::flawless() const {
-  return valid() && trace.changed_output && active_fraction >= 0.85 &&
+  return valid() && trace.changed_output && active_fraction >= kEnoughActive &&
          trace.race.empty() && trace.divergent_barrier.empty() &&
          trace.division_by_zero.empty() && trace.unset_local_read.empty() &&
          !poor_output() && IsPortable(plan);
 }
 
 bool Assessment::poor_output() const {
-  return valid() && (insensitive || idle() || FiniteShare(trace) < 0.95 ||
-                     !trace.division_by_zero.empty());
+  return valid() &&
+         (insensitive || idle() || FiniteShare(trace) < kEnoughFinite ||
+          !trace.division_by_zero.empty());
 }
 
 Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
@@ -242,7 +287,9 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
       result.insensitive = other.output_hash == result.trace.output_hash;
       Merge(other, result.trace);
     }
-    if (growths == 2 || !GrowImages(problem, result.trace, draft)) break;
+    if (growths == kMostImageGrowths ||
+        !GrowImages(problem, result.trace, draft))
+      break;
   }
   if (!result.trace.fault) result.trace.fault = result.trace.image_overrun;
   conclude();

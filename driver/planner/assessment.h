@@ -10,6 +10,10 @@
 
 namespace clharvest {
 
+// With this share of its work-items writing output, a launch is not searched
+// further. It leaves room for a stencil's idle border.
+inline constexpr double kEnoughActive = 0.85;
+
 struct Assessment {
   // With the lengths that the simulation called for.
   v1::LaunchPlan plan;

@@ -20,6 +20,22 @@ constexpr Amount kSide = {1, Amount::kSide};
 // count, and few enough to nest.
 constexpr double kTurns = 16;
 
+// Floats that are positive and below 1 lie in the domain of nearly every
+// function, and long products of them stay finite.
+constexpr double kFloatValue = 0.75;
+constexpr double kLeastFloatContent = 0.125;
+// Plain integer data is never 0, which could divide, and fits every type.
+constexpr double kMostIntegerContent = 100;
+// Plain integer values differ from the 0, 1 and 2 that make sums and products
+// degenerate.
+constexpr double kIntegerValue = 3;
+// The elements of each work-item's row, where a buffer holds row offsets.
+constexpr double kRowLength = 4;
+// Content that counts turns or bits stays this small, as content that is a
+// stride does, so that neither time nor memory runs away.
+constexpr double kMostCount = 8;
+constexpr double kMostStride = 4;
+
 Choice Value(Amount amount) { return {Choice::kValue, amount}; }
 
 Choice Uniform(Amount low, Amount high) {
@@ -49,26 +65,26 @@ Amount IntegerValue(const Use& use, int dimensions) {
   if (use.loop_start) return {use.address && !use.loop_bound ? 0 : kTurns};
   if (use.loop_bound || use.divisor) return {kTurns};
   if (use.address) return {0};
-  return {use.branch ? 1.0 : 3.0};
+  return {use.branch ? 1.0 : kIntegerValue};
 }
 
 Choice IntegerContent(const Use& use) {
   // Offsets that say where each work-item's share starts.
-  if (use.loop_start && use.loop_bound) return Ramp({0}, {4});
-  if (use.loop_bound || use.loop_step || use.shift) return Uniform({1}, {8});
-  if (use.address && use.strides_ids != 0) return Uniform({1}, {4});
+  if (use.loop_start && use.loop_bound) return Ramp({0}, {kRowLength});
+  if (use.loop_bound || use.loop_step || use.shift)
+    return Uniform({1}, {kMostCount});
+  if (use.address && use.strides_ids != 0) return Uniform({1}, {kMostStride});
   // Shuffled, indices gather from a whole buffer and scatter without races.
   if (use.address && !use.divisor) return Permutation(kItems);
-  return Uniform({1}, {100});
+  return Uniform({1}, {kMostIntegerContent});
 }
 
 Choice Guess(const PlanTarget& problem, size_t i) {
   const Slot& slot = problem.facts.slots[i];
   const Use& use = problem.facts.uses[i];
-  // Positive and below 1 is in the domain of nearly every function, and long
-  // products stay finite.
   if (IsFloat(slot.field.scalar_type())) {
-    return slot.in_memory ? Uniform({0.125}, {1}) : Value({0.75});
+    return slot.in_memory ? Uniform({kLeastFloatContent}, {1})
+                          : Value({kFloatValue});
   }
   if (slot.field.scalar_type() == v1::SCALAR_TYPE_BOOL) {
     return slot.in_memory ? Uniform({0}, {1}) : Value({1});
@@ -90,6 +106,9 @@ std::vector<Amount> GivenLengths(const PlanTarget& problem) {
   return lengths;
 }
 
+// The search tries these in order: lengths and extents with the margins that
+// stencils leave, the launch's own numbers, common tile sizes from large to
+// small, and last the neighbours of constants that the value is compared with.
 std::vector<Choice> OtherIntegerValues(const PlanTarget& problem,
                                        const Use& use) {
   std::vector<Amount> amounts = GivenLengths(problem);
@@ -127,6 +146,9 @@ std::vector<Choice> OtherIntegerValues(const PlanTarget& problem,
   return choices;
 }
 
+// Indices and offsets come first, then ever narrower ranges for tables and
+// flags, then bytes, signed and very large numbers for comparisons, and last
+// constants.
 std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
                                         const Use& use) {
   std::vector<Choice> choices;
@@ -180,6 +202,7 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
     choices = which.in_memory ? OtherIntegerContent(problem, use)
                               : OtherIntegerValues(problem, use);
   } else if (which.in_memory) {
+    // Ranges on each side of the thresholds that kernels commonly have.
     choices = {Uniform({1}, {2}),        Uniform({-1}, {1}),
                Uniform({1}, {100}),      Uniform({1000}, {2000}),
                Uniform({0.001}, {0.01}), Uniform({0}, kLastItem)};

@@ -6,6 +6,8 @@
 namespace clharvest {
 namespace {
 
+// Terms share operands, so a short kernel can make one that takes exponential
+// time to evaluate. Beyond this many nodes, a term counts as unknown.
 constexpr int kMaxTermSize = 400;
 constexpr Interval kTruth = {0, 1};
 

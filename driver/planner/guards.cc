@@ -6,6 +6,7 @@
 namespace clharvest {
 namespace {
 
+// Most bounds are passed as an int.
 constexpr int64_t kLargestBound = (int64_t{1} << 31) - 1;
 
 // The least number in (low, high] that `holds`, given that `high` does.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "driver/planner/choices.h"
 #include "model/launch/launch_plan.h"
@@ -12,14 +13,36 @@
 namespace clharvest {
 namespace {
 
+// The search runs at about this many work-items, and at least this many groups.
+// Larger sizes scale its answer.
 constexpr int64_t kModelItems = 1024;
+constexpr int64_t kLeastModelGroups = 4;
 // A launch is checked whole if it is within both of these.
 constexpr int64_t kWholeItems = 4096;
 constexpr int64_t kWholeInstructions = 6'000'000;
 // No device takes larger groups, and the simulator holds a group at once.
 constexpr int64_t kLargestGroup = 16384;
+// The search starts again at most this often after the check of its winner has
+// found a flaw that its samples missed.
 constexpr int kMaxRepairs = 3;
+// The first search simulates about this much, and each repair less.
 constexpr int64_t kSearchInstructions = 10'000'000;
+// No launch has this merit, so a glance that must beat it only measures the
+// cost.
+constexpr double kUnbeatableMerit = 2;
+
+// A scaled launch is searched anew if it keeps less than this share of the
+// small one's active fraction. One below kSparseActivity, such as a
+// reduction's, falls with the size by nature.
+constexpr double kActivityToKeep = 0.5;
+constexpr double kSparseActivity = 0.1;
+// With less than this share, a launch fits only by leaving work-items idle.
+constexpr double kActivityOfIdling = 0.25;
+
+// Work-items in all and per group, of the sizes that most kernels are written
+// for.
+constexpr std::array<std::pair<int64_t, int64_t>, 2> kUsualSizes = {
+    {{kDefaultGlobalSize, 128}, {64, 64}}};
 
 v1::DynamicParams SizeOf(int64_t global, int64_t local) {
   v1::DynamicParams size;
@@ -38,7 +61,8 @@ bool Scales(const PlanTarget& problem) {
 
 v1::DynamicParams ModelSize(const PlanTarget& problem, const Shape& shape) {
   const int64_t group = Volume(shape.local);
-  const int64_t items = group * std::max<int64_t>(kModelItems / group, 4);
+  const int64_t items =
+      group * std::max<int64_t>(kModelItems / group, kLeastModelGroups);
   return Scales(problem) && items < problem.size.global_size()
              ? SizeOf(items, problem.size.local_size())
              : problem.size;
@@ -172,9 +196,8 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
   }
   if (request.inputs() == v1::INPUTS_CLDRIVE) {
     Assessor assessor(simulator_);
-    // No merit reaches 2, so the glance only measures the cost.
     const Assessment glance =
-        assessor.Assess(problem, *draft, Effort::kGlance, 2);
+        assessor.Assess(problem, *draft, Effort::kGlance, kUnbeatableMerit);
     return Report(
         problem,
         glance.trace.fault ? glance : Check(problem, *draft, glance, assessor),
@@ -217,10 +240,11 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
   Assessor assessor(simulator_);
   Assessment large =
       Check(problem, Draft(problem, recipe).value(), small, assessor);
-  const bool holds = large.valid() &&
-                     (large.trace.race.empty() || !small.trace.race.empty()) &&
-                     (large.active_fraction >= small.active_fraction / 2 ||
-                      small.active_fraction < 0.1);
+  const bool holds =
+      large.valid() &&
+      (large.trace.race.empty() || !small.trace.race.empty()) &&
+      (large.active_fraction >= small.active_fraction * kActivityToKeep ||
+       small.active_fraction < kSparseActivity);
   std::string misfit;
   if (small.valid() && IsTooLarge(large)) {
     // Other arguments might fit, but would not be the work of the smaller
@@ -230,9 +254,9 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
     assessor.Pin(large.trace);
     const Candidate found = Solve(problem, recipe, assessor).value();
     // A launch that fits only by idling is not the one that was asked for.
-    const bool idles =
-        found.assessment.idle() != small.idle() ||
-        found.assessment.active_fraction < small.active_fraction / 4;
+    const bool idles = found.assessment.idle() != small.idle() ||
+                       found.assessment.active_fraction <
+                           small.active_fraction * kActivityOfIdling;
     if (found.assessment.valid() && (!idles || large.valid())) {
       large = found.assessment;
     } else if (large.trace.fault && large.trace.fault->kind != Fault::kStray) {
@@ -256,7 +280,8 @@ std::string Planner::Misfit(const PlanTarget& problem,
   const std::optional<Fault>& fault = invalid.trace.fault;
   if (!fault || fault->kind == Fault::kStray || !Scales(problem)) return "";
   if (fault->kind == Fault::kTooLarge && fault->site) return "";
-  for (const auto& size : {SizeOf(kDefaultGlobalSize, 128), SizeOf(64, 64)}) {
+  for (const auto& [items, group] : kUsualSizes) {
+    const v1::DynamicParams size = SizeOf(items, group);
     const Model& model = ModelAt({facts_, problem.request, size});
     if (model.candidate && model.candidate->assessment.valid()) {
       return fmt::format("the kernel works at {}, but at {} {}", SizeName(size),

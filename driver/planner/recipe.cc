@@ -13,6 +13,13 @@
 namespace clharvest {
 namespace {
 
+// A double holds every integer up to this, with room to add one.
+constexpr double kLargestExact = 0x1p52;
+
+// A float's value in the other inputs. It keeps a number from 0 to 1 in that
+// range, and changes every one but 0.25.
+double OtherFloat(double value) { return value * 0.75 + 0.0625; }
+
 double BaseValue(Amount::Base base, const Shape& shape) {
   switch (base) {
     case Amount::kOne:
@@ -40,7 +47,7 @@ double ValueOf(const Amount& amount, const Shape& shape) {
 // The nearest number that `type` can hold.
 double Held(v1::ScalarType type, double value) {
   return std::clamp(IsFloat(type) ? value : std::floor(value), LowestOf(type),
-                    std::min(HighestOf(type), 0x1p52));
+                    std::min(HighestOf(type), kLargestExact));
 }
 
 std::string Spelled(v1::ScalarType type, double value) {
@@ -229,7 +236,7 @@ class Drafter {
           use.read && (IsFloat(type) ? problem_.Given(i) == nullptr ||
                                            recipe_.vary_given || !use.steers()
                                      : !use.steers());
-      const double changed = IsFloat(type) ? values[i] * 0.75 + 0.0625
+      const double changed = IsFloat(type) ? OtherFloat(values[i])
                              : values[i] >= HighestOf(type) ? values[i] - 1
                                                             : values[i] + 1;
       fill.mutable_values()->add_numbers(Spelled(type, values[i]));

@@ -10,7 +10,19 @@
 namespace clharvest {
 namespace {
 
+// The combinations of edges along three dimensions could run into thousands.
 constexpr int64_t kMaxEdgeUnits = 256;
+// How many evenly spread units a sample takes. A whole group costs as much as a
+// hundred work-items or so.
+constexpr int64_t kGlanceItems = 48;
+constexpr int64_t kThoroughItems = 128;
+constexpr int64_t kGlanceGroups = 1;
+constexpr int64_t kThoroughGroups = 3;
+// The first unit's neighbours along each axis. These span a warp, and so show a
+// race between items that differ only by a multiple of its width.
+constexpr int64_t kNeighbours = 40;
+// 2^64 divided by the golden ratio.
+constexpr uint64_t kGoldenTurn = 0x9E3779B97F4A7C15;
 
 class Sampler {
  public:
@@ -44,8 +56,7 @@ class Sampler {
 
   // Multiples of the golden ratio are spread evenly however many are taken.
   void AddFair(int64_t number) {
-    const uint64_t turn =
-        static_cast<uint64_t>(number + 1) * 0x9E3779B97F4A7C15;
+    const uint64_t turn = static_cast<uint64_t>(number + 1) * kGoldenTurn;
     const auto items = static_cast<uint64_t>(Volume(shape_.global));
     Add(PointAt(static_cast<int64_t>(__uint128_t{turn} * items >> 64),
                 shape_.global),
@@ -95,12 +106,13 @@ Sampling ChooseUnits(const KernelFacts& facts, const v1::LaunchPlan& plan,
     sampler.AddCombinations(edges);
   }
   if (thorough) sampler.RequireSoFar();
-  const int64_t rounds =
-      facts.cooperative ? (thorough ? 3 : 1) : (thorough ? 128 : 48);
+  const int64_t rounds = facts.cooperative
+                             ? (thorough ? kThoroughGroups : kGlanceGroups)
+                             : (thorough ? kThoroughItems : kGlanceItems);
   const int64_t items = Volume(shape.global);
   for (int64_t round = 0; round < rounds; ++round) {
     sampler.AddFair(round);
-    if (round < 40) sampler.AddAlongAxes(round + 1);
+    if (round < kNeighbours) sampler.AddAlongAxes(round + 1);
     // Where data decides who writes, the last writer is near the end.
     if (thorough && round < items) {
       sampler.Add(PointAt(items - 1 - round, shape.global));

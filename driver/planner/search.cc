@@ -12,11 +12,27 @@
 namespace clharvest {
 namespace {
 
+// One climb tries at most this many launches, which takes some seconds.
 constexpr int64_t kMaxCandidates = 600;
-// Less is within the noise of a sample, and the earlier choice is the likelier.
+// A candidate replaces a valid launch only if its merit is higher by this
+// factor. Less is within the noise of a sample, and the earlier choice is the
+// likelier.
 constexpr double kWorthwhile = 1.15;
-// Instructions for each work-item.
+// Once some launch works, a candidate is given up if a work-item needs more
+// than both this many instructions and this many times those of that launch.
 constexpr int64_t kAffordable = 8000;
+constexpr int64_t kLongestDetour = 4;
+
+// The kinds of launch, from worst to best. Merit ranks those of one kind.
+enum class Tier {
+  kUnsupported,
+  // Doing nothing avoids every fault, and mends none.
+  kIdleToAvoidAFault,
+  kFaulty,
+  kTooLong,
+  kIdle,
+  kWorking,
+};
 
 class Climb {
  public:
@@ -55,8 +71,8 @@ class Climb {
     const Trace& trace = best_.assessment.trace;
     if (!best_.assessment.valid() || best_.assessment.idle()) return;
     const int64_t units = std::ssize(trace.writers);
-    assessor_.LimitGlances(
-        std::max(4 * trace.longest_unit, kAffordable * trace.items / units));
+    assessor_.LimitGlances(std::max(kLongestDetour * trace.longest_unit,
+                                    kAffordable * trace.items / units));
   }
 
   bool Done() const {
@@ -66,12 +82,12 @@ class Climb {
            assessor_.instructions() >= last_instruction_;
   }
 
-  // Doing nothing avoids every fault, and mends none.
-  int Tier(const Assessment& assessment) const {
-    if (!assessment.trace.unsupported.empty()) return 0;
-    if (assessment.idle()) return began_invalid_ ? 1 : 4;
-    if (assessment.valid()) return 5;
-    return assessment.trace.fault ? 2 : 3;
+  Tier TierOf(const Assessment& assessment) const {
+    if (!assessment.trace.unsupported.empty()) return Tier::kUnsupported;
+    if (assessment.idle())
+      return began_invalid_ ? Tier::kIdleToAvoidAFault : Tier::kIdle;
+    if (assessment.valid()) return Tier::kWorking;
+    return assessment.trace.fault ? Tier::kFaulty : Tier::kTooLong;
   }
 
   void Try(const Recipe& recipe) {
@@ -85,8 +101,8 @@ class Climb {
     const bool working = best.valid() && !best.idle();
     Assessment assessment = assessor_.Assess(problem_, *draft, Effort::kGlance,
                                              working ? to_beat : 0);
-    if (std::pair(Tier(assessment), assessment.merit) >
-        std::pair(Tier(best), to_beat)) {
+    if (std::pair(TierOf(assessment), assessment.merit) >
+        std::pair(TierOf(best), to_beat)) {
       Adopt(recipe, std::move(assessment));
     } else if (assessment.trace.fault && assessment.merit > boldest_merit_) {
       boldest_ = recipe;
@@ -107,7 +123,7 @@ class Climb {
     // Floats that only pick between results make no work-item idle.
     return use.address ||
            (use.branch && (!IsFloat(facts_.slots[slot].field.scalar_type()) ||
-                           best_.assessment.active_fraction < 0.85));
+                           best_.assessment.active_fraction < kEnoughActive));
   }
 
   // Gives all of `slots` each alternative of the first.
