@@ -17,7 +17,11 @@
 namespace clharvest {
 namespace {
 
+// Every candidate launch solves each guard again, and unrolled code has
+// thousands.
 constexpr size_t kMaxGuards = 128;
+// Each constant that a slot is compared with costs the search up to three
+// candidates.
 constexpr size_t kMaxCompared = 8;
 
 bool Matches(const llvm::Argument& compiled, const v1::Argument& argument) {

@@ -1,4 +1,14 @@
-// Static analysis of an isolated kernel.
+// Works out what a kernel does with its arguments, so that the planner's first
+// guess is usually valid. The kernel's calls have been inlined, and its
+// variables are in registers. One pass over its blocks follows each argument to
+// its uses:
+//
+//   %id = call i64 @_Z13get_global_idj(i32 0)
+//   %inside = icmp slt i64 %id, %n      ; a guard, id - n < 0, which n bounds
+//   %row = mul i64 %id, %pitch          ; pitch strides the ids of dimension 0
+//   %at = getelementptr float, float addrspace(1)* %a, i64 %row
+//   store float 0.0, float addrspace(1)* %at   ; a site that ends at 4 * row +
+//   4
 #pragma once
 
 #include <unordered_map>

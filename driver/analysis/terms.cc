@@ -13,6 +13,7 @@
 namespace clharvest {
 namespace {
 
+// A longer chain of instructions counts as unknown, which bounds the recursion.
 constexpr int kMaxDepth = 200;
 
 std::optional<Op> ArithmeticOf(unsigned opcode) {

@@ -20,7 +20,11 @@
 namespace clharvest {
 namespace {
 
+// A kernel that inlining would take past this size is not simulated.
 constexpr size_t kMaxInstructions = 400'000;
+// Each call counts for this many more instructions, which soon ends a
+// recursion. OpenCL forbids those.
+constexpr size_t kInstructionsPerCall = 20;
 
 // Only those that change what the source says. Oclgrind refuses some others.
 std::string OptionsFor(const BuildInput& input) {
@@ -73,8 +77,7 @@ Status InlineCalls(llvm::Function& kernel) {
       if (callee == nullptr) return Unavailable("a call is not direct");
       if (callee->isDeclaration()) continue;
       calls.push_back(call);
-      // The constant soon ends a recursion, which OpenCL forbids.
-      size += callee->getInstructionCount() + 20;
+      size += callee->getInstructionCount() + kInstructionsPerCall;
     }
     if (size > kMaxInstructions) {
       return Unavailable("it is recursive, or too large to analyse");

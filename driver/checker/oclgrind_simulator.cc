@@ -12,6 +12,8 @@
 namespace clharvest {
 namespace {
 
+// Dynamic counts of a larger or longer launch are scaled up from a sample,
+// which keeps them to some seconds.
 constexpr int64_t kMostCountedItems = 16384;
 constexpr int64_t kMostCountedInstructions = 20'000'000;
 

@@ -14,6 +14,7 @@
 namespace clharvest {
 namespace {
 
+// In bytes. Generated kernels can be one long line.
 constexpr size_t kLongestQuote = 160;
 
 std::string LineOf(std::istream&& text, unsigned number) {

@@ -1,5 +1,15 @@
-// From a kernel and a size to a checked plan. The plan depends on the request
-// alone: not on the device, the clock, or what was planned before.
+// Finds arguments with which a kernel runs validly at a given size, and keeps
+// its work-items busy.
+//
+// The planner guesses each argument from what the kernel does with it
+// (choices.h), and simulates that launch with buffers that grow as they are
+// accessed (assessment.h). If the launch is invalid or idle, it changes one
+// thing at a time (search.h). The search runs at a small size, and its answer
+// is a recipe in terms of the size (recipe.h), which larger sizes scale and
+// check again.
+//
+// The plan depends on the request alone: not on the device, the clock, or what
+// was planned before.
 #pragma once
 
 #include <map>
