@@ -39,16 +39,21 @@ clharvest_worker(clharvest-driver
 
 clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
 
-clharvest_worker(clharvest-checker
+clharvest_library(clharvest_analysis
   SOURCES analysis/analysis.cc analysis/data_flow.cc analysis/ir.cc
-          analysis/loops.cc analysis/terms.cc checker/bitcode.cc
-          checker/builtins.cc checker/counter.cc checker/lazy_buffer.cc
-          checker/main.cc checker/observer.cc checker/oclgrind_simulator.cc
-          checker/session.cc checker/source_lines.cc checker/trial_memory.cc
-  LIBRARIES clharvest_planner clharvest_shadow oclgrind)
+          analysis/loops.cc analysis/terms.cc
+  PUBLIC clharvest_planner oclgrind)
+# LLVM's classes may have no type information.
+target_compile_options(clharvest_analysis PUBLIC -fno-sanitize=vptr)
+
+clharvest_worker(clharvest-checker
+  SOURCES checker/bitcode.cc checker/builtins.cc checker/counter.cc
+          checker/lazy_buffer.cc checker/main.cc checker/observer.cc
+          checker/oclgrind_simulator.cc checker/session.cc
+          checker/source_lines.cc checker/trial_memory.cc
+  LIBRARIES clharvest_analysis clharvest_shadow)
 # Oclgrind's classes have no type information.
 set_source_files_properties(checker/counter.cc checker/observer.cc PROPERTIES
   COMPILE_OPTIONS -fno-rtti)
-target_compile_options(clharvest-checker PRIVATE -fno-sanitize=vptr)
 
 add_dependencies(clharvest_driver clharvest-driver clharvest-checker)
