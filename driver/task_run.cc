@@ -138,6 +138,7 @@ class ProgramRun {
                     {v1::INVALID_DYNAMIC_PARAMS, with_limit(planned.misfit())});
     }
     const v1::LaunchPlan& plan = *result.mutable_plan() = planned.plan();
+    result.set_planner_version(planned.planner_version());
     // The kernel or the launch spec may have set the group's size.
     result.set_wgsize(ShapeVolume(plan.local_shape()));
     if (const auto refusal = RefusePlan(plan, built, in_.device, in_.limits)) {

@@ -7,6 +7,7 @@ import pathlib
 import sqlite3
 import subprocess
 import tempfile
+import time
 import unittest
 
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
@@ -88,6 +89,29 @@ class Databases(unittest.TestCase):
         self.assertIn("\nbuild-timeout,2.5\n", self.clharvest(
             path, "query", "attempts", "--columns", "limit_name,limit_value",
             "--format", "csv"))
+
+    def test_plans_of_version_1_get_digests_and_that_planner_version(self):
+        _, path = next(self.restored())
+        printed = self.clharvest(
+            path, "sql", "SELECT DISTINCT plan NOT NULL, length(plan_digest),"
+            " planner_version FROM attempts ORDER BY 1", "--format", "csv")
+        self.assertEqual(printed.splitlines()[1:], ["0,,", "1,32,1"])
+
+    def test_kill_during_the_upgrade_leaves_the_old_file(self):
+        _, path = next(self.restored())
+        with contextlib.closing(sqlite3.connect(path)) as database, database:
+            database.execute(
+                "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n"
+                " WHERE i < 50000) INSERT INTO launch_plan (digest, plan)"
+                " SELECT i, (SELECT plan FROM launch_plan) FROM n")
+        before, old_time = views_of(path), path.stat().st_mtime_ns
+        with subprocess.Popen([PROGRAM, "--db", path, "jobs"]) as upgrade:
+            # So many plans do not fit in the cache, and go to the file early.
+            while path.stat().st_mtime_ns == old_time and upgrade.poll() is None:
+                time.sleep(0.001)
+            upgrade.kill()
+        self.assertEqual(views_of(path), before)
+        self.assertIn("PASS", self.clharvest(path, "show", "1"))
 
     def test_stored_work_is_still_known(self):
         for version, path in self.restored():

@@ -54,6 +54,8 @@ void Show(const v1::GetResultResponse& details) {
                  {"global size", "gsize"},
                  {"group size", "wgsize"},
                  {"inputs", "inputs"},
+                 {"plan digest", "plan_digest"},
+                 {"planner", "planner_version"},
                  {"memory check", "memory_check"},
                  {"local bytes", "work_item_local_mem_size"},
                  {"private bytes", "work_item_private_mem_size"},

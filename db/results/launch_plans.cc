@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "model/launch/launch_data.h"
+#include "model/launch/plan_digest.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
@@ -27,7 +28,8 @@ int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
     return *id;
   }
   const int64_t id = connection.Insert(
-      "INSERT INTO launch_plan (digest, plan) VALUES (?, ?)", {digest, json});
+      "INSERT INTO launch_plan (digest, plan, plan_digest) VALUES (?, ?, ?)",
+      {digest, json, PlanDigest(plan)});
   for (const std::string& sha256 : files) {
     connection.Execute("INSERT OR IGNORE INTO plan_data VALUES (?, ?)",
                        {id, sha256});

@@ -18,9 +18,10 @@ std::optional<int64_t> FindResult(Connection& connection, int64_t kernel_id,
 int64_t InsertResult(Connection& connection, const v1::Result& result,
                      const ResultPlace& place,
                      const std::vector<v1::Sample>& samples) {
-  NamedValues columns = ColumnsOf(
-      result, {"id", "created_at", "plan", "origin", "kernel_name", "path",
-               "build_options", "recorded_opencl_env", "labels"});
+  NamedValues columns =
+      ColumnsOf(result, {"id", "created_at", "plan", "origin", "kernel_name",
+                         "path", "build_options", "recorded_opencl_env",
+                         "labels", "plan_digest"});
   columns.emplace_back("key", ResultKey(result.static_features_id(),
                                         place.series, result.attempt()));
   columns.emplace_back("scope", place.scope);

@@ -31,6 +31,13 @@ ALTER TABLE result ADD COLUMN runtime_variables TEXT;
 ALTER TABLE result ADD COLUMN runtime_digest TEXT;
 ALTER TABLE verdict ADD COLUMN runtime_variables TEXT;
 
+-- model/launch/plan_digest.h. Migrate() supplies the function.
+ALTER TABLE launch_plan ADD COLUMN plan_digest TEXT;
+UPDATE launch_plan SET plan_digest = digest_of_plan(plan);
+-- It counts only where the row has a plan.
+ALTER TABLE result ADD COLUMN planner_version INTEGER DEFAULT 1;
+CREATE INDEX result_by_planner ON result (planner_version) WHERE plan_id NOT NULL;
+
 -- db/results/result_key.h says which attempts replace which.
 DROP VIEW attempts;
 CREATE VIEW attempts AS
@@ -62,7 +69,8 @@ SELECT
   r.incomplete_run_count, r.opencl_env AS recorded_opencl_env,
   r.launch_digest, r.requested_tolerance, r.requested_budget_seconds,
   r.stopped_by, r.merged_build, r.limit_name, r.limit_value,
-  r.runtime_variables, r.runtime_digest
+  r.runtime_variables, r.runtime_digest, p.plan_digest,
+  CAST(iif(r.plan_id NOT NULL, r.planner_version, NULL) AS INTEGER) AS planner_version
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -95,7 +103,8 @@ SELECT
     / s.grewe_global_memory_access_count AS grewe3,
   1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
     AS grewe4,
-  d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest
+  d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
+  d.plan_digest, d.planner_version
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 

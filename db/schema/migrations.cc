@@ -1,8 +1,25 @@
 #include "db/schema/migrations.h"
 
+#include <sqlite3.h>
+
 #include "db/connection.h"
+#include "model/launch/plan_digest.h"
+#include "model/message_fields.h"
 
 namespace clharvest {
+namespace {
+
+// The SQL function digest_of_plan(JSON). It is NULL for a plan that is damaged.
+void DigestOfPlan(sqlite3_context* call, int /*count*/,
+                  sqlite3_value** arguments) {
+  const auto* json =
+      reinterpret_cast<const char*>(sqlite3_value_text(arguments[0]));
+  v1::LaunchPlan plan;
+  if (json != nullptr && FromJson(json, plan))
+    sqlite3_result_text(call, PlanDigest(plan).c_str(), -1, SQLITE_TRANSIENT);
+}
+
+}  // namespace
 
 StatusOr<int64_t> SchemaVersion(Connection& connection, int64_t latest) {
   // One statement, so that all three come from one state of the file.
@@ -32,6 +49,8 @@ Status Migrate(Connection& connection,
   const auto latest = static_cast<int64_t>(scripts.size());
   ASSIGN_OR_RETURN(const int64_t found, SchemaVersion(connection, latest));
   if (found == latest) return OkStatus();
+  sqlite3_create_function(connection.handle(), "digest_of_plan", 1, SQLITE_UTF8,
+                          nullptr, DigestOfPlan, nullptr, nullptr);
   // A script that rebuilds a table must not set off cascading deletes.
   connection.Execute("PRAGMA foreign_keys = OFF");
   return connection.InTransaction("BEGIN IMMEDIATE", [&]() -> Status {

@@ -7,6 +7,7 @@
 #include "model/launch/buffer_content.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/plan_digest.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -93,25 +94,6 @@ void ChooseShapes(const v1::LaunchPlan& plan, const v1::Signature& signature,
                  [](int64_t all, int64_t group) { return all % group == 0; })) {
     *spec.mutable_local_shape() = plan.local_shape();
   }
-}
-
-// All that the main content of an argument depends on, beside the seed.
-std::string ContentRecipe(const v1::LaunchPlan& plan, int index) {
-  const v1::ArgumentPlan& planned = plan.arguments(index);
-  v1::ArgumentPlan recipe;
-  recipe.set_elements(planned.elements());
-  recipe.set_random_stream(StreamOf(plan, index));
-  recipe.mutable_argument()->set_scalar_type(planned.argument().scalar_type());
-  *recipe.mutable_image_shape() = planned.image_shape();
-  *recipe.mutable_sampler() = planned.sampler();
-  for (const v1::Field& field : FieldsOf(planned.argument())) {
-    v1::Fill& fill = *recipe.add_fills();
-    if (const v1::Fill* given = FillFor(planned.fills(), field.name()))
-      fill = *given;
-    fill.clear_field();
-    if (fill.has_data()) fill.mutable_data()->clear_content();
-  }
-  return recipe.SerializeAsString();
 }
 
 }  // namespace

@@ -123,6 +123,7 @@ std::optional<Candidate> Solve(const PlanTarget& problem, Recipe start,
 worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
                        int64_t candidates) {
   worker::Planned planned;
+  planned.set_planner_version(kPlannerVersion);
   v1::LaunchPlan& plan = *planned.mutable_plan() = assessment.plan;
   if (problem.request.inputs() == v1::INPUTS_AUTO) NameRoles(problem, plan);
   v1::LaunchCheck& check = *plan.mutable_check();
@@ -296,6 +297,7 @@ worker::Planned PlanUnchecked(const KernelFacts& facts,
                               const std::string& reason) {
   const PlanTarget problem{facts, request, request.size()};
   worker::Planned planned;
+  planned.set_planner_version(kPlannerVersion);
   if (request.inputs() == v1::INPUTS_CLDRIVE) {
     *planned.mutable_plan() = CldrivePlan(request);
   } else if (const auto draft = Draft(problem, FirstGuess(problem))) {

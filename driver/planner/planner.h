@@ -23,6 +23,9 @@
 
 namespace clharvest {
 
+// Raise this whenever some kernel and request would get another plan.
+inline constexpr int64_t kPlannerVersion = 2;
+
 // For one kernel, and requests that differ only in size.
 class Planner {
  public:
