@@ -27,7 +27,7 @@ StatusOr<DeviceCatalog> Driver::Devices(const std::stop_token& stop) {
 }
 
 StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
-                                 PlanCache& plans, const FindingSink& sink,
+                                 const FindingSink& sink,
                                  const std::stop_token& stop) {
   for (ProgramTask& part : task.programs) {
     ASSIGN_OR_RETURN(part.program,
@@ -43,7 +43,7 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
   RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
     report =
         RunTask({target.device, target.address, task, limits_, machine_, stop},
-                worker, idle_checkers_, plans, until_failure);
+                worker, idle_checkers_, until_failure);
     return report.status();
   }));
   return report;

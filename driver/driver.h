@@ -34,7 +34,7 @@ class Driver {
   // means that `sink` or the machine failed, that `stop` was requested, or, if
   // it is UNAVAILABLE, that the device is unhealthy. So that it can mean
   // nothing else, that code from `sink` becomes ABORTED.
-  StatusOr<TaskReport> Run(const Target& target, Task task, PlanCache& plans,
+  StatusOr<TaskReport> Run(const Target& target, Task task,
                            const FindingSink& sink,
                            const std::stop_token& stop);
 

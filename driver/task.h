@@ -24,6 +24,9 @@ struct KernelTask {
   // The number for each result, by its requested_size. Workers that are given
   // the same numbers make the same rows, so a task can safely be done twice.
   std::map<std::string, int64_t> attempts;
+  // The plans to take in place of new ones, by requested_size. Their data files
+  // have no content here, since the settings' launch holds it.
+  std::map<std::string, worker::Planned> plans;
 };
 
 struct ProgramTask {
@@ -56,10 +59,6 @@ struct Finding {
 };
 
 using FindingSink = std::function<Status(std::vector<Finding>)>;
-
-// Plans that were made for one device and serve the next, by a digest of what
-// they depend on.
-using PlanCache = std::map<std::string, worker::Planned>;
 
 struct TaskReport {
   // For each program, the kernels that the device found in it.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
-#include "base/digest.h"
 #include "base/version.h"
+#include "driver/judging/borrowed_launch.h"
+#include "driver/judging/soundness.h"
 #include "driver/judging/verdict.h"
 #include "driver/launch_queue.h"
+#include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 
@@ -16,14 +18,13 @@ namespace {
 class ProgramRun {
  public:
   ProgramRun(const TaskContext& context, size_t program, LaunchQueue& queue,
-             IdlePool<CheckerProcess>& idle_checkers, PlanCache& plans)
+             IdlePool<CheckerProcess>& idle_checkers)
       : in_(context),
         settings_(context.task.settings),
         program_(program),
         queue_(queue),
         checker_(context.task.programs[program].program, context.limits,
-                 idle_checkers),
-        plans_(plans) {}
+                 idle_checkers) {}
 
   Status RunKernel(const KernelTask& kernel, const Build& build) {
     v1::Result result = NewResult(kernel);
@@ -75,7 +76,7 @@ class ProgramRun {
       *request.mutable_size() = size;
       RETURN_IF_ERROR(
           bound.ok()
-              ? PlanAndLaunch(request, *built, AtSize(result, size))
+              ? PlanAndLaunch(kernel, request, *built, AtSize(result, size))
               : Settle(AtSize(result, size), {v1::INVALID_DYNAMIC_PARAMS,
                                               MessageOf(bound.status())}));
     }
@@ -105,23 +106,31 @@ class ProgramRun {
     return OkStatus();
   }
 
-  StatusOr<worker::Planned> Plan(const worker::PlanRequest& request,
-                                 int64_t kernel_id) {
-    const std::string key =
-        fmt::format("{} {}", kernel_id, Sha256(request.SerializeAsString()));
-    if (const auto known = plans_.find(key); known != plans_.end())
-      return known->second;
-    ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
-    ASSIGN_OR_RETURN(worker::Planned planned, checker_.Plan(request, in_.stop));
-    // One with data files is too large to keep.
-    if (planned.ByteSizeLong() < 64 << 10) plans_[key] = planned;
-    return planned;
+  // The task's plan for the request, unless this device sees another signature.
+  static std::optional<worker::Planned> StoredPlan(
+      const KernelTask& kernel, const worker::PlanRequest& request) {
+    const auto stored = kernel.plans.find(SizeName(request.size()));
+    if (stored == kernel.plans.end()) return std::nullopt;
+    worker::Planned planned = stored->second;
+    const bool suits =
+        IsSoundPlan(planned.plan()) &&
+        SuitsSignature(planned.plan(), request.signature()) &&
+        RestoreDataContent(request.launch(), *planned.mutable_plan());
+    return suits ? std::optional(std::move(planned)) : std::nullopt;
   }
 
-  Status PlanAndLaunch(const worker::PlanRequest& request,
+  StatusOr<worker::Planned> Plan(const KernelTask& kernel,
+                                 const worker::PlanRequest& request) {
+    if (std::optional<worker::Planned> stored = StoredPlan(kernel, request))
+      return *std::move(stored);
+    ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
+    return checker_.Plan(request, in_.stop);
+  }
+
+  Status PlanAndLaunch(const KernelTask& kernel,
+                       const worker::PlanRequest& request,
                        const worker::BuiltKernel& built, v1::Result result) {
-    ASSIGN_OR_RETURN(const worker::Planned planned,
-                     Plan(request, result.static_features_id()));
+    ASSIGN_OR_RETURN(const worker::Planned planned, Plan(kernel, request));
     if (planned.too_large() ||
         TransferredBytes(planned.plan()) / 2 > in_.limits.launch_bytes) {
       result.set_limit_name(kLaunchBytesLimit);
@@ -183,7 +192,6 @@ class ProgramRun {
   size_t program_;
   LaunchQueue& queue_;
   CheckerClient checker_;
-  PlanCache& plans_;
   int64_t skipped_ = 0;
 };
 
@@ -204,7 +212,7 @@ void Number(const Task& task, Finding& finding) {
 StatusOr<TaskReport> RunTask(const TaskContext& context,
                              std::unique_ptr<DeviceWorker>& worker,
                              IdlePool<CheckerProcess>& idle_checkers,
-                             PlanCache& plans, const FindingSink& sink) {
+                             const FindingSink& sink) {
   TaskBuilds builds(context, worker);
   const FindingSink numbered = [&](std::vector<Finding> findings) {
     for (Finding& finding : findings) Number(context.task, finding);
@@ -218,7 +226,7 @@ StatusOr<TaskReport> RunTask(const TaskContext& context,
         builds.KeepApart(done);
       // A later worker may fail where this one did not, so keep its answer.
       ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
-      ProgramRun run(context, i, queue, idle_checkers, plans);
+      ProgramRun run(context, i, queue, idle_checkers);
       for (const KernelTask& kernel : context.task.programs[i].kernels) {
         RETURN_IF_ERROR(run.RunKernel(kernel, build));
       }

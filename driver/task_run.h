@@ -10,6 +10,6 @@ namespace clharvest {
 StatusOr<TaskReport> RunTask(const TaskContext& context,
                              std::unique_ptr<DeviceWorker>& worker,
                              IdlePool<CheckerProcess>& idle_checkers,
-                             PlanCache& plans, const FindingSink& sink);
+                             const FindingSink& sink);
 
 }  // namespace clharvest

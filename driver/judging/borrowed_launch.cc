@@ -155,6 +155,22 @@ StatusOr<v1::LaunchSpec> BorrowLaunch(const v1::LaunchPlan& plan,
   return spec;
 }
 
+bool SuitsSignature(const v1::LaunchPlan& plan,
+                    const v1::Signature& signature) {
+  const auto& required = signature.required_group_shape();
+  for (int d = 0; d < required.size(); ++d) {
+    if (required[d] != (d < plan.local_shape_size() ? plan.local_shape(d) : 1))
+      return false;
+  }
+  return std::equal(
+      plan.arguments().begin(), plan.arguments().end(),
+      signature.arguments().begin(), signature.arguments().end(),
+      [](const v1::ArgumentPlan& planned, const v1::Argument& argument) {
+        return planned.argument().kind() == argument.kind() &&
+               TakesSameBytes(planned.argument(), argument);
+      });
+}
+
 bool SameInputs(const v1::LaunchPlan& first, const v1::LaunchPlan& second) {
   return first.seed() == second.seed() &&
          std::ranges::equal(

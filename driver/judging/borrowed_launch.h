@@ -18,6 +18,9 @@ StatusOr<v1::LaunchSpec> BorrowLaunch(const v1::LaunchPlan& plan,
                                       const v1::Signature& signature,
                                       const v1::LaunchSpec& own);
 
+// Whether `plan` has the arguments and the group that `signature` demands.
+bool SuitsSignature(const v1::LaunchPlan& plan, const v1::Signature& signature);
+
 // Whether the main inputs of the two are the same bytes of the same types.
 bool SameInputs(const v1::LaunchPlan& first, const v1::LaunchPlan& second);
 

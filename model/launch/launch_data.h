@@ -1,6 +1,7 @@
 // The data files that a launch refers to.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "clharvest/v1/launch.pb.h"
@@ -30,6 +31,21 @@ std::vector<v1::Fill::Data*> DataOf(Launch& launch) {
 template <typename Launch>
 void DropDataContent(Launch& launch) {
   for (v1::Fill::Data* data : DataOf(launch)) data->clear_content();
+}
+
+// Gives the plan's data files their content from the launch that it was made
+// for. Returns false if that lacks one.
+inline bool RestoreDataContent(v1::LaunchSpec launch, v1::LaunchPlan& plan) {
+  const std::vector<v1::Fill::Data*> files = DataOf(launch);
+  for (v1::Fill::Data* data : DataOf(plan)) {
+    const auto file =
+        std::ranges::find_if(files, [&](const v1::Fill::Data* other) {
+          return other->sha256() == data->sha256();
+        });
+    if (file == files.end()) return false;
+    data->set_content((*file)->content());
+  }
+  return true;
 }
 
 }  // namespace clharvest

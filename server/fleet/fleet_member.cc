@@ -188,7 +188,6 @@ class FleetMember {
                           const std::stop_token& abandon) {
     ASSIGN_OR_RETURN(Task task, FromMessage(message, options_.limits));
     ASSIGN_OR_RETURN(const auto slot, slots_.Enter(abandon));
-    PlanCache plans;
     const auto publish = [&](std::vector<Finding> findings) -> Status {
       worker::FleetAnswer answer;
       for (Finding& finding : findings)
@@ -197,8 +196,7 @@ class FleetMember {
                  ? OkStatus()
                  : Send(std::move(answer), message.stamp(), abandon);
     };
-    return RunTaskHere(front_end_, driver_, target, task, plans, publish,
-                       abandon);
+    return RunTaskHere(front_end_, driver_, target, task, publish, abandon);
   }
 
   // Until the broker has stored it.

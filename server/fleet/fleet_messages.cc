@@ -43,6 +43,7 @@ worker::FleetTask ToMessage(const Task& task) {
       part.mutable_sizes()->Add(kernel.sizes.begin(), kernel.sizes.end());
       part.mutable_attempts()->insert(kernel.attempts.begin(),
                                       kernel.attempts.end());
+      part.mutable_plans()->insert(kernel.plans.begin(), kernel.plans.end());
     }
   }
   return message;
@@ -74,7 +75,8 @@ StatusOr<Task> FromMessage(const worker::FleetTask& message,
       KernelTask& kernel = program.kernels.emplace_back(KernelTask{
           .id = part.id(),
           .name = part.name(),
-          .attempts = {part.attempts().begin(), part.attempts().end()}});
+          .attempts = {part.attempts().begin(), part.attempts().end()},
+          .plans = {part.plans().begin(), part.plans().end()}});
       if (part.has_signature() && IsSoundSignature(part.signature()))
         kernel.signature = part.signature();
       for (const v1::DynamicParams& size : part.sizes()) {

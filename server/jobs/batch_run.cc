@@ -7,6 +7,7 @@
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
 #include "db/results/launch_plans.h"
+#include "db/results/stored_plans.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 #include "server/fleet/fleet.h"
@@ -135,7 +136,8 @@ class BatchRun {
         {id, kernel->kernel_name(),
          kernel->has_signature() ? std::optional(kernel->signature())
                                  : std::nullopt,
-         std::move(remaining.sizes), work.NextAttempts(attempts)});
+         std::move(remaining.sizes), work.NextAttempts(attempts),
+         LoadStoredPlans(connection, id, work.settings())});
   }
 
   // The report is empty if the device is unhealthy.
@@ -160,7 +162,7 @@ class BatchRun {
                   job_.stop)
             : RunTaskHere(
                   resources.front_end(), resources.driver(),
-                  job_.setup.catalog.TargetOf(device), share.task, plans_,
+                  job_.setup.catalog.TargetOf(device), share.task,
                   [&](std::vector<Finding> findings) {
                     return Commit(work, std::move(findings));
                   },
@@ -229,7 +231,6 @@ class BatchRun {
   std::span<const DeviceWork> devices_;
   Batch batch_;
   ProgramsInFlight::Claim claim_;
-  PlanCache plans_;
   // One row may settle several launches of a kernel's own.
   std::set<int64_t> sent_;
 };

@@ -7,7 +7,7 @@ namespace clharvest {
 
 StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                                  const Target& target, Task& task,
-                                 PlanCache& plans, const FindingSink& sink,
+                                 const FindingSink& sink,
                                  const std::stop_token& stop) {
   const bool merges = task.programs.size() > 1 &&
                       TakesMergedBuilds(target.device) &&
@@ -18,7 +18,7 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                      front_end.Analyze(program.program, stop, true));
     if (analysis.has_own_names()) program.own_names = analysis.own_names();
   }
-  return driver.Run(target, task, plans, sink, stop);
+  return driver.Run(target, task, sink, stop);
 }
 
 std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,

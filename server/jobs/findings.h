@@ -14,7 +14,7 @@ namespace clharvest {
 // Runs a task here, with merged builds where they suit. See Driver::Run.
 StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                                  const Target& target, Task& task,
-                                 PlanCache& plans, const FindingSink& sink,
+                                 const FindingSink& sink,
                                  const std::stop_token& stop);
 
 struct Committed {

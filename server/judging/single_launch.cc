@@ -96,13 +96,12 @@ StatusOr<LaunchRun> Launcher::RunAs(v1::Inputs inputs,
       "the device builds it, but the front end cannot read its signature");
   {
     ASSIGN_OR_RETURN(const auto pass, resources_.express().Enter(stop_));
-    PlanCache plans;
     const auto keep = [&](const std::vector<Finding>& findings) {
       for (const Finding& finding : findings) result = finding.result;
       return OkStatus();
     };
     RETURN_IF_ERROR(
-        resources_.driver().Run(target_, task, plans, keep, stop_).status());
+        resources_.driver().Run(target_, task, keep, stop_).status());
   }
   if (!HasOutput(result.outcome())) return run;
   const PlannedKernel planned{kernel.program, row.kernel_name(), result.plan()};

@@ -96,6 +96,21 @@ class Fleet : public testing::Test {
   std::map<std::string, std::unique_ptr<Running>> workers;
 };
 
+TEST_F(Fleet, WorkerWithoutACheckerTakesTheStoredPlan) {
+  StartBroker();
+  StartServer();
+  StartWorker("ash");
+  here.SetVariable("CLHARVEST_OCLGRIND", "");
+  StartWorker("birch");
+  for (const char* device : {"pocl@ash", "pocl@birch"}) {
+    here.Run({"run", "-", "--device", device},
+             "kernel void A(global int* a) { a[2 * get_global_id(0)] *= 2; }");
+  }
+  EXPECT_THAT(here.Sql("SELECT outcome, memory_check, count(DISTINCT hostname) "
+                       "FROM attempts GROUP BY plan_digest"),
+              ElementsAre("PASS,FULL,2"));
+}
+
 TEST_F(Fleet, EachKernelGetsOneRowThoughEveryPartIsKilled) {
   WriteKernels(200);
   StartBroker();

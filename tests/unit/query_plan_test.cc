@@ -16,6 +16,7 @@
 #include "db/kernels/programs.h"
 #include "db/results/result_key.h"
 #include "db/results/results.h"
+#include "db/results/stored_plans.h"
 #include "importers/source_matching.h"
 #include "tests/support/imports.h"
 #include "tests/support/read_records.h"
@@ -63,6 +64,7 @@ class QueryPlans : public testing::Test {
     StoreResult(db, result, {v1::Sample()}, false);
     AddProgress(db, job, 1, 0);
     LoadLatestResults(db, 1);
+    LoadStoredPlans(db, 1, {});
   }
 
   static RecordSink SinkInto(Connection& db) {

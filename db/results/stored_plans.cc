@@ -1,0 +1,35 @@
+#include "db/results/stored_plans.h"
+
+#include "model/launch/launch_spec.h"
+#include "model/message_fields.h"
+
+namespace clharvest {
+
+std::map<std::string, worker::Planned> LoadStoredPlans(
+    Connection& connection, int64_t kernel_id,
+    const v1::DriveSettings& settings) {
+  const v1::Value inputs = FieldValue(
+      settings, *v1::DriveSettings::descriptor()->FindFieldByName("inputs"));
+  // A search that launch-bytes cut short found no plan to keep.
+  Rows rows = connection.Select(R"sql(
+      SELECT r.requested_size, r.planner_version, p.plan
+      FROM result r JOIN launch_plan p ON p.id = r.plan_id
+      WHERE r.static_features_id = ? AND r.seed = ? AND r.inputs = ?
+        AND r.launch_digest IS ? AND r.limit_name IS NOT 'launch-bytes'
+      ORDER BY r.planner_version DESC,
+        r.planner_version = 1 AND r.memory_check IS 'NONE',
+        r.created_at DESC, r.id DESC)sql",
+                                {kernel_id, settings.seed(), inputs.text(),
+                                 NullIfEmpty(SpecDigest(settings.launch()))});
+  std::map<std::string, worker::Planned> plans;
+  while (rows.Next()) {
+    worker::Planned planned;
+    planned.set_planner_version(rows.Integer(1));
+    if (!plans.contains(rows.Text(0)) &&
+        FromJson(rows.Text(2), *planned.mutable_plan()))
+      plans[rows.Text(0)] = std::move(planned);
+  }
+  return plans;
+}
+
+}  // namespace clharvest

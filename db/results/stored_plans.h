@@ -1,0 +1,25 @@
+// Which plan a kernel has for a request. A plan is made once: it is stored with
+// the first result that has it, and every later launch takes it from there. So
+// plans are merged and removed with their results.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "clharvest/v1/service.pb.h"
+#include "clharvest/worker/checker.pb.h"
+#include "db/connection.h"
+
+namespace clharvest {
+
+// The kernel's plans for the seed, input rule and launch of `settings`, which
+// are complete, by requested_size. Their data files have no content.
+//
+// Of several, the latest stands. The first planner ran anew for each result, so
+// among its plans one that was checked comes first.
+std::map<std::string, worker::Planned> LoadStoredPlans(
+    Connection& connection, int64_t kernel_id,
+    const v1::DriveSettings& settings);
+
+}  // namespace clharvest

@@ -1,0 +1,74 @@
+// A plan is made once, and every later launch of its kernel and request takes
+// it.
+
+#include "tests/support/testing.h"
+#include "tests/support/workspace.h"
+
+namespace clharvest {
+namespace {
+
+// Without a checker, the guess for its buffer is too short.
+constexpr const char* kStridedSource =
+    "kernel void A(global int* a) { a[2 * get_global_id(0)] *= 2; }\n";
+// The guess for it is valid, but the planner would choose another `n`.
+constexpr const char* kLoopSource =
+    "kernel void A(global int* a, int n) { for (int i = 0; i < n; ++i) "
+    "a[get_global_id(0)] += i; }\n";
+
+class StoredPlan : public testing::Test {
+ protected:
+  void SetChecker(bool present) {
+    here.SetVariable("CLHARVEST_OCLGRIND",
+                     present ? std::nullopt : std::optional(""));
+  }
+
+  Output Drive(Arguments flags = {}) {
+    flags.insert(flags.begin(), {"drive", "--size", "64", "--runs", "2"});
+    return here.Run(flags);
+  }
+
+  // For each attempt: its outcome, its memory check, and the first attempt that
+  // had its plan.
+  Lines Attempts() {
+    return here.Sql(
+        "SELECT outcome, memory_check, (SELECT min(id) FROM attempts WHERE "
+        "plan_digest = a.plan_digest) FROM attempts a ORDER BY id");
+  }
+
+  Workspace here;
+};
+
+TEST_F(StoredPlan, ServesAMachineWithoutACheckerAndAnotherNumberOfRuns) {
+  here.Run({"add", "-"}, kStridedSource);
+  Drive();
+  SetChecker(false);
+  Drive({"--again"});
+  here.Run({"drive", "--size", "64", "--runs", "3"});
+  EXPECT_EQ(Attempts(), Lines(3, "PASS,FULL,1"));
+}
+
+TEST_F(StoredPlan, ComesWithAMergedDatabaseAndKeepsItsDataFiles) {
+  here.Write("a.bin", std::string(512, 'x'));
+  here.Write("launch.json", R"({"arguments": {"a": {"file": "a.bin"}}})");
+  here.Run(
+      {"run", "-", "--size", "64", "--launch", "launch.json", "--db", "cpu.db"},
+      kStridedSource);
+  here.Run({"import", "cpu.db"});
+  SetChecker(false);
+  Drive({"--launch", "launch.json"});
+  EXPECT_EQ(Attempts(), Lines(2, "PASS,FULL,1"));
+  EXPECT_THAT(here.Sql("SELECT DISTINCT output_digest FROM attempts"),
+              SizeIs(1));
+}
+
+TEST_F(StoredPlan, IsNotTakenForAnotherSeedOrInputRule) {
+  here.Run({"add", "-"}, kDoubleSource);
+  Drive();
+  Drive({"--seed", "1"});
+  Drive({"--inputs", "cldrive"});
+  EXPECT_THAT(Attempts(),
+              ElementsAre("PASS,FULL,1", "PASS,FULL,2", "PASS,FULL,3"));
+}
+
+}  // namespace
+}  // namespace clharvest
