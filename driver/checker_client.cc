@@ -53,20 +53,26 @@ CheckerClient::~CheckerClient() {
 }
 
 StatusOr<worker::Planned> CheckerClient::Plan(
-    const worker::PlanRequest& request, const std::stop_token& stop) {
+    const worker::PlanRequest& request,
+    const std::optional<worker::Planned>& unchecked,
+    const std::stop_token& stop) {
+  const auto without_checker = [&](const std::string& reason) {
+    return unchecked ? *unchecked : Guess(request, reason);
+  };
   if (const std::string why = WhyAbsent(); !why.empty())
-    return Guess(request, why);
+    return without_checker(why);
   worker::CheckerRequest message;
   *message.mutable_plan() = request;
+  if (unchecked) *message.mutable_unchecked() = *unchecked;
   worker::CheckerReply reply;
   ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
-  if (!failure.empty()) return Guess(request, failure);
+  if (!failure.empty()) return without_checker(failure);
   const worker::Planned& planned = reply.planned();
   const bool sound =
       !planned.misfit().empty() ||
       (IsSoundPlan(planned.plan()) &&
        planned.plan().arguments_size() == request.signature().arguments_size());
-  return sound ? planned : Guess(request, "the checker sent a malformed plan");
+  return sound ? planned : without_checker("the checker sent a malformed plan");
 }
 
 StatusOr<worker::Features> CheckerClient::Count(const std::string& kernel_name,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -31,9 +32,12 @@ class CheckerClient {
 
   // If the checker is absent, crashes or hangs, the plan is a first guess that
   // says why it was not checked. An error status is the machine's failure, or
-  // cancellation.
-  StatusOr<worker::Planned> Plan(const worker::PlanRequest& request,
-                                 const std::stop_token& stop);
+  // cancellation. A stored plan that is `unchecked` is kept unless the checker
+  // finds it invalid.
+  StatusOr<worker::Planned> Plan(
+      const worker::PlanRequest& request,
+      const std::optional<worker::Planned>& unchecked,
+      const std::stop_token& stop);
 
   // A crash or a hang is the features' error.
   StatusOr<worker::Features> Count(const std::string& kernel_name,

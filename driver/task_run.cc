@@ -121,10 +121,11 @@ class ProgramRun {
 
   StatusOr<worker::Planned> Plan(const KernelTask& kernel,
                                  const worker::PlanRequest& request) {
-    if (std::optional<worker::Planned> stored = StoredPlan(kernel, request))
+    std::optional<worker::Planned> stored = StoredPlan(kernel, request);
+    if (stored && stored->plan().check().checked_items() > 0)
       return *std::move(stored);
     ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
-    return checker_.Plan(request, in_.stop);
+    return checker_.Plan(request, stored, in_.stop);
   }
 
   Status PlanAndLaunch(const KernelTask& kernel,

@@ -14,7 +14,11 @@ worker::CheckerReply CheckerSession::Handle(
   const worker::PlanRequest& plan = request.plan();
   LoadKernel(plan);
   worker::CheckerReply reply;
-  if (!request.has_count()) {
+  if (request.has_unchecked()) {
+    *reply.mutable_planned() =
+        loaded_.ok() ? planner_->CheckStored(plan, request.unchecked())
+                     : request.unchecked();
+  } else if (!request.has_count()) {
     *reply.mutable_planned() =
         loaded_.ok() ? planner_->Plan(plan)
                      : PlanUnchecked(FactsOfSignature(plan.signature(),

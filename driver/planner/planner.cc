@@ -9,6 +9,7 @@
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/plan_digest.h"
 
 namespace clharvest {
 namespace {
@@ -120,6 +121,15 @@ std::optional<Candidate> Solve(const PlanTarget& problem, Recipe start,
   }
 }
 
+// For a launch that no search has glanced at.
+Assessment CheckAsGiven(const PlanTarget& problem, const v1::LaunchPlan& plan,
+                        Simulator& simulator) {
+  Assessor assessor(simulator);
+  const Assessment glance =
+      assessor.Assess(problem, plan, Effort::kGlance, kUnbeatableMerit);
+  return glance.trace.fault ? glance : Check(problem, plan, glance, assessor);
+}
+
 worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
                        int64_t candidates) {
   worker::Planned planned;
@@ -195,15 +205,8 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
   if (!draft || !CanSimulate(*draft, request)) {
     return PlanUnchecked(facts_, request, "the launch fits no device");
   }
-  if (request.inputs() == v1::INPUTS_CLDRIVE) {
-    Assessor assessor(simulator_);
-    const Assessment glance =
-        assessor.Assess(problem, *draft, Effort::kGlance, kUnbeatableMerit);
-    return Report(
-        problem,
-        glance.trace.fault ? glance : Check(problem, *draft, glance, assessor),
-        1);
-  }
+  if (request.inputs() == v1::INPUTS_CLDRIVE)
+    return Report(problem, CheckAsGiven(problem, *draft, simulator_), 1);
   const PlanTarget small{facts_, request, ModelSize(problem, ShapeOf(*draft))};
   const Model& model = ModelAt(small);
   if (!model.candidate) return PlanUnchecked(facts_, request, "no shape fits");
@@ -216,6 +219,30 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
     planned.mutable_plan()->mutable_check()->add_notes(
         "the first guess was over the limit launch-bytes, so a smaller launch "
         "was chosen");
+  }
+  return planned;
+}
+
+worker::Planned Planner::CheckStored(const worker::PlanRequest& request,
+                                     const worker::Planned& stored) {
+  if (!CanSimulate(stored.plan(), request)) return stored;
+  const PlanTarget problem{facts_, request, request.size()};
+  v1::LaunchPlan plan = stored.plan();
+  plan.clear_check();
+  const Assessment assessment = CheckAsGiven(problem, plan, simulator_);
+  const std::string digest = PlanDigest(plan);
+  // The assessment grows an image that is too small.
+  if (!assessment.trace.fault && PlanDigest(assessment.plan) == digest) {
+    worker::Planned checked = Report(problem, assessment, 1);
+    checked.set_planner_version(stored.planner_version());
+    return checked;
+  }
+  worker::Planned planned = Plan(request);
+  if (PlanDigest(planned.plan()) != digest) {
+    planned.mutable_plan()->mutable_check()->add_notes(
+        "this plan replaces an unchecked one, which proved invalid: " +
+        (assessment.trace.fault ? assessment.trace.fault->description
+                                : "an image is too small"));
   }
   return planned;
 }

@@ -35,6 +35,11 @@ class Planner {
 
   worker::Planned Plan(const worker::PlanRequest& request);
 
+  // Checks a plan for the request that nothing has checked on this kernel. If
+  // it proves invalid, a new plan takes its place, with a note that says why.
+  worker::Planned CheckStored(const worker::PlanRequest& request,
+                              const worker::Planned& stored);
+
  private:
   // The best recipe for a small size, which larger ones start from.
   struct Model {

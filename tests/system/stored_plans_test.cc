@@ -70,5 +70,27 @@ TEST_F(StoredPlan, IsNotTakenForAnotherSeedOrInputRule) {
               ElementsAre("PASS,FULL,1", "PASS,FULL,2", "PASS,FULL,3"));
 }
 
+TEST_F(StoredPlan, ThatWasAGuessIsCheckedLaterAndKeptIfItIsValid) {
+  here.Run({"add", "-"}, kLoopSource);
+  SetChecker(false);
+  Drive();
+  SetChecker(true);
+  Drive({"--device", "oclgrind"});
+  EXPECT_THAT(Attempts(), ElementsAre("PASS,NONE,1", "PASS,FULL,1"));
+}
+
+TEST_F(StoredPlan, ThatProvesInvalidIsReplacedWithANote) {
+  here.Run({"add", "-"}, kStridedSource);
+  SetChecker(false);
+  Drive();
+  SetChecker(true);
+  Drive({"--again"});
+  Drive({"--device", "oclgrind"});
+  EXPECT_THAT(Attempts(),
+              ElementsAre(HasSubstr(",NONE,1"), "PASS,FULL,2", "PASS,FULL,2"));
+  EXPECT_THAT(here.Run({"show", "2"}).out,
+              HasSubstr("replaces an unchecked one"));
+}
+
 }  // namespace
 }  // namespace clharvest
