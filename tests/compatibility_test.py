@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pathlib
+import re
 import sqlite3
 import subprocess
 import tempfile
@@ -96,6 +97,25 @@ class Databases(unittest.TestCase):
             path, "sql", "SELECT DISTINCT plan NOT NULL, length(plan_digest),"
             " planner_version FROM attempts ORDER BY 1", "--format", "csv")
         self.assertEqual(printed.splitlines()[1:], ["0,,", "1,32,1"])
+
+    def test_plans_of_version_1_are_taken_until_they_are_made_anew(self):
+        _, path = next(self.restored())
+        kernel, size = json.loads(self.clharvest(
+            path, "sql", "SELECT static_features_id, requested_size FROM results"
+            " WHERE plan NOT NULL AND inputs = 'auto' AND launch_digest IS NULL"
+            " AND seed = 0 LIMIT 1", "--format", "jsonl")).values()
+        drive = ["drive", "--kernel", str(kernel), "--size", size, "--device", "pocl"]
+
+        def older_plans():
+            said = subprocess.run([PROGRAM, "--db", path, *drive, "--dry-run"],
+                                  capture_output=True, text=True).stderr
+            return sum(map(int, re.findall(r"older planner made (\d+)", said)))
+
+        at_first = older_plans()
+        for flag, version, left in (("--again", 1, at_first),
+                                    ("--replan", 2, at_first - 1)):
+            row = json.loads(self.clharvest(path, *drive, flag, "--format", "jsonl"))
+            self.assertEqual((row["planner_version"], older_plans()), (version, left))
 
     def test_kill_during_the_upgrade_leaves_the_old_file(self):
         _, path = next(self.restored())

@@ -56,6 +56,11 @@ Status CountWork(const Invocation& call, const v1::DriveRequest& request) {
                     .Integer(work.stored_launches())
                     .row());
     printer.Finish();
+    if (work.older_plans() > 0) {
+      Say(fmt::format(
+          "An older planner made {} of these kernels; --replan makes new ones.",
+          Count(work.older_plans(), "plan")));
+    }
   };
   return call.client.Drive(request, print, {});
 }

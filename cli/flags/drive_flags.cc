@@ -197,6 +197,9 @@ void DriveFlags(const Flags& flags, Options& options) {
   CampaignFlags(flags, options);
   flags.Switch("--again", "Add a new attempt even where there is a result",
                [&] { settings.set_again(true); });
+  flags.Switch("--replan",
+               "Plan anew and add attempts, in place of the stored plans",
+               [&] { settings.set_replan(true); });
   flags
       .Many("--retry", "OUTCOME",
             "Add a new attempt where this was the outcome",

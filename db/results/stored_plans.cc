@@ -7,7 +7,7 @@ namespace clharvest {
 
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
-    const v1::DriveSettings& settings) {
+    const v1::DriveSettings& settings, int64_t job_id) {
   const v1::Value inputs = FieldValue(
       settings, *v1::DriveSettings::descriptor()->FindFieldByName("inputs"));
   // A search that launch-bytes cut short found no plan to keep.
@@ -16,11 +16,13 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
       FROM result r JOIN launch_plan p ON p.id = r.plan_id
       WHERE r.static_features_id = ? AND r.seed = ? AND r.inputs = ?
         AND r.launch_digest IS ? AND r.limit_name IS NOT 'launch-bytes'
+        AND (NOT ? OR r.job_id = ?)
       ORDER BY r.planner_version DESC,
         r.planner_version = 1 AND r.memory_check IS 'NONE',
         r.created_at DESC, r.id DESC)sql",
                                 {kernel_id, settings.seed(), inputs.text(),
-                                 NullIfEmpty(SpecDigest(settings.launch()))});
+                                 NullIfEmpty(SpecDigest(settings.launch())),
+                                 int64_t{settings.replan()}, job_id});
   std::map<std::string, worker::Planned> plans;
   while (rows.Next()) {
     worker::Planned planned;
@@ -30,6 +32,24 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
       plans[rows.Text(0)] = std::move(planned);
   }
   return plans;
+}
+
+int64_t CountOlderPlans(Connection& connection, const KernelSet& kernels,
+                        int64_t version) {
+  Rows rows = connection.Select(R"sql(
+      SELECT DISTINCT static_features_id, requested_size, seed, inputs, launch_digest
+      FROM result old WHERE plan_id NOT NULL AND planner_version < ?1 AND NOT EXISTS (
+        SELECT 1 FROM result INDEXED BY result_by_kernel
+        WHERE plan_id NOT NULL AND planner_version >= ?1
+          AND (static_features_id, requested_size, seed, inputs, launch_digest) IS
+            (old.static_features_id, old.requested_size, old.seed, old.inputs,
+             old.launch_digest)))sql",
+                                {version});
+  int64_t count = 0;
+  while (rows.Next()) {
+    if (kernels.Has(rows.Integer(0))) ++count;
+  }
+  return count;
 }
 
 }  // namespace clharvest

@@ -10,6 +10,7 @@
 #include "clharvest/v1/service.pb.h"
 #include "clharvest/worker/checker.pb.h"
 #include "db/connection.h"
+#include "db/kernels/kernel_sets.h"
 
 namespace clharvest {
 
@@ -17,9 +18,14 @@ namespace clharvest {
 // are complete, by requested_size. Their data files have no content.
 //
 // Of several, the latest stands. The first planner ran anew for each result, so
-// among its plans one that was checked comes first.
+// among its plans one that was checked comes first. With `replan`, only the
+// plans of the job `job_id` count.
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
-    const v1::DriveSettings& settings);
+    const v1::DriveSettings& settings, int64_t job_id);
+
+// How many plans of these kernels stand that a planner before `version` made.
+int64_t CountOlderPlans(Connection& connection, const KernelSet& kernels,
+                        int64_t version);
 
 }  // namespace clharvest

@@ -8,6 +8,8 @@
 #include "base/threads/pause.h"
 #include "db/jobs/drive_jobs.h"
 #include "db/kernels/kernel_selection.h"
+#include "db/results/stored_plans.h"
+#include "driver/planner/planner.h"
 #include "server/fleet/fleet.h"
 #include "server/jobs/batch_run.h"
 #include "server/jobs/event_queue.h"
@@ -132,6 +134,9 @@ class DriveJob {
     }
     const Survey survey = SurveyWork(connection, selected, job_.devices);
     started.set_kernels(selected.size());
+    if (request_.dry_run())
+      started.set_older_plans(
+          CountOlderPlans(connection, selected, kPlannerVersion));
     started.set_pending_launches(survey.pending_launches);
     started.set_stored_launches(survey.all_launches - survey.pending_launches -
                                 survey.skipped_launches);

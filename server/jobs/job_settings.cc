@@ -115,6 +115,7 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
       return InvalidArgument("a timeout must be a positive number of seconds");
     }
   }
+  if (settings.replan()) settings.set_again(true);
   if (!settings.has_workers()) settings.set_workers(max_workers);
   if (settings.workers() < 1) {
     return InvalidArgument("workers must be at least 1");

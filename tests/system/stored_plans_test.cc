@@ -92,5 +92,16 @@ TEST_F(StoredPlan, ThatProvesInvalidIsReplacedWithANote) {
               HasSubstr("replaces an unchecked one"));
 }
 
+TEST_F(StoredPlan, GivesWayToOneNewPlanForAllDevicesWithReplan) {
+  here.Run({"add", "-"}, kLoopSource);
+  SetChecker(false);
+  Drive();
+  SetChecker(true);
+  Drive({"--replan", "--device", "pocl", "--device", "oclgrind"});
+  Drive({"--again"});
+  EXPECT_THAT(Attempts(), ElementsAre("PASS,NONE,1", "PASS,FULL,2",
+                                      "PASS,FULL,2", "PASS,FULL,2"));
+}
+
 }  // namespace
 }  // namespace clharvest

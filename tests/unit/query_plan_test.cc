@@ -64,7 +64,7 @@ class QueryPlans : public testing::Test {
     StoreResult(db, result, {v1::Sample()}, false);
     AddProgress(db, job, 1, 0);
     LoadLatestResults(db, 1);
-    LoadStoredPlans(db, 1, {});
+    LoadStoredPlans(db, 1, {}, job);
   }
 
   static RecordSink SinkInto(Connection& db) {
