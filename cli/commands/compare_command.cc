@@ -1,3 +1,4 @@
+#include <array>
 #include <filesystem>
 #include <map>
 
@@ -13,49 +14,105 @@
 namespace clharvest {
 namespace {
 
-// Adds and drives the paths for one side, and narrows `request` to the results.
-StatusOr<ExitCode> DriveSide(const Invocation& call,
-                             const std::string& build_options,
-                             v1::CompareRequest& request) {
-  ASSIGN_OR_RETURN(v1::DriveRequest drive, DriveRequestOf(call.options));
-  SourceOptions sources = call.options.sources;
-  sources.build_options = build_options;
-  v1::KernelSelection& selection = *drive.mutable_selection();
-  if (selection.origins_size() > 1 || !selection.kernel_ids().empty() ||
-      !selection.kernel_names().empty()) {
-    return InvalidArgument(
-        "with paths, compare takes at most one --origin and no --kernel");
+// Adds and drives the paths, and narrows a comparison to their results.
+class SideDriver {
+ public:
+  SideDriver(const Invocation& call, v1::CompareRequest& request)
+      : call_(call), request_(request) {}
+
+  StatusOr<ExitCode> Run() {
+    ASSIGN_OR_RETURN(v1::DriveRequest first, DriveRequestOf(call_.options));
+    v1::DriveRequest second = first;
+    const auto& given = call_.options.compare.build_options();
+    ASSIGN_OR_RETURN(const ExitCode code,
+                     Add(given.empty() ? "" : given[0], first));
+    ASSIGN_OR_RETURN(const Launches firsts, Drive(first));
+    if (given.empty()) return code;
+
+    ASSIGN_OR_RETURN(const ExitCode second_code, Add(given[1], second));
+    second.mutable_settings()->set_plans_of_build_options(
+        request_.build_options(0));
+    ASSIGN_OR_RETURN(const Launches seconds, Drive(second));
+    // Where the first side's plan did not serve the second, the second's may
+    // serve both.
+    first.clear_selection();
+    for (const auto& [key, launch] : firsts) {
+      const auto other = seconds.find(key);
+      if (other != seconds.end() &&
+          other->second.plan_digest != launch.plan_digest)
+        first.mutable_selection()->add_kernel_ids(launch.kernel_id);
+    }
+    if (!first.has_selection()) return second_code;
+    first.mutable_settings()->set_again(true);
+    first.mutable_settings()->set_plans_of_build_options(
+        request_.build_options(1));
+    RETURN_IF_ERROR(Drive(first).status());
+    return second_code;
   }
-  if (!selection.origins().empty()) sources.origin = selection.origins(0);
-  selection.Clear();
-  ASSIGN_OR_RETURN(
-      const AddSummary summary,
-      AddSources(call, sources, [&](const v1::AddedProgram& program) {
-        for (const v1::Kernel& kernel : program.kernels())
-          selection.add_kernel_ids(kernel.id());
-      }));
-  Say(summary.text);
-  if (selection.kernel_ids().empty())
-    return FailedPrecondition("there is nothing to compare");
-  drive.set_include_stored(true);
-  RETURN_IF_ERROR(WatchJob(call.options, false, [&](const auto& read) {
-    const auto note = [&](const v1::JobEvent& event) {
-      if (event.has_result()) {
-        request.add_result_ids(event.result().result().id());
-        request.mutable_selection()->add_kernel_ids(
-            event.result().result().static_features_id());
-      }
-      if (event.has_started()) {
-        request.clear_devices();
-        for (const v1::Device& device : event.started().devices())
-          request.add_devices(device.name());
-      }
-      read(event);
-    };
-    return call.client.Drive(drive, note, call.signals.StopOnSignal());
-  }));
-  return summary.exit_code;
-}
+
+ private:
+  struct Launch {
+    int64_t kernel_id = 0;
+    std::string plan_digest;
+  };
+  // Those that have a plan, by path, kernel name, device, size and launch file.
+  using Launches = std::map<std::array<std::string, 5>, Launch>;
+
+  // Makes `drive` select the kernels of the paths under these options.
+  StatusOr<ExitCode> Add(const std::string& build_options,
+                         v1::DriveRequest& drive) {
+    SourceOptions sources = call_.options.sources;
+    sources.build_options = build_options;
+    v1::KernelSelection& selection = *drive.mutable_selection();
+    if (selection.origins_size() > 1 || !selection.kernel_ids().empty() ||
+        !selection.kernel_names().empty()) {
+      return InvalidArgument(
+          "with paths, compare takes at most one --origin and no --kernel");
+    }
+    if (!selection.origins().empty()) sources.origin = selection.origins(0);
+    selection.Clear();
+    ASSIGN_OR_RETURN(
+        const AddSummary summary,
+        AddSources(call_, sources, [&](const v1::AddedProgram& program) {
+          for (const v1::Kernel& kernel : program.kernels())
+            selection.add_kernel_ids(kernel.id());
+        }));
+    Say(summary.text);
+    if (selection.kernel_ids().empty())
+      return FailedPrecondition("there is nothing to compare");
+    return summary.exit_code;
+  }
+
+  StatusOr<Launches> Drive(v1::DriveRequest drive) {
+    drive.set_include_stored(true);
+    Launches launches;
+    RETURN_IF_ERROR(WatchJob(call_.options, false, [&](const auto& read) {
+      const auto note = [&](const v1::JobEvent& event) {
+        if (event.has_result()) Note(event.result().result(), launches);
+        if (event.has_started()) {
+          request_.clear_devices();
+          for (const v1::Device& device : event.started().devices())
+            request_.add_devices(device.name());
+        }
+        read(event);
+      };
+      return call_.client.Drive(drive, note, call_.signals.StopOnSignal());
+    }));
+    return launches;
+  }
+
+  void Note(const v1::Result& result, Launches& launches) {
+    request_.add_result_ids(result.id());
+    request_.mutable_selection()->add_kernel_ids(result.static_features_id());
+    if (!result.has_plan()) return;
+    launches[{result.path(), result.kernel_name(), result.opencl_env(),
+              result.requested_size(), result.launch_digest()}] = {
+        result.static_features_id(), result.plan_digest()};
+  }
+
+  const Invocation& call_;
+  v1::CompareRequest& request_;
+};
 
 // The -D flags come after each set, as they do in `add`.
 Status AddDefines(const SourceOptions& sources, v1::CompareRequest& request) {
@@ -140,6 +197,7 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
     return InvalidArgument(
         "compare takes --device twice, or --build-options twice");
   }
+  RETURN_IF_ERROR(AddDefines(options.sources, request));
   ExitCode code = kDone;
   if (options.sources.paths.empty()) {
     *request.mutable_selection() = options.drive.selection();
@@ -152,14 +210,8 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
           "reads all stored results");
     }
   } else {
-    for (int side = 0; side < (by_options ? 2 : 1); ++side) {
-      ASSIGN_OR_RETURN(
-          code,
-          DriveSide(call, by_options ? options.compare.build_options(side) : "",
-                    request));
-    }
+    ASSIGN_OR_RETURN(code, SideDriver(call, request).Run());
   }
-  RETURN_IF_ERROR(AddDefines(options.sources, request));
 
   const bool table = options.format == Format::kTable;
   std::vector<std::string> columns = {

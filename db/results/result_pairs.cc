@@ -6,10 +6,6 @@
 #include "db/results/results.h"
 
 namespace clharvest {
-namespace {
-
-// Of the kernels that are `id` but for their options, those that have
-// `options`.
 std::vector<int64_t> Variants(Connection& connection, int64_t id,
                               const std::string& options) {
   return connection.SelectIntegers(R"sql(
@@ -26,6 +22,8 @@ std::vector<int64_t> Variants(Connection& connection, int64_t id,
             AND a.text_id != b.text_id))sql",
                                    {id, options});
 }
+
+namespace {
 
 bool IsOn(const v1::Result& result, const DeviceResults& device) {
   return result.opencl_env() == device.name &&

@@ -22,6 +22,11 @@ struct Sides {
   std::set<int64_t> result_ids;
 };
 
+// Of the kernels that are `id` but for their build options, those that have
+// `options`, which are canonical.
+std::vector<int64_t> Variants(Connection& connection, int64_t id,
+                              const std::string& options);
+
 // The pairs whose first result is of this kernel. Results pair up if the same
 // launch was asked of them, and an outcome that holds for every size pairs with
 // each. Where a side has several, one that no runtime variable changed stands

@@ -1,6 +1,8 @@
 #include "db/results/stored_plans.h"
 
+#include "db/results/result_pairs.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/plan_digest.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
@@ -30,6 +32,30 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
     if (!plans.contains(rows.Text(0)) &&
         FromJson(rows.Text(2), *planned.mutable_plan()))
       plans[rows.Text(0)] = std::move(planned);
+  }
+  return plans;
+}
+
+std::map<std::string, worker::Planned> LoadPlansToTake(
+    Connection& connection, int64_t kernel_id,
+    const v1::DriveSettings& settings, int64_t job_id) {
+  auto plans = LoadStoredPlans(connection, kernel_id, settings, job_id);
+  if (!settings.has_plans_of_build_options()) return plans;
+  v1::DriveSettings of_lender = settings;
+  of_lender.clear_replan();
+  for (const int64_t lender :
+       Variants(connection, kernel_id, settings.plans_of_build_options())) {
+    for (auto& [size, lent] :
+         LoadStoredPlans(connection, lender, of_lender, job_id)) {
+      if (plans.contains(size) &&
+          PlanDigest(plans[size].plan()) == PlanDigest(lent.plan()))
+        continue;
+      v1::LaunchCheck& check = *lent.mutable_plan()->mutable_check();
+      check.Clear();
+      check.add_notes(
+          "not checked: the plan was made under other build options");
+      plans[size] = std::move(lent);
+    }
   }
   return plans;
 }

@@ -24,6 +24,12 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id);
 
+// The same, but those that `plans_of_build_options` lends come first. They are
+// unchecked, since another program was checked with them.
+std::map<std::string, worker::Planned> LoadPlansToTake(
+    Connection& connection, int64_t kernel_id,
+    const v1::DriveSettings& settings, int64_t job_id);
+
 // How many plans of these kernels stand that a planner before `version` made.
 int64_t CountOlderPlans(Connection& connection, const KernelSet& kernels,
                         int64_t version);

@@ -137,7 +137,7 @@ class BatchRun {
          kernel->has_signature() ? std::optional(kernel->signature())
                                  : std::nullopt,
          std::move(remaining.sizes), work.NextAttempts(attempts),
-         LoadStoredPlans(connection, id, work.settings(), job_.id)});
+         LoadPlansToTake(connection, id, work.settings(), job_.id)});
   }
 
   // The report is empty if the device is unhealthy.

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
+#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {
@@ -114,6 +115,11 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
     if (!std::isfinite(timeout) || timeout <= 0) {
       return InvalidArgument("a timeout must be a positive number of seconds");
     }
+  }
+  if (settings.has_plans_of_build_options()) {
+    ASSIGN_OR_RETURN(const auto options,
+                     SplitBuildOptions(settings.plans_of_build_options()));
+    settings.set_plans_of_build_options(JoinBuildOptions(options));
   }
   if (settings.replan()) settings.set_again(true);
   if (!settings.has_workers()) settings.set_workers(max_workers);

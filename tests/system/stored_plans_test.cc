@@ -103,5 +103,21 @@ TEST_F(StoredPlan, GivesWayToOneNewPlanForAllDevicesWithReplan) {
                                       "PASS,FULL,2", "PASS,FULL,2"));
 }
 
+TEST_F(StoredPlan, ServesBothSetsOfBuildOptionsInAComparison) {
+  for (const auto& [first, second] :
+       {std::pair{"-DN=1", "-DN=2"}, {"-DN=4", "-DN=3"}}) {
+    here.Write(
+        "a.cl",
+        "kernel void A(global int* a) { a[N * get_global_id(0)] *= 2; }");
+    here.Run({"compare", "a.cl", "--size", "64", "--runs", "2", "--origin",
+              first, std::string("--build-options=") + first,
+              std::string("--build-options=") + second});
+  }
+  EXPECT_THAT(here.Sql("SELECT outcome, memory_check, count(*), "
+                       "transferred_bytes / 8 FROM results "
+                       "GROUP BY plan_digest ORDER BY 4"),
+              ElementsAre("PASS,FULL,2,127", "PASS,FULL,2,253"));
+}
+
 }  // namespace
 }  // namespace clharvest
