@@ -55,6 +55,16 @@ class PythonClient(unittest.TestCase):
         counts = self.client.table("InstCount", where=[("labels.model", "=", "a")])
         self.assertEqual(counts["StoreCount"].tolist(), [1])
 
+    def test_compare_warns_of_the_pairs_that_it_leaves_out(self):
+        strided = DOUBLE_TEXT.replace("get_global_id(0)", "N * get_global_id(0)")
+        with clharvest.start(folder / "compare.db") as client:
+            for options in ("-DN=1", "-DN=2"):
+                sources = [DOUBLE, program(strided)]
+                list(client.submit(sources, build_options=options, sizes=[8]))
+            with self.assertWarnsRegex(UserWarning, "1 of the pairs left out"):
+                frame = client.compare(build_options=["-DN=1", "-DN=2"])
+        self.assertEqual(frame["output"].tolist(), ["IDENTICAL"])
+
     def test_empty_selection_drives_nothing(self):
         with clharvest.start(folder / "empty.db") as client:
             client.add(clharvest.Program(source=DOUBLE_TEXT))

@@ -163,18 +163,25 @@ class ComparisonTally {
     if (row.differs()) ++differences_;
   }
 
+  void NoteLeftOut(const std::string& reason) { ++left_out_[reason]; }
+
+  bool any_left_out() const { return !left_out_.empty(); }
   int64_t differences() const { return differences_; }
 
   std::string Summary() {
     using Row = v1::Comparison;
+    std::string reasons;
+    for (const auto& [reason, pairs] : left_out_)
+      reasons +=
+          fmt::format("\n{} left out: {}.", Count(pairs, "pair"), reason);
     return fmt::format(
         "{}: the second side is faster in {}, slower in {} and within noise in "
         "{}; {} with too few times to tell.\nOutcomes differ in {} and outputs "
-        "in {}; {} racy, {} unverified.",
+        "in {}; {} racy, {} unverified.{}",
         Count(launches_, "launch", "launches"), speeds_[Row::FASTER],
         speeds_[Row::SLOWER], speeds_[Row::WITHIN_NOISE],
         speeds_[Row::SPEED_UNSPECIFIED], outcomes_, outputs_[Row::DIFFERENT],
-        outputs_[Row::RACY], outputs_[Row::UNVERIFIED]);
+        outputs_[Row::RACY], outputs_[Row::UNVERIFIED], reasons);
   }
 
  private:
@@ -183,6 +190,7 @@ class ComparisonTally {
   int64_t differences_ = 0;
   std::map<int, int64_t> speeds_;
   std::map<int, int64_t> outputs_;
+  std::map<std::string, int64_t> left_out_;
 };
 
 }  // namespace
@@ -191,6 +199,7 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
   const Options& options = call.options;
   v1::CompareRequest request = options.compare;
   *request.mutable_devices() = options.drive.settings().devices();
+  request.set_include_left_out(true);
   const bool by_options = !request.build_options().empty();
   if (by_options ? request.build_options_size() != 2
                  : request.devices_size() != 2) {
@@ -221,6 +230,7 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
   std::optional<RowPrinter> printer;
   ComparisonTally tally;
   const auto print = [&](const v1::Comparison& row) {
+    if (!row.left_out().empty()) return tally.NoteLeftOut(row.left_out());
     if (!printer)
       printer.emplace(
           options.format,
@@ -240,6 +250,9 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
         "--fail-on-difference: {}",
         Count(tally.differences(), "launch differs", "launches differ"));
   }
+  if (options.strict && tally.any_left_out())
+    return FailedPrecondition(
+        "--fail-on-difference: a pair that is left out may differ");
   return code;
 }
 

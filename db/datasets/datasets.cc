@@ -120,12 +120,12 @@ class SetMaker {
     const DeviceResults& device = devices_.at(side);
     Rows rows = connection_.Select(
         "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize), "
-        "json_array(d.transferred_bytes, r.plan_id, d.clock), "
+        "json_array(d.transferred_bytes, d.plan_digest, d.clock), "
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
         "d.transfer_time_ns, d.runtime_digest "
-        "FROM dynamic_features d JOIN result r ON r.id = d.id WHERE "
+        "FROM dynamic_features d WHERE "
         "d.static_features_id = ?1 AND d.opencl_env = ?2 "
         "AND (?3 = '' OR d.hostname = ?3) ORDER BY d.run_count DESC, d.id DESC",
         {kernel_id, device.name, device.hostname});

@@ -6,7 +6,6 @@
 #include "db/kernels/kernel_selection.h"
 #include "db/results/result_pairs.h"
 #include "db/results/results.h"
-#include "driver/judging/borrowed_launch.h"
 #include "model/program/build_options.h"
 #include "model/statistics.h"
 #include "server/jobs/drive_job.h"
@@ -67,6 +66,14 @@ class PairComparer {
   StatusOr<v1::Comparison> Compare(const v1::Result& first,
                                    const v1::Result& second) {
     v1::Comparison row = Describe(first, second);
+    if (first.has_plan() && second.has_plan() &&
+        first.plan_digest() != second.plan_digest()) {
+      row.clear_first_time_ns();
+      row.clear_second_time_ns();
+      row.set_left_out(
+          "the two ran different plans; drive one again with --again");
+      return row;
+    }
     RETURN_IF_ERROR(CompareTimes(first, second, row));
     const bool racy = first.has_race() || second.has_race();
     if (first.output_digest().empty() || second.output_digest().empty()) {
@@ -182,49 +189,25 @@ class PairComparer {
                        replay.failure->detail);
   }
 
-  // The output of the result's kernel, on inputs that were planned for another.
-  StatusOr<LaunchOutput> OutputOn(const v1::LaunchPlan& plan,
-                                  const v1::Result& result) {
-    ASSIGN_OR_RETURN(const Launcher launcher, LauncherFor(result));
-    ASSIGN_OR_RETURN(const StoredKernel kernel,
-                     LoadStoredKernel(store_, result.static_features_id()));
-    ASSIGN_OR_RETURN(LaunchRun run, launcher.RunOn(plan, kernel, {}));
-    if (HasOutput(run.result.outcome())) return std::move(run.output);
-    return Unavailable("on the other side's inputs it ends in {}",
-                       v1::Outcome_Name(run.result.outcome()));
-  }
-
   Status CompareBuffers(const v1::Result& first, const v1::Result& second,
                         v1::Comparison& row) {
     ASSIGN_OR_RETURN(const PlannedKernel a, LoadPlannedKernel(store_, first));
     ASSIGN_OR_RETURN(const PlannedKernel b, LoadPlannedKernel(store_, second));
-    // Options can change a plan, and then one side's inputs must serve both.
-    const bool same =
-        SameInputs(a.plan, b.plan) &&
-        std::ranges::equal(a.plan.global_shape(), b.plan.global_shape()) &&
-        std::ranges::equal(a.plan.local_shape(), b.plan.local_shape());
-    StatusOr<LaunchOutput> actual =
-        same ? OutputOf(second, b) : OutputOn(a.plan, second);
-    const bool swapped = !same && absl::IsUnavailable(actual.status());
-    if (swapped) actual = OutputOf(second, b);
-    RETURN_IF_ERROR(actual.status());
-    ASSIGN_OR_RETURN(const LaunchOutput expected,
-                     swapped ? OutputOn(b.plan, first) : OutputOf(first, a));
-    const auto [difference, worst_error] = CompareOutputs(
-        swapped ? b.plan : a.plan, expected, *actual, request_.tolerance());
+    ASSIGN_OR_RETURN(const LaunchOutput actual, OutputOf(second, b));
+    ASSIGN_OR_RETURN(const LaunchOutput expected, OutputOf(first, a));
+    const auto [difference, worst_error] =
+        CompareOutputs(a.plan, expected, actual, request_.tolerance());
     if (difference) {
       row.set_output(v1::Comparison::DIFFERENT);
       row.set_detail(DescribeDifference(*difference, worst_error));
-    } else if (expected != *actual) {
+    } else if (expected != actual) {
       row.set_output(v1::Comparison::WITHIN_TOLERANCE);
       row.set_detail(
           fmt::format("floats differ by at most {:.3g}", worst_error));
-    } else if (same) {
+    } else {
       return Unavailable(
           "the stored digests differ, but the outputs agree when both are run "
           "again");
-    } else {
-      row.set_output(v1::Comparison::IDENTICAL);
     }
     return OkStatus();
   }
@@ -253,6 +236,7 @@ Status RunComparison(Resources& resources, Store& store,
   }));
   PairComparer comparer(resources, store, request, stop);
   bool any = false;
+  std::string left_out;
   for (const int64_t id : kernels.Ids()) {
     if (stop.stop_requested()) return Cancelled("the comparison was cancelled");
     std::vector<std::pair<v1::Result, v1::Result>> pairs;
@@ -263,10 +247,14 @@ Status RunComparison(Resources& resources, Store& store,
     for (const auto& [first, second] : pairs) {
       ASSIGN_OR_RETURN(const v1::Comparison row,
                        comparer.Compare(first, second));
+      if (!row.left_out().empty()) left_out = row.left_out();
+      if (!row.left_out().empty() && !request.include_left_out()) continue;
       RETURN_IF_ERROR(send(row));
       any = true;
     }
   }
+  if (!any && !left_out.empty())
+    return NotFound("every pair is left out: {}", left_out);
   return any ? OkStatus()
              : NotFound(
                    "no launch has a result on both sides; drive both with the "

@@ -23,7 +23,7 @@ class StoredPlan : public testing::Test {
   }
 
   Output Drive(Arguments flags = {}) {
-    flags.insert(flags.begin(), {"drive", "--size", "64", "--runs", "2"});
+    flags.insert(flags.begin(), {"drive", "--size", "64"});
     return here.Run(flags);
   }
 
@@ -55,7 +55,7 @@ TEST_F(StoredPlan, ComesWithAMergedDatabaseAndKeepsItsDataFiles) {
       kStridedSource);
   here.Run({"import", "cpu.db"});
   SetChecker(false);
-  Drive({"--launch", "launch.json"});
+  Drive({"--launch", "launch.json", "--again"});
   EXPECT_EQ(Attempts(), Lines(2, "PASS,FULL,1"));
   EXPECT_THAT(here.Sql("SELECT DISTINCT output_digest FROM attempts"),
               SizeIs(1));
@@ -117,6 +117,29 @@ TEST_F(StoredPlan, ServesBothSetsOfBuildOptionsInAComparison) {
                        "transferred_bytes / 8 FROM results "
                        "GROUP BY plan_digest ORDER BY 4"),
               ElementsAre("PASS,FULL,2,127", "PASS,FULL,2,253"));
+}
+
+TEST_F(StoredPlan, AloneDecidesWhichResultsAreCompared) {
+  here.Run({"add", "-"}, kLoopSource);
+  SetChecker(false);
+  Drive();
+  SetChecker(true);
+  Drive({"--device", "oclgrind"});
+  const Arguments compare = {"compare", "--device", "pocl", "--device",
+                             "oclgrind"};
+  const Arguments create = {"dataset", "create", "set",   "--replace",
+                            "--cpu",   "pocl",   "--gpu", "oclgrind"};
+  // One was checked and one was not, but they ran the same.
+  EXPECT_THAT(here.Run(compare).out, HasSubstr("IDENTICAL"));
+  EXPECT_THAT(here.Run(create).err, HasSubstr("with 1 row"));
+
+  Drive({"--replan"});
+  const Output unlike = here.Run(compare);
+  EXPECT_EQ(unlike.out, "");
+  EXPECT_THAT(unlike.err,
+              HasSubstr("1 pair left out: the two ran different plans"));
+  EXPECT_THAT(here.Try(create).err,
+              HasSubstr("differs in bytes, plan or clock"));
 }
 
 }  // namespace

@@ -279,9 +279,18 @@ class Client:
         """Sets stored results side by side. `fields` are of CompareRequest.
 
         compare(devices=["cpu", "gpu"]); compare(build_options=["", "-DFAST"])
+
+        A warning counts the pairs that are left out.
         """
-        rows = messages_of(self.stub.Compare(research_pb2.CompareRequest(**fields)))
-        return tables.frame_of_messages(research_pb2.Comparison, rows)
+        request = research_pb2.CompareRequest(**fields)
+        request.include_left_out = True
+        rows = messages_of(self.stub.Compare(request))
+        frame = tables.frame_of_messages(research_pb2.Comparison, rows)
+        if fields.get("include_left_out"):
+            return frame
+        for reason, count in frame["left_out"].value_counts().items():
+            warnings.warn(f"{count} of the pairs left out: {reason}", stacklevel=2)
+        return frame[frame["left_out"].isna()].reset_index(drop=True)
 
 
 def connect(
