@@ -95,7 +95,10 @@ def main(build: pathlib.Path, sources: list[pathlib.Path]) -> int:
         marks[source] = CACHE / hashlib.sha256(
             "\n".join(parts).encode()).hexdigest()
         if not marks[source].exists():
-            key = (str(source.parent), *flags_of(commands[source]))
+            # Two programs' main functions cannot share a unit.
+            top = source.relative_to(ROOT).parts[0]
+            place = str(source) if source.name == "main.cc" else top
+            key = (place, *flags_of(commands[source]))
             groups.setdefault(key, []).append(source)
     units = [(key[1:], group[start:start + LARGEST_UNIT])
              for key, group in groups.items()
