@@ -72,6 +72,21 @@ def time_requests(local: list[str], size: str) -> None:
             print(f"{1000 * seconds:6.0f} ms  {' '.join(request)}", flush=True)
 
 
+def time_plain_survey(database: pathlib.Path) -> None:
+    """Finds the pending work without the sets of bits in kernel_set."""
+    series = harness.select(database, "SELECT DISTINCT scope, series FROM result")
+    names = ", ".join(f"'{name}'" for _, name in series)
+    start = time.monotonic()
+    pending = harness.select(
+        database,
+        "SELECT id FROM kernel k WHERE program_id NOT NULL AND"
+        " (SELECT count(DISTINCT series) FROM result WHERE static_features_id = k.id"
+        f" AND scope = '{series[0][0]}' AND series IN ({names})) < {len(series)}",
+    )
+    seconds = time.monotonic() - start
+    print(f"{1000 * seconds:6.0f} ms  {len(pending)} pending kernels by plain SQL")
+
+
 def export_all(local: list[str]) -> None:
     command = [*local, "query", "results", "--format", "csv"]
     measured = ["/usr/bin/time", "-f", "all as CSV: %e s, at most %M kB", *command]
@@ -96,6 +111,7 @@ def main() -> None:
         with harness.scratch_folder() as scratch:
             local = fill(program, scratch, size, kernels)
             time_requests(local, size)
+            time_plain_survey(scratch / "large.db")
             export_all(local)
     with harness.scratch_folder() as scratch:
         local = fill(program, scratch, "1024/128", 100_000)
