@@ -8,43 +8,18 @@ namespace clharvest {
 namespace {
 
 __extension__ using Wide = unsigned __int128;
-using Reader = std::function<void(const ValueBatchSink&)>;
 
-// The value of `rank`, from 0. Each pass narrows [low, high] to one of its
-// parts.
-int64_t ValueOfRank(const Reader& read, size_t rank, int64_t low,
-                    int64_t high) {
-  constexpr int64_t kParts = 65536;
-  while (low < high) {
-    const int64_t width = (high - low) / kParts + 1;
-    std::vector<size_t> counts(kParts);
-    read([&](const std::vector<int64_t>& values) {
-      for (const int64_t value : values) {
-        if (value >= low && value <= high) {
-          ++counts[static_cast<size_t>((value - low) / width)];
-        }
-      }
-    });
-    for (size_t part = 0; rank >= counts.at(part); low += width) {
-      rank -= counts[part++];
-    }
-    high = low + std::min(width - 1, high - low);
-  }
-  return low;
-}
-
-// `mean` is `sum` / `count`, rounded. Integer sums keep order from mattering.
-int64_t Deviation(const Reader& read, size_t count, Wide sum, int64_t mean) {
+// `mean` is that of the values, rounded. Integer sums keep order from
+// mattering.
+int64_t Deviation(const std::vector<int64_t>& values, Wide sum, int64_t mean) {
+  const size_t count = values.size();
   Wide squares = 0;
   size_t carries = 0;
-  read([&](const std::vector<int64_t>& values) {
-    for (const int64_t value : values) {
-      const auto distance = static_cast<Wide>(std::abs(value - mean));
-      if (__builtin_add_overflow(squares, distance * distance, &squares)) {
-        ++carries;
-      }
-    }
-  });
+  for (const int64_t value : values) {
+    const auto distance = static_cast<Wide>(std::abs(value - mean));
+    if (__builtin_add_overflow(squares, distance * distance, &squares))
+      ++carries;
+  }
   const long double rounding =
       static_cast<long double>(sum) / count - static_cast<long double>(mean);
   const long double total = std::ldexp(static_cast<long double>(carries), 128) +
@@ -55,46 +30,25 @@ int64_t Deviation(const Reader& read, size_t count, Wide sum, int64_t mean) {
 
 }  // namespace
 
-Summary Summarize(const std::vector<int64_t>& values) {
-  return SummarizeInPasses([&](const ValueBatchSink& sink) { sink(values); },
-                           values.size());
-}
-
-Summary SummarizeInPasses(const Reader& read, size_t most_held) {
-  size_t count = 0;
-  Wide sum = 0;
-  int64_t low = INT64_MAX;
-  int64_t high = 0;
-  std::vector<int64_t> held;
-  read([&](const std::vector<int64_t>& values) {
-    for (const int64_t value : values) {
-      if (++count <= most_held) held.push_back(value);
-      sum += static_cast<Wide>(value);
-      low = std::min(low, value);
-      high = std::max(high, value);
-    }
-  });
+Summary Summarize(std::vector<int64_t> values) {
+  const size_t count = values.size();
   if (count == 0) return {};
-  const bool all_held = count == held.size();
+  const Wide sum = std::accumulate(values.begin(), values.end(), Wide{0});
   const auto value_of_rank = [&](size_t rank) {
-    if (!all_held) return ValueOfRank(read, rank, low, high);
-    const auto place = held.begin() + static_cast<std::ptrdiff_t>(rank);
-    std::ranges::nth_element(held, place);
+    const auto place = values.begin() + static_cast<std::ptrdiff_t>(rank);
+    std::ranges::nth_element(values, place);
     return *place;
   };
   Summary summary{.mean = static_cast<int64_t>((sum + count / 2) / count),
                   .median = value_of_rank(count / 2),
-                  .minimum = low};
+                  .minimum = std::ranges::min(values)};
   if (count % 2 == 0) {
     // std::midpoint rounds towards its first argument.
     summary.median =
         std::midpoint(summary.median, value_of_rank(count / 2 - 1));
   }
-  if (count > 1) {
-    const Reader read_held = [&](const ValueBatchSink& sink) { sink(held); };
-    summary.standard_deviation =
-        Deviation(all_held ? read_held : read, count, sum, summary.mean);
-  }
+  if (count > 1)
+    summary.standard_deviation = Deviation(values, sum, summary.mean);
   return summary;
 }
 

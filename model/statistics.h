@@ -2,9 +2,7 @@
 // any figure.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <vector>
 
@@ -22,15 +20,7 @@ struct Summary {
   bool operator==(const Summary&) const = default;
 };
 
-Summary Summarize(const std::vector<int64_t>& values);
-
-using ValueBatchSink = std::function<void(const std::vector<int64_t>&)>;
-
-// The same figures for more values than fit in memory. `read` gives them all
-// each time that it is called, which is once if there are at most `most_held`.
-Summary SummarizeInPasses(
-    const std::function<void(const ValueBatchSink&)>& read,
-    size_t most_held = size_t{1} << 21);
+Summary Summarize(std::vector<int64_t> values);
 
 // A median, with a confidence interval that assumes no distribution.
 struct MedianEstimate {

@@ -13,19 +13,16 @@ namespace clharvest {
 namespace {
 
 void FinishPool(Connection& connection, int64_t result_id) {
-  const Summary summary = SummarizeInPasses([&](const ValueBatchSink& sink) {
-    Rows sets = connection.Select(
-        "SELECT times_ns, transfer_time_ns FROM sample_set WHERE result_id = ?",
-        {result_id});
-    std::vector<int64_t> times;
-    while (sets.Next()) {
-      times.clear();
-      ForEachRun(
-          sets.Text(0), sets.OptionalInteger(1),
-          [&](int64_t kernel, auto /*transfer*/) { times.push_back(kernel); });
-      sink(times);
-    }
-  });
+  Rows sets = connection.Select(
+      "SELECT times_ns, transfer_time_ns FROM sample_set WHERE result_id = ?",
+      {result_id});
+  std::vector<int64_t> times;
+  while (sets.Next()) {
+    ForEachRun(
+        sets.Text(0), sets.OptionalInteger(1),
+        [&](int64_t kernel, auto /*transfer*/) { times.push_back(kernel); });
+  }
+  const Summary summary = Summarize(std::move(times));
   connection.Execute(
       "UPDATE result SET kernel_time_median_ns = ?, kernel_time_stddev_ns = ? "
       "WHERE id = ?",

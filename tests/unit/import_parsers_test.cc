@@ -294,7 +294,7 @@ TEST(LogLayout, IsRecognisedOnlyWhereItIsMeant) {
   EXPECT_EQ(place("/home/1/data/my-app.log"), "||||");
 }
 
-TEST(Statistics, PassesGiveWhatMemoryDoes) {
+TEST(Statistics, MedianIsTheMiddleAndOrderChangesNoFigure) {
   EXPECT_TRUE(rc::check([] {
     Times times = SomeTimes();
     times.push_back(Coin() ? times[0] : kLongestTimeNs);
@@ -303,8 +303,7 @@ TEST(Statistics, PassesGiveWhatMemoryDoes) {
     RC_ASSERT(held.median ==
               (times[times.size() / 2] + times[(times.size() - 1) / 2] + 1) /
                   2);
-    RC_ASSERT(held == SummarizeInPasses(
-                          [&](const ValueBatchSink& sink) { sink(times); }, 1));
+    RC_ASSERT(held == Summarize(times));
   }));
 }
 
