@@ -76,18 +76,18 @@ StatusOr<UniqueFd> CopyToUnnamedFile(ByteStream stream) {
 // that does not fit it.
 class Utf8Locale {
  public:
-  Utf8Locale()
-      : locale_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)),
-        previous_(uselocale(locale_)) {}
+  Utf8Locale() : previous_(uselocale(Loaded())) {}
   Utf8Locale(const Utf8Locale&) = delete;
   Utf8Locale& operator=(const Utf8Locale&) = delete;
-  ~Utf8Locale() {
-    uselocale(previous_);
-    if (locale_ != nullptr) freelocale(locale_);
-  }
+  ~Utf8Locale() { uselocale(previous_); }
 
  private:
-  locale_t locale_;
+  // Loading it takes longer than reading a small file.
+  static locale_t Loaded() {
+    static auto* const locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return locale;
+  }
+
   locale_t previous_;
 };
 

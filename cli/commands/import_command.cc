@@ -64,7 +64,9 @@ class Uploader {
  private:
   Status SendFile(const fs::path& path, bool in_folder) {
     std::error_code ignored;
-    const std::string real = fs::weakly_canonical(path, ignored);
+    const std::string real = fs::is_symlink(path, ignored)
+                                 ? fs::weakly_canonical(path, ignored)
+                                 : path;
     for (const std::string_view suffix : {"-wal", "-shm"}) {
       // These belong to a database, whose snapshot covers them.
       if (real.ends_with(suffix) &&

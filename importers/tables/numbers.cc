@@ -119,12 +119,15 @@ StatusOr<int64_t> TableNumbers::Milliseconds(std::string_view text) const {
 }
 
 Status CheckTime(int64_t nanoseconds) {
+  if (nanoseconds >= 0 && nanoseconds <= kLongestTimeNs) return OkStatus();
   return RoundedTime(static_cast<long double>(nanoseconds),
                      std::to_string(nanoseconds))
       .status();
 }
 
 StatusOr<int64_t> ParseLoggedTime(std::string_view text) {
+  if (const auto whole = ParseInteger(text); whole && CheckTime(*whole).ok())
+    return *whole;
   std::string with_point(text);
   std::ranges::replace(with_point, ',', '.');
   const std::optional<double> time = ParseReal(with_point);
