@@ -19,8 +19,7 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
       WHERE r.static_features_id = ? AND r.seed = ? AND r.inputs = ?
         AND r.launch_digest IS ? AND r.limit_name IS NOT 'launch-bytes'
         AND (NOT ? OR r.job_id = ?)
-      ORDER BY r.planner_version DESC,
-        r.planner_version = 1 AND r.memory_check IS 'NONE',
+      ORDER BY r.memory_check IS 'NONE', r.planner_version DESC,
         r.created_at DESC, r.id DESC)sql",
                                 {kernel_id, settings.seed(), inputs.text(),
                                  NullIfEmpty(SpecDigest(settings.launch())),

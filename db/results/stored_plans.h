@@ -17,9 +17,8 @@ namespace clharvest {
 // The kernel's plans for the seed, input rule and launch of `settings`, which
 // are complete, by requested_size. Their data files have no content.
 //
-// Of several, the latest stands. The first planner ran anew for each result, so
-// among its plans one that was checked comes first. With `replan`, only the
-// plans of the job `job_id` count.
+// Of several, one that was checked comes first, and then the latest. With
+// `replan`, only the plans of the job `job_id` count.
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id);

@@ -142,5 +142,18 @@ TEST_F(StoredPlan, AloneDecidesWhichResultsAreCompared) {
               HasSubstr("differs in bytes, plan or clock"));
 }
 
+TEST_F(StoredPlan, ThatWasCheckedComesBeforeALaterGuess) {
+  here.Run({"run", "-", "--size", "64", "--db", "cpu.db"}, kStridedSource);
+  SetChecker(false);
+  here.Run({"run", "-", "--size", "64", "--runs", "3"}, kStridedSource);
+  here.Run({"import", "cpu.db"});
+  here.Run({"drive", "--size", "64", "--runs", "3", "--again"});
+  Drive({"--replan", "--device", "pocl"});
+  Drive({"--again"});
+  EXPECT_THAT(Attempts(),
+              ElementsAre(HasSubstr("NONE,1"), "PASS,FULL,2", "PASS,FULL,2",
+                          HasSubstr("NONE,1"), "PASS,FULL,2"));
+}
+
 }  // namespace
 }  // namespace clharvest
