@@ -10,6 +10,7 @@
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/plan_digest.h"
 
 namespace clharvest {
 namespace {
@@ -116,22 +117,43 @@ class ProgramRun {
         IsSoundPlan(planned.plan()) &&
         SuitsSignature(planned.plan(), request.signature()) &&
         RestoreDataContent(request.launch(), *planned.mutable_plan());
-    return suits ? std::optional(std::move(planned)) : std::nullopt;
+    if (!suits) return std::nullopt;
+    for (int i = 0; i < request.signature().arguments_size(); ++i) {
+      planned.mutable_plan()
+          ->mutable_arguments(i)
+          ->mutable_argument()
+          ->set_is_const(request.signature().arguments(i).is_const());
+    }
+    return planned;
   }
 
-  StatusOr<worker::Planned> Plan(const KernelTask& kernel,
-                                 const worker::PlanRequest& request) {
+  // Nothing if the plan was to be borrowed, and is not known to be valid here.
+  StatusOr<std::optional<worker::Planned>> Plan(
+      const KernelTask& kernel, const worker::PlanRequest& request) {
+    const auto is_checked = [](const worker::Planned& planned) {
+      return planned.plan().check().checked_items() > 0;
+    };
+    const bool borrows = settings_.has_plans_of_build_options();
     std::optional<worker::Planned> stored = StoredPlan(kernel, request);
-    if (stored && stored->plan().check().checked_items() > 0)
-      return *std::move(stored);
+    if (stored ? is_checked(*stored) : borrows) return stored;
     ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
-    return checker_.Plan(request, stored, in_.stop);
+    ASSIGN_OR_RETURN(worker::Planned planned,
+                     checker_.Plan(request, stored, in_.stop));
+    if (borrows && stored &&
+        (!is_checked(planned) ||
+         !planned.plan().check().invalid_access().empty() ||
+         PlanDigest(planned.plan()) != PlanDigest(stored->plan())))
+      return std::nullopt;
+    return planned;
   }
 
   Status PlanAndLaunch(const KernelTask& kernel,
                        const worker::PlanRequest& request,
                        const worker::BuiltKernel& built, v1::Result result) {
-    ASSIGN_OR_RETURN(const worker::Planned planned, Plan(kernel, request));
+    ASSIGN_OR_RETURN(const std::optional<worker::Planned> found,
+                     Plan(kernel, request));
+    if (!found) return OkStatus();
+    const worker::Planned& planned = *found;
     if (planned.too_large() ||
         TransferredBytes(planned.plan()) / 2 > in_.limits.launch_bytes) {
       result.set_limit_name(kLaunchBytesLimit);

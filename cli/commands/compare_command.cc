@@ -9,6 +9,7 @@
 #include "cli/output/terminal.h"
 #include "cli/sources/launch_files.h"
 #include "model/device_name.h"
+#include "model/launch/launch_spec.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {
@@ -21,33 +22,32 @@ class SideDriver {
       : call_(call), request_(request) {}
 
   StatusOr<ExitCode> Run() {
-    ASSIGN_OR_RETURN(v1::DriveRequest first, DriveRequestOf(call_.options));
-    v1::DriveRequest second = first;
     const auto& given = call_.options.compare.build_options();
-    ASSIGN_OR_RETURN(const ExitCode code,
-                     Add(given.empty() ? "" : given[0], first));
-    ASSIGN_OR_RETURN(const Launches firsts, Drive(first));
-    if (given.empty()) return code;
-
-    ASSIGN_OR_RETURN(const ExitCode second_code, Add(given[1], second));
-    second.mutable_settings()->set_plans_of_build_options(
-        request_.build_options(0));
-    ASSIGN_OR_RETURN(const Launches seconds, Drive(second));
-    // Where the first side's plan did not serve the second, the second's may
-    // serve both.
-    first.clear_selection();
-    for (const auto& [key, launch] : firsts) {
-      const auto other = seconds.find(key);
-      if (other != seconds.end() &&
-          other->second.plan_digest != launch.plan_digest)
-        first.mutable_selection()->add_kernel_ids(launch.kernel_id);
+    ASSIGN_OR_RETURN(const v1::DriveRequest asked,
+                     DriveRequestOf(call_.options));
+    ExitCode code = kDone;
+    std::array<Launches, 2> sides;
+    for (int side = 0; side < (given.empty() ? 1 : 2); ++side) {
+      v1::DriveRequest drive = asked;
+      ASSIGN_OR_RETURN(code, Add(given.empty() ? "" : given[side], drive));
+      RETURN_IF_ERROR(Drive(drive, sides.at(static_cast<size_t>(side))));
     }
-    if (!first.has_selection()) return second_code;
-    first.mutable_settings()->set_again(true);
-    first.mutable_settings()->set_plans_of_build_options(
-        request_.build_options(1));
-    RETURN_IF_ERROR(Drive(first).status());
-    return second_code;
+    // Where the options have changed a plan, one side's may serve both.
+    for (const size_t borrower : {size_t{1}, size_t{0}}) {
+      const Launches& lent = sides.at(1 - borrower);
+      v1::DriveRequest drive = asked;
+      drive.clear_selection();
+      for (const auto& [key, launch] : sides.at(borrower)) {
+        if (lent.contains(key) &&
+            lent.at(key).plan_digest != launch.plan_digest)
+          drive.mutable_selection()->add_kernel_ids(launch.kernel_id);
+      }
+      if (!drive.has_selection()) break;
+      drive.mutable_settings()->set_plans_of_build_options(
+          request_.build_options(borrower == 0 ? 1 : 0));
+      RETURN_IF_ERROR(Drive(drive, sides.at(borrower)));
+    }
+    return code;
   }
 
  private:
@@ -83,10 +83,9 @@ class SideDriver {
     return summary.exit_code;
   }
 
-  StatusOr<Launches> Drive(v1::DriveRequest drive) {
+  Status Drive(v1::DriveRequest drive, Launches& launches) {
     drive.set_include_stored(true);
-    Launches launches;
-    RETURN_IF_ERROR(WatchJob(call_.options, false, [&](const auto& read) {
+    return WatchJob(call_.options, false, [&](const auto& read) {
       const auto note = [&](const v1::JobEvent& event) {
         if (event.has_result()) Note(event.result().result(), launches);
         if (event.has_started()) {
@@ -97,16 +96,17 @@ class SideDriver {
         read(event);
       };
       return call_.client.Drive(drive, note, call_.signals.StopOnSignal());
-    }));
-    return launches;
+    });
   }
 
   void Note(const v1::Result& result, Launches& launches) {
     request_.add_result_ids(result.id());
     request_.mutable_selection()->add_kernel_ids(result.static_features_id());
     if (!result.has_plan()) return;
-    launches[{result.path(), result.kernel_name(), result.opencl_env(),
-              result.requested_size(), result.launch_digest()}] = {
+    launches[{
+        result.path(), result.kernel_name(), result.opencl_env(),
+        result.requested_size(),
+        std::string(Split(result.launch_digest(), kBorrowedMark).front())}] = {
         result.static_features_id(), result.plan_digest()};
   }
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
+#include "base/strings.h"
 #include "db/results/results.h"
+#include "model/launch/launch_spec.h"
 
 namespace clharvest {
 std::vector<int64_t> Variants(Connection& connection, int64_t id,
@@ -31,7 +34,26 @@ bool IsOn(const v1::Result& result, const DeviceResults& device) {
 }
 
 // By what was asked for: first what holds for every size, then the size.
-using Launches = std::map<std::pair<std::string, std::string>, v1::Result>;
+using Launches =
+    std::map<std::pair<std::string, std::string>, std::vector<v1::Result>>;
+using Pair = std::pair<v1::Result, v1::Result>;
+
+Pair BestPair(const std::vector<v1::Result>& firsts,
+              const std::vector<v1::Result>& seconds) {
+  const auto rank = [](const v1::Result& a, const v1::Result& b) {
+    return std::tuple(a.runtime_digest().empty(), b.runtime_digest().empty(),
+                      a.plan_digest() == b.plan_digest(), a.run_count(),
+                      b.run_count());
+  };
+  Pair best = {firsts.front(), seconds.front()};
+  for (const v1::Result& first : firsts) {
+    for (const v1::Result& second : seconds) {
+      if (rank(first, second) >= rank(best.first, best.second))
+        best = {first, second};
+    }
+  }
+  return best;
+}
 
 Launches LaunchesOf(Connection& connection, int64_t kernel_id,
                     const Sides& sides, size_t side) {
@@ -57,13 +79,8 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
         : result.requested_size().empty()
             ? fmt::format("{}/{}", result.gsize(), result.wgsize())
             : fmt::format("{} {} {}", result.requested_size(), result.seed(),
-                          result.launch_digest());
-    v1::Result& standing = launches[{scope, size}];
-    const auto rank = [](const v1::Result& one) {
-      return std::pair(one.runtime_digest().empty(), one.run_count());
-    };
-    if (standing.id() == 0 || rank(result) >= rank(standing))
-      standing = std::move(result);
+                          Split(result.launch_digest(), kBorrowedMark).front());
+    launches[{scope, size}].push_back(std::move(result));
   }
   return launches;
 }
@@ -90,9 +107,10 @@ std::vector<std::pair<v1::Result, v1::Result>> PairResults(
         const bool meets = key == other ||
                            (key.second.empty() && !seconds.contains(other)) ||
                            (other.second.empty() && !firsts.contains(key));
-        if (key.first == other.first && first.id() != second.id() && meets) {
-          pairs.emplace_back(first, second);
-        }
+        if (key.first != other.first || !meets) continue;
+        Pair pair = BestPair(first, second);
+        if (pair.first.id() != pair.second.id())
+          pairs.push_back(std::move(pair));
       }
     }
   }

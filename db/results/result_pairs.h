@@ -29,8 +29,9 @@ std::vector<int64_t> Variants(Connection& connection, int64_t id,
 
 // The pairs whose first result is of this kernel. Results pair up if the same
 // launch was asked of them, and an outcome that holds for every size pairs with
-// each. Where a side has several, one that no runtime variable changed stands
-// for them, and of those the one with the most runs.
+// each. Where a side has several, those that no runtime variable changed come
+// first, then those with the other side's plan, and then those with the most
+// runs.
 std::vector<std::pair<v1::Result, v1::Result>> PairResults(
     Connection& connection, int64_t kernel_id, const Sides& sides);
 

@@ -2,7 +2,6 @@
 
 #include "db/results/result_pairs.h"
 #include "model/launch/launch_spec.h"
-#include "model/launch/plan_digest.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
@@ -38,24 +37,13 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
 std::map<std::string, worker::Planned> LoadPlansToTake(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id) {
-  auto plans = LoadStoredPlans(connection, kernel_id, settings, job_id);
-  if (!settings.has_plans_of_build_options()) return plans;
-  v1::DriveSettings of_lender = settings;
-  of_lender.clear_replan();
+  if (!settings.has_plans_of_build_options())
+    return LoadStoredPlans(connection, kernel_id, settings, job_id);
+  std::map<std::string, worker::Planned> plans;
   for (const int64_t lender :
-       Variants(connection, kernel_id, settings.plans_of_build_options())) {
-    for (auto& [size, lent] :
-         LoadStoredPlans(connection, lender, of_lender, job_id)) {
-      if (plans.contains(size) &&
-          PlanDigest(plans[size].plan()) == PlanDigest(lent.plan()))
-        continue;
-      v1::LaunchCheck& check = *lent.mutable_plan()->mutable_check();
-      check.Clear();
-      check.add_notes(
-          "not checked: the plan was made under other build options");
-      plans[size] = std::move(lent);
-    }
-  }
+       Variants(connection, kernel_id, settings.plans_of_build_options()))
+    plans.merge(LoadStoredPlans(connection, lender, settings, job_id));
+  for (auto& [size, lent] : plans) lent.mutable_plan()->clear_check();
   return plans;
 }
 

@@ -23,8 +23,8 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id);
 
-// The same, but those that `plans_of_build_options` lends come first. They are
-// unchecked, since another program was checked with them.
+// The same, or with `plans_of_build_options` those of the kernel under these
+// options. They come without their check, which was of another program.
 std::map<std::string, worker::Planned> LoadPlansToTake(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/digest.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 #include "model/statistics.h"
@@ -39,6 +40,12 @@ void RecordRequest(const v1::DriveSettings& settings,
   }
   result.set_seed(settings.seed());
   result.set_launch_digest(SpecDigest(settings.launch()));
+  // Such a row must neither replace the kernel's own nor pass its plan on.
+  if (settings.has_plans_of_build_options()) {
+    *result.mutable_launch_digest() +=
+        kBorrowedMark +
+        Digest().Add(settings.plans_of_build_options()).FinishShort();
+  }
 }
 
 void RecordTimes(const worker::Timings& timings, v1::Result& result) {

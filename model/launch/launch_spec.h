@@ -17,6 +17,9 @@ StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
 // The identity of a canonical spec. Empty if it fixes nothing.
 std::string SpecDigest(const v1::LaunchSpec& spec);
 
+// In a result's launch_digest, what follows this says whose plan it borrowed.
+inline constexpr char kBorrowedMark = '+';
+
 // The canonical size of a spec that has a global shape.
 StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec);
 

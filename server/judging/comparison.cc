@@ -70,8 +70,7 @@ class PairComparer {
         first.plan_digest() != second.plan_digest()) {
       row.clear_first_time_ns();
       row.clear_second_time_ns();
-      row.set_left_out(
-          "the two ran different plans; drive one again with --again");
+      row.set_left_out("the two ran different plans");
       return row;
     }
     RETURN_IF_ERROR(CompareTimes(first, second, row));

@@ -103,20 +103,40 @@ TEST_F(StoredPlan, GivesWayToOneNewPlanForAllDevicesWithReplan) {
                                       "PASS,FULL,2", "PASS,FULL,2"));
 }
 
-TEST_F(StoredPlan, ServesBothSetsOfBuildOptionsInAComparison) {
-  for (const auto& [first, second] :
-       {std::pair{"-DN=1", "-DN=2"}, {"-DN=4", "-DN=3"}}) {
+// Its buffer's length follows N.
+class PlanOfAMacro : public StoredPlan {
+ protected:
+  PlanOfAMacro() {
     here.Write(
         "a.cl",
         "kernel void A(global int* a) { a[N * get_global_id(0)] *= 2; }");
-    here.Run({"compare", "a.cl", "--size", "64", "--runs", "2", "--origin",
-              first, std::string("--build-options=") + first,
-              std::string("--build-options=") + second});
+    for (const char* macro : {"N=1", "N=4"})
+      here.Run({"run", "a.cl", "--size", "64", "-D", macro});
   }
-  EXPECT_THAT(here.Sql("SELECT outcome, memory_check, count(*), "
-                       "transferred_bytes / 8 FROM results "
-                       "GROUP BY plan_digest ORDER BY 4"),
-              ElementsAre("PASS,FULL,2,127", "PASS,FULL,2,253"));
+
+  Output Compare(const std::string& first, const std::string& second) {
+    return here.Run({"compare", "a.cl", "--size", "64",
+                     "--build-options=" + first, "--build-options=" + second});
+  }
+};
+
+TEST_F(PlanOfAMacro, ServesBothSidesOfAComparisonInEitherOrder) {
+  EXPECT_THAT(Compare("-DN=4", "-DN=1").out, HasSubstr("DIFFERENT"));
+  EXPECT_THAT(Compare("-DN=1", "-DN=4").out, HasSubstr("DIFFERENT"));
+  EXPECT_THAT(Attempts(),
+              ElementsAre("PASS,FULL,1", "PASS,FULL,2", "PASS,FULL,2"));
+}
+
+TEST_F(PlanOfAMacro, StaysTheKernelsOwnAfterItHasBorrowedAnother) {
+  Compare("-DN=4", "-DN=1");
+  Drive({"--again", "--kernel", "1"});
+  EXPECT_EQ(Attempts().back(), "PASS,FULL,1");
+}
+
+TEST_F(PlanOfAMacro, IsNotBorrowedUnchecked) {
+  SetChecker(false);
+  EXPECT_THAT(Compare("-DN=1", "-DN=4").err, HasSubstr("1 pair left out"));
+  EXPECT_THAT(Attempts(), SizeIs(2));
 }
 
 TEST_F(StoredPlan, AloneDecidesWhichResultsAreCompared) {
@@ -140,6 +160,9 @@ TEST_F(StoredPlan, AloneDecidesWhichResultsAreCompared) {
               HasSubstr("1 pair left out: the two ran different plans"));
   EXPECT_THAT(here.Try(create).err,
               HasSubstr("differs in bytes, plan or clock"));
+  // Though the row with the other plan has more runs.
+  Drive({"--device", "oclgrind", "--runs", "7"});
+  EXPECT_THAT(here.Run(compare).out, HasSubstr("IDENTICAL"));
 }
 
 TEST_F(StoredPlan, ThatWasCheckedComesBeforeALaterGuess) {
