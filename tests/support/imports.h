@@ -30,4 +30,7 @@ inline std::string Log(const std::vector<int>& times_ns,
   return log;
 }
 
+inline constexpr const char* kMeans =
+    "SELECT kernel_time_ns, run_count FROM results";
+
 }  // namespace clharvest
