@@ -129,6 +129,18 @@ TEST(Database, ProcessesThatStartTogetherStoreEachRowOnce) {
               ElementsAre("1,8", "1,16"));
 }
 
+// Leaves its write-ahead log behind.
+void CrashServer(Workspace& here) {
+  here.server().Signal(SIGKILL);
+  here.StopServer();
+}
+
+// Later commands use that file too.
+Lines KernelsInServersFile(Workspace& here) {
+  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
+  return here.Sql("SELECT kernel_name FROM static_features");
+}
+
 TEST(Database, JobStopsWhenItIsDeleted) {
   Workspace here;
   here.Write("a.cl", kEndlessSource);
@@ -153,9 +165,7 @@ TEST(Database, FileThatIsPutInItsPlaceStaysWhole) {
                 HasSubstr("was deleted, moved or replaced"))
         << verb;
     EXPECT_EQ(here.StopServer().exit_code, 1);
-    here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
-    EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
-                ElementsAre("B"));
+    EXPECT_THAT(KernelsInServersFile(here), ElementsAre("B"));
     EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
   }
 }
@@ -192,12 +202,9 @@ TEST(Database, BackupOfARunningServerCanBeRestoredAfterACrash) {
   here.Run({"backup", "copy.db"});
   EXPECT_EQ(here.Shell("stat -c '%n %a' *"), "copy.db 600\n");
   here.Run({"add", "-"}, "kernel void B() {}");
-  here.server().Signal(SIGKILL);
-  here.StopServer();
+  CrashServer(here);
   here.Shell("cp copy.db ../server/clharvest.db");
-  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
-  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
-              ElementsAre("A"));
+  EXPECT_THAT(KernelsInServersFile(here), ElementsAre("A"));
   EXPECT_THAT(here.Sql("PRAGMA integrity_check"), ElementsAre("ok"));
 }
 
@@ -207,8 +214,7 @@ TEST(Database, BackupThatWasLookedAtCanBeRestoredAfterACrash) {
   here.Run({"add", "-"}, kDoubleSource);
   here.Run({"backup", "copy.db"});
   here.Run({"run", "-", "--size", "8", "--origin", "later"}, kDoubleSource);
-  here.server().Signal(SIGKILL);
-  here.StopServer();
+  CrashServer(here);
   here.Run({"query", "kernels", "--db", "copy.db"});
   here.Shell("cp copy.db ../server/clharvest.db");
   here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
@@ -221,12 +227,9 @@ TEST(Database, OwnLogIsKeptAfterACrashThoughTheFileWasTouched) {
   Workspace here;
   here.Serve();
   here.Run({"add", "-"}, kDoubleSource);
-  here.server().Signal(SIGKILL);
-  here.StopServer();
+  CrashServer(here);
   here.Shell("touch ../server/clharvest.db");
-  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
-  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
-              ElementsAre("A"));
+  EXPECT_THAT(KernelsInServersFile(here), ElementsAre("A"));
 }
 
 TEST(Database, ServerStopsWhenTheLogsIndexIsDeleted) {
@@ -236,9 +239,7 @@ TEST(Database, ServerStopsWhenTheLogsIndexIsDeleted) {
   here.Shell("rm ../server/clharvest.db-shm");
   here.server().Wait();
   EXPECT_EQ(here.StopServer().exit_code, 1);
-  here.SetVariable("CLHARVEST_DB", "../server/clharvest.db");
-  EXPECT_THAT(here.Sql("SELECT kernel_name FROM static_features"),
-              ElementsAre("A"));
+  EXPECT_THAT(KernelsInServersFile(here), ElementsAre("A"));
 }
 
 TEST(Database, NoOutputReplacesOne) {
