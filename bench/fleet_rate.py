@@ -20,7 +20,7 @@ from google.protobuf import json_format
 
 import harness
 
-SLOTS = 8
+CAPACITY = 8
 
 
 class StandIn:
@@ -136,7 +136,7 @@ def main() -> None:
         finding = real_finding(local, scratch, fleet)
         harness.timed([*local, "add", scratch / "kernels"])
         device = {"name": finding.result.opencl_env, "hostname": "stand-in"}
-        presence = fleet.Presence(devices=[device], slots=SLOTS)
+        presence = fleet.Presence(devices=[device], capacity=CAPACITY)
         with harness.serving(local, "--nats", f"nats://127.0.0.1:{port}") as address:
             worker = StandIn(port, fleet, presence, finding)
             while len(queues := worker.queues()) < 2:

@@ -80,7 +80,7 @@ absl::StatusCode CodeFor(int sqlite_code) {
 
 }  // namespace
 
-Rows::Rows(Slot statement, Slot* home)
+Rows::Rows(OwnedStatement statement, OwnedStatement* home)
     : statement_(std::move(statement)), home_(home) {}
 
 Rows::~Rows() {
@@ -148,8 +148,8 @@ Rows Connection::Select(std::string_view sql, const SqlValues& values) {
   if (cached == statements_.end()) {
     cached = statements_.emplace(sql, nullptr).first;
   }
-  // The slot is empty while its statement is in use, so calls can nest.
-  Rows::Slot statement = std::move(cached->second);
+  // The cache entry is empty while its statement is in use, so calls can nest.
+  Rows::OwnedStatement statement = std::move(cached->second);
   if (statement == nullptr) {
     statement = std::make_unique<SQLite::Statement>(*database_, cached->first);
   }

@@ -60,12 +60,12 @@ class Rows {
 
  private:
   friend class Connection;
-  using Slot = std::unique_ptr<SQLite::Statement>;
+  using OwnedStatement = std::unique_ptr<SQLite::Statement>;
 
-  Rows(Slot statement, Slot* home);
+  Rows(OwnedStatement statement, OwnedStatement* home);
 
-  Slot statement_;
-  Slot* home_;  // Where the statement is cached, if it is.
+  OwnedStatement statement_;
+  OwnedStatement* home_;  // Where the statement is cached, if it is.
 };
 
 // One thread at a time may use a connection.
@@ -111,7 +111,7 @@ class Connection {
  private:
   std::function<void()> on_long_wait_;
   std::unique_ptr<SQLite::Database> database_;
-  std::map<std::string, Rows::Slot, std::less<>> statements_;
+  std::map<std::string, Rows::OwnedStatement, std::less<>> statements_;
 };
 
 // Runs `body`. If it throws, returns a status that starts with `subject`.

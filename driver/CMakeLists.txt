@@ -5,7 +5,7 @@ add_compile_options(-ffp-contract=off)
 clharvest_library(clharvest_driver_rules
   SOURCES devices/device_selection.cc devices/runtime_variables.cc
           judging/borrowed_launch.cc judging/output_comparison.cc
-          judging/soundness.cc judging/verdict.cc judging/wider_inputs.cc
+          judging/soundness.cc judging/outcome_rules.cc judging/wider_inputs.cc
           sources/build_input.cc sources/include_confinement.cc
           sources/merged_program.cc
   PUBLIC clharvest_model

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "driver/judging/verdict.h"
+#include "driver/judging/outcome_rules.h"
 
 namespace clharvest {
 namespace {
@@ -25,8 +25,8 @@ void ClearObserved(v1::Result& result) {
 }  // namespace
 
 Status LaunchQueue::AddSettled(size_t program, v1::Result result,
-                               const Verdict& verdict) {
-  return Add({program, {std::move(result)}, verdict});
+                               const Ending& ending) {
+  return Add({program, {std::move(result)}, ending});
 }
 
 Status LaunchQueue::AddLaunch(size_t program, v1::Result result) {
@@ -94,7 +94,7 @@ StatusOr<bool> LaunchQueue::EnsureBuilt(Entry& entry) {
                        in_.device.name(), build.failure->detail);
   }
   entry.finding.result.set_phase(v1::Result::BUILD);
-  entry.verdict = *build.failure;
+  entry.ending = *build.failure;
   entry.to_time = entry.failed = false;
   return false;
 }
@@ -111,8 +111,8 @@ Status LaunchQueue::Check(Entry& entry) {
   result.set_printf_output(answer.printed);
   if (entry.failed) return OkStatus();
   const worker::Observations& seen = answer.reply.observations();
-  entry.verdict = JudgeOutput(seen, in_.task.settings.inputs());
-  if (entry.verdict.outcome == v1::OUT_OF_BOUNDS) {
+  entry.ending = JudgeOutput(seen, in_.task.settings.inputs());
+  if (entry.ending.outcome == v1::OUT_OF_BOUNDS) {
     // What was written beyond the guard regions may have damaged the worker.
     builds_.worker().Retire();
     entry.failed = true;
@@ -120,7 +120,7 @@ Status LaunchQueue::Check(Entry& entry) {
   }
   result.set_output_digest(seen.output_digest());
   entry.to_time =
-      entry.verdict.outcome == v1::PASS || in_.task.settings.time_all();
+      entry.ending.outcome == v1::PASS || in_.task.settings.time_all();
   return OkStatus();
 }
 
@@ -176,8 +176,8 @@ Status LaunchQueue::TimeInTurn() {
 Status LaunchQueue::Recover(Entry& entry) {
   while (entry.failed) {
     const bool merged = entry.finding.result.merged_build();
-    if (!builds_.worker().MayHaveInherited(entry.verdict, merged ? 0 : 2)) {
-      RETURN_IF_ERROR(builds_.ConfirmBlame(entry.program, entry.verdict));
+    if (!builds_.worker().MayHaveInherited(entry.ending, merged ? 0 : 2)) {
+      RETURN_IF_ERROR(builds_.ConfirmBlame(entry.program, entry.ending));
       entry.failed = false;
       break;
     }
@@ -205,7 +205,7 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
     if (kernel.name() == result.kernel_name())
       launch.set_kernel_name(kernel.runtime_name());
   }
-  launch.set_slot(build.slot);
+  launch.set_handle(build.handle);
   *launch.mutable_plan() = result.plan();
   launch.set_inputs(settings.inputs());
   launch.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
@@ -218,14 +218,14 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   entry.to_time = false;
   entry.failed = answer.failure.has_value();
   if (answer.failure) {
-    entry.verdict = *answer.failure;
+    entry.ending = *answer.failure;
     result.set_phase(phase);
   }
   return answer;
 }
 
 void LaunchQueue::NoteTimeout(const Entry& entry) {
-  if (entry.verdict.outcome != v1::DRIVER_TIMEOUT) return;
+  if (entry.ending.outcome != v1::DRIVER_TIMEOUT) return;
   const v1::Result& result = entry.finding.result;
   int64_t& least =
       timed_out_at_.try_emplace(result.static_features_id(), result.gsize())
@@ -237,22 +237,22 @@ Finding LaunchQueue::Conclude(Entry entry) const {
   v1::Result& result = entry.finding.result;
   const v1::DriveSettings& settings = in_.task.settings;
   std::vector<std::string> lines;
-  if (entry.verdict.outcome == v1::DRIVER_TIMEOUT) {
+  if (entry.ending.outcome == v1::DRIVER_TIMEOUT) {
     const bool building = result.phase() == v1::Result::BUILD;
     result.set_limit_name(building ? kBuildTimeoutLimit : kTimeoutLimit);
     result.set_limit_value(building ? settings.build_timeout_seconds()
                                     : settings.timeout_seconds());
     lines.push_back(fmt::format("after {:g} s, {}", result.limit_value(),
-                                entry.verdict.detail));
-  } else if (!entry.verdict.detail.empty()) {
-    lines.push_back(entry.verdict.detail);
+                                entry.ending.detail));
+  } else if (!entry.ending.detail.empty()) {
+    lines.push_back(entry.ending.detail);
   }
   if (result.memory_check() != v1::Result::MEMORY_CHECK_UNSPECIFIED) {
     for (std::string& remark : Remarks(result.plan().check())) {
       lines.push_back(std::move(remark));
     }
   }
-  result.set_outcome(entry.verdict.outcome);
+  result.set_outcome(entry.ending.outcome);
   result.set_detail(Join(lines, "\n"));
   return std::move(entry.finding);
 }

@@ -18,7 +18,7 @@ class LaunchQueue {
       : in_(context), builds_(builds), sink_(sink) {}
 
   // A result that needs no launch.
-  Status AddSettled(size_t program, v1::Result result, const Verdict& verdict);
+  Status AddSettled(size_t program, v1::Result result, const Ending& ending);
 
   // `result` has a plan that fits the device.
   Status AddLaunch(size_t program, v1::Result result);
@@ -41,7 +41,7 @@ class LaunchQueue {
   struct Entry {
     size_t program = 0;
     Finding finding;
-    Verdict verdict;
+    Ending ending;
     bool to_time = false;
     // The worker died or reported an error.
     bool failed = false;

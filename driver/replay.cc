@@ -45,7 +45,7 @@ class Replayer {
       if (built.name() == kernel.name)
         launch.set_kernel_name(built.runtime_name());
     }
-    launch.set_slot(build.slot);
+    launch.set_handle(build.handle);
     *launch.mutable_plan() = kernel.plan;
     launch.set_runs(in_.task.settings.runs());
     launch.set_budget_seconds(in_.task.settings.timeout_seconds() / 2);
@@ -108,7 +108,7 @@ class Replayer {
 
   Replay Garbled() {
     builds_.worker().Retire();
-    return {Verdict{v1::DRIVER_CRASH, "the worker sent a malformed reply"}};
+    return {Ending{v1::DRIVER_CRASH, "the worker sent a malformed reply"}};
   }
 
   const TaskContext& in_;

@@ -11,7 +11,7 @@ namespace clharvest {
 
 struct Replay {
   // The kernel's own failure, in place of the rest.
-  std::optional<Verdict> failure;
+  std::optional<Ending> failure;
   // Of one kernel.
   LaunchOutput output;
   // Of two: their timed runs, in pairs.

@@ -42,7 +42,7 @@ StatusOr<Build> TaskBuilds::Ensure(size_t program) {
   // An imported program has not been asked this before.
   if (const Status refusal = CheckOptions(in_.task.programs[program]);
       !refusal.ok()) {
-    return Build{Verdict{v1::PROGRAM_COMPILATION_FAILURE, MessageOf(refusal)}};
+    return Build{Ending{v1::PROGRAM_COMPILATION_FAILURE, MessageOf(refusal)}};
   }
   while (Held(program) == nullptr) {
     RETURN_IF_ERROR(EnsureWorker());
@@ -66,7 +66,7 @@ const Build* TaskBuilds::Held(size_t program) const {
   return build && worker_ != nullptr && worker_->healthy() ? &*build : nullptr;
 }
 
-Status TaskBuilds::ConfirmBlame(size_t program, const Verdict& failure) {
+Status TaskBuilds::ConfirmBlame(size_t program, const Ending& failure) {
   const Status proof = EnsureWorker();
   if (absl::IsUnavailable(proof)) {
     return Unavailable("{}\nBefore that, {} had ended in {}: {}",
@@ -89,7 +89,7 @@ Status TaskBuilds::ConfirmBlame(size_t program, const Verdict& failure) {
 Status TaskBuilds::EnsureWorker() {
   if (worker_ != nullptr && worker_->healthy()) return OkStatus();
   for (State& state : programs_) state.build.reset();
-  next_slot_ = 0;
+  next_handle_ = 0;
   ASSIGN_OR_RETURN(const auto pass,
                    in_.machine.Share(in_.stop, in_.LockName()));
   worker_.reset();
@@ -132,7 +132,7 @@ Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
       continue;
     }
     Build build{.report = ReportOfMember(report, i),
-                .slot = next_slot_ - 1,
+                .handle = next_handle_ - 1,
                 .merged = true};
     const auto& built = build.report.kernels();
     state.mergeable =
@@ -160,7 +160,7 @@ StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
     return std::nullopt;
   Build build{answer.failure, answer.reply.build(),
               answer.complaint.empty() ? "" : "\n" + answer.complaint,
-              next_slot_ - 1};
+              next_handle_ - 1};
   if (!build.failure && !build.report.built()) {
     build.failure = {v1::PROGRAM_COMPILATION_FAILURE, build.report.log()};
   }
@@ -168,7 +168,7 @@ StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
 }
 
 StatusOr<Answer> TaskBuilds::Ask(worker::BuildRequest request) {
-  request.set_slot(next_slot_++);
+  request.set_handle(next_handle_++);
   request.set_max_log_bytes(in_.limits.log_bytes);
   worker::DriverRequest message;
   *message.mutable_build() = std::move(request);

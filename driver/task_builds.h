@@ -35,11 +35,11 @@ StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
                                 int& repeats);
 
 struct Build {
-  std::optional<Verdict> failure;
+  std::optional<Ending> failure;
   worker::BuildReport report;
   // What the runtime said of a kernel that it cannot make.
   std::string complaint;
-  int slot = 0;
+  int handle = 0;
   bool merged = false;
 };
 
@@ -63,7 +63,7 @@ class TaskBuilds {
   void KeepApart(size_t program) { programs_[program].mergeable = false; }
 
   // Fails if `failure` may be the device's or the disk's, and not the kernel's.
-  Status ConfirmBlame(size_t program, const Verdict& failure);
+  Status ConfirmBlame(size_t program, const Ending& failure);
 
  private:
   struct State {
@@ -82,7 +82,7 @@ class TaskBuilds {
   const TaskContext& in_;
   std::unique_ptr<DeviceWorker>& worker_;
   std::vector<State> programs_;
-  int next_slot_ = 0;
+  int next_handle_ = 0;
 };
 
 }  // namespace clharvest

@@ -4,8 +4,8 @@
 
 #include "base/version.h"
 #include "driver/judging/borrowed_launch.h"
+#include "driver/judging/outcome_rules.h"
 #include "driver/judging/soundness.h"
-#include "driver/judging/verdict.h"
 #include "driver/launch_queue.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
@@ -95,7 +95,7 @@ class ProgramRun {
     return skips;
   }
 
-  Status FailBuild(const KernelTask& kernel, const Verdict& failure) {
+  Status FailBuild(const KernelTask& kernel, const Ending& failure) {
     v1::Result result = NewResult(kernel);
     result.set_phase(v1::Result::BUILD);
     if (failure.outcome == v1::PROGRAM_COMPILATION_FAILURE)
@@ -206,8 +206,8 @@ class ProgramRun {
     return result;
   }
 
-  Status Settle(const v1::Result& result, const Verdict& verdict) {
-    return queue_.AddSettled(program_, result, verdict);
+  Status Settle(const v1::Result& result, const Ending& ending) {
+    return queue_.AddSettled(program_, result, ending);
   }
 
   const TaskContext& in_;

@@ -75,7 +75,7 @@ void Show(const v1::GetResultResponse& details) {
                  {"stored", "created_at"},
                  {"clharvest", "clharvest_version"}});
   if (result.has_plan()) Block("Launch", DescribePlan(result.plan()));
-  Block("Verdict", ExplainVerdict(result));
+  Block("Verdict", ExplainOutcome(result));
   Block("Detail", result.detail());
   Block("Printed in the first run", result.printf_output());
 }

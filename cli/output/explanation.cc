@@ -131,7 +131,7 @@ std::string DescribePlan(const v1::LaunchPlan& plan) {
   return text;
 }
 
-std::string ExplainVerdict(const v1::Result& result) {
+std::string ExplainOutcome(const v1::Result& result) {
   if (result.memory_check() == v1::Result::MEMORY_CHECK_UNSPECIFIED) return "";
   return ExplainCheck(result) + ExplainOutput(result);
 }

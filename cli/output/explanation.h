@@ -10,6 +10,6 @@ namespace clharvest {
 std::string DescribePlan(const v1::LaunchPlan& plan);
 
 // Empty where the result's detail says all.
-std::string ExplainVerdict(const v1::Result& result);
+std::string ExplainOutcome(const v1::Result& result);
 
 }  // namespace clharvest

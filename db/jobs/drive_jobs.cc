@@ -73,18 +73,18 @@ StatusOr<v1::DriveRequest> LoadJobRequest(Connection& connection, int64_t id) {
   return request;
 }
 
-void ClaimJob(Connection& connection, int64_t id, const Claimant& owner,
-              bool for_server) {
+void TakeOverJob(Connection& connection, int64_t id, const JobOwner& owner,
+                 bool for_server) {
   connection.Execute(
       "UPDATE job SET state = 'STARTED', owner = ?, for_server = ?, "
       "finished_at = NULL, message = NULL WHERE id = ?",
-      {owner.name(), int64_t{for_server}, id});
+      {owner.token(), int64_t{for_server}, id});
 }
 
-bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner) {
+bool OwnsJob(Connection& connection, int64_t id, const JobOwner& owner) {
   return connection
       .SelectInteger("SELECT 1 FROM job WHERE id = ? AND owner = ?",
-                     {id, owner.name()})
+                     {id, owner.token()})
       .has_value();
 }
 
@@ -120,7 +120,7 @@ Status CheckRoomForJob(Connection& connection, int64_t launches,
       "SELECT owner, max(total_launches - finished_launches, 0) FROM job WHERE "
       "owner NOT NULL");
   while (running.Next()) {
-    if (!Claimant::Lives(running.Text(0))) continue;
+    if (!JobOwner::IsAlive(running.Text(0))) continue;
     ++jobs;
     launches += running.Integer(1);
   }
@@ -131,7 +131,7 @@ Status CheckRoomForJob(Connection& connection, int64_t launches,
                    fmt::format("a queue of {} launches", launches));
 }
 
-void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,
+void ReleaseJob(Connection& connection, int64_t id, const JobOwner& owner,
                 const std::optional<Status>& status) {
   if (!OwnsJob(connection, id, owner)) return;
   connection.Execute("UPDATE job SET owner = NULL, message = NULL WHERE id = ?",
@@ -160,8 +160,8 @@ StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id) {
   job.set_id(id);
   v1::Job::State state{};
   if (!v1::Job::State_Parse(row.Text(0), &state)) {
-    state =
-        Claimant::Lives(row.Text(1)) ? v1::Job::RUNNING : v1::Job::INTERRUPTED;
+    state = JobOwner::IsAlive(row.Text(1)) ? v1::Job::RUNNING
+                                           : v1::Job::INTERRUPTED;
   }
   job.set_state(state);
   job.set_finished_launches(row.Integer(2));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/limits.h"
-#include "base/process/claimant.h"
+#include "base/process/job_owner.h"
 #include "clharvest/v1/service.pb.h"
 #include "db/connection.h"
 
@@ -26,11 +26,11 @@ std::vector<int64_t> FindServersJobs(Connection& connection);
 // As it was added.
 StatusOr<v1::DriveRequest> LoadJobRequest(Connection& connection, int64_t id);
 
-void ClaimJob(Connection& connection, int64_t id, const Claimant& owner,
-              bool for_server);
+void TakeOverJob(Connection& connection, int64_t id, const JobOwner& owner,
+                 bool for_server);
 
 // False once it has been cancelled, or claimed by another.
-bool OwnsJob(Connection& connection, int64_t id, const Claimant& owner);
+bool OwnsJob(Connection& connection, int64_t id, const JobOwner& owner);
 
 void SetTotalLaunches(Connection& connection, int64_t id, int64_t total);
 void AddProgress(Connection& connection, int64_t id, int64_t finished,
@@ -48,7 +48,7 @@ Status CheckRoomForJob(Connection& connection, int64_t launches,
                        const Limits& limits);
 
 // Without a status, the job is left as interrupted.
-void ReleaseJob(Connection& connection, int64_t id, const Claimant& owner,
+void ReleaseJob(Connection& connection, int64_t id, const JobOwner& owner,
                 const std::optional<Status>& status);
 
 StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id);

@@ -17,7 +17,7 @@ namespace clharvest {
 // What came of one request to a device.
 struct Answer {
   // DRIVER_CRASH, DRIVER_TIMEOUT or CL_ERROR, in place of a reply.
-  std::optional<Verdict> failure;
+  std::optional<Ending> failure;
   worker::DriverReply reply;
   std::string printed;
   // What the runtime said of a kernel that it cannot run.
@@ -48,7 +48,7 @@ class DeviceWorker {
 
   // Whether earlier work, beyond the last `own_uses`, may have caused
   // `failure`. A timeout is too costly to repeat.
-  bool MayHaveInherited(const Verdict& failure, int own_uses) const {
+  bool MayHaveInherited(const Ending& failure, int own_uses) const {
     return failure.outcome != v1::DRIVER_TIMEOUT && uses_ > own_uses;
   }
 

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <stdexcept>
 
-#include "driver/judging/verdict.h"
+#include "driver/judging/outcome_rules.h"
 #include "driver/worker/suspension.h"
 #include "model/launch/launch_plan.h"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "driver/judging/verdict.h"
+#include "driver/judging/outcome_rules.h"
 #include "driver/worker/launch.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"

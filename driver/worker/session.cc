@@ -35,23 +35,23 @@ void Session::Dispatch(const worker::DriverRequest& request,
       *reply.add_devices() = device_.description;
       return;
     case worker::DriverRequest::kBuild:
-      if (request.build().slot() == 0) programs_.clear();
+      if (request.build().handle() == 0) programs_.clear();
       memory_ = {};
       *reply.mutable_build() =
-          Build(device_, request.build(), programs_[request.build().slot()]);
+          Build(device_, request.build(), programs_[request.build().handle()]);
       return;
     case worker::DriverRequest::kCheck:
       *reply.mutable_observations() =
-          Check(device_, programs_.at(request.check().slot()), request.check(),
-                memory_);
+          Check(device_, programs_.at(request.check().handle()),
+                request.check(), memory_);
       return;
     case worker::DriverRequest::kTime:
       *reply.mutable_timings() =
-          Time(device_, programs_.at(request.time().slot()), request.time(),
+          Time(device_, programs_.at(request.time().handle()), request.time(),
                memory_);
       return;
     case worker::DriverRequest::kCollect:
-      return Collect(device_, programs_.at(request.collect().slot()),
+      return Collect(device_, programs_.at(request.collect().handle()),
                      request.collect(), memory_);
     case worker::DriverRequest::kReadOutput: {
       const worker::OutputRequest& part = request.read_output();
@@ -63,8 +63,8 @@ void Session::Dispatch(const worker::DriverRequest& request,
     case worker::DriverRequest::kAlternate:
       memory_ = {};
       return Alternate(device_,
-                       programs_.at(request.alternate().first().slot()),
-                       programs_.at(request.alternate().second().slot()),
+                       programs_.at(request.alternate().first().handle()),
+                       programs_.at(request.alternate().second().handle()),
                        request.alternate(), reply);
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");

@@ -36,14 +36,14 @@ std::string CastTo(v1::ScalarType type, int64_t number) {
 }
 
 template <typename... Args>
-Verdict DoesNotFit(fmt::format_string<Args...> format, Args&&... args) {
+Ending DoesNotFit(fmt::format_string<Args...> format, Args&&... args) {
   return {v1::INVALID_DYNAMIC_PARAMS,
           fmt::format(format, std::forward<Args>(args)...)};
 }
 
-std::optional<Verdict> RefuseShape(const v1::LaunchPlan& plan,
-                                   const worker::BuiltKernel& kernel,
-                                   const v1::Device& device) {
+std::optional<Ending> RefuseShape(const v1::LaunchPlan& plan,
+                                  const worker::BuiltKernel& kernel,
+                                  const v1::Device& device) {
   const std::string group = ShapeName(plan.local_shape());
   int64_t group_size = 1;
   for (int i = 0; i < plan.local_shape_size(); ++i) {
@@ -79,8 +79,8 @@ std::optional<Verdict> RefuseShape(const v1::LaunchPlan& plan,
   return std::nullopt;
 }
 
-std::optional<Verdict> RefuseImages(const v1::LaunchPlan& plan,
-                                    const v1::Device& device) {
+std::optional<Ending> RefuseImages(const v1::LaunchPlan& plan,
+                                   const v1::Device& device) {
   for (const v1::ArgumentPlan& argument : plan.arguments()) {
     const auto& shape = argument.image_shape();
     const auto& most = shape.size() == 2 ? device.max_image2d_shape()
@@ -95,10 +95,10 @@ std::optional<Verdict> RefuseImages(const v1::LaunchPlan& plan,
   return std::nullopt;
 }
 
-std::optional<Verdict> RefuseMemory(const v1::LaunchPlan& plan,
-                                    const worker::BuiltKernel& kernel,
-                                    const v1::Device& device,
-                                    const Limits& limits) {
+std::optional<Ending> RefuseMemory(const v1::LaunchPlan& plan,
+                                   const worker::BuiltKernel& kernel,
+                                   const v1::Device& device,
+                                   const Limits& limits) {
   const auto too_large = [](const std::string& what, int64_t bytes,
                             int64_t room) {
     return DoesNotFit("{} needs {}, and the device allows {}", what,
@@ -152,15 +152,15 @@ std::optional<v1::Signature> ChooseSignature(
   return std::nullopt;
 }
 
-std::optional<Verdict> RefuseSignature(const v1::Signature& signature,
-                                       v1::Inputs inputs) {
+std::optional<Ending> RefuseSignature(const v1::Signature& signature,
+                                      v1::Inputs inputs) {
   if (signature.arguments().empty()) {
-    return Verdict{v1::NO_ARGUMENTS, "the kernel has no arguments"};
+    return Ending{v1::NO_ARGUMENTS, "the kernel has no arguments"};
   }
   bool is_mutable = false;
   for (const v1::Argument& argument : signature.arguments()) {
     if (!IsSupported(argument, inputs)) {
-      return Verdict{
+      return Ending{
           v1::UNSUPPORTED_ARGUMENTS,
           fmt::format("argument '{}' is not known to be {}",
                       Declaration(argument),
@@ -174,8 +174,8 @@ std::optional<Verdict> RefuseSignature(const v1::Signature& signature,
                                 !argument.is_const());
   }
   if (is_mutable) return std::nullopt;
-  return Verdict{v1::NO_MUTABLE_ARGUMENTS,
-                 "no argument points to global memory that can be written"};
+  return Ending{v1::NO_MUTABLE_ARGUMENTS,
+                "no argument points to global memory that can be written"};
 }
 
 v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
@@ -205,10 +205,10 @@ v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
   return plan;
 }
 
-std::optional<Verdict> RefusePlan(const v1::LaunchPlan& plan,
-                                  const worker::BuiltKernel& kernel,
-                                  const v1::Device& device,
-                                  const Limits& limits) {
+std::optional<Ending> RefusePlan(const v1::LaunchPlan& plan,
+                                 const worker::BuiltKernel& kernel,
+                                 const v1::Device& device,
+                                 const Limits& limits) {
   if (auto refusal = RefuseShape(plan, kernel, device)) return refusal;
   if (auto refusal = RefuseImages(plan, device)) return refusal;
   return RefuseMemory(plan, kernel, device, limits);

@@ -11,8 +11,8 @@
 
 namespace clharvest {
 
-// An outcome with its reason.
-struct Verdict {
+// How a launch ended: its outcome, and the reason in words.
+struct Ending {
   v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
   std::string detail;
 };
@@ -25,18 +25,18 @@ std::optional<v1::Signature> ChooseSignature(
     const worker::BuiltKernel& built, const worker::BuildReport& report);
 
 // Why a kernel cannot be launched at any size, if that is so.
-std::optional<Verdict> RefuseSignature(const v1::Signature& signature,
-                                       v1::Inputs inputs);
+std::optional<Ending> RefuseSignature(const v1::Signature& signature,
+                                      v1::Inputs inputs);
 
 // cldrive's rule, for a signature that was not refused and a canonical size.
 v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
                                const v1::DynamicParams& size, int64_t seed);
 
 // Why `plan` does not fit the kernel, the device or the limits, if it does not.
-std::optional<Verdict> RefusePlan(const v1::LaunchPlan& plan,
-                                  const worker::BuiltKernel& kernel,
-                                  const v1::Device& device,
-                                  const Limits& limits);
+std::optional<Ending> RefusePlan(const v1::LaunchPlan& plan,
+                                 const worker::BuiltKernel& kernel,
+                                 const v1::Device& device,
+                                 const Limits& limits);
 
 // Whether the argument is a buffer or image that the host fills and reads back.
 bool IsTransferred(const v1::Argument& argument);

@@ -75,10 +75,10 @@ Fleet::Place Fleet::Admit(const SelectedDevice& device,
                           const std::function<bool()>& give_up) {
   const std::string queue = TaskQueue(device).name;
   while (!give_up()) {
-    const int64_t slots = roster_.Slots(device);
+    const int64_t capacity = roster_.Capacity(device);
     std::unique_lock lock(mutex_);
-    // A few more than the slots, so that no machine waits for the server.
-    if (in_flight_[queue] <= slots + slots / 4) {
+    // A few more than the capacity, so that no machine waits for the server.
+    if (in_flight_[queue] <= capacity + capacity / 4) {
       ++in_flight_[queue];
       return Place(this, Leave{queue});
     }
@@ -110,7 +110,7 @@ StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
   // One broken machine must not end the job for those that work.
   for (int round = 1;
        round < kMostRounds && absl::IsUnavailable(report.status()) &&
-       roster_.Slots(device, true) > 0;
+       roster_.Capacity(device, true) > 0;
        ++round) {
     report = Await(TaskQueue(device), message.SerializeAsString(), inbox, sink,
                    stop);

@@ -35,7 +35,9 @@ class Fleet {
   // It has no addresses.
   StatusOr<DeviceCatalog> Devices();
 
-  int64_t Slots(const SelectedDevice& device) { return roster_.Slots(device); }
+  int64_t Capacity(const SelectedDevice& device) {
+    return roster_.Capacity(device);
+  }
 
   // Waits until the device's queue is about to run dry. Queues are kept short
   // so that a small job, which needs no place, is soon served. Null if

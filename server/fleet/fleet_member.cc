@@ -35,7 +35,7 @@ class FleetMember {
         front_end_(options.limits, machine_),
         driver_(options.limits, machine_,
                 std::bind_front(&FrontEnd::Inclusions, &front_end_)),
-        slots_(options.workers) {}
+        places_(options.workers) {}
 
   Status Run(const std::stop_token& stop) {
     ASSIGN_OR_RETURN(const DeviceCatalog catalog, driver_.Devices(stop));
@@ -110,7 +110,7 @@ class FleetMember {
 
   Status Announce(const std::stop_token& stop) {
     worker::Presence presence;
-    presence.set_slots(options_.workers);
+    presence.set_capacity(options_.workers);
     {
       const std::scoped_lock lock(mutex_);
       for (const Target& target : targets_) {
@@ -134,7 +134,7 @@ class FleetMember {
         continue;
       }
       // A machine that is busy leaves the next task to others.
-      RETURN_IF_ERROR(slots_.Enter(stop).status());
+      RETURN_IF_ERROR(places_.Enter(stop).status());
       ASSIGN_OR_RETURN(const std::optional<Delivery> delivery,
                        subscription.Next());
       if (!delivery || Handle(*delivery, target, abandon)) continue;
@@ -187,7 +187,7 @@ class FleetMember {
                           const Target& target,
                           const std::stop_token& abandon) {
     ASSIGN_OR_RETURN(Task task, FromMessage(message, options_.limits));
-    ASSIGN_OR_RETURN(const auto slot, slots_.Enter(abandon));
+    ASSIGN_OR_RETURN(const auto place, places_.Enter(abandon));
     const auto publish = [&](std::vector<Finding> findings) -> Status {
       worker::FleetAnswer answer;
       for (Finding& finding : findings)
@@ -225,7 +225,7 @@ class FleetMember {
   Machine machine_;
   FrontEnd front_end_;
   Driver driver_;
-  Turnstile slots_;
+  Turnstile places_;
   std::vector<Target> targets_;
   std::mutex mutex_;  // Guards the log, and the member below.
   std::map<std::string, Health> health_;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::chrono::seconds kAbsentAfter(5);
 // The stored time of contact only matters after a restart.
 constexpr std::chrono::seconds kStoreEvery(60);
-constexpr int kMostSlots = 1024;
+constexpr int kMostCapacity = 1024;
 
 }  // namespace
 
@@ -29,10 +29,10 @@ Status FleetRoster::Note(const worker::Presence& presence) {
     std::unique_lock lock(mutex_);
     Contact& contact = contacts_[{device.name(), device.hostname()}];
     const bool stores =
-        contact.slots == 0 || !contact.IsFresh() ||
+        contact.capacity == 0 || !contact.IsFresh() ||
         contact.device.runtime_digest() != device.runtime_digest() ||
         Clock::now() - contact.stored > kStoreEvery;
-    contact = {device, std::clamp(presence.slots(), 1, kMostSlots),
+    contact = {device, std::clamp(presence.capacity(), 1, kMostCapacity),
                Clock::now(), stores ? Clock::now() : contact.stored};
     lock.unlock();
     if (!stores) continue;
@@ -61,9 +61,10 @@ StatusOr<std::vector<v1::Device>> FleetRoster::Devices() {
   return devices;
 }
 
-int64_t FleetRoster::Slots(const SelectedDevice& selected, bool only_healthy) {
+int64_t FleetRoster::Capacity(const SelectedDevice& selected,
+                              bool only_healthy) {
   const std::scoped_lock lock(mutex_);
-  int64_t slots = 0;
+  int64_t capacity = 0;
   for (auto entry = contacts_.lower_bound({selected.device.name(), ""});
        entry != contacts_.end() && entry->first.first == selected.device.name();
        ++entry) {
@@ -74,9 +75,9 @@ int64_t FleetRoster::Slots(const SelectedDevice& selected, bool only_healthy) {
     if (entry->second.IsFresh() &&
         (!selected.on_this_host ||
          entry->first.second == selected.device.hostname()))
-      slots += entry->second.slots;
+      capacity += entry->second.capacity;
   }
-  return slots;
+  return capacity;
 }
 
 }  // namespace clharvest

@@ -22,14 +22,14 @@ class FleetRoster {
   StatusOr<std::vector<v1::Device>> Devices();
 
   // How many tasks the machines that are there and have it can work on at once.
-  int64_t Slots(const SelectedDevice& selected, bool only_healthy = false);
+  int64_t Capacity(const SelectedDevice& selected, bool only_healthy = false);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   struct Contact {
     v1::Device device;
-    int64_t slots = 0;
+    int64_t capacity = 0;
     Clock::time_point heard;
     Clock::time_point stored;
 

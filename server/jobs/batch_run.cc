@@ -40,7 +40,7 @@ class BatchRun {
         if (handled[i] == batch_) continue;
         progress = true;
         RETURN_IF_ERROR(RunShare(devices_[i], handled[i]));
-        claim_.reset();
+        reservation_.reset();
       }
     }
     return OkStatus();
@@ -58,7 +58,7 @@ class BatchRun {
       if (job_.lane != nullptr) {
         ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
       }
-      ASSIGN_OR_RETURN(claim_,
+      ASSIGN_OR_RETURN(reservation_,
                        job_.resources.in_flight().Take(keys, job_.stop));
     }
     // By the launch of the kernels' own, as JSON; empty for the request's.
@@ -156,8 +156,8 @@ class BatchRun {
                     // Jobs for other hosts must not wait for one that is
                     // absent.
                     if (work.selected().on_this_host &&
-                        resources.fleet()->Slots(work.selected()) == 0)
-                      claim_.reset();
+                        resources.fleet()->Capacity(work.selected()) == 0)
+                      reservation_.reset();
                   },
                   job_.stop)
             : RunTaskHere(
@@ -230,7 +230,7 @@ class BatchRun {
   JobState& job_;
   std::span<const DeviceWork> devices_;
   Batch batch_;
-  ProgramsInFlight::Claim claim_;
+  ProgramsInFlight::Reservation reservation_;
   // One row may settle several launches of a kernel's own.
   std::set<int64_t> sent_;
 };

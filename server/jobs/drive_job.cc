@@ -36,7 +36,7 @@ struct Cursor {
 class DriveJob {
  public:
   DriveJob(Resources& resources, Store& store, JobSetup setup,
-           v1::DriveRequest request, std::shared_ptr<Claimant> owner)
+           v1::DriveRequest request, std::shared_ptr<JobOwner> owner)
       : setup_(std::move(setup)),
         request_(std::move(request)),
         owner_(std::move(owner)),
@@ -70,7 +70,7 @@ class DriveJob {
       const int64_t id =
           unfinished ? *unfinished : AddDriveJob(connection, request_);
       if (!claimed)
-        ClaimJob(connection, id, *owner_, job_.resources.is_server());
+        TakeOverJob(connection, id, *owner_, job_.resources.is_server());
       if (surveyed.id() != id) surveyed = LoadJob(connection, id).value();
       SetTotalLaunches(connection, id, surveyed.finished_launches() + pending);
       if (pending == 0) ReleaseJob(connection, id, *owner_, OkStatus());
@@ -217,7 +217,7 @@ class DriveJob {
         fleet() == nullptr
             ? setup_.settings.workers()
             : std::max<int64_t>(
-                  fleet()->Slots(cursor.devices.front().selected()), 1);
+                  fleet()->Capacity(cursor.devices.front().selected()), 1);
     const std::scoped_lock lock(job_.mutex);
     // Batches shrink at the end so that the workers finish together, and in a
     // sweep so that other jobs get their turn.
@@ -246,7 +246,7 @@ class DriveJob {
   std::string Absences() const {
     std::vector<std::string> names;
     for (const SelectedDevice& selected : setup_.devices) {
-      if (fleet() == nullptr || fleet()->Slots(selected) > 0) continue;
+      if (fleet() == nullptr || fleet()->Capacity(selected) > 0) continue;
       names.push_back(
           selected.device.name() +
           (selected.on_this_host ? "@" + selected.device.hostname() : ""));
@@ -277,7 +277,7 @@ class DriveJob {
 
   JobSetup setup_;
   v1::DriveRequest request_;
-  std::shared_ptr<Claimant> owner_;
+  std::shared_ptr<JobOwner> owner_;
   std::stop_source stop_;
   JobState job_;
   Status failure_;  // Guarded by the job's mutex.
@@ -288,7 +288,7 @@ class DriveJob {
 };
 
 Status Resume(Resources& resources, Store& store, int64_t id,
-              const std::shared_ptr<Claimant>& owner,
+              const std::shared_ptr<JobOwner>& owner,
               const std::stop_token& stop) {
   v1::DriveRequest request;
   RETURN_IF_ERROR(store.Read([&](Connection& connection) -> Status {
@@ -339,7 +339,7 @@ Status RunDriveJob(Resources& resources, Store& store, const JobSetup& setup,
                    const v1::DriveRequest& request, const EventSink& send,
                    std::stop_source& stop) {
   const auto job = std::make_shared<DriveJob>(resources, store, setup, request,
-                                              std::make_shared<Claimant>());
+                                              std::make_shared<JobOwner>());
   v1::JobEvent started;
   ASSIGN_OR_RETURN(*started.mutable_started(), job->Start(std::nullopt));
   if (request.detach() && started.started().has_job_id()) {
@@ -365,7 +365,7 @@ Status RunDriveJob(Resources& resources, Store& store, const JobSetup& setup,
 }
 
 Status ResumeJobs(Resources& resources, Store& store) {
-  std::map<int64_t, std::shared_ptr<Claimant>> claims;
+  std::map<int64_t, std::shared_ptr<JobOwner>> claims;
   // Reading first leaves a database that cannot be written fit to serve.
   RETURN_IF_ERROR(store.Read([&](Connection& connection) {
     for (const int64_t id : FindServersJobs(connection)) claims[id];
@@ -375,8 +375,8 @@ Status ResumeJobs(Resources& resources, Store& store) {
   RETURN_IF_ERROR(store.Write([&](Connection& connection) {
     claims.clear();
     for (const int64_t id : FindServersJobs(connection)) {
-      ClaimJob(connection, id, *(claims[id] = std::make_shared<Claimant>()),
-               true);
+      TakeOverJob(connection, id, *(claims[id] = std::make_shared<JobOwner>()),
+                  true);
     }
     return OkStatus();
   }));

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "db/results/result_key.h"
-#include "driver/judging/verdict.h"
+#include "driver/judging/outcome_rules.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 
@@ -45,11 +45,11 @@ DeviceWork DeviceWork::With(const v1::LaunchSpec& launch, int64_t job) const {
   return {selected_, settings, limits_, job == 0 ? resumed_ : job};
 }
 
-bool DeviceWork::DoubtsEveryAttempt() const {
+bool DeviceWork::MustReadStoredResults() const {
   return settings_.again() || selected_.on_this_host;
 }
 
-std::vector<v1::Outcome> DeviceWork::DoubtedOutcomes() const {
+std::vector<v1::Outcome> DeviceWork::OutcomesToReread() const {
   std::vector<v1::Outcome> outcomes;
   if (settings_.time_all())
     outcomes.assign(kFailedChecks.begin(), kFailedChecks.end());

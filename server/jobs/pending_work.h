@@ -34,8 +34,8 @@ class DeviceWork {
   const std::vector<std::string>& series() const { return series_; }
 
   // Where the mere existence of an attempt does not say what is left.
-  bool DoubtsEveryAttempt() const;
-  std::vector<v1::Outcome> DoubtedOutcomes() const;
+  bool MustReadStoredResults() const;
+  std::vector<v1::Outcome> OutcomesToReread() const;
   // What this job allows, by Result.limit_name. An attempt that a lower value
   // ended is made again.
   std::map<std::string, double> CurrentLimits() const;

@@ -10,7 +10,7 @@ void ProgramsInFlight::Release::operator()(ProgramsInFlight* owner) const {
   owner->released_.notify_all();
 }
 
-StatusOr<ProgramsInFlight::Claim> ProgramsInFlight::Take(
+StatusOr<ProgramsInFlight::Reservation> ProgramsInFlight::Take(
     std::vector<Key> keys, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const bool free = released_.wait(lock, stop, [&] {
@@ -19,7 +19,7 @@ StatusOr<ProgramsInFlight::Claim> ProgramsInFlight::Take(
   });
   if (!free) return Cancelled("the job was cancelled");
   taken_.insert(keys.begin(), keys.end());
-  return Claim(this, Release{std::move(keys)});
+  return Reservation(this, Release{std::move(keys)});
 }
 
 }  // namespace clharvest

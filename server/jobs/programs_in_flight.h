@@ -13,7 +13,7 @@
 namespace clharvest {
 
 // Keeps two jobs of one server from measuring the same things at once. Whoever
-// waits finds them done. Thread-safe; it must outlive its claims.
+// waits finds them done. Thread-safe; it must outlive its reservations.
 class ProgramsInFlight {
  public:
   // A scope and a program's id.
@@ -23,10 +23,11 @@ class ProgramsInFlight {
     std::vector<Key> keys;
     void operator()(ProgramsInFlight* owner) const;
   };
-  using Claim = std::unique_ptr<ProgramsInFlight, Release>;
+  using Reservation = std::unique_ptr<ProgramsInFlight, Release>;
 
   // Waits until all are free. Fails only if `stop` is requested.
-  StatusOr<Claim> Take(std::vector<Key> keys, const std::stop_token& stop);
+  StatusOr<Reservation> Take(std::vector<Key> keys,
+                             const std::stop_token& stop);
 
  private:
   std::mutex mutex_;

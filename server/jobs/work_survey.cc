@@ -11,10 +11,10 @@ namespace {
 KernelSet Doubtful(Connection& connection, const DeviceWork& work,
                    const KernelSet& sizeless) {
   KernelSet sized = KernelSet::SizedIn(connection, work.scope());
-  if (work.DoubtsEveryAttempt()) return sized |= sizeless;
+  if (work.MustReadStoredResults()) return sized |= sizeless;
   // One kind may have replaced the other.
   KernelSet doubtful = sized & sizeless;
-  for (const v1::Outcome outcome : work.DoubtedOutcomes()) {
+  for (const v1::Outcome outcome : work.OutcomesToReread()) {
     doubtful |= KernelSet::WithOutcome(connection, work.scope(), outcome);
   }
   for (const auto& [name, value] : work.CurrentLimits())

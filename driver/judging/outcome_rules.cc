@@ -1,4 +1,4 @@
-#include "driver/judging/verdict.h"
+#include "driver/judging/outcome_rules.h"
 
 #include <algorithm>
 #include <cmath>
@@ -80,7 +80,7 @@ std::vector<std::string> Remarks(const v1::LaunchCheck& check) {
   return remarks;
 }
 
-Verdict JudgeOutput(const worker::Observations& observations, v1::Inputs rule) {
+Ending JudgeOutput(const worker::Observations& observations, v1::Inputs rule) {
   if (!observations.trespass().empty()) {
     return {v1::OUT_OF_BOUNDS, observations.trespass()};
   }

@@ -33,7 +33,7 @@ void RecordTimes(const worker::Timings& timings, v1::Result& result);
 std::vector<std::string> Remarks(const v1::LaunchCheck& check);
 
 // PASS, OUT_OF_BOUNDS, NONDETERMINISTIC, INPUT_INSENSITIVE or NO_OUTPUT.
-Verdict JudgeOutput(const worker::Observations& observations, v1::Inputs rule);
+Ending JudgeOutput(const worker::Observations& observations, v1::Inputs rule);
 
 // A command's START and END.
 struct Timestamps {

@@ -1,4 +1,4 @@
-#include "base/process/claimant.h"
+#include "base/process/job_owner.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -34,36 +34,36 @@ std::string IdentityOf(int64_t pid) {
 struct Living {
   std::mutex mutex;
   int64_t made = 0;
-  std::set<std::string> names;
+  std::set<std::string> tokens;
 };
 
-Living& OurClaimants() {
+Living& OurOwners() {
   static Living living;
   return living;
 }
 
 }  // namespace
 
-Claimant::Claimant() {
-  Living& living = OurClaimants();
+JobOwner::JobOwner() {
+  Living& living = OurOwners();
   const std::scoped_lock lock(living.mutex);
-  name_ = fmt::format("{}#{}", IdentityOf(getpid()), ++living.made);
-  living.names.insert(name_);
+  token_ = fmt::format("{}#{}", IdentityOf(getpid()), ++living.made);
+  living.tokens.insert(token_);
 }
 
-Claimant::~Claimant() {
-  Living& living = OurClaimants();
+JobOwner::~JobOwner() {
+  Living& living = OurOwners();
   const std::scoped_lock lock(living.mutex);
-  living.names.erase(name_);
+  living.tokens.erase(token_);
 }
 
-bool Claimant::Lives(const std::string& name) {
+bool JobOwner::IsAlive(const std::string& token) {
   const std::optional<int64_t> pid =
-      ParseInteger(name.substr(0, name.find(' ')));
-  if (pid && *pid != getpid()) return name.starts_with(IdentityOf(*pid) + "#");
-  Living& living = OurClaimants();
+      ParseInteger(token.substr(0, token.find(' ')));
+  if (pid && *pid != getpid()) return token.starts_with(IdentityOf(*pid) + "#");
+  Living& living = OurOwners();
   const std::scoped_lock lock(living.mutex);
-  return living.names.contains(name);
+  return living.tokens.contains(token);
 }
 
 }  // namespace clharvest
