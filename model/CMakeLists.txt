@@ -6,7 +6,8 @@ clharvest_library(clharvest_model
           launch/buffer_content.cc launch/launch_file_reader.cc
           launch/launch_file_writer.cc launch/launch_plan.cc
           launch/launch_size.cc launch/launch_spec.cc launch/npy.cc
-          launch/plan_digest.cc launch/scalar_type.cc program/build_options.cc
-          program/include_scanner.cc program/labels.cc program/program.cc
+          launch/plan_digest.cc launch/scalar_type.cc launch/workload.cc
+          program/build_options.cc program/include_scanner.cc program/labels.cc
+          program/program.cc
   PUBLIC clharvest_base clharvest_proto
   PRIVATE absl::strings nlohmann_json::nlohmann_json)

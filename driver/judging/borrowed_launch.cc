@@ -9,6 +9,7 @@
 #include "model/launch/launch_spec.h"
 #include "model/launch/plan_digest.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -172,13 +173,17 @@ bool SuitsSignature(const v1::LaunchPlan& plan,
 }
 
 bool SameInputs(const v1::LaunchPlan& first, const v1::LaunchPlan& second) {
+  const worker::Workload ours = WorkloadOf(first);
+  const worker::Workload theirs = WorkloadOf(second);
+  const auto same = [&](int i, int j) {
+    const v1::ArgumentPlan& a = ContentOf(ours, ours.steps(0).arguments(i));
+    const v1::ArgumentPlan& b = ContentOf(theirs, theirs.steps(0).arguments(j));
+    return TakesSameBytes(a.argument(), b.argument()) &&
+           ContentRecipe(a) == ContentRecipe(b);
+  };
   return first.seed() == second.seed() &&
-         std::ranges::equal(
-             InputPositions(first), InputPositions(second), [&](int a, int b) {
-               return TakesSameBytes(first.arguments(a).argument(),
-                                     second.arguments(b).argument()) &&
-                      ContentRecipe(first, a) == ContentRecipe(second, b);
-             });
+         std::ranges::equal(InputPositions(first), InputPositions(second),
+                            same);
 }
 
 }  // namespace clharvest

@@ -6,32 +6,36 @@
 #include "model/launch/buffer_content.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 
 std::string PlanDigest(const v1::LaunchPlan& plan) {
+  const worker::Workload workload = WorkloadOf(plan);
   Digest digest;
-  digest.AddField("global", ShapeName(plan.global_shape()))
-      .AddField("local", ShapeName(plan.local_shape()))
-      .AddField("seed", std::to_string(plan.seed()));
-  for (int i = 0; i < plan.arguments_size(); ++i) {
-    const v1::Argument& argument = plan.arguments(i).argument();
-    digest.AddField("argument", fmt::format("{} {}", int{argument.kind()},
-                                            argument.struct_bytes()));
-    for (const v1::Field& field : FieldsOf(argument))
-      digest.AddField("field",
-                      fmt::format("{} {} {}", field.offset(),
-                                  int{field.scalar_type()}, field.lanes()));
-    digest.AddField("content", ContentRecipe(plan, i));
+  for (const worker::Workload::Step& step : workload.steps()) {
+    digest.AddField("global", ShapeName(step.global_shape()))
+        .AddField("local", ShapeName(step.local_shape()))
+        .AddField("seed", std::to_string(workload.seed()));
+    for (const worker::Workload::Argument& given : step.arguments()) {
+      const v1::ArgumentPlan& content = ContentOf(workload, given);
+      const v1::Argument& argument = content.argument();
+      digest.AddField("argument", fmt::format("{} {}", int{argument.kind()},
+                                              argument.struct_bytes()));
+      for (const v1::Field& field : FieldsOf(argument))
+        digest.AddField("field",
+                        fmt::format("{} {} {}", field.offset(),
+                                    int{field.scalar_type()}, field.lanes()));
+      digest.AddField("content", ContentRecipe(content));
+    }
   }
   return digest.FinishShort();
 }
 
-std::string ContentRecipe(const v1::LaunchPlan& plan, int index) {
-  const v1::ArgumentPlan& planned = plan.arguments(index);
+std::string ContentRecipe(const v1::ArgumentPlan& planned) {
   v1::ArgumentPlan recipe;
   recipe.set_elements(planned.elements());
-  recipe.set_random_stream(StreamOf(plan, index));
+  recipe.set_random_stream(planned.random_stream());
   recipe.mutable_argument()->set_scalar_type(planned.argument().scalar_type());
   *recipe.mutable_image_shape() = planned.image_shape();
   *recipe.mutable_sampler() = planned.sampler();

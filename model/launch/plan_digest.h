@@ -12,8 +12,8 @@ namespace clharvest {
 // found. It is stored, so it must never change.
 std::string PlanDigest(const v1::LaunchPlan& plan);
 
-// All that decides one argument's main content, beside the plan's seed and the
-// argument's layout. The bytes are only for comparing.
-std::string ContentRecipe(const v1::LaunchPlan& plan, int index);
+// Returns all that decides the main content of one argument of a workload,
+// beside the seed and the argument's layout. The bytes are only for comparing.
+std::string ContentRecipe(const v1::ArgumentPlan& planned);
 
 }  // namespace clharvest

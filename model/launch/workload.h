@@ -1,0 +1,18 @@
+// A plan's workload is the part of it that a device runs: named buffers, and
+// steps that use them. It has nothing of what the planner or the checker found.
+#pragma once
+
+#include "clharvest/worker/workload.pb.h"
+
+namespace clharvest {
+
+// Returns a workload of one step. Each buffer or image argument of the plan
+// becomes a buffer that is named as its parameter is.
+worker::Workload WorkloadOf(const v1::LaunchPlan& plan);
+
+// Returns what an argument of one of the workload's steps holds, whether that
+// is a buffer or its own.
+const v1::ArgumentPlan& ContentOf(const worker::Workload& workload,
+                                  const worker::Workload::Argument& argument);
+
+}  // namespace clharvest
