@@ -201,12 +201,7 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   worker::LaunchRequest& launch = phase == v1::Result::CHECK
                                       ? *request.mutable_check()
                                       : *request.mutable_time();
-  for (const worker::BuiltKernel& kernel : build.report.kernels()) {
-    if (kernel.name() == result.kernel_name())
-      launch.set_kernel_name(kernel.runtime_name());
-  }
-  launch.set_handle(build.handle);
-  *launch.mutable_plan() = result.plan();
+  launch = build.LaunchOf(result.kernel_name(), result.plan());
   launch.set_inputs(settings.inputs());
   launch.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
   launch.set_tolerance(settings.auto_runs().tolerance());

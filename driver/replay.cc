@@ -39,14 +39,7 @@ class Replayer {
  private:
   worker::LaunchRequest LaunchOf(const PlannedKernel& kernel,
                                  const Build& build) const {
-    worker::LaunchRequest launch;
-    launch.set_kernel_name(kernel.name);
-    for (const worker::BuiltKernel& built : build.report.kernels()) {
-      if (built.name() == kernel.name)
-        launch.set_kernel_name(built.runtime_name());
-    }
-    launch.set_handle(build.handle);
-    *launch.mutable_plan() = kernel.plan;
+    worker::LaunchRequest launch = build.LaunchOf(kernel.name, kernel.plan);
     launch.set_runs(in_.task.settings.runs());
     launch.set_budget_seconds(in_.task.settings.timeout_seconds() / 2);
     return launch;
@@ -65,8 +58,8 @@ class Replayer {
     *request.mutable_collect() = launch;
     ASSIGN_OR_RETURN(Answer answer, Ask(request));
     Replay replay;
-    for (const int position : BufferPositions(launch.plan())) {
-      const int64_t bytes = BufferBytes(launch.plan().arguments(position));
+    for (const auto& planned : launch.workload().buffers()) {
+      const int64_t bytes = BufferBytes(planned.content());
       worker::OutputRequest& part = *request.mutable_read_output();
       part.set_buffer(static_cast<int>(replay.output.size()));
       std::string& buffer = replay.output.emplace_back();

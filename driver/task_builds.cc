@@ -1,7 +1,9 @@
 #include "driver/task_builds.h"
 
 #include "base/strings.h"
+#include "driver/judging/outcome_rules.h"
 #include "driver/sources/merged_program.h"
+#include "model/launch/workload.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {
@@ -22,6 +24,20 @@ StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
       "the timed runs of one launch were suspended or disturbed {} times in a "
       "row",
       repeats);
+}
+
+worker::LaunchRequest Build::LaunchOf(const std::string& kernel_name,
+                                      const v1::LaunchPlan& plan) const {
+  worker::LaunchRequest launch;
+  launch.set_kernel_name(kernel_name);
+  for (const worker::BuiltKernel& kernel : report.kernels()) {
+    if (kernel.name() == kernel_name)
+      launch.set_kernel_name(kernel.runtime_name());
+  }
+  launch.set_handle(handle);
+  *launch.mutable_workload() = WorkloadOf(plan);
+  launch.set_simulated_whole(MemoryCheckOf(plan) == v1::Result::FULL);
+  return launch;
 }
 
 TaskBuilds::TaskBuilds(const TaskContext& context,

@@ -41,6 +41,10 @@ struct Build {
   std::string complaint;
   int handle = 0;
   bool merged = false;
+
+  // Returns the request that runs `plan` on the kernel of this name.
+  worker::LaunchRequest LaunchOf(const std::string& kernel_name,
+                                 const v1::LaunchPlan& plan) const;
 };
 
 // Programs are known by their place in the task. No pass may be held during a

@@ -4,6 +4,7 @@
 #include "driver/devices/runtime.h"
 #include "driver/judging/soundness.h"
 #include "model/launch/buffer_content.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -102,7 +103,7 @@ Status DeviceWorker::Prove(const v1::Device& device, int position,
 
   worker::LaunchRequest launch;
   launch.set_kernel_name("prove");
-  *launch.mutable_plan() = ProofPlan();
+  *launch.mutable_workload() = WorkloadOf(ProofPlan());
   launch.set_runs(1);
   launch.set_inputs(v1::INPUTS_CLDRIVE);
   *request.mutable_check() = launch;

@@ -93,14 +93,19 @@ MutedStdout::~MutedStdout() { PointStdoutAt(saved_); }
 Launch::Launch(const OpenDevice& device, const cl::Program& program,
                const worker::LaunchRequest& request, size_t guard_bytes)
     : device_(device),
-      plan_(request.plan()),
+      workload_(request.workload()),
+      step_(workload_.steps(request.step())),
       kernel_(program, request.kernel_name().c_str()) {
-  for (int i = 0; i < plan_.arguments_size(); ++i) {
-    const v1::ArgumentPlan& planned = plan_.arguments(i);
+  for (const worker::Workload::Buffer& buffer : workload_.buffers()) {
+    transfers_.push_back({buffer.content(),
+                          DeviceMemory(device, buffer.content(), guard_bytes)});
+  }
+  for (int i = 0; i < step_.arguments_size(); ++i) {
+    const v1::ArgumentPlan& planned = step_.arguments(i).own();
     const auto index = static_cast<cl_uint>(i);
-    if (IsTransferred(planned.argument())) {
-      transfers_.push_back({i, DeviceMemory(device, planned, guard_bytes)});
-      transfers_.back().memory.SetAsArgument(kernel_, index);
+    if (step_.arguments(i).has_buffer()) {
+      transfers_.at(static_cast<size_t>(step_.arguments(i).buffer()))
+          .memory.SetAsArgument(kernel_, index);
     } else if (planned.argument().kind() == v1::Argument::LOCAL) {
       kernel_.setArg(index, static_cast<size_t>(BufferBytes(planned)), nullptr);
     } else if (planned.argument().kind() == v1::Argument::SAMPLER) {
@@ -115,15 +120,23 @@ Launch::Launch(const OpenDevice& device, const cl::Program& program,
 }
 
 void Launch::Choose(InputSet inputs, std::vector<std::string> made) {
-  for (int i = 0; i < plan_.arguments_size(); ++i) {
-    if (plan_.arguments(i).argument().kind() != v1::Argument::VALUE) continue;
-    const std::string value = ArgumentBytes(plan_, i, inputs);
+  for (int i = 0; i < step_.arguments_size(); ++i) {
+    const v1::ArgumentPlan& own = step_.arguments(i).own();
+    if (own.argument().kind() != v1::Argument::VALUE) continue;
+    const std::string value = ArgumentBytes(own, workload_.seed(), inputs);
     kernel_.setArg(static_cast<cl_uint>(i), value.size(), value.data());
   }
   for (size_t i = 0; i < transfers_.size(); ++i) {
-    transfers_[i].input =
-        made.empty() ? ArgumentBytes(plan_, transfers_[i].argument, inputs)
-                     : std::move(made[i]);
+    transfers_[i].input = made.empty() ? ArgumentBytes(transfers_[i].content,
+                                                       workload_.seed(), inputs)
+                                       : std::move(made[i]);
+  }
+}
+
+void Launch::ClearPadding() {
+  for (Transfer& transfer : transfers_) {
+    BufferContent(transfer.content, workload_.seed(), InputSet::kMain)
+        .ClearPadding(transfer.output);
   }
 }
 
@@ -145,8 +158,8 @@ std::optional<v1::Sample> Launch::Run() {
   }
   cl::Event execution;
   queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
-                             Range(plan_.global_shape()),
-                             Range(plan_.local_shape()), nullptr, &execution);
+                             Range(step_.global_shape()),
+                             Range(step_.local_shape()), nullptr, &execution);
   execution.wait();
   for (Transfer& transfer : transfers_) {
     moves.push_back(transfer.memory.Read(transfer.output));
@@ -188,7 +201,7 @@ worker::Timings Time(const OpenDevice& device, const cl::Program& program,
                      const worker::LaunchRequest& request, HostMemory& kept) {
   const MutedStdout muted;
   HostMemory memory = std::exchange(kept, {});
-  if (memory.plan != request.plan().SerializeAsString()) memory = {};
+  if (memory.workload != request.workload().SerializeAsString()) memory = {};
   Launch launch(device, program, request, 0);
   launch.Choose(InputSet::kMain, std::move(memory.inputs));
   for (size_t i = 0; i < memory.outputs.size(); ++i) {

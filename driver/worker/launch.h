@@ -29,7 +29,7 @@ class MutedStdout {
 
 // What a check leaves for the timed runs, should they come next.
 struct HostMemory {
-  std::string plan;  // Serialized.
+  std::string workload;  // Serialized.
   // For each buffer and image, its main input and room for its output.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -40,7 +40,7 @@ class Launch {
  public:
   // A buffer or an image.
   struct Transfer {
-    int argument;
+    const v1::ArgumentPlan& content;
     DeviceMemory memory;
     std::string input;
     std::string output;  // Of the last run.
@@ -60,14 +60,18 @@ class Launch {
   // suspension.
   std::optional<v1::Sample> Run();
 
-  // In the order of the arguments.
+  // Zeroes the padding in the outputs, to which a device may write anything.
+  void ClearPadding();
+
+  // One for each of the workload's buffers, in order.
   std::vector<Transfer>& transfers() { return transfers_; }
 
  private:
   std::optional<int64_t> TimeOf(const std::vector<cl::Event>& events) const;
 
   const OpenDevice& device_;
-  const v1::LaunchPlan& plan_;
+  const worker::Workload& workload_;
+  const worker::Workload::Step& step_;
   std::vector<Transfer> transfers_;
   std::vector<cl::Sampler> samplers_;
   cl::Kernel kernel_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "driver/judging/outcome_rules.h"
 #include "driver/worker/launch.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
@@ -35,9 +34,9 @@ class OutputCheck {
  public:
   OutputCheck(const OpenDevice& device, const cl::Program& program,
               const worker::LaunchRequest& request)
-      : plan_(request.plan()),
+      : workload_(request.workload()),
         like_cldrive_(request.inputs() == v1::INPUTS_CLDRIVE),
-        simulated_whole_(MemoryCheckOf(plan_) == v1::Result::FULL),
+        simulated_whole_(request.simulated_whole()),
         launch_(device, program, request,
                 simulated_whole_ ? 4 << 10 : 64 << 10) {}
 
@@ -70,7 +69,7 @@ class OutputCheck {
           !like_cldrive_ && ChangesDiffer(main_inputs_[i], first_[i], last));
     }
     if (like_cldrive_) seen_.set_input_sensitive(!MatchesFirst());
-    kept = {plan_.SerializeAsString(),
+    kept = {workload_.SerializeAsString(),
             like_cldrive_ ? launch_.TakeInputs() : std::move(main_inputs_),
             std::move(first_)};
     return seen_;
@@ -82,11 +81,10 @@ class OutputCheck {
       transfer.memory.FillGuards(guard_pattern);
     }
     launch_.Run();
-    for (Launch::Transfer& transfer : launch_.transfers()) {
-      BufferContent(plan_, transfer.argument, InputSet::kMain)
-          .ClearPadding(transfer.output);
+    launch_.ClearPadding();
+    for (const Launch::Transfer& transfer : launch_.transfers()) {
       if (const auto offset = transfer.memory.ChangedGuard(guard_pattern)) {
-        const v1::ArgumentPlan& planned = plan_.arguments(transfer.argument);
+        const v1::ArgumentPlan& planned = transfer.content;
         seen_.set_trespass(fmt::format(
             "on the device, the kernel wrote at offset {} of argument '{}', "
             "which has {} bytes",
@@ -128,7 +126,7 @@ class OutputCheck {
     return digest.Finish();
   }
 
-  const v1::LaunchPlan& plan_;
+  const worker::Workload& workload_;
   bool like_cldrive_;
   bool simulated_whole_;
   Launch launch_;

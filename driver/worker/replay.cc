@@ -12,11 +12,9 @@ void Collect(const OpenDevice& device, const cl::Program& program,
   Launch launch(device, program, request, 0);
   launch.Choose(InputSet::kMain);
   launch.Run();
-  for (Launch::Transfer& transfer : launch.transfers()) {
-    BufferContent(request.plan(), transfer.argument, InputSet::kMain)
-        .ClearPadding(transfer.output);
+  launch.ClearPadding();
+  for (Launch::Transfer& transfer : launch.transfers())
     kept.outputs.push_back(std::move(transfer.output));
-  }
 }
 
 void Alternate(const OpenDevice& device, const cl::Program& first,

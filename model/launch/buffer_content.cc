@@ -128,17 +128,36 @@ std::optional<Number> ParseWhole(std::string_view text) {
   return number;
 }
 
+std::string WholeContent(const v1::ArgumentPlan& argument,
+                         const BufferContent& content) {
+  const int64_t elements = argument.argument().kind() == v1::Argument::VALUE
+                               ? 1
+                               : argument.elements();
+  std::string bytes(static_cast<size_t>(elements * content.element_bytes()),
+                    '\0');
+  content.Write(0, bytes);
+  return bytes;
+}
+
 }  // namespace
 
 BufferContent::BufferContent(const v1::LaunchPlan& plan, int index,
-                             InputSet set) {
-  const v1::ArgumentPlan& argument = plan.arguments(index);
-  element_bytes_ = ElementBytes(argument.argument());
+                             InputSet set)
+    : BufferContent(plan.arguments(index), static_cast<uint64_t>(plan.seed()),
+                    StreamOf(plan, index), set) {}
+
+BufferContent::BufferContent(const v1::ArgumentPlan& argument, int64_t seed,
+                             InputSet set)
+    : BufferContent(argument, static_cast<uint64_t>(seed),
+                    argument.random_stream(), set) {}
+
+BufferContent::BufferContent(const v1::ArgumentPlan& argument, uint64_t seed,
+                             int position, InputSet set)
+    : element_bytes_(ElementBytes(argument.argument())) {
   const bool other = set == InputSet::kOther;
   // Each argument has its own stream, and each later field one drawn from it.
-  const auto seed = static_cast<uint64_t>(plan.seed());
-  const uint64_t stream = RandomDraw(
-      other ? ~seed : seed, static_cast<uint64_t>(StreamOf(plan, index)));
+  const uint64_t stream =
+      RandomDraw(other ? ~seed : seed, static_cast<uint64_t>(position));
   int64_t end = 0;
   for (v1::Field& field : FieldsOf(argument.argument())) {
     if (field.offset() > end) gaps_.push_back({end, field.offset() - end});
@@ -219,15 +238,12 @@ void BufferContent::ClearPadding(std::span<char> elements) const {
 }
 
 std::string ArgumentBytes(const v1::LaunchPlan& plan, int index, InputSet set) {
-  const v1::ArgumentPlan& argument = plan.arguments(index);
-  const BufferContent content(plan, index, set);
-  const int64_t elements = argument.argument().kind() == v1::Argument::VALUE
-                               ? 1
-                               : argument.elements();
-  std::string bytes(static_cast<size_t>(elements * content.element_bytes()),
-                    '\0');
-  content.Write(0, bytes);
-  return bytes;
+  return WholeContent(plan.arguments(index), BufferContent(plan, index, set));
+}
+
+std::string ArgumentBytes(const v1::ArgumentPlan& argument, int64_t seed,
+                          InputSet set) {
+  return WholeContent(argument, BufferContent(argument, seed, set));
 }
 
 int StreamOf(const v1::LaunchPlan& plan, int index) {

@@ -23,6 +23,8 @@ using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
 class BufferContent {
  public:
   BufferContent(const v1::LaunchPlan& plan, int index, InputSet set);
+  // For an argument of a workload that has this seed.
+  BufferContent(const v1::ArgumentPlan& argument, int64_t seed, InputSet set);
 
   int64_t element_bytes() const { return element_bytes_; }
 
@@ -44,6 +46,9 @@ class BufferContent {
     int64_t bytes;
   };
 
+  BufferContent(const v1::ArgumentPlan& argument, uint64_t seed, int position,
+                InputSet set);
+
   void WritePart(const Part& part, int64_t first, std::span<char> out) const;
 
   int64_t element_bytes_;
@@ -54,6 +59,10 @@ class BufferContent {
 // The whole content of the buffer, or the value, of argument `index`.
 std::string ArgumentBytes(const v1::LaunchPlan& plan, int index,
                           InputSet set = InputSet::kMain);
+
+// The same for an argument of a workload that has this seed.
+std::string ArgumentBytes(const v1::ArgumentPlan& argument, int64_t seed,
+                          InputSet set);
 
 // The number of the stream that argument `index` draws from.
 int StreamOf(const v1::LaunchPlan& plan, int index);

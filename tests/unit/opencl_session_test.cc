@@ -4,6 +4,7 @@
 
 #include "base/io/scratch_folder.h"
 #include "driver/worker/session.h"
+#include "model/launch/workload.h"
 #include "tests/support/testing.h"
 #include "tests/support/text_proto.h"
 #include "tests/support/workspace.h"
@@ -13,11 +14,12 @@ namespace {
 
 std::string Launch(const std::string& step, const std::string& kind,
                    int local) {
-  return fmt::format(
-      "{} {{ kernel_name: 'A' runs: 2 plan {{ global_shape: 8 local_shape: {} "
-      "arguments {{ elements: 8 argument {{ kind: {} lanes: 1 "
-      "scalar_type: SCALAR_TYPE_INT }} }} }} }}",
-      step, local, kind);
+  const auto plan = FromText<v1::LaunchPlan>(fmt::format(
+      "global_shape: 8 local_shape: {} arguments {{ elements: 8 "
+      "argument {{ kind: {} lanes: 1 scalar_type: SCALAR_TYPE_INT }} }}",
+      local, kind));
+  return fmt::format("{} {{ kernel_name: 'A' runs: 2 workload {{ {} }} }}",
+                     step, WorkloadOf(plan).ShortDebugString());
 }
 
 // Every program, kernel, buffer and event holds a reference to its context.
