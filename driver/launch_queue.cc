@@ -202,6 +202,7 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
                                       ? *request.mutable_check()
                                       : *request.mutable_time();
   launch = build.LaunchOf(result.kernel_name(), result.plan());
+  launch.set_step(result.step());
   launch.set_inputs(settings.inputs());
   launch.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
   launch.set_tolerance(settings.auto_runs().tolerance());

@@ -3,6 +3,7 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/strings.h"
 #include "clharvest/v1/result.pb.h"
@@ -80,6 +81,9 @@ bool SetFieldValue(Message& message, const FieldDescriptor& field,
     case FieldDescriptor::CPPTYPE_BOOL:
       fields.SetBool(&message, &field, value.integer() != 0);
       return value.has_integer();
+    case FieldDescriptor::CPPTYPE_INT32:
+      fields.SetInt32(&message, &field, static_cast<int32_t>(value.integer()));
+      return value.has_integer() && std::in_range<int32_t>(value.integer());
     case FieldDescriptor::CPPTYPE_INT64:
       fields.SetInt64(&message, &field, value.integer());
       return value.has_integer();

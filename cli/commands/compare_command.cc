@@ -103,10 +103,8 @@ class SideDriver {
     request_.add_result_ids(result.id());
     request_.mutable_selection()->add_kernel_ids(result.static_features_id());
     if (!result.has_plan()) return;
-    launches[{
-        result.path(), result.kernel_name(), result.opencl_env(),
-        result.requested_size(),
-        std::string(Split(result.launch_digest(), kBorrowedMark).front())}] = {
+    launches[{result.path(), result.kernel_name(), result.opencl_env(),
+              result.requested_size(), SpecDigestOf(result)}] = {
         result.static_features_id(), result.plan_digest()};
   }
 

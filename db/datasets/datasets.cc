@@ -119,7 +119,7 @@ class SetMaker {
   std::vector<Half> Load(int64_t kernel_id, size_t side) {
     const DeviceResults& device = devices_.at(side);
     Rows rows = connection_.Select(
-        "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize), "
+        "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize, d.step), "
         "json_array(d.transferred_bytes, d.plan_digest, d.clock), "
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "

@@ -24,6 +24,7 @@ std::string SeriesOf(const v1::Result& result) {
       .AddField("runs", std::to_string(result.requested_runs()))
       .AddField("seed", std::to_string(result.seed()))
       .AddField("launch", result.launch_digest())
+      .AddField("step", result.step() == 0 ? "" : std::to_string(result.step()))
       .AddField("auto runs",
                 result.has_requested_tolerance()
                     ? fmt::format("{} {}", result.requested_tolerance(),

@@ -20,8 +20,8 @@ namespace clharvest {
 // runtime's variables.
 std::string ScopeOf(const v1::Result& result);
 
-// Of the scope, the requested size and the settings that change the
-// measurement.
+// Of the scope, the requested size, the plan's step and the settings that
+// change the measurement.
 std::string SeriesOf(const v1::Result& result);
 
 // The scope and series of a result from another tool. It is kept apart from

@@ -1,10 +1,11 @@
 #include "db/results/result_pairs.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
 
-#include "base/strings.h"
 #include "db/results/results.h"
 #include "model/launch/launch_spec.h"
 
@@ -78,8 +79,8 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
         !result.has_gsize() ? ""
         : result.requested_size().empty()
             ? fmt::format("{}/{}", result.gsize(), result.wgsize())
-            : fmt::format("{} {} {}", result.requested_size(), result.seed(),
-                          Split(result.launch_digest(), kBorrowedMark).front());
+            : fmt::format("{} {} {} {}", result.requested_size(), result.seed(),
+                          result.step(), SpecDigestOf(result));
     launches[{scope, size}].push_back(std::move(result));
   }
   return launches;

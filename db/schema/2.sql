@@ -34,6 +34,7 @@ ALTER TABLE verdict ADD COLUMN runtime_variables TEXT;
 -- model/launch/plan_digest.h. Migrate() supplies the function.
 ALTER TABLE launch_plan ADD COLUMN plan_digest TEXT;
 UPDATE launch_plan SET plan_digest = digest_of_plan(plan);
+ALTER TABLE result ADD COLUMN step INTEGER NOT NULL DEFAULT 0;
 -- It counts only where the row has a plan.
 ALTER TABLE result ADD COLUMN planner_version INTEGER DEFAULT 1;
 CREATE INDEX result_by_planner ON result (planner_version) WHERE plan_id NOT NULL;
@@ -70,7 +71,8 @@ SELECT
   r.launch_digest, r.requested_tolerance, r.requested_budget_seconds,
   r.stopped_by, r.merged_build, r.limit_name, r.limit_value,
   r.runtime_variables, r.runtime_digest, p.plan_digest,
-  CAST(iif(r.plan_id NOT NULL, r.planner_version, NULL) AS INTEGER) AS planner_version
+  CAST(iif(r.plan_id NOT NULL, r.planner_version, NULL) AS INTEGER) AS planner_version,
+  r.step
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -104,7 +106,7 @@ SELECT
   1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
     AS grewe4,
   d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
-  d.plan_digest, d.planner_version
+  d.plan_digest, d.planner_version, d.step
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 

@@ -20,6 +20,12 @@ std::string SpecDigest(const v1::LaunchSpec& spec);
 // In a result's launch_digest, what follows this says whose plan it borrowed.
 inline constexpr char kBorrowedMark = '+';
 
+// The SpecDigest of the launch that was asked of a result.
+inline std::string SpecDigestOf(const v1::Result& result) {
+  const std::string& digest = result.launch_digest();
+  return digest.substr(0, digest.find(kBorrowedMark));
+}
+
 // The canonical size of a spec that has a global shape.
 StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec);
 
