@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/strings.h"
 #include "model/launch/scalar_type.h"
@@ -33,15 +34,28 @@ void WidenIntegers(v1::ScalarType type, v1::Fill& fill) {
   }
 }
 
+using Roles = std::set<v1::FieldRole::Role>;
+
+Roles RolesOfField(const v1::ArgumentPlan& planned, const v1::Field& field) {
+  Roles roles;
+  for (const v1::FieldRole& entry : planned.field_roles()) {
+    if (entry.field() == field.name()) roles.insert(entry.role());
+  }
+  return roles;
+}
+
 }  // namespace
 
 v1::LaunchPlan WithWiderInputs(v1::LaunchPlan plan) {
   int scalars = 0;
   for (v1::ArgumentPlan& planned : *plan.mutable_arguments()) {
-    const std::string& role = planned.role();
-    if (role.find("given") != std::string::npos) continue;
-    const bool plain = role == "data" || role == "decides branches";
     for (const v1::Field& field : FieldsOf(planned.argument())) {
+      const Roles roles = RolesOfField(planned, field);
+      if (roles.contains(v1::FieldRole::GIVEN)) continue;
+      const bool plain =
+          !roles.empty() &&
+          std::ranges::includes(
+              Roles{v1::FieldRole::DATA, v1::FieldRole::BRANCH}, roles);
       const auto fill = std::find_if(
           planned.mutable_fills()->begin(), planned.mutable_fills()->end(),
           [&](const v1::Fill& one) { return one.field() == field.name(); });

@@ -170,18 +170,24 @@ std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
   return choices;
 }
 
-std::string RoleOf(const Use& use, bool in_memory, bool is_bound) {
-  if (!use.read) return "";
-  if (is_bound) return "bounds the work-items";
-  if (use.loop_start && use.loop_bound && in_memory) return "loop ranges";
-  if (use.address && (use.strides_ids != 0 || use.strides_loop)) {
-    return "stride";
-  }
-  if (use.splits_id) return "width";
-  if (use.loop_bound) return "loop bound";
-  if (use.address) return in_memory ? "indices" : "offset";
-  if (use.divisor) return "divisor";
-  return use.branch ? "decides branches" : "data";
+v1::FieldRole::Role RoleOf(const Use& use, bool in_memory, bool is_bound) {
+  using Role = v1::FieldRole;
+  if (!use.read) return Role::ROLE_UNSPECIFIED;
+  if (is_bound) return Role::BOUND;
+  if (use.loop_start && use.loop_bound && in_memory) return Role::LOOP_RANGES;
+  if (use.address && (use.strides_ids != 0 || use.strides_loop))
+    return Role::STRIDE;
+  if (use.splits_id) return Role::WIDTH;
+  if (use.loop_bound) return Role::LOOP_BOUND;
+  if (use.address) return in_memory ? Role::INDICES : Role::OFFSET;
+  if (use.divisor) return Role::DIVISOR;
+  return use.branch ? Role::BRANCH : Role::DATA;
+}
+
+std::string RoleInWords(v1::FieldRole::Role role) {
+  if (role == v1::FieldRole::BOUND) return "bounds the work-items";
+  if (role == v1::FieldRole::BRANCH) return "decides branches";
+  return ReplaceAll(Lowercase(v1::FieldRole::Role_Name(role)), "_", " ");
 }
 
 }  // namespace
@@ -215,17 +221,17 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
   return choices;
 }
 
-std::vector<std::string> RolesOf(const PlanTarget& problem,
-                                 const Shape& shape) {
+std::vector<v1::FieldRole::Role> RolesOf(const PlanTarget& problem,
+                                         const Shape& shape) {
   const KernelFacts& facts = problem.facts;
   std::set<size_t> all;
   std::vector<double> values(facts.slots.size(), 1);
   for (size_t i = 0; i < values.size(); ++i) all.insert(i);
   const std::set<size_t> bounds = FitToGuards(facts, shape, all, values);
-  std::vector<std::string> roles;
+  std::vector<v1::FieldRole::Role> roles;
   for (size_t i = 0; i < values.size(); ++i) {
     roles.push_back(problem.Given(i) != nullptr
-                        ? "given"
+                        ? v1::FieldRole::GIVEN
                         : RoleOf(facts.uses[i], facts.slots[i].in_memory,
                                  bounds.contains(i)));
   }
@@ -233,16 +239,23 @@ std::vector<std::string> RolesOf(const PlanTarget& problem,
 }
 
 void NameRoles(const PlanTarget& problem, v1::LaunchPlan& plan) {
-  std::map<int, std::vector<std::string>> roles;
-  size_t slot = 0;
-  for (const std::string& role : RolesOf(problem, ShapeOf(plan))) {
-    std::vector<std::string>& own = roles[problem.facts.slots[slot++].argument];
-    if (!role.empty() && std::ranges::count(own, role) == 0)
-      own.push_back(role);
+  std::map<int, std::vector<std::string>> words;
+  std::set<std::tuple<int, std::string, int>> seen;
+  auto slot = problem.facts.slots.begin();
+  for (const v1::FieldRole::Role role : RolesOf(problem, ShapeOf(plan))) {
+    const auto& [argument, field, lane, in_memory] = *slot++;
+    std::vector<std::string>& own = words[argument];
+    if (role == v1::FieldRole::ROLE_UNSPECIFIED ||
+        !seen.emplace(argument, field.name(), role).second)
+      continue;
+    v1::FieldRole& entry = *plan.mutable_arguments(argument)->add_field_roles();
+    entry.set_field(field.name());
+    entry.set_role(role);
+    if (std::ranges::count(own, RoleInWords(role)) == 0)
+      own.push_back(RoleInWords(role));
   }
-  for (const auto& [argument, own] : roles) {
+  for (const auto& [argument, own] : words)
     plan.mutable_arguments(argument)->set_role(Join(own, ", "));
-  }
 }
 
 }  // namespace clharvest

@@ -16,7 +16,8 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot);
 // Says in the plan what each argument was taken for.
 void NameRoles(const PlanTarget& problem, v1::LaunchPlan& plan);
 
-// For each slot, what it is taken for, in words.
-std::vector<std::string> RolesOf(const PlanTarget& problem, const Shape& shape);
+// For each slot, what it is taken for.
+std::vector<v1::FieldRole::Role> RolesOf(const PlanTarget& problem,
+                                         const Shape& shape);
 
 }  // namespace clharvest

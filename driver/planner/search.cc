@@ -150,7 +150,7 @@ class Climb {
 
   // Two values may each be at fault, so that neither change helps alone.
   void TryAlike(const std::vector<size_t>& slots) {
-    std::map<std::string, std::vector<size_t>> by_role;
+    std::map<v1::FieldRole::Role, std::vector<size_t>> by_role;
     for (const size_t slot : slots) by_role[roles_[slot]].push_back(slot);
     for (const auto& [role, alike] : by_role) {
       if (alike.size() > 1) TryTogether(alike);
@@ -200,7 +200,7 @@ class Climb {
   const int64_t last_candidate_;
   const int64_t last_instruction_;
   std::set<std::string> seen_;
-  std::vector<std::string> roles_;
+  std::vector<v1::FieldRole::Role> roles_;
   Candidate best_;
   std::optional<Recipe> boldest_;
   double boldest_merit_ = 0;

@@ -107,6 +107,20 @@ TEST_F(Check, LaterSeedsHaveBothSignsAndDistinctScalars) {
   EXPECT_EQ(verdict("float", "sqrt(a[i])", "sqrt(fabs(a[i]))"), "MATCH,2");
 }
 
+TEST_F(Check, EachFieldOfAStructIsWidenedByItsOwnRole) {
+  const std::string source = R"(
+      typedef struct { int at; int amount; } Entry;
+      kernel void A(global const Entry* e, global const int* table, global int* o) {
+        int i = get_global_id(0);
+        o[i] = table[e[i].at] + (e[i].amount >> 2);
+      })";
+  here.Write("reference.cl", source);
+  here.Write("divides.cl", ReplaceAll(source, ">> 2", "/ 4"));
+  Judge({"divides.cl", "reference.cl", "--seeds", "2"});
+  EXPECT_THAT(Verdicts("verdict, seeds_matched"),
+              ElementsAre("MISMATCH,1", "MATCH,2"));
+}
+
 TEST_F(Check, RaceThatHappensToGiveTheRightAnswerIsNoMatch) {
   const std::string body =
       "local float s[16]; s[i % 16] = a[i]; BARRIER; b[i] = s[0];";
