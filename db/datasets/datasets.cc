@@ -11,6 +11,7 @@
 #include "db/kernels/kernel_selection.h"
 #include "db/kernels/kernels.h"
 #include "db/message_rows.h"
+#include "db/results/attempts.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
@@ -124,16 +125,18 @@ class SetMaker {
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
-        "d.transfer_time_ns, d.runtime_digest "
+        "d.transfer_time_ns, d.runtime_digest, d.id "
         "FROM dynamic_features d WHERE "
         "d.static_features_id = ?1 AND d.opencl_env = ?2 "
-        "AND (?3 = '' OR d.hostname = ?3) ORDER BY d.run_count DESC, d.id DESC",
+        "AND (?3 = '' OR d.hostname = ?3)",
         {kernel_id, device.name, device.hostname});
     std::vector<Half> halves;
     while (rows.Next())
       ReadMessage(
           rows, halves.emplace_back(Half{{}, rows.Text(0), rows.Text(1), side})
                     .result);
+    std::ranges::sort(halves, std::greater(),
+                      [](const Half& half) { return Preference(half.result); });
     return halves;
   }
 

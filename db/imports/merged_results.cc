@@ -1,5 +1,6 @@
 #include "db/imports/merged_results.h"
 
+#include "db/results/attempts.h"
 #include "db/results/result_key.h"
 #include "db/results/results.h"
 

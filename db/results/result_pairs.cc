@@ -6,6 +6,7 @@
 #include <map>
 #include <tuple>
 
+#include "db/results/attempts.h"
 #include "db/results/results.h"
 #include "model/launch/launch_spec.h"
 
@@ -43,17 +44,17 @@ Pair BestPair(const std::vector<v1::Result>& firsts,
               const std::vector<v1::Result>& seconds) {
   const auto rank = [](const v1::Result& a, const v1::Result& b) {
     return std::tuple(a.runtime_digest().empty(), b.runtime_digest().empty(),
-                      a.plan_digest() == b.plan_digest(), a.run_count(),
-                      b.run_count());
+                      a.plan_digest() == b.plan_digest(), Preference(a),
+                      Preference(b));
   };
-  Pair best = {firsts.front(), seconds.front()};
+  std::pair best = {&firsts.front(), &seconds.front()};
   for (const v1::Result& first : firsts) {
     for (const v1::Result& second : seconds) {
-      if (rank(first, second) >= rank(best.first, best.second))
-        best = {first, second};
+      if (rank(first, second) > rank(*best.first, *best.second))
+        best = {&first, &second};
     }
   }
-  return best;
+  return {*best.first, *best.second};
 }
 
 Launches LaunchesOf(Connection& connection, int64_t kernel_id,

@@ -1,7 +1,5 @@
 #include "db/results/results.h"
 
-#include <algorithm>
-
 #include "db/message_rows.h"
 #include "db/results/launch_plans.h"
 #include "db/results/packed_times.h"
@@ -65,38 +63,6 @@ std::optional<StoredResult> StoreResult(Connection& connection,
     if (!taken || !for_one_host || stored->hostname() == result.hostname())
       return StoredResult{*stored, !taken};
   }
-}
-
-int64_t NextAttemptNumber(const std::vector<Attempt>& attempts,
-                          const std::string& scope, const std::string& series) {
-  int64_t highest = 0;
-  for (const Attempt& attempt : attempts) {
-    if (series == scope || attempt.series == scope ||
-        attempt.series == series) {
-      highest = std::max(highest, attempt.number);
-    }
-  }
-  return highest + 1;
-}
-
-std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
-                                  const std::string& scope) {
-  Rows rows = connection.Select(
-      "SELECT r.id, r.series, r.attempt, r.outcome, r.hostname, a.superseded, "
-      "r.job_id, r.run_count, r.judged, r.limit_name, r.limit_value "
-      "FROM result r JOIN attempts a ON a.id = r.id "
-      "WHERE r.static_features_id = ? AND r.scope = ? ORDER BY r.attempt",
-      {kernel_id, scope});
-  std::vector<Attempt> attempts;
-  while (rows.Next()) {
-    v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
-    v1::Outcome_Parse(rows.Text(3), &outcome);
-    attempts.push_back({rows.Integer(0), rows.Text(1), rows.Integer(2), outcome,
-                        rows.Text(4), rows.Integer(5) != 0, rows.Integer(6),
-                        rows.Integer(7) != 0, rows.Integer(8) != 0,
-                        rows.Text(9), rows.Real(10)});
-  }
-  return attempts;
 }
 
 std::optional<v1::Result> LoadResult(Connection& connection, int64_t id) {

@@ -42,32 +42,6 @@ std::optional<StoredResult> StoreResult(Connection& connection,
                                         const std::vector<v1::Sample>& samples,
                                         bool for_one_host);
 
-// What is needed of a stored result to tell what work is left.
-struct Attempt {
-  int64_t result_id = 0;
-  std::string series;
-  int64_t number = 0;
-  v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
-  std::string hostname;
-  bool superseded = false;
-  int64_t job_id = 0;
-  bool timed = false;
-  // It came to a finding on the kernel's accesses and output.
-  bool judged = false;
-  // As in a Result.
-  std::string limit_name;
-  double limit_value = 0;
-};
-
-// The number for an attempt in `series` that replaces what `attempts` hold for
-// it.
-int64_t NextAttemptNumber(const std::vector<Attempt>& attempts,
-                          const std::string& scope, const std::string& series);
-
-// In the order of their numbers.
-std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
-                                  const std::string& scope);
-
 std::optional<v1::Result> LoadResult(Connection& connection, int64_t id);
 
 StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,

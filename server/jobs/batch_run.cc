@@ -7,6 +7,7 @@
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
 #include "db/results/launch_plans.h"
+#include "db/results/results.h"
 #include "db/results/stored_plans.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"

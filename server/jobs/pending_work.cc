@@ -72,7 +72,9 @@ DeviceWork::Remaining DeviceWork::FindRemaining(
   for (int i = 0; i < settings_.dynamic_params_size(); ++i) {
     const v1::DynamicParams& size = settings_.dynamic_params(i);
     const std::string& series = series_[static_cast<size_t>(i)];
-    const Attempt* standing = Standing(attempts, series);
+    const Attempt* standing =
+        StandingAttempt(attempts, scope_, series,
+                        selected_.on_this_host ? device().hostname() : "");
     if (standing == nullptr ||
         (IsRepeated(*standing) && !ResumedJobHasTried(attempts, series))) {
       remaining.sizes.push_back(size);
@@ -117,23 +119,6 @@ std::map<std::string, int64_t> DeviceWork::NextAttempts(
         NextAttemptNumber(attempts, scope_, series_[static_cast<size_t>(i)]);
   }
   return numbers;
-}
-
-const Attempt* DeviceWork::Standing(const std::vector<Attempt>& attempts,
-                                    const std::string& series) const {
-  const Attempt* standing = nullptr;
-  for (const Attempt& attempt : attempts) {
-    if (attempt.series != series && attempt.series != scope_) continue;
-    const bool ours = attempt.hostname == device().hostname();
-    // Another host's later attempt does not undo the work asked of this one.
-    const bool counts =
-        selected_.on_this_host
-            ? ours && (!attempt.superseded || attempt.series == series)
-            : !attempt.superseded;
-    if (counts && (standing == nullptr || attempt.judged || !standing->judged))
-      standing = &attempt;
-  }
-  return standing;
 }
 
 }  // namespace clharvest

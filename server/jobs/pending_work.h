@@ -9,7 +9,7 @@
 
 #include "base/limits.h"
 #include "clharvest/v1/service.pb.h"
-#include "db/results/results.h"
+#include "db/results/attempts.h"
 #include "driver/devices/device_selection.h"
 
 namespace clharvest {
@@ -59,10 +59,6 @@ class DeviceWork {
  private:
   bool IsRepeated(const Attempt& standing) const;
   bool ResumedJobHasTried(const std::vector<Attempt>& attempts,
-                          const std::string& series) const;
-
-  // The attempt that stands for `series`, or null.
-  const Attempt* Standing(const std::vector<Attempt>& attempts,
                           const std::string& series) const;
 
   SelectedDevice selected_;

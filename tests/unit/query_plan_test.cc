@@ -14,6 +14,7 @@
 #include "db/kernels/kernel_selection.h"
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
+#include "db/results/attempts.h"
 #include "db/results/result_key.h"
 #include "db/results/results.h"
 #include "db/results/stored_plans.h"

@@ -5,6 +5,7 @@
 #include "base/io/scratch_folder.h"
 #include "db/jobs/jobs.h"
 #include "db/kernels/kernels.h"
+#include "db/results/attempts.h"
 #include "db/results/result_key.h"
 #include "db/results/results.h"
 #include "db/schema/migrations.h"
