@@ -41,9 +41,9 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
   };
   StatusOr<TaskReport> report;
   RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
-    report =
-        RunTask({target.device, target.address, task, limits_, machine_, stop},
-                worker, idle_checkers_, until_failure);
+    report = RunTask({target.device, target.address, task.programs,
+                      task.settings, limits_, machine_, stop},
+                     worker, idle_checkers_, until_failure);
     return report.status();
   }));
   return report;
@@ -59,9 +59,9 @@ StatusOr<Replay> Driver::RunAgain(
   }
   StatusOr<Replay> replay;
   RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
-    replay = RunReplay(
-        {target.device, target.address, task, limits_, machine_, stop}, worker,
-        kernels);
+    replay = RunReplay({target.device, target.address, task.programs,
+                        task.settings, limits_, machine_, stop},
+                       worker, kernels);
     return replay.status();
   }));
   return replay;

@@ -44,9 +44,8 @@ Status LaunchQueue::Add(Entry entry) {
       entry.to_time &&
       TransferredBytes(entry.finding.result.plan()) > kLargestWaitingBytes;
   // A slow launch's timed runs may be the first to time out.
-  const bool slow =
-      entry.to_time &&
-      entry.time_left.count() < 0.98 * in_.task.settings.timeout_seconds();
+  const bool slow = entry.to_time && entry.time_left.count() <
+                                         0.98 * in_.settings.timeout_seconds();
   NoteTimeout(entry);
   entries_.push_back(std::move(entry));
   const bool due = large || slow || in_.machine.IsIdle() ||
@@ -102,7 +101,7 @@ StatusOr<bool> LaunchQueue::EnsureBuilt(Entry& entry) {
 Status LaunchQueue::Check(Entry& entry) {
   v1::Result& result = entry.finding.result;
   ClearObserved(result);
-  entry.time_left = Seconds(in_.task.settings.timeout_seconds());
+  entry.time_left = Seconds(in_.settings.timeout_seconds());
   ASSIGN_OR_RETURN(const bool built, EnsureBuilt(entry));
   if (!built) return OkStatus();
   ASSIGN_OR_RETURN(const auto pass,
@@ -111,7 +110,7 @@ Status LaunchQueue::Check(Entry& entry) {
   result.set_printf_output(answer.printed);
   if (entry.failed) return OkStatus();
   const worker::Observations& seen = answer.reply.observations();
-  entry.ending = JudgeOutput(seen, in_.task.settings.inputs());
+  entry.ending = JudgeOutput(seen, in_.settings.inputs());
   if (entry.ending.outcome == v1::OUT_OF_BOUNDS) {
     // What was written beyond the guard regions may have damaged the worker.
     builds_.worker().Retire();
@@ -119,8 +118,7 @@ Status LaunchQueue::Check(Entry& entry) {
     return OkStatus();
   }
   result.set_output_digest(seen.output_digest());
-  entry.to_time =
-      entry.ending.outcome == v1::PASS || in_.task.settings.time_all();
+  entry.to_time = entry.ending.outcome == v1::PASS || in_.settings.time_all();
   return OkStatus();
 }
 
@@ -194,7 +192,7 @@ Status LaunchQueue::Recover(Entry& entry) {
 // Waiting for the machine does not count against the time that is left.
 StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   v1::Result& result = entry.finding.result;
-  const v1::DriveSettings& settings = in_.task.settings;
+  const v1::DriveSettings& settings = in_.settings;
   const Build& build = *builds_.Held(entry.program);
   result.set_merged_build(build.merged);
   worker::DriverRequest request;
@@ -231,7 +229,7 @@ void LaunchQueue::NoteTimeout(const Entry& entry) {
 
 Finding LaunchQueue::Conclude(Entry entry) const {
   v1::Result& result = entry.finding.result;
-  const v1::DriveSettings& settings = in_.task.settings;
+  const v1::DriveSettings& settings = in_.settings;
   std::vector<std::string> lines;
   if (entry.ending.outcome == v1::DRIVER_TIMEOUT) {
     const bool building = result.phase() == v1::Result::BUILD;

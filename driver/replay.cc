@@ -40,15 +40,14 @@ class Replayer {
   worker::LaunchRequest LaunchOf(const PlannedKernel& kernel,
                                  const Build& build) const {
     worker::LaunchRequest launch = build.LaunchOf(kernel.name, kernel.plan);
-    launch.set_runs(in_.task.settings.runs());
-    launch.set_budget_seconds(in_.task.settings.timeout_seconds() / 2);
+    launch.set_runs(in_.settings.runs());
+    launch.set_budget_seconds(in_.settings.timeout_seconds() / 2);
     return launch;
   }
 
   StatusOr<Answer> Ask(const worker::DriverRequest& request, int launches = 1) {
     return builds_.worker().Ask(
-        request, Seconds(launches * in_.task.settings.timeout_seconds()),
-        in_.stop);
+        request, Seconds(launches * in_.settings.timeout_seconds()), in_.stop);
   }
 
   StatusOr<Replay> CollectOutput(const worker::LaunchRequest& launch) {

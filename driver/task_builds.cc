@@ -43,7 +43,7 @@ worker::LaunchRequest Build::LaunchOf(const std::string& kernel_name,
 TaskBuilds::TaskBuilds(const TaskContext& context,
                        std::unique_ptr<DeviceWorker>& worker)
     : in_(context), worker_(worker) {
-  for (const ProgramTask& program : in_.task.programs) {
+  for (const ProgramTask& program : in_.programs) {
     programs_.push_back({CheckOptions(program).ok() && program.own_names &&
                          TakesMergedBuilds(in_.device)});
   }
@@ -56,7 +56,7 @@ Status TaskBuilds::CheckOptions(const ProgramTask& program) const {
 
 StatusOr<Build> TaskBuilds::Ensure(size_t program) {
   // An imported program has not been asked this before.
-  if (const Status refusal = CheckOptions(in_.task.programs[program]);
+  if (const Status refusal = CheckOptions(in_.programs[program]);
       !refusal.ok()) {
     return Build{Ending{v1::PROGRAM_COMPILATION_FAILURE, MessageOf(refusal)}};
   }
@@ -86,8 +86,7 @@ Status TaskBuilds::ConfirmBlame(size_t program, const Ending& failure) {
   const Status proof = EnsureWorker();
   if (absl::IsUnavailable(proof)) {
     return Unavailable("{}\nBefore that, {} had ended in {}: {}",
-                       MessageOf(proof),
-                       in_.task.programs[program].program.path(),
+                       MessageOf(proof), in_.programs[program].program.path(),
                        v1::Outcome_Name(failure.outcome), failure.detail);
   }
   RETURN_IF_ERROR(proof);
@@ -116,7 +115,7 @@ Status TaskBuilds::EnsureWorker() {
 
 std::vector<size_t> TaskBuilds::CompanyOf(size_t program) const {
   const auto options = [&](size_t i) {
-    return in_.task.programs[i].program.build_options();
+    return in_.programs[i].program.build_options();
   };
   std::vector<size_t> members;
   for (size_t i = 0; programs_[program].mergeable && i < programs_.size();
@@ -132,8 +131,7 @@ std::vector<size_t> TaskBuilds::CompanyOf(size_t program) const {
 Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
   std::vector<const ProgramTask*> tasks;
   tasks.reserve(members.size());
-  for (const size_t member : members)
-    tasks.push_back(&in_.task.programs[member]);
+  for (const size_t member : members) tasks.push_back(&in_.programs[member]);
   worker::BuildRequest request;
   *request.mutable_program() = MergePrograms(tasks);
   ASSIGN_OR_RETURN(const Answer answer, Ask(request));
@@ -165,7 +163,7 @@ Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
 }
 
 StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
-  const ProgramTask& task = in_.task.programs[program];
+  const ProgramTask& task = in_.programs[program];
   worker::BuildRequest request;
   *request.mutable_program() = task.program;
   for (const auto& [type, bytes] : TypeSizesOf(task)) {
@@ -190,8 +188,8 @@ StatusOr<Answer> TaskBuilds::Ask(worker::BuildRequest request) {
   *message.mutable_build() = std::move(request);
   ASSIGN_OR_RETURN(const auto pass,
                    in_.machine.Share(in_.stop, in_.LockName()));
-  return worker_->Ask(
-      message, Seconds(in_.task.settings.build_timeout_seconds()), in_.stop);
+  return worker_->Ask(message, Seconds(in_.settings.build_timeout_seconds()),
+                      in_.stop);
 }
 
 }  // namespace clharvest

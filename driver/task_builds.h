@@ -15,10 +15,16 @@ namespace clharvest {
 struct TaskContext {
   const v1::Device& device;
   const DeviceAddress& address;
-  const Task& task;
+  const std::vector<ProgramTask>& programs;
+  const v1::DriveSettings& settings;
   const Limits& limits;
   Machine& machine;
   const std::stop_token& stop;
+
+  // Returns this context with other settings, which must outlive the result.
+  TaskContext With(const v1::DriveSettings& other) const {
+    return {device, address, programs, other, limits, machine, stop};
+  }
 
   // The name to lock the device by. Empty if it is the machine's own cores.
   std::string LockName() const {

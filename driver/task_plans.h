@@ -1,0 +1,30 @@
+// Finding the plan for one launch of a task: the stored plan if the task brings
+// one that suits, and otherwise a new one from the checker. No device is
+// needed.
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "base/process/machine.h"
+#include "driver/checker_client.h"
+#include "driver/task.h"
+
+namespace clharvest {
+
+// Returns the request for a kernel's plans, which lacks only the size. Fails if
+// the launch in `settings` does not suit the signature.
+StatusOr<worker::PlanRequest> PlanRequestFor(const KernelTask& kernel,
+                                             const v1::Signature& signature,
+                                             const v1::DriveSettings& settings,
+                                             const Limits& limits);
+
+// Returns the plan for `request`, with the content of its data. Returns nothing
+// if the settings ask for the plan of other build options, and that plan is not
+// known to be valid for this program.
+StatusOr<std::optional<worker::Planned>> FindPlan(
+    const KernelTask& kernel, const worker::PlanRequest& request,
+    const v1::DriveSettings& settings, CheckerClient& checker, Machine& machine,
+    const std::stop_token& stop);
+
+}  // namespace clharvest
