@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/threads/pause.h"
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 #include "db/results/launch_plans.h"
 #include "server/fleet/fleet_messages.h"
 

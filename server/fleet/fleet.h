@@ -10,7 +10,7 @@
 
 #include "server/fleet/broker.h"
 #include "server/fleet/fleet_roster.h"
-#include "server/jobs/findings.h"
+#include "server/jobs/task_steps.h"
 
 namespace clharvest {
 

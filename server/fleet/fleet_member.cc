@@ -7,7 +7,7 @@
 #include "base/threads/pause.h"
 #include "base/threads/turnstile.h"
 #include "server/fleet/fleet_messages.h"
-#include "server/jobs/findings.h"
+#include "server/jobs/task_steps.h"
 
 namespace clharvest {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 #include "db/kernels/kernel_notes.h"
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
@@ -12,7 +12,7 @@
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 #include "server/fleet/fleet.h"
-#include "server/jobs/findings.h"
+#include "server/jobs/task_steps.h"
 #include "server/jobs/work_survey.h"
 
 namespace clharvest {

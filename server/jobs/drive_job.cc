@@ -6,7 +6,7 @@
 #include "base/strings.h"
 #include "base/threads/parallel_for.h"
 #include "base/threads/pause.h"
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 #include "db/kernels/kernel_selection.h"
 #include "db/results/stored_plans.h"
 #include "driver/planner/planner.h"

@@ -1,6 +1,6 @@
 #include "base/strings.h"
 #include "base/threads/pause.h"
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 #include "server/jobs/drive_job.h"
 #include "server/jobs/job_tally.h"
 

@@ -8,7 +8,7 @@
 #include "db/backup.h"
 #include "db/datasets/dataset_export.h"
 #include "db/datasets/datasets.h"
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 #include "db/kernels/kernels.h"
 #include "db/queries/query.h"
 #include "db/removal.h"

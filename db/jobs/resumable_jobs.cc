@@ -1,4 +1,4 @@
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 
 #include "base/digest.h"
 #include "base/io/text_encoding.h"

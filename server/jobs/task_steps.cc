@@ -1,6 +1,6 @@
-#include "server/jobs/findings.h"
+#include "server/jobs/task_steps.h"
 
-#include "db/jobs/drive_jobs.h"
+#include "db/jobs/resumable_jobs.h"
 #include "driver/sources/merged_program.h"
 
 namespace clharvest {
