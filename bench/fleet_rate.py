@@ -76,7 +76,7 @@ class StandIn:
                     answer = self.fleet.FleetAnswer(stamp=task.stamp)
         if answer.findings:
             yield answer
-        yield self.fleet.FleetAnswer(stamp=task.stamp, end={"skipped": 0})
+        yield self.fleet.FleetAnswer(stamp=task.stamp, end={"report": {}})
 
     def work(self, queues: list[str]) -> None:
         with contextlib.suppress(OSError):

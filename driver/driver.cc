@@ -34,7 +34,7 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
                      ConfineIncludes(part.program, expand_, stop));
   }
   Status stored;
-  const FindingSink until_failure = [&](std::vector<Finding> findings) {
+  const FindingSink until_failure = [&](Findings findings) {
     if (stored.ok()) stored = sink(std::move(findings));
     return absl::IsUnavailable(stored) ? absl::AbortedError(stored.message())
                                        : stored;

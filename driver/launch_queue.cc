@@ -56,9 +56,9 @@ Status LaunchQueue::Add(Entry entry) {
 Status LaunchQueue::Flush() {
   while (!entries_.empty()) {
     while (entries_.front().to_time) RETURN_IF_ERROR(TimeInTurn());
-    std::vector<Finding> findings;
+    Findings findings;
     while (!entries_.empty() && !entries_.front().to_time) {
-      findings.push_back(Conclude(std::move(entries_.front())));
+      findings.results.push_back(Conclude(std::move(entries_.front())));
       entries_.pop_front();
     }
     RETURN_IF_ERROR(sink_(std::move(findings)));

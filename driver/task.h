@@ -11,6 +11,7 @@
 #include "clharvest/v1/service.pb.h"
 #include "clharvest/worker/checker.pb.h"
 #include "clharvest/worker/front_end.pb.h"
+#include "clharvest/worker/task.pb.h"
 
 namespace clharvest {
 
@@ -58,13 +59,14 @@ struct Finding {
   int64_t launches = 1;
 };
 
-using FindingSink = std::function<Status(std::vector<Finding>)>;
-
-struct TaskReport {
-  // For each program, the kernels that the device found in it.
-  std::vector<std::vector<std::string>> kernel_names;
-  // Launches that were left out after a timeout.
-  int64_t skipped = 0;
+// The rows that a task hands over at one time. They are stored together.
+struct Findings {
+  std::vector<Finding> results;
 };
+
+// It is never called with no rows.
+using FindingSink = std::function<Status(Findings)>;
+
+using TaskReport = worker::TaskReport;
 
 }  // namespace clharvest

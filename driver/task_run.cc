@@ -26,8 +26,8 @@ StatusOr<TaskReport> RunTask(const TaskContext& context,
                              IdlePool<CheckerProcess>& idle_checkers,
                              const FindingSink& sink) {
   TaskBuilds builds(context, worker);
-  const FindingSink numbered = [&](std::vector<Finding> findings) {
-    for (Finding& finding : findings) Number(context.programs, finding);
+  const FindingSink numbered = [&](Findings findings) {
+    for (Finding& finding : findings.results) Number(context.programs, finding);
     return sink(std::move(findings));
   };
   LaunchQueue queue(context, builds, numbered);
@@ -44,10 +44,10 @@ StatusOr<TaskReport> RunTask(const TaskContext& context,
       for (const KernelTask& kernel : context.programs[i].kernels) {
         RETURN_IF_ERROR(run.RunKernel(kernel, build));
       }
-      report.skipped += run.skipped();
-      std::vector<std::string>& names = report.kernel_names.emplace_back();
+      report.set_skipped(report.skipped() + run.skipped());
+      TaskReport::Names& names = *report.add_kernel_names();
       for (const auto& built : build.report.kernels())
-        names.push_back(built.name());
+        names.add_names(built.name());
     }
     return queue.Flush();
   };

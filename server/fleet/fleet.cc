@@ -23,11 +23,7 @@ std::string NewTaskId() {
 
 StatusOr<TaskReport> ReportOf(const worker::FleetAnswer::End& end) {
   if (!end.failure().empty()) return Unavailable("{}", end.failure());
-  TaskReport report{.skipped = end.skipped()};
-  for (const worker::FleetAnswer::Names& names : end.kernel_names())
-    report.kernel_names.emplace_back(names.names().begin(),
-                                     names.names().end());
-  return report;
+  return end.report();
 }
 
 }  // namespace
@@ -88,7 +84,7 @@ Fleet::Place Fleet::Admit(const SelectedDevice& device,
 }
 
 StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
-                                int64_t job_id, const RowSink& sink,
+                                int64_t job_id, const CommittedSink& sink,
                                 const std::stop_token& stop) {
   worker::FleetTask message = ToMessage(task);
   message.set_lease_seconds(lease_.count());
@@ -120,13 +116,14 @@ StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
   lock.unlock();
   if (absl::IsResourceExhausted(report.status()) && task.programs.size() > 1)
     return RunInHalves(device, task, job_id, sink, stop);
-  if (report.ok()) report->kernel_names.resize(task.programs.size());
+  while (report.ok() && report->kernel_names_size() < std::ssize(task.programs))
+    report->add_kernel_names();
   return report;
 }
 
 StatusOr<TaskReport> Fleet::RunInHalves(const SelectedDevice& device,
                                         const Task& task, int64_t job_id,
-                                        const RowSink& sink,
+                                        const CommittedSink& sink,
                                         const std::stop_token& stop) {
   const auto middle = task.programs.begin() + std::ssize(task.programs) / 2;
   ASSIGN_OR_RETURN(TaskReport report,
@@ -135,15 +132,14 @@ StatusOr<TaskReport> Fleet::RunInHalves(const SelectedDevice& device,
   ASSIGN_OR_RETURN(const TaskReport rest,
                    Run(device, {{middle, task.programs.end()}, task.settings},
                        job_id, sink, stop));
-  report.skipped += rest.skipped;
-  report.kernel_names.insert(report.kernel_names.end(),
-                             rest.kernel_names.begin(),
-                             rest.kernel_names.end());
+  const int64_t skipped = report.skipped() + rest.skipped();
+  report.MergeFrom(rest);
+  report.set_skipped(skipped);
   return report;
 }
 
 StatusOr<TaskReport> Fleet::Await(const Queue& queue, const std::string& data,
-                                  Inbox& inbox, const RowSink& sink,
+                                  Inbox& inbox, const CommittedSink& sink,
                                   const std::stop_token& stop) {
   // In the stream, which counts from 1.
   uint64_t number = 0;
@@ -163,7 +159,8 @@ StatusOr<TaskReport> Fleet::Await(const Queue& queue, const std::string& data,
     const std::optional<StatusOr<TaskReport>> end =
         std::exchange(inbox.end, {});
     lock.unlock();
-    sink(rows);
+    if (rows.empty()) sink({});
+    for (const Committed& part : rows) sink(part);
     if (end) return *end;
     if (std::chrono::steady_clock::now() - looked < lease_) continue;
     looked = std::chrono::steady_clock::now();
@@ -240,7 +237,7 @@ Status Fleet::Collect(const std::stop_token& stop) {
     if (!delivery) continue;
     worker::FleetAnswer answer;
     if (!answer.ParseFromString(std::string(delivery->data()))) answer.Clear();
-    std::vector<Committed> rows;
+    Committed rows;
     const Status committed = Commit(answer, rows);
     // Unless it is itself at fault, it is kept until the database can take it.
     const bool settled = committed.ok() || absl::IsDataLoss(committed) ||
@@ -254,7 +251,7 @@ Status Fleet::Collect(const std::stop_token& stop) {
     }
     if (const auto inbox = inboxes_.find(answer.stamp().task_id());
         inbox != inboxes_.end()) {
-      std::ranges::move(rows, std::back_inserter(inbox->second.rows));
+      inbox->second.rows.push_back(std::move(rows));
       if (!committed.ok())
         inbox->second.end = absl::AbortedError(committed.message());
       if (answer.has_end() && !inbox->second.end)
@@ -266,8 +263,7 @@ Status Fleet::Collect(const std::stop_token& stop) {
   return OkStatus();
 }
 
-Status Fleet::Commit(const worker::FleetAnswer& answer,
-                     std::vector<Committed>& rows) {
+Status Fleet::Commit(const worker::FleetAnswer& answer, Committed& rows) {
   std::vector<Finding> findings;
   for (const worker::FleetAnswer::Finding& message : answer.findings()) {
     ASSIGN_OR_RETURN(findings.emplace_back(), FromMessage(message));
@@ -283,11 +279,11 @@ Status Fleet::Commit(const worker::FleetAnswer& answer,
       if (finding.result.has_plan())
         LoadPlanData(connection, *finding.result.mutable_plan());
     }
-    rows = CommitFindings(connection, stamp.job_id(), std::move(findings),
+    rows = CommitFindings(connection, stamp.job_id(), {std::move(findings)},
                           stamp.for_one_host());
     return OkStatus();
   });
-  if (!stored.ok()) rows.clear();
+  if (!stored.ok()) rows = {};
   return stored;
 }
 

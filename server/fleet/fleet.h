@@ -25,7 +25,6 @@ class Fleet {
 
  public:
   using Place = std::unique_ptr<Fleet, Leave>;
-  using RowSink = std::function<void(const std::vector<Committed>&)>;
 
   // Fails only if the options are wrong. A broker that is away is waited for.
   static StatusOr<std::unique_ptr<Fleet>> Start(const BrokerOptions& options,
@@ -49,7 +48,7 @@ class Fleet {
   // on this thread every second or sooner, perhaps with no rows. UNAVAILABLE
   // means that the machines have given the task up.
   StatusOr<TaskReport> Run(const SelectedDevice& device, const Task& task,
-                           int64_t job_id, const RowSink& sink,
+                           int64_t job_id, const CommittedSink& sink,
                            const std::stop_token& stop);
 
  private:
@@ -64,10 +63,10 @@ class Fleet {
 
   StatusOr<TaskReport> RunInHalves(const SelectedDevice& device,
                                    const Task& task, int64_t job_id,
-                                   const RowSink& sink,
+                                   const CommittedSink& sink,
                                    const std::stop_token& stop);
   StatusOr<TaskReport> Await(const Queue& queue, const std::string& data,
-                             Inbox& inbox, const RowSink& sink,
+                             Inbox& inbox, const CommittedSink& sink,
                              const std::stop_token& stop);
   StatusOr<uint64_t> Publish(const Queue& queue, const std::string& data);
   Status Prepare();
@@ -76,8 +75,7 @@ class Fleet {
                Status (Fleet::*session)(const std::stop_token&));
   Status HearMachines(const std::stop_token& stop);
   Status Collect(const std::stop_token& stop);
-  Status Commit(const worker::FleetAnswer& answer,
-                std::vector<Committed>& rows);
+  Status Commit(const worker::FleetAnswer& answer, Committed& rows);
 
   Broker broker_;
   std::chrono::seconds lease_;

@@ -167,10 +167,7 @@ class FleetMember {
     worker::FleetAnswer answer;
     worker::FleetAnswer::End& end = *answer.mutable_end();
     if (report.ok()) {
-      end.set_skipped(report->skipped);
-      for (const std::vector<std::string>& names : report->kernel_names)
-        end.add_kernel_names()->mutable_names()->Add(names.begin(),
-                                                     names.end());
+      *end.mutable_report() = *report;
     } else {
       Log("warning: a task failed: " + MessageOf(report.status()));
       if (delivery.times_delivered() < kMostFailures) return false;
@@ -188,15 +185,14 @@ class FleetMember {
                           const std::stop_token& abandon) {
     ASSIGN_OR_RETURN(Task task, FromMessage(message, options_.limits));
     ASSIGN_OR_RETURN(const auto place, places_.Enter(abandon));
-    const auto publish = [&](std::vector<Finding> findings) -> Status {
+    const auto publish = [&](Findings findings) {
       worker::FleetAnswer answer;
-      for (Finding& finding : findings)
+      for (Finding& finding : findings.results)
         *answer.add_findings() = ToMessage(std::move(finding));
-      return findings.empty()
-                 ? OkStatus()
-                 : Send(std::move(answer), message.stamp(), abandon);
+      return Send(std::move(answer), message.stamp(), abandon);
     };
-    return RunTaskHere(front_end_, driver_, target, task, publish, abandon);
+    return RunTaskHere(front_end_, driver_, target, std::move(task), publish,
+                       abandon);
   }
 
   // Until the broker has stored it.

@@ -12,7 +12,7 @@
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 #include "server/fleet/fleet.h"
-#include "server/jobs/task_steps.h"
+#include "server/jobs/executor.h"
 #include "server/jobs/work_survey.h"
 
 namespace clharvest {
@@ -108,11 +108,14 @@ class BatchRun {
     }));
     if (share.program_ids.empty() || job_.id == 0) return OkStatus();
     ASSIGN_OR_RETURN(const TaskReport report, Drive(work, share));
-    job_.tally.AddSkipped(report.skipped);
-    for (size_t i = 0; i < report.kernel_names.size(); ++i) {
+    job_.tally.AddSkipped(report.skipped());
+    for (size_t i = 0; i < share.program_ids.size() &&
+                       std::cmp_less(i, report.kernel_names_size());
+         ++i) {
       const int64_t id = share.program_ids[i];
+      const auto& names = report.kernel_names(static_cast<int>(i)).names();
       RETURN_IF_ERROR(AdoptKernels(share.task.programs[i],
-                                   report.kernel_names[i], batch_[id],
+                                   {names.begin(), names.end()}, batch_[id],
                                    handled[id]));
     }
     return OkStatus();
@@ -147,27 +150,11 @@ class BatchRun {
     std::unique_lock lock(job_.mutex);
     if (job_.device_failures.contains(device.name())) return TaskReport();
     lock.unlock();
-    Resources& resources = job_.resources;
+    const Executor executor{job_.resources, job_.store, job_.setup.catalog,
+                            job_.id, job_.stop};
     StatusOr<TaskReport> report =
-        resources.fleet() != nullptr
-            ? resources.fleet()->Run(
-                  work.selected(), share.task, job_.id,
-                  [&](const std::vector<Committed>& rows) {
-                    Announce(rows);
-                    // Jobs for other hosts must not wait for one that is
-                    // absent.
-                    if (work.selected().on_this_host &&
-                        resources.fleet()->Capacity(work.selected()) == 0)
-                      reservation_.reset();
-                  },
-                  job_.stop)
-            : RunTaskHere(
-                  resources.front_end(), resources.driver(),
-                  job_.setup.catalog.TargetOf(device), share.task,
-                  [&](std::vector<Finding> findings) {
-                    return Commit(work, std::move(findings));
-                  },
-                  job_.stop);
+        executor.Run(work.selected(), share.task,
+                     [&](const Committed& rows) { Announce(work, rows); });
     if (!absl::IsUnavailable(report.status())) return report;
     lock.lock();
     job_.device_failures.emplace(
@@ -177,23 +164,16 @@ class BatchRun {
     return TaskReport();
   }
 
-  Status Commit(const DeviceWork& work, std::vector<Finding> findings) {
-    if (findings.empty()) return OkStatus();
-    std::vector<Committed> rows;
-    RETURN_IF_ERROR(job_.store.Write([&](Connection& connection) {
-      rows = CommitFindings(connection, job_.id, std::move(findings),
-                            work.selected().on_this_host);
-      return OkStatus();
-    }));
-    Announce(rows);
-    return OkStatus();
-  }
-
-  void Announce(const std::vector<Committed>& rows) {
-    for (const auto& [row, launches] : rows) {
+  void Announce(const DeviceWork& work, const Committed& rows) {
+    for (const auto& [row, launches] : rows.results) {
       sent_.insert(row.result.id());
       job_.send(job_.tally.Count(row.result, row.is_new, launches));
     }
+    // Jobs for other hosts must not wait for one that is absent.
+    Fleet* fleet = job_.resources.fleet();
+    if (fleet != nullptr && work.selected().on_this_host &&
+        fleet->Capacity(work.selected()) == 0)
+      reservation_.reset();
   }
 
   // Gives rows to the kernels in `names` that the front end did not find.

@@ -6,27 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "clharvest/v1/service.pb.h"
-#include "driver/devices/device_catalog.h"
-#include "driver/devices/device_selection.h"
-#include "server/resources.h"
+#include "server/jobs/job_setup.h"
 
 namespace clharvest {
-
-// Settings that have been checked, with the devices that they select.
-struct JobSetup {
-  v1::DriveSettings settings;
-  DeviceCatalog catalog;
-  std::vector<SelectedDevice> devices;
-};
-
-// Checks and comparisons run on this machine, even if there is a fleet.
-enum class Venue { kJobDevices, kThisMachine };
-
-StatusOr<JobSetup> SetUpJob(Resources& resources,
-                            const v1::DriveSettings& settings,
-                            const std::stop_token& stop,
-                            Venue venue = Venue::kJobDevices);
 
 // Returns false if the client has gone.
 using EventSink = std::function<bool(const v1::JobEvent&)>;

@@ -6,7 +6,7 @@
 namespace clharvest {
 
 StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
-                                 const Target& target, Task& task,
+                                 const Target& target, Task task,
                                  const FindingSink& sink,
                                  const std::stop_token& stop) {
   const bool merges = task.programs.size() > 1 &&
@@ -18,21 +18,20 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                      front_end.Analyze(program.program, stop, true));
     if (analysis.has_own_names()) program.own_names = analysis.own_names();
   }
-  return driver.Run(target, task, sink, stop);
+  return driver.Run(target, std::move(task), sink, stop);
 }
 
-std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
-                                      std::vector<Finding> findings,
-                                      bool for_one_host) {
-  std::vector<Committed> committed;
+Committed CommitFindings(Connection& connection, int64_t job_id,
+                         Findings findings, bool for_one_host) {
+  Committed committed;
   int64_t settled = 0;
-  for (Finding& finding : findings) {
+  for (Finding& finding : findings.results) {
     finding.result.set_job_id(job_id);
     std::optional<StoredResult> row = StoreResult(
         connection, std::move(finding.result), finding.samples, for_one_host);
     if (row && !row->is_new && row->result.job_id() == job_id) continue;
     settled += finding.launches;
-    if (row) committed.push_back({*std::move(row), finding.launches});
+    if (row) committed.results.push_back({*std::move(row), finding.launches});
   }
   AddProgress(connection, job_id, settled, 0);
   return committed;

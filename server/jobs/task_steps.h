@@ -13,19 +13,25 @@ namespace clharvest {
 
 // Runs a task here, with merged builds where they suit. See Driver::Run.
 StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
-                                 const Target& target, Task& task,
+                                 const Target& target, Task task,
                                  const FindingSink& sink,
                                  const std::stop_token& stop);
 
+// The rows that one call of CommitFindings has stored, or found stored.
 struct Committed {
-  StoredResult row;
-  int64_t launches = 0;
+  struct Result {
+    StoredResult row;
+    // The launches that it settles.
+    int64_t launches = 0;
+  };
+  std::vector<Result> results;
 };
+
+using CommittedSink = std::function<void(const Committed&)>;
 
 // Stores findings, and counts them towards their job, unless it has them
 // already. See StoreResult for `for_one_host`.
-std::vector<Committed> CommitFindings(Connection& connection, int64_t job_id,
-                                      std::vector<Finding> findings,
-                                      bool for_one_host);
+Committed CommitFindings(Connection& connection, int64_t job_id,
+                         Findings findings, bool for_one_host);
 
 }  // namespace clharvest

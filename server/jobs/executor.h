@@ -1,0 +1,29 @@
+// The one way in which the server has a task done: on this machine, or, if the
+// server has a fleet, on a machine of the fleet.
+#pragma once
+
+#include <stop_token>
+
+#include "server/jobs/job_setup.h"
+#include "server/jobs/task_steps.h"
+
+namespace clharvest {
+
+// Thread-safe. What it refers to must outlive it.
+struct Executor {
+  Resources& resources;
+  Store& store;
+  const DeviceCatalog& catalog;
+  // The job that the rows are stored for. 0 for tasks that store nothing.
+  int64_t job_id = 0;
+  std::stop_token stop;
+
+  // Runs the task on `device`, commits its rows as they come, and gives them to
+  // `sink` on this thread. While it waits for the fleet, it calls `sink` every
+  // second or sooner, perhaps with no rows. UNAVAILABLE means that the device
+  // is unhealthy.
+  StatusOr<TaskReport> Run(const SelectedDevice& device, Task task,
+                           const CommittedSink& sink) const;
+};
+
+}  // namespace clharvest

@@ -1,0 +1,38 @@
+#include "server/jobs/job_setup.h"
+
+#include "base/strings.h"
+#include "server/jobs/job_settings.h"
+
+namespace clharvest {
+
+StatusOr<JobSetup> SetUpJob(Resources& resources,
+                            const v1::DriveSettings& settings,
+                            const std::stop_token& stop, Venue venue) {
+  JobSetup setup;
+  ASSIGN_OR_RETURN(
+      setup.settings,
+      CompleteSettings(settings, resources.limits(), resources.workers()));
+  ASSIGN_OR_RETURN(setup.catalog, venue == Venue::kJobDevices
+                                      ? resources.JobDevices(stop)
+                                      : resources.driver().Devices(stop));
+  if (venue == Venue::kJobDevices && resources.fleet() != nullptr &&
+      setup.catalog.devices.empty()) {
+    return FailedPrecondition(
+        "no machine has joined the fleet yet; start `clharvest worker` on "
+        "one{}{}",
+        setup.catalog.warnings.empty() ? "" : "\n",
+        Join(setup.catalog.warnings, "\n"));
+  }
+  auto devices =
+      SelectDevices(setup.catalog.devices,
+                    {settings.devices().begin(), settings.devices().end()});
+  if (!devices.ok()) {
+    std::vector<std::string> lines = setup.catalog.warnings;
+    lines.insert(lines.begin(), MessageOf(devices.status()));
+    return Status(devices.status().code(), Join(lines, "\n"));
+  }
+  setup.devices = *std::move(devices);
+  return setup;
+}
+
+}  // namespace clharvest

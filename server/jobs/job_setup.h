@@ -1,0 +1,30 @@
+// From a request's settings to the devices that they select.
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "clharvest/v1/service.pb.h"
+#include "driver/devices/device_catalog.h"
+#include "driver/devices/device_selection.h"
+#include "server/resources.h"
+
+namespace clharvest {
+
+// Settings that have been checked and completed, with their devices.
+struct JobSetup {
+  v1::DriveSettings settings;
+  DeviceCatalog catalog;
+  std::vector<SelectedDevice> devices;
+};
+
+// Checks and comparisons run on this machine, even if there is a fleet.
+enum class Venue { kJobDevices, kThisMachine };
+
+// Fails if a setting is wrong or a selector matches no device.
+StatusOr<JobSetup> SetUpJob(Resources& resources,
+                            const v1::DriveSettings& settings,
+                            const std::stop_token& stop,
+                            Venue venue = Venue::kJobDevices);
+
+}  // namespace clharvest
