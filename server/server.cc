@@ -14,7 +14,7 @@
 #include "base/process/sandbox.h"
 #include "base/strings.h"
 #include "grpc/health/v1/health.pb.h"
-#include "server/jobs/drive_job.h"
+#include "server/jobs/stored_jobs.h"
 #include "server/rpc/rpc_handlers.h"
 #include "server/rpc/rpc_log.h"
 

@@ -30,7 +30,7 @@ std::string WorkDigest(v1::DriveRequest request) {
 
 }  // namespace
 
-int64_t AddDriveJob(Connection& connection, v1::DriveRequest request) {
+int64_t AddJob(Connection& connection, v1::DriveRequest request) {
   const std::vector<std::string> files =
       StoreData(connection, DataOfRequest(request));
   const int64_t id = connection.Insert(

@@ -13,18 +13,20 @@
 
 namespace clharvest {
 
-// `request` has complete settings.
-int64_t AddDriveJob(Connection& connection, v1::DriveRequest request);
+// What a job was asked to do, with complete settings.
+using JobRequest = v1::DriveRequest;
+
+int64_t AddJob(Connection& connection, JobRequest request);
 
 // The latest job that asked for the same work, unless it is done or running.
 std::optional<int64_t> FindUnfinishedJob(Connection& connection,
-                                         const v1::DriveRequest& request);
+                                         const JobRequest& request);
 
 // The jobs that a server was running when it ended.
 std::vector<int64_t> FindServersJobs(Connection& connection);
 
 // As it was added.
-StatusOr<v1::DriveRequest> LoadJobRequest(Connection& connection, int64_t id);
+StatusOr<JobRequest> LoadJobRequest(Connection& connection, int64_t id);
 
 void TakeOverJob(Connection& connection, int64_t id, const JobOwner& owner,
                  bool for_server);

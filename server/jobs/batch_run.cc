@@ -26,8 +26,12 @@ struct Share {
 
 class BatchRun {
  public:
-  BatchRun(JobState& job, std::span<const DeviceWork> devices, Batch batch)
-      : job_(job), devices_(devices), batch_(std::move(batch)) {}
+  BatchRun(Job& job, std::span<const DeviceWork> devices, Batch batch,
+           bool include_stored)
+      : job_(job),
+        devices_(devices),
+        batch_(std::move(batch)),
+        include_stored_(include_stored) {}
 
   Status Run() {
     // A device may find kernels that the front end did not. They join the job,
@@ -36,7 +40,7 @@ class BatchRun {
     for (bool progress = true; progress;) {
       progress = false;
       for (size_t i = 0; i < devices_.size(); ++i) {
-        if (job_.stop.stop_requested())
+        if (job_.stop().stop_requested())
           return Cancelled("the job was cancelled");
         if (handled[i] == batch_) continue;
         progress = true;
@@ -52,19 +56,18 @@ class BatchRun {
   Status RunShare(const DeviceWork& work, Batch& handled) {
     Turnstile::Pass pass;
 
-    if (job_.id != 0) {
+    if (job_.id() != 0) {
       std::vector<ProgramsInFlight::Key> keys;
       for (const auto& [id, kernels] : batch_)
         keys.emplace_back(work.scope(), id);
-      if (job_.lane != nullptr) {
-        ASSIGN_OR_RETURN(pass, job_.lane->Enter(job_.stop));
-      }
+      ASSIGN_OR_RETURN(pass, job_.WaitForWorker());
       ASSIGN_OR_RETURN(reservation_,
-                       job_.resources.in_flight().Take(keys, job_.stop));
+                       job_.resources().in_flight().Take(keys, job_.stop()));
     }
-    // By the launch of the kernels' own, as JSON; empty for the request's.
+    // The kernels, grouped by the launch that their manifest gave them, as
+    // JSON. Those without one use the request's launch, under the empty key.
     std::map<std::string, std::pair<v1::LaunchSpec, Batch>> groups;
-    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+    RETURN_IF_ERROR(job_.store().Read([&](Connection& connection) {
       for (const auto& [program, kernels] : batch_) {
         for (const int64_t id : kernels) {
           if (!handled[program].insert(id).second) continue;
@@ -83,7 +86,7 @@ class BatchRun {
     }));
     for (const auto& [json, group] : groups) {
       RETURN_IF_ERROR(
-          RunGroup(json.empty() ? work : work.With(group.first, job_.id),
+          RunGroup(json.empty() ? work : work.With(group.first, job_.id()),
                    group.second, handled));
     }
     return OkStatus();
@@ -91,7 +94,7 @@ class BatchRun {
 
   Status RunGroup(const DeviceWork& work, const Batch& group, Batch& handled) {
     Share share{.task = {.settings = work.settings()}};
-    RETURN_IF_ERROR(job_.store.Read([&](Connection& connection) {
+    RETURN_IF_ERROR(job_.store().Read([&](Connection& connection) {
       for (const auto& [id, kernels] : group) {
         ProgramTask program;
         for (const int64_t kernel : kernels)
@@ -101,14 +104,19 @@ class BatchRun {
         share.task.programs.push_back(std::move(program));
         share.program_ids.push_back(id);
       }
-      if (!share.program_ids.empty() && !job_.setup.settings.has_launch()) {
+      if (!share.program_ids.empty() && !job_.setup().settings.has_launch()) {
         LoadData(connection, DataOf(*share.task.settings.mutable_launch()));
       }
       return OkStatus();
     }));
-    if (share.program_ids.empty() || job_.id == 0) return OkStatus();
-    ASSIGN_OR_RETURN(const TaskReport report, Drive(work, share));
-    job_.tally.AddSkipped(report.skipped());
+    if (share.program_ids.empty() || job_.id() == 0) return OkStatus();
+    ASSIGN_OR_RETURN(
+        const std::optional<TaskReport> done,
+        job_.Execute(work.selected(), share.task,
+                     [&](const Committed& rows) { Note(work, rows); }));
+    if (!done) return OkStatus();
+    const TaskReport& report = *done;
+    job_.tally().AddSkipped(report.skipped());
     for (size_t i = 0; i < share.program_ids.size() &&
                        std::cmp_less(i, report.kernel_names_size());
          ++i) {
@@ -130,9 +138,9 @@ class BatchRun {
         LoadAttempts(connection, id, work.scope());
     DeviceWork::Remaining remaining = work.FindRemaining(attempts);
     for (const int64_t stored : remaining.stored_ids) {
-      if (!job_.include_stored || !sent_.insert(stored).second) continue;
+      if (!include_stored_ || !sent_.insert(stored).second) continue;
       if (const auto result = LoadResult(connection, stored))
-        job_.send(job_.tally.Count(*result, false, 0));
+        job_.Send(job_.tally().Count(*result, false, 0));
     }
     if (remaining.sizes.empty()) return;
 
@@ -141,36 +149,14 @@ class BatchRun {
          kernel->has_signature() ? std::optional(kernel->signature())
                                  : std::nullopt,
          std::move(remaining.sizes), work.NextAttempts(attempts),
-         LoadPlansToTake(connection, id, work.settings(), job_.id)});
+         LoadPlansToTake(connection, id, work.settings(), job_.id())});
   }
 
-  // The report is empty if the device is unhealthy.
-  StatusOr<TaskReport> Drive(const DeviceWork& work, Share& share) {
-    const v1::Device& device = work.device();
-    std::unique_lock lock(job_.mutex);
-    if (job_.device_failures.contains(device.name())) return TaskReport();
-    lock.unlock();
-    const Executor executor{job_.resources, job_.store, job_.setup.catalog,
-                            job_.id, job_.stop};
-    StatusOr<TaskReport> report =
-        executor.Run(work.selected(), share.task,
-                     [&](const Committed& rows) { Announce(work, rows); });
-    if (!absl::IsUnavailable(report.status())) return report;
-    lock.lock();
-    job_.device_failures.emplace(
-        device.name(),
-        Unavailable("{} is unhealthy, and its work stays pending: {}",
-                    device.name(), MessageOf(report.status())));
-    return TaskReport();
-  }
-
-  void Announce(const DeviceWork& work, const Committed& rows) {
-    for (const auto& [row, launches] : rows.results) {
+  void Note(const DeviceWork& work, const Committed& rows) {
+    for (const auto& [row, launches] : rows.results)
       sent_.insert(row.result.id());
-      job_.send(job_.tally.Count(row.result, row.is_new, launches));
-    }
     // Jobs for other hosts must not wait for one that is absent.
-    Fleet* fleet = job_.resources.fleet();
+    Fleet* fleet = job_.resources().fleet();
     if (fleet != nullptr && work.selected().on_this_host &&
         fleet->Capacity(work.selected()) == 0)
       reservation_.reset();
@@ -187,11 +173,11 @@ class BatchRun {
           });
     };
     if (std::ranges::all_of(names, is_parsed)) return OkStatus();
-    return job_.store.Write([&](Connection& connection) {
+    return job_.store().Write([&](Connection& connection) {
       KernelSet found;
       for (const KernelTask& kernel : program.kernels) {
         for (const int64_t id :
-             AddDeviceKernels(connection, kernel.id, names, job_.id)) {
+             AddDeviceKernels(connection, kernel.id, names, job_.id())) {
           if (kernels.insert(id).second) found.Add(id);
         }
         // A nameless row got no result, and may now have a name.
@@ -202,15 +188,16 @@ class BatchRun {
       const int64_t pending =
           SurveyWork(connection, found, {devices_.begin(), devices_.end()})
               .pending_launches;
-      job_.tally.AddPending(pending);
-      AddProgress(connection, job_.id, 0, pending);
+      job_.tally().AddPending(pending);
+      AddProgress(connection, job_.id(), 0, pending);
       return OkStatus();
     });
   }
 
-  JobState& job_;
+  Job& job_;
   std::span<const DeviceWork> devices_;
   Batch batch_;
+  bool include_stored_;
   ProgramsInFlight::Reservation reservation_;
   // One row may settle several launches of a kernel's own.
   std::set<int64_t> sent_;
@@ -218,9 +205,9 @@ class BatchRun {
 
 }  // namespace
 
-Status RunBatch(JobState& job, std::span<const DeviceWork> devices,
-                Batch batch) {
-  return BatchRun(job, devices, std::move(batch)).Run();
+Status RunBatch(Job& job, std::span<const DeviceWork> devices, Batch batch,
+                bool include_stored) {
+  return BatchRun(job, devices, std::move(batch), include_stored).Run();
 }
 
 }  // namespace clharvest

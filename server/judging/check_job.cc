@@ -14,7 +14,7 @@
 #include "model/launch/launch_spec.h"
 #include "model/message_fields.h"
 #include "server/intake.h"
-#include "server/jobs/drive_job.h"
+#include "server/jobs/job_setup.h"
 #include "server/judging/candidate_judge.h"
 
 namespace clharvest {

@@ -8,7 +8,7 @@
 #include "db/results/results.h"
 #include "model/program/build_options.h"
 #include "model/statistics.h"
-#include "server/jobs/drive_job.h"
+#include "server/jobs/job_setup.h"
 #include "server/judging/single_launch.h"
 #include "server/judging/stored_device_choice.h"
 

@@ -23,6 +23,7 @@
 #include "server/feature_spaces.h"
 #include "server/intake.h"
 #include "server/jobs/drive_job.h"
+#include "server/jobs/stored_jobs.h"
 #include "server/judging/check_job.h"
 #include "server/judging/comparison.h"
 #include "server/judging/stored_device_choice.h"
@@ -49,6 +50,11 @@ RowSink SinkFor(ServerWriter<v1::RowBatch>& writer, std::stop_source& stop) {
 
 EventSink SinkFor(ServerWriter<v1::JobEvent>& writer) {
   return [&](const v1::JobEvent& event) { return writer.Write(event); };
+}
+
+JobMode ModeOf(const v1::DriveRequest& request) {
+  if (request.dry_run()) return JobMode::kDryRun;
+  return request.detach() ? JobMode::kDetached : JobMode::kAttached;
 }
 
 // In parts, where that keeps it within what gRPC clients accept by default.
@@ -174,8 +180,8 @@ class Handlers final : public v1::Clharvest::Service {
           ASSIGN_OR_RETURN(
               const JobSetup setup,
               SetUpJob(resources_, request->settings(), stop.get_token()));
-          return RunDriveJob(resources_, *store, setup, *request,
-                             SinkFor(*writer), stop);
+          return RunJob(MakeDriveJob(resources_, *store, setup, *request),
+                        ModeOf(*request), SinkFor(*writer), stop);
         });
   }
 
@@ -208,8 +214,8 @@ class Handlers final : public v1::Clharvest::Service {
             return InvalidArgument("the first program is rejected: {}",
                                    added->programs(0).rejection());
           }
-          return RunDriveJob(resources_, *store, setup, drive, SinkFor(*writer),
-                             stop);
+          return RunJob(MakeDriveJob(resources_, *store, setup, drive),
+                        ModeOf(drive), SinkFor(*writer), stop);
         });
   }
 
