@@ -39,7 +39,7 @@ Status RemoveJobResults(Connection& connection, int64_t job_id) {
       "(SELECT record_id FROM result WHERE job_id = ?1 UNION SELECT record_id "
       "FROM verdict WHERE job_id = ?1)",
       {job_id});
-  for (const char* table : {"result", "verdict", "mapping"}) {
+  for (const char* table : {"result", "verdict", "reference_plan", "mapping"}) {
     connection.Execute(fmt::format("DELETE FROM {} WHERE job_id = ?", table),
                        {job_id});
   }

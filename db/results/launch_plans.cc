@@ -57,7 +57,8 @@ void DeleteUnusedPlans(Connection& connection) {
   connection.Execute(
       "DELETE FROM launch_plan WHERE NOT EXISTS "
       "(SELECT 1 FROM result WHERE plan_id = launch_plan.id) AND NOT EXISTS "
-      "(SELECT 1 FROM verdict WHERE plan_id = launch_plan.id)");
+      "(SELECT 1 FROM verdict WHERE plan_id = launch_plan.id) AND NOT EXISTS "
+      "(SELECT 1 FROM reference_plan WHERE plan_id = launch_plan.id)");
   connection.Execute(
       "DELETE FROM launch_data WHERE sha256 NOT IN "
       "(SELECT sha256 FROM plan_data UNION SELECT sha256 FROM job_data "

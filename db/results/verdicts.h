@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,17 @@ int64_t StoreVerdict(Connection& connection,
                      const v1::CandidateVerdict& verdict,
                      const std::string& uid = "",
                      std::optional<int64_t> record_id = std::nullopt);
+
+// Returns false if the verdict's job has one for that candidate, device and
+// size already, as it has when a task is done twice, or if one of its two
+// kernels has been removed meanwhile.
+bool IsVerdictWanted(Connection& connection,
+                     const v1::CandidateVerdict& verdict);
+
+// Returns the ids of a job's verdicts on one device at one size, by candidate.
+std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
+                                       const std::string& opencl_env,
+                                       const std::string& requested_size);
 
 // For a row that exists, with its device's name as it was stored.
 v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id);

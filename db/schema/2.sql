@@ -39,6 +39,28 @@ ALTER TABLE result ADD COLUMN step INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE result ADD COLUMN planner_version INTEGER DEFAULT 1;
 CREATE INDEX result_by_planner ON result (planner_version) WHERE plan_id NOT NULL;
 
+-- With the job, the device and the size, it tells a verdict that comes twice.
+ALTER TABLE verdict ADD COLUMN candidate_index INTEGER;
+CREATE INDEX verdict_by_job ON verdict (job_id);
+CREATE INDEX verdict_by_candidate ON verdict (job_id, candidate_index);
+
+-- The plans of kernels that were a check's reference, and so have no result to
+-- hold them. See db/results/stored_plans.h.
+CREATE TABLE reference_plan (
+  id INTEGER PRIMARY KEY,
+  static_features_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  requested_size TEXT NOT NULL,
+  seed INTEGER NOT NULL,
+  inputs TEXT NOT NULL,
+  launch_digest TEXT,
+  plan_id INTEGER NOT NULL REFERENCES launch_plan,
+  planner_version INTEGER NOT NULL,
+  checked INTEGER NOT NULL,
+  job_id INTEGER NOT NULL REFERENCES job ON DELETE CASCADE
+);
+CREATE INDEX reference_plan_by_kernel ON reference_plan (static_features_id);
+CREATE INDEX reference_plan_by_plan ON reference_plan (plan_id);
+
 -- db/results/result_key.h says which attempts replace which.
 DROP VIEW attempts;
 CREATE VIEW attempts AS
@@ -121,7 +143,7 @@ SELECT
   v.run_count, v.memory_check, v.has_race, v.rtol, v.atol, v.compared, v.labels,
   p.plan, v.job_id, v.clharvest_version, v.created_at,
   (SELECT min(import_id) FROM claim WHERE record_id = v.record_id) AS import_id,
-  v.runtime_variables
+  v.runtime_variables, v.candidate_index
 FROM verdict v
 JOIN kernel k ON k.id = v.static_features_id
 LEFT JOIN device_alias a ON a.alias = v.opencl_env
