@@ -19,9 +19,10 @@ clharvest_library(clharvest_planner
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
-  SOURCES checker_client.cc driver.cc launch_queue.cc program_run.cc replay.cc
-          repro.cc task_builds.cc task_plans.cc task_run.cc
-          devices/device_catalog.cc devices/device_worker.cc devices/runtime.cc
+  SOURCES candidate_judge.cc checker_client.cc driver.cc kernel_launcher.cc
+          launch_queue.cc program_run.cc reference.cc replay.cc repro.cc
+          task_builds.cc task_plans.cc task_run.cc devices/device_catalog.cc
+          devices/device_worker.cc devices/runtime.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl

@@ -1,5 +1,7 @@
 #include "driver/driver.h"
 
+#include "driver/candidate_judge.h"
+#include "driver/replay.h"
 #include "driver/task_run.h"
 
 namespace clharvest {
@@ -41,30 +43,21 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
   };
   StatusOr<TaskReport> report;
   RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
-    report = RunTask({target.device, target.address, task.programs,
-                      task.settings, limits_, machine_, stop},
-                     worker, idle_checkers_, until_failure);
+    const TaskContext context{target.device, target.address, task.programs,
+                              task.settings, limits_,        machine_,
+                              stop};
+    TaskBuilds builds(context, worker);
+    if (task.purpose == worker::JUDGE) {
+      report = RunJudgeTask(context, task.judging, builds, idle_checkers_,
+                            until_failure);
+    } else if (task.purpose == worker::OUTPUT) {
+      report = RunOutputTask(context, builds);
+    } else {
+      report = RunDriveTask(context, builds, idle_checkers_, until_failure);
+    }
     return report.status();
   }));
   return report;
-}
-
-StatusOr<Replay> Driver::RunAgain(
-    const Target& target, const std::vector<const PlannedKernel*>& kernels,
-    const v1::DriveSettings& settings, const std::stop_token& stop) {
-  Task task{.settings = settings};
-  for (const PlannedKernel* kernel : kernels) {
-    ASSIGN_OR_RETURN(task.programs.emplace_back().program,
-                     ConfineIncludes(kernel->program, expand_, stop));
-  }
-  StatusOr<Replay> replay;
-  RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
-    replay = RunReplay({target.device, target.address, task.programs,
-                        task.settings, limits_, machine_, stop},
-                       worker, kernels);
-    return replay.status();
-  }));
-  return replay;
 }
 
 StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,

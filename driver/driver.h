@@ -13,7 +13,6 @@
 #include "driver/checker_client.h"
 #include "driver/devices/device_catalog.h"
 #include "driver/devices/device_worker.h"
-#include "driver/replay.h"
 #include "driver/sources/include_confinement.h"
 #include "driver/task.h"
 
@@ -29,20 +28,14 @@ class Driver {
   // Discovered on first use, and again for as long as a runtime is failing.
   StatusOr<DeviceCatalog> Devices(const std::stop_token& stop);
 
-  // Gives `sink` the results a few at a time. A crash, hang or OpenCL error is
-  // a result, and the remaining launches go on in a new worker. An error status
-  // means that `sink` or the machine failed, that `stop` was requested, or, if
-  // it is UNAVAILABLE, that the device is unhealthy. So that it can mean
+  // Gives `sink` the task's rows a few at a time. A crash, hang or OpenCL error
+  // is a result, and the remaining launches go on in a new worker. An error
+  // status means that `sink` or the machine failed, that `stop` was requested,
+  // or, if it is UNAVAILABLE, that the device is unhealthy. So that it can mean
   // nothing else, that code from `sink` becomes ABORTED.
   StatusOr<TaskReport> Run(const Target& target, Task task,
                            const FindingSink& sink,
                            const std::stop_token& stop);
-
-  // See RunReplay. `settings` are complete.
-  StatusOr<Replay> RunAgain(const Target& target,
-                            const std::vector<const PlannedKernel*>& kernels,
-                            const v1::DriveSettings& settings,
-                            const std::stop_token& stop);
 
   // The features of DynamicCountsSpace().
   StatusOr<worker::Features> Count(const PlannedKernel& kernel,

@@ -118,7 +118,10 @@ Status LaunchQueue::Check(Entry& entry) {
     return OkStatus();
   }
   result.set_output_digest(seen.output_digest());
-  entry.to_time = entry.ending.outcome == v1::PASS || in_.settings.time_all();
+  const bool wants_times =
+      in_.settings.runs() > 0 || in_.settings.has_auto_runs();
+  entry.to_time = wants_times &&
+                  (entry.ending.outcome == v1::PASS || in_.settings.time_all());
   return OkStatus();
 }
 

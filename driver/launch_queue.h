@@ -10,7 +10,8 @@
 
 namespace clharvest {
 
-// Findings reach the sink in the order in which they were added.
+// Findings reach the sink in the order in which they were added. If the
+// settings ask for no runs, nothing is timed.
 class LaunchQueue {
  public:
   LaunchQueue(const TaskContext& context, TaskBuilds& builds,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/launch/launch_size.h"
+
 namespace clharvest {
 namespace {
 
@@ -10,36 +12,39 @@ constexpr int64_t kOutputPartBytes = int64_t{16} << 20;
 
 class Replayer {
  public:
-  Replayer(const TaskContext& context, std::unique_ptr<DeviceWorker>& worker,
-           const std::vector<const PlannedKernel*>& kernels)
-      : in_(context), builds_(context, worker), kernels_(kernels) {}
+  Replayer(const TaskContext& context, TaskBuilds& builds,
+           const std::vector<PlannedLaunch>& launches)
+      : in_(context), builds_(builds), kernels_(launches) {}
 
   StatusOr<Replay> Run() {
     const size_t last = kernels_.size() - 1;
     while (true) {
       std::vector<worker::LaunchRequest> launches;
       for (size_t i = 0; i <= last; ++i) {
-        ASSIGN_OR_RETURN(const Build build, builds_.Ensure(i));
+        ASSIGN_OR_RETURN(const Build build,
+                         builds_.Ensure(kernels_[i].program));
         if (build.failure) return Replay{build.failure};
-        launches.push_back(LaunchOf(*kernels_[i], build));
+        launches.push_back(LaunchOf(kernels_[i], build));
       }
       // The last build may have cost the worker that held the first.
-      if (builds_.Held(0) == nullptr) continue;
+      if (builds_.Held(kernels_[0].program) == nullptr) continue;
       ASSIGN_OR_RETURN(Replay replay, last == 0 ? CollectOutput(launches[0])
                                                 : TimeBoth(launches));
       if (!replay.failure) return replay;
       if (builds_.worker().MayHaveInherited(*replay.failure,
                                             static_cast<int>(last) + 2))
         continue;
-      RETURN_IF_ERROR(builds_.ConfirmBlame(last, *replay.failure));
+      RETURN_IF_ERROR(
+          builds_.ConfirmBlame(kernels_[last].program, *replay.failure));
       return replay;
     }
   }
 
  private:
-  worker::LaunchRequest LaunchOf(const PlannedKernel& kernel,
+  worker::LaunchRequest LaunchOf(const PlannedLaunch& kernel,
                                  const Build& build) const {
-    worker::LaunchRequest launch = build.LaunchOf(kernel.name, kernel.plan);
+    worker::LaunchRequest launch = build.LaunchOf(
+        in_.programs[kernel.program].kernels.front().name, kernel.plan);
     launch.set_runs(in_.settings.runs());
     launch.set_budget_seconds(in_.settings.timeout_seconds() / 2);
     return launch;
@@ -104,16 +109,32 @@ class Replayer {
   }
 
   const TaskContext& in_;
-  TaskBuilds builds_;
-  const std::vector<const PlannedKernel*>& kernels_;
+  TaskBuilds& builds_;
+  const std::vector<PlannedLaunch>& kernels_;
 };
 
 }  // namespace
 
-StatusOr<Replay> RunReplay(const TaskContext& context,
-                           std::unique_ptr<DeviceWorker>& worker,
-                           const std::vector<const PlannedKernel*>& kernels) {
-  return Replayer(context, worker, kernels).Run();
+StatusOr<Replay> RunReplay(const TaskContext& context, TaskBuilds& builds,
+                           const std::vector<PlannedLaunch>& launches) {
+  return Replayer(context, builds, launches).Run();
+}
+
+StatusOr<TaskReport> RunOutputTask(const TaskContext& context,
+                                   TaskBuilds& builds) {
+  const KernelTask& kernel = context.programs.at(0).kernels.at(0);
+  const v1::LaunchPlan& plan =
+      kernel.plans.at(SizeName(kernel.sizes.at(0))).plan();
+  ASSIGN_OR_RETURN(Replay replay, RunReplay(context, builds, {{0, plan}}));
+  if (replay.failure) {
+    return Refusal(FailedPrecondition("it ends in {} when it is run again: {}",
+                                      v1::Outcome_Name(replay.failure->outcome),
+                                      replay.failure->detail));
+  }
+  TaskReport report;
+  for (std::string& buffer : replay.output)
+    report.add_output(std::move(buffer));
+  return report;
 }
 
 }  // namespace clharvest

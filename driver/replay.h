@@ -1,4 +1,4 @@
-// Running launches again, for their buffers or against one another.
+// Running checked launches again, for their buffers or against one another.
 #pragma once
 
 #include <optional>
@@ -9,20 +9,30 @@
 
 namespace clharvest {
 
+// The first kernel of one of a task's programs, with a plan that has the
+// content of its data.
+struct PlannedLaunch {
+  size_t program = 0;
+  const v1::LaunchPlan& plan;
+};
+
 struct Replay {
-  // The kernel's own failure, in place of the rest.
+  // If a kernel failed, its outcome. The other members are then empty.
   std::optional<Ending> failure;
-  // Of one kernel.
+  // After one launch: its buffers.
   LaunchOutput output;
-  // Of two: their timed runs, in pairs.
+  // After two: their timed runs, in pairs.
   std::vector<v1::Sample> first;
   std::vector<v1::Sample> second;
 };
 
-// Runs one kernel once for its output, or times two with the same inputs in
-// turn. The context's task has their programs, in order.
-StatusOr<Replay> RunReplay(const TaskContext& context,
-                           std::unique_ptr<DeviceWorker>& worker,
-                           const std::vector<const PlannedKernel*>& kernels);
+// Runs one launch once for its output, or times two with the same inputs in
+// turn. A program that `builds` holds already is not built again.
+StatusOr<Replay> RunReplay(const TaskContext& context, TaskBuilds& builds,
+                           const std::vector<PlannedLaunch>& launches);
+
+// Does a task whose purpose is OUTPUT. A kernel that fails is a refusal.
+StatusOr<TaskReport> RunOutputTask(const TaskContext& context,
+                                   TaskBuilds& builds);
 
 }  // namespace clharvest

@@ -26,7 +26,8 @@ struct KernelTask {
   // the same numbers make the same rows, so a task can safely be done twice.
   std::map<std::string, int64_t> attempts;
   // The plans to take in place of new ones, by requested_size. Their data files
-  // have no content here, since the settings' launch holds it.
+  // have no content here, since the settings' launch holds it, unless the
+  // task's purpose is OUTPUT.
   std::map<std::string, worker::Planned> plans;
 };
 
@@ -41,6 +42,8 @@ struct ProgramTask {
 struct Task {
   std::vector<ProgramTask> programs;
   v1::DriveSettings settings;  // Complete. Its devices and sizes are ignored.
+  worker::Purpose purpose = worker::DRIVE;
+  worker::Judging judging;  // Only for that purpose.
 };
 
 // A launch that has been planned and checked, to be run again.
@@ -62,11 +65,21 @@ struct Finding {
 // The rows that a task hands over at one time. They are stored together.
 struct Findings {
   std::vector<Finding> results;
+  std::vector<v1::JudgedCandidate> verdicts;
 };
 
 // It is never called with no rows.
 using FindingSink = std::function<Status(Findings)>;
 
 using TaskReport = worker::TaskReport;
+
+// Returns a report which says that the request itself is at fault. An error
+// status would blame the machine, and have the fleet try another.
+inline TaskReport Refusal(const Status& why) {
+  TaskReport report;
+  report.set_refusal_code(static_cast<int32_t>(why.code()));
+  report.set_refusal(MessageOf(why));
+  return report;
+}
 
 }  // namespace clharvest

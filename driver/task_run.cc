@@ -21,11 +21,10 @@ void Number(const std::vector<ProgramTask>& programs, Finding& finding) {
 
 }  // namespace
 
-StatusOr<TaskReport> RunTask(const TaskContext& context,
-                             std::unique_ptr<DeviceWorker>& worker,
-                             IdlePool<CheckerProcess>& idle_checkers,
-                             const FindingSink& sink) {
-  TaskBuilds builds(context, worker);
+StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
+                                  TaskBuilds& builds,
+                                  IdlePool<CheckerProcess>& idle_checkers,
+                                  const FindingSink& sink) {
   const FindingSink numbered = [&](Findings findings) {
     for (Finding& finding : findings.results) Number(context.programs, finding);
     return sink(std::move(findings));

@@ -5,11 +5,10 @@
 
 namespace clharvest {
 
-// One task from start to end, in as many workers as it takes. `worker` may be
-// null, and is left as the last one.
-StatusOr<TaskReport> RunTask(const TaskContext& context,
-                             std::unique_ptr<DeviceWorker>& worker,
-                             IdlePool<CheckerProcess>& idle_checkers,
-                             const FindingSink& sink);
+// Does a task whose purpose is DRIVE, in as many workers as it takes.
+StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
+                                  TaskBuilds& builds,
+                                  IdlePool<CheckerProcess>& idle_checkers,
+                                  const FindingSink& sink);
 
 }  // namespace clharvest

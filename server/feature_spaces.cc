@@ -10,7 +10,7 @@
 #include "db/results/results.h"
 #include "driver/dynamic_counts.h"
 #include "features/ir_spaces.h"
-#include "server/judging/single_launch.h"
+#include "server/stored_kernel.h"
 
 namespace clharvest {
 namespace {

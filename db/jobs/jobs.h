@@ -8,7 +8,7 @@
 
 namespace clharvest {
 
-// For the kinds that cannot be carried on: ADD, CHECK and DATASET.
+// For the kinds that cannot be carried on: ADD and DATASET.
 int64_t StartJob(Connection& connection, const std::string& kind,
                  const std::string& request = "");
 

@@ -1,42 +1,58 @@
 #include "db/jobs/resumable_jobs.h"
 
+#include <google/protobuf/text_format.h>
+
 #include "base/digest.h"
 #include "base/io/text_encoding.h"
 #include "base/version.h"
 #include "db/jobs/jobs.h"
 #include "db/results/launch_plans.h"
 #include "db/results/results.h"
+#include "db/results/verdicts.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
 namespace {
 
-std::vector<v1::Fill::Data*> DataOfRequest(v1::DriveRequest& request) {
-  if (!request.settings().has_launch()) return {};
-  return DataOf(*request.mutable_settings()->mutable_launch());
+std::vector<v1::Fill::Data*> DataOfRequest(JobRequest& request) {
+  v1::DriveSettings& settings =
+      *std::visit([](auto& one) { return one.mutable_settings(); }, request);
+  if (!settings.has_launch()) return {};
+  return DataOf(*settings.mutable_launch());
 }
 
-// Of all that decides which results the request wants.
-std::string WorkDigest(v1::DriveRequest request) {
+// Of all that decides which rows the request wants.
+std::string WorkDigest(JobRequest request) {
   for (v1::Fill::Data* data : DataOfRequest(request)) data->clear_content();
-  request.mutable_settings()->clear_workers();
-  request.mutable_settings()->clear_single_builds();
+  if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
+    check->mutable_settings()->clear_workers();
+    check->clear_detach();
+    // Unlike JSON, this format has the labels in a fixed order.
+    std::string text;
+    google::protobuf::TextFormat::PrintToString(*check, &text);
+    return Digest().AddField("check", text).FinishShort();
+  }
+  auto& drive = std::get<v1::DriveRequest>(request);
+  drive.mutable_settings()->clear_workers();
+  drive.mutable_settings()->clear_single_builds();
   return Digest()
-      .AddField("selection", ToJson(request.selection()))
-      .AddField("settings", ToJson(request.settings()))
+      .AddField("selection", ToJson(drive.selection()))
+      .AddField("settings", ToJson(drive.settings()))
       .FinishShort();
 }
 
 }  // namespace
 
-int64_t AddJob(Connection& connection, v1::DriveRequest request) {
+int64_t AddJob(Connection& connection, JobRequest request) {
   const std::vector<std::string> files =
       StoreData(connection, DataOfRequest(request));
   const int64_t id = connection.Insert(
       "INSERT INTO job (kind, request, work_digest, clharvest_version) "
-      "VALUES ('DRIVE', ?, ?, ?)",
-      {ToJson(request), WorkDigest(request), Version()});
+      "VALUES (?, ?, ?, ?)",
+      {v1::Job::Kind_Name(KindOf(request)),
+       std::visit([](const auto& one) { return ToJson(one); }, request),
+       WorkDigest(request), Version()});
   for (const std::string& sha256 : files) {
     connection.Execute("INSERT OR IGNORE INTO job_data VALUES (?, ?)",
                        {id, sha256});
@@ -45,7 +61,10 @@ int64_t AddJob(Connection& connection, v1::DriveRequest request) {
 }
 
 std::optional<int64_t> FindUnfinishedJob(Connection& connection,
-                                         const v1::DriveRequest& request) {
+                                         const JobRequest& request) {
+  // The buffers of earlier verdicts are not stored, so they cannot be returned.
+  const auto* check = std::get_if<v1::CheckRequest>(&request);
+  if (check != nullptr && check->return_outputs()) return std::nullopt;
   const std::optional<int64_t> id = connection.SelectInteger(
       "SELECT max(id) FROM job WHERE work_digest = ?", {WorkDigest(request)});
   if (!id) return std::nullopt;
@@ -63,10 +82,15 @@ std::vector<int64_t> FindServersJobs(Connection& connection) {
   return ids;
 }
 
-StatusOr<v1::DriveRequest> LoadJobRequest(Connection& connection, int64_t id) {
-  Rows row = connection.Select("SELECT request FROM job WHERE id = ?", {id});
-  v1::DriveRequest request;
-  if (!row.Next() || !FromJson(row.Text(0), request)) {
+StatusOr<JobRequest> LoadJobRequest(Connection& connection, int64_t id) {
+  Rows row =
+      connection.Select("SELECT request, kind FROM job WHERE id = ?", {id});
+  const bool found = row.Next();
+  JobRequest request;
+  if (found && row.Text(1) == "CHECK") request = v1::CheckRequest();
+  if (!found ||
+      !std::visit([&](auto& one) { return FromJson(row.Text(0), one); },
+                  request)) {
     return DataLoss("the request of job {} cannot be read", id);
   }
   LoadData(connection, DataOfRequest(request));
@@ -152,12 +176,14 @@ void ReleaseJob(Connection& connection, int64_t id, const JobOwner& owner,
 StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id) {
   Rows row = connection.Select(
       "SELECT state, owner, finished_launches, total_launches, created_at, "
-      "finished_at, message FROM job WHERE id = ? AND kind = 'DRIVE'",
+      "finished_at, message, kind FROM job WHERE id = ?",
       {id});
-  if (!row.Next())
-    return NotFound("no job that drives kernels has the id {}", id);
+  v1::Job::Kind kind{};
+  if (!row.Next() || !v1::Job::Kind_Parse(row.Text(7), &kind))
+    return NotFound("no job that drives or checks kernels has the id {}", id);
   v1::Job job;
   job.set_id(id);
+  job.set_kind(kind);
   v1::Job::State state{};
   if (!v1::Job::State_Parse(row.Text(0), &state)) {
     state = JobOwner::IsAlive(row.Text(1)) ? v1::Job::RUNNING
@@ -204,6 +230,18 @@ std::vector<v1::Result> LoadJobResults(Connection& connection, int64_t id,
     results.push_back(LoadResult(connection, result).value());
   }
   return results;
+}
+
+std::vector<v1::CandidateVerdict> LoadJobVerdicts(Connection& connection,
+                                                  int64_t id, int64_t after) {
+  std::vector<v1::CandidateVerdict> verdicts;
+  for (const int64_t verdict :
+       connection.SelectIntegers("SELECT id FROM verdict WHERE job_id = ? AND "
+                                 "id > ? ORDER BY id LIMIT 200",
+                                 {id, after})) {
+    verdicts.push_back(LoadVerdict(connection, verdict));
+  }
+  return verdicts;
 }
 
 }  // namespace clharvest

@@ -1,9 +1,11 @@
-// The jobs that drive kernels. Their rows say who runs them and how far they
-// are, so that any process can list, follow, cancel or carry on any of them.
+// The jobs that drive or check kernels. Their rows say who runs them and how
+// far they are, so that any process can list, follow, cancel or carry on any of
+// them.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "base/limits.h"
@@ -13,8 +15,14 @@
 
 namespace clharvest {
 
-// What a job was asked to do, with complete settings.
-using JobRequest = v1::DriveRequest;
+// What a job was asked to do, with complete settings. A check names its
+// reference and candidates by their ids.
+using JobRequest = std::variant<v1::DriveRequest, v1::CheckRequest>;
+
+inline v1::Job::Kind KindOf(const JobRequest& request) {
+  return std::holds_alternative<v1::DriveRequest>(request) ? v1::Job::DRIVE
+                                                           : v1::Job::CHECK;
+}
 
 int64_t AddJob(Connection& connection, JobRequest request);
 
@@ -60,5 +68,9 @@ StatusOr<v1::Job> CancelJob(Connection& connection, int64_t id);
 // Some of the job's results, in order, from the first whose id is greater.
 std::vector<v1::Result> LoadJobResults(Connection& connection, int64_t id,
                                        int64_t after);
+
+// The same for its verdicts.
+std::vector<v1::CandidateVerdict> LoadJobVerdicts(Connection& connection,
+                                                  int64_t id, int64_t after);
 
 }  // namespace clharvest

@@ -1,28 +1,59 @@
 #include "db/results/stored_plans.h"
 
+#include "db/results/launch_plans.h"
 #include "db/results/result_pairs.h"
 #include "model/launch/launch_spec.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
 
+namespace {
+
+std::string InputRuleName(const v1::DriveSettings& settings) {
+  return FieldValue(settings,
+                    *v1::DriveSettings::descriptor()->FindFieldByName("inputs"))
+      .text();
+}
+
+}  // namespace
+
+void StoreReferencePlan(Connection& connection, const worker::MadePlan& made,
+                        const v1::DriveSettings& settings, int64_t job_id) {
+  const v1::LaunchPlan& plan = made.planned().plan();
+  connection.Execute(
+      R"sql(
+      INSERT INTO reference_plan (static_features_id, requested_size, seed, inputs,
+        launch_digest, plan_id, planner_version, checked, job_id)
+      SELECT id, ?, ?, ?, ?, ?, ?, ?, ? FROM kernel WHERE id = ?)sql",
+      {made.requested_size(), plan.seed(), InputRuleName(settings),
+       NullIfEmpty(SpecDigest(settings.launch())), StorePlan(connection, plan),
+       made.planned().planner_version(),
+       int64_t{plan.check().checked_items() > 0}, job_id, made.kernel_id()});
+}
+
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
-    const v1::DriveSettings& settings, int64_t job_id) {
-  const v1::Value inputs = FieldValue(
-      settings, *v1::DriveSettings::descriptor()->FindFieldByName("inputs"));
+    const v1::DriveSettings& settings, int64_t job_id, int64_t least_version) {
   // A search that launch-bytes cut short found no plan to keep.
-  Rows rows = connection.Select(R"sql(
+  Rows rows =
+      connection.Select(R"sql(
       SELECT r.requested_size, r.planner_version, p.plan
-      FROM result r JOIN launch_plan p ON p.id = r.plan_id
-      WHERE r.static_features_id = ? AND r.seed = ? AND r.inputs = ?
-        AND r.launch_digest IS ? AND r.limit_name IS NOT 'launch-bytes'
-        AND (NOT ? OR r.job_id = ?)
-      ORDER BY r.memory_check IS 'NONE', r.planner_version DESC,
+      FROM (
+        SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
+          job_id, created_at, memory_check IS NOT 'NONE' AS checked, 1 AS of_result
+        FROM result WHERE static_features_id = ?1 AND limit_name IS NOT 'launch-bytes'
+        UNION ALL
+        SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
+          job_id, NULL, checked, 0
+        FROM reference_plan WHERE static_features_id = ?1
+      ) r JOIN launch_plan p ON p.id = r.plan_id
+      WHERE r.seed = ?2 AND r.inputs = ?3 AND r.launch_digest IS ?4
+        AND (NOT ?5 OR r.job_id = ?6) AND +r.planner_version >= ?7
+      ORDER BY r.checked DESC, r.of_result DESC, r.planner_version DESC,
         r.created_at DESC, r.id DESC)sql",
-                                {kernel_id, settings.seed(), inputs.text(),
-                                 NullIfEmpty(SpecDigest(settings.launch())),
-                                 int64_t{settings.replan()}, job_id});
+                        {kernel_id, settings.seed(), InputRuleName(settings),
+                         NullIfEmpty(SpecDigest(settings.launch())),
+                         int64_t{settings.replan()}, job_id, least_version});
   std::map<std::string, worker::Planned> plans;
   while (rows.Next()) {
     worker::Planned planned;

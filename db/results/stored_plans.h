@@ -1,6 +1,7 @@
 // Which plan a kernel has for a request. A plan is made once: it is stored with
 // the first result that has it, and every later launch takes it from there. So
-// plans are merged and removed with their results.
+// plans are merged and removed with their results. A check's reference gets no
+// result, so its plans have a table of their own, which a merge leaves behind.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 #include <string>
 
 #include "clharvest/v1/service.pb.h"
-#include "clharvest/worker/checker.pb.h"
+#include "clharvest/worker/task.pb.h"
 #include "db/connection.h"
 #include "db/kernels/kernel_sets.h"
 
@@ -17,14 +18,23 @@ namespace clharvest {
 // The kernel's plans for the seed, input rule and launch of `settings`, which
 // are complete, by requested_size. Their data files have no content.
 //
-// Of several, one that was checked comes first, and then the latest. With
-// `replan`, only the plans of the job `job_id` count.
+// Of several, one that was checked comes first, then one that a result has, and
+// then the latest. With `replan`, only the plans of the job `job_id` count.
+// Plans of a planner before `least_version` never do.
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
-    const v1::DriveSettings& settings, int64_t job_id);
+    const v1::DriveSettings& settings, int64_t job_id,
+    int64_t least_version = 0);
 
-// The same, or with `plans_of_build_options` those of the kernel under these
-// options. They come without their check, which was of another program.
+// Stores a plan that the check `job_id` made under `settings`, unless the
+// kernel has been removed. The plan has its own seed, and the content of its
+// data.
+void StoreReferencePlan(Connection& connection, const worker::MadePlan& made,
+                        const v1::DriveSettings& settings, int64_t job_id);
+
+// Returns what LoadStoredPlans does, or with `plans_of_build_options` those of
+// the kernel under these options. They come without their check, which was of
+// another program.
 std::map<std::string, worker::Planned> LoadPlansToTake(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id);

@@ -19,6 +19,12 @@ inline constexpr const char* kLaunchBytesLimit = "launch-bytes";
 
 v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan);
 
+// Whether a kernel with this outcome ran validly to its end.
+inline bool HasOutput(v1::Outcome outcome) {
+  return outcome == v1::PASS || outcome == v1::INPUT_INSENSITIVE ||
+         outcome == v1::NO_OUTPUT;
+}
+
 // Copies what simulation showed from the result's plan to its columns.
 void RecordCheck(v1::Result& result);
 

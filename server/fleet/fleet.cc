@@ -21,6 +21,23 @@ std::string NewTaskId() {
   return fmt::format("{:08x}{:08x}{:08x}", source(), source(), source());
 }
 
+// Returns two tasks that do the work of one, unless it cannot be split.
+std::optional<std::pair<Task, Task>> Halves(const Task& task) {
+  // Both halves need the reference.
+  const int shared = task.purpose == worker::JUDGE ? 1 : 0;
+  const int count = static_cast<int>(task.programs.size()) - shared;
+  if (count < 2) return std::nullopt;
+  const auto without = [&](int from, int to) {
+    Task half = task;
+    half.programs.erase(half.programs.begin() + shared + from,
+                        half.programs.begin() + shared + to);
+    if (shared == 1)
+      half.judging.mutable_candidates()->DeleteSubrange(from, to - from);
+    return half;
+  };
+  return std::pair(without(count / 2, count), without(0, count / 2));
+}
+
 StatusOr<TaskReport> ReportOf(const worker::FleetAnswer::End& end) {
   if (!end.failure().empty()) return Unavailable("{}", end.failure());
   return end.report();
@@ -114,7 +131,7 @@ StatusOr<TaskReport> Fleet::Run(const SelectedDevice& device, const Task& task,
   lock.lock();
   inboxes_.erase(stamp.task_id());
   lock.unlock();
-  if (absl::IsResourceExhausted(report.status()) && task.programs.size() > 1)
+  if (absl::IsResourceExhausted(report.status()) && Halves(task))
     return RunInHalves(device, task, job_id, sink, stop);
   while (report.ok() && report->kernel_names_size() < std::ssize(task.programs))
     report->add_kernel_names();
@@ -125,13 +142,10 @@ StatusOr<TaskReport> Fleet::RunInHalves(const SelectedDevice& device,
                                         const Task& task, int64_t job_id,
                                         const CommittedSink& sink,
                                         const std::stop_token& stop) {
-  const auto middle = task.programs.begin() + std::ssize(task.programs) / 2;
-  ASSIGN_OR_RETURN(TaskReport report,
-                   Run(device, {{task.programs.begin(), middle}, task.settings},
-                       job_id, sink, stop));
+  const auto [first, second] = Halves(task).value();
+  ASSIGN_OR_RETURN(TaskReport report, Run(device, first, job_id, sink, stop));
   ASSIGN_OR_RETURN(const TaskReport rest,
-                   Run(device, {{middle, task.programs.end()}, task.settings},
-                       job_id, sink, stop));
+                   Run(device, second, job_id, sink, stop));
   const int64_t skipped = report.skipped() + rest.skipped();
   report.MergeFrom(rest);
   report.set_skipped(skipped);
@@ -264,22 +278,27 @@ Status Fleet::Collect(const std::stop_token& stop) {
 }
 
 Status Fleet::Commit(const worker::FleetAnswer& answer, Committed& rows) {
-  std::vector<Finding> findings;
+  Findings findings{
+      .verdicts = {answer.verdicts().begin(), answer.verdicts().end()}};
   for (const worker::FleetAnswer::Finding& message : answer.findings()) {
-    ASSIGN_OR_RETURN(findings.emplace_back(), FromMessage(message));
+    ASSIGN_OR_RETURN(findings.results.emplace_back(), FromMessage(message));
   }
-  if (findings.empty()) return OkStatus();
+  if (findings.results.empty() && findings.verdicts.empty()) return OkStatus();
   const worker::TaskStamp& stamp = answer.stamp();
   const Status stored = store_.Write([&](Connection& connection) {
     // It may be left from a server of another database, whose ids are not ours.
     if (stamp.job_uid().empty() ||
         JobUid(connection, stamp.job_id()) != stamp.job_uid())
       return OkStatus();
-    for (Finding& finding : findings) {
+    for (v1::JudgedCandidate& judged : findings.verdicts) {
+      if (judged.verdict().has_plan())
+        LoadPlanData(connection, *judged.mutable_verdict()->mutable_plan());
+    }
+    for (Finding& finding : findings.results) {
       if (finding.result.has_plan())
         LoadPlanData(connection, *finding.result.mutable_plan());
     }
-    rows = CommitFindings(connection, stamp.job_id(), {std::move(findings)},
+    rows = CommitFindings(connection, stamp.job_id(), std::move(findings),
                           stamp.for_one_host());
     return OkStatus();
   });

@@ -6,6 +6,7 @@
 #include "base/threads/background.h"
 #include "base/threads/pause.h"
 #include "base/threads/turnstile.h"
+#include "model/launch/launch_data.h"
 #include "server/fleet/fleet_messages.h"
 #include "server/jobs/task_steps.h"
 
@@ -174,7 +175,13 @@ class FleetMember {
       end.set_failure(target.device.hostname() + ": " +
                       MessageOf(report.status()));
     }
-    if (!Send(std::move(answer), message.stamp(), abandon).ok()) return false;
+    Status sent = Send(answer, message.stamp(), abandon);
+    if (absl::IsResourceExhausted(sent)) {
+      // The buffers that were asked for do not fit in a message.
+      *end.mutable_report() = Refusal(sent);
+      sent = Send(answer, message.stamp(), abandon);
+    }
+    if (!sent.ok()) return false;
     keeper = {};
     delivery.Acknowledge();
     return true;
@@ -189,6 +196,11 @@ class FleetMember {
       worker::FleetAnswer answer;
       for (Finding& finding : findings.results)
         *answer.add_findings() = ToMessage(std::move(finding));
+      for (v1::JudgedCandidate& judged : findings.verdicts) {
+        if (judged.verdict().has_plan())
+          DropDataContent(*judged.mutable_verdict()->mutable_plan());
+        *answer.add_verdicts() = std::move(judged);
+      }
       return Send(std::move(answer), message.stamp(), abandon);
     };
     return RunTaskHere(front_end_, driver_, target, std::move(task), publish,

@@ -32,6 +32,8 @@ worker::FleetTask ToMessage(const Task& task) {
   worker::FleetTask message;
   message.set_clharvest_version(Version());
   *message.mutable_settings() = task.settings;
+  message.set_purpose(task.purpose);
+  if (task.purpose == worker::JUDGE) *message.mutable_judging() = task.judging;
   for (const ProgramTask& program : task.programs) {
     worker::FleetTask::Program& entry = *message.add_programs();
     *entry.mutable_program() = program.program;
@@ -55,7 +57,7 @@ StatusOr<Task> FromMessage(const worker::FleetTask& message,
     return FailedPrecondition("it has clharvest {}, and the server {}",
                               Version(), message.clharvest_version());
   }
-  Task task;
+  Task task{.purpose = message.purpose(), .judging = message.judging()};
   v1::DriveSettings settings = message.settings();
   // The kernels have the sizes.
   settings.clear_dynamic_params();

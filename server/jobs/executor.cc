@@ -6,6 +6,14 @@ namespace clharvest {
 
 StatusOr<TaskReport> Executor::Run(const SelectedDevice& device, Task task,
                                    const CommittedSink& sink) const {
+  ASSIGN_OR_RETURN(TaskReport report, Dispatch(device, std::move(task), sink));
+  if (report.refusal_code() == 0) return report;
+  return Status(static_cast<absl::StatusCode>(report.refusal_code()),
+                report.refusal());
+}
+
+StatusOr<TaskReport> Executor::Dispatch(const SelectedDevice& device, Task task,
+                                        const CommittedSink& sink) const {
   if (Fleet* fleet = resources.fleet())
     return fleet->Run(device, task, job_id, sink, stop);
   const auto commit = [&](Findings findings) -> Status {

@@ -21,9 +21,14 @@ struct Executor {
   // Runs the task on `device`, commits its rows as they come, and gives them to
   // `sink` on this thread. While it waits for the fleet, it calls `sink` every
   // second or sooner, perhaps with no rows. UNAVAILABLE means that the device
-  // is unhealthy.
-  StatusOr<TaskReport> Run(const SelectedDevice& device, Task task,
-                           const CommittedSink& sink) const;
+  // is unhealthy. A refusal in the report becomes the status.
+  StatusOr<TaskReport> Run(
+      const SelectedDevice& device, Task task,
+      const CommittedSink& sink = [](const Committed&) {}) const;
+
+  // The same, but a refusal stays in the report.
+  StatusOr<TaskReport> Dispatch(const SelectedDevice& device, Task task,
+                                const CommittedSink& sink) const;
 };
 
 }  // namespace clharvest

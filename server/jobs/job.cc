@@ -30,6 +30,7 @@ StatusOr<v1::JobStarted> Job::Begin(std::optional<int64_t> owned,
                                     bool dry_run) {
   const JobRequest request = Request();
   v1::JobStarted started;
+  started.set_kind(KindOf(request));
   for (const SelectedDevice& device : setup_.devices)
     *started.add_devices() = device.device;
   started.mutable_warnings()->Add(setup_.catalog.warnings.begin(),
@@ -113,6 +114,11 @@ StatusOr<std::optional<TaskReport>> Job::Execute(const SelectedDevice& device,
       executor.Run(device, std::move(task), [&](const Committed& rows) {
         for (const auto& [row, launches] : rows.results)
           Send(tally_.Count(row.result, row.is_new, launches));
+        for (const v1::JudgedCandidate& judged : rows.verdicts) {
+          v1::JobEvent event;
+          *event.mutable_judged() = judged;
+          Send(std::move(event));
+        }
         if (sink) sink(rows);
       });
   if (report.ok()) return *std::move(report);

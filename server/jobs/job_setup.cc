@@ -7,16 +7,13 @@ namespace clharvest {
 
 StatusOr<JobSetup> SetUpJob(Resources& resources,
                             const v1::DriveSettings& settings,
-                            const std::stop_token& stop, Venue venue) {
+                            const std::stop_token& stop) {
   JobSetup setup;
   ASSIGN_OR_RETURN(
       setup.settings,
       CompleteSettings(settings, resources.limits(), resources.workers()));
-  ASSIGN_OR_RETURN(setup.catalog, venue == Venue::kJobDevices
-                                      ? resources.JobDevices(stop)
-                                      : resources.driver().Devices(stop));
-  if (venue == Venue::kJobDevices && resources.fleet() != nullptr &&
-      setup.catalog.devices.empty()) {
+  ASSIGN_OR_RETURN(setup.catalog, resources.JobDevices(stop));
+  if (resources.fleet() != nullptr && setup.catalog.devices.empty()) {
     return FailedPrecondition(
         "no machine has joined the fleet yet; start `clharvest worker` on "
         "one{}{}",

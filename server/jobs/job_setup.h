@@ -18,13 +18,9 @@ struct JobSetup {
   std::vector<SelectedDevice> devices;
 };
 
-// Checks and comparisons run on this machine, even if there is a fleet.
-enum class Venue { kJobDevices, kThisMachine };
-
 // Fails if a setting is wrong or a selector matches no device.
 StatusOr<JobSetup> SetUpJob(Resources& resources,
                             const v1::DriveSettings& settings,
-                            const std::stop_token& stop,
-                            Venue venue = Venue::kJobDevices);
+                            const std::stop_token& stop);
 
 }  // namespace clharvest

@@ -42,4 +42,11 @@ v1::JobEvent JobTally::Finished() {
   return event;
 }
 
+v1::JobEvent VerdictEvent(v1::CandidateVerdict verdict) {
+  v1::JobEvent event;
+  event.mutable_judged()->set_index(verdict.candidate_index());
+  *event.mutable_judged()->mutable_verdict() = std::move(verdict);
+  return event;
+}
+
 }  // namespace clharvest

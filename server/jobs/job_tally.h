@@ -7,6 +7,9 @@
 
 namespace clharvest {
 
+// Returns the event for a verdict that is in the database.
+v1::JobEvent VerdictEvent(v1::CandidateVerdict verdict);
+
 // Counts a job's results, and makes its events. Thread-safe.
 class JobTally {
  public:

@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "base/threads/pause.h"
 #include "server/jobs/drive_job.h"
+#include "server/judging/check_job.h"
 
 namespace clharvest {
 namespace {
@@ -15,10 +16,15 @@ StatusOr<std::shared_ptr<Job>> LoadAsDetached(Resources& resources,
     ASSIGN_OR_RETURN(request, LoadJobRequest(connection, id));
     return OkStatus();
   }));
-  request.set_detach(true);
-  ASSIGN_OR_RETURN(JobSetup setup,
-                   SetUpJob(resources, request.settings(), stop));
-  return MakeDriveJob(resources, store, std::move(setup), std::move(request));
+  if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
+    ASSIGN_OR_RETURN(JobSetup setup,
+                     SetUpJob(resources, check->settings(), stop));
+    return MakeCheckJob(resources, store, std::move(setup), std::move(*check));
+  }
+  auto& drive = std::get<v1::DriveRequest>(request);
+  drive.set_detach(true);
+  ASSIGN_OR_RETURN(JobSetup setup, SetUpJob(resources, drive.settings(), stop));
+  return MakeDriveJob(resources, store, std::move(setup), std::move(drive));
 }
 
 Status ResumeJob(Resources& resources, Store& store, int64_t id,
@@ -72,15 +78,23 @@ Status FollowJob(Store& store, int64_t id, const EventSink& send,
   for (int64_t last = 0;;) {
     const bool first = job.id() == 0;
     std::vector<v1::Result> results;
+    std::vector<v1::CandidateVerdict> verdicts;
     RETURN_IF_ERROR(store.Read([&](Connection& connection) -> Status {
       ASSIGN_OR_RETURN(job, LoadJob(connection, id));
       results = LoadJobResults(connection, id, last);
+      verdicts = LoadJobVerdicts(connection, id, last);
       return OkStatus();
     }));
     v1::JobEvent event;
     event.mutable_started()->set_job_id(id);
     event.mutable_started()->set_pending_launches(job.total_launches());
+    event.mutable_started()->set_kind(job.kind());
     if (first) send(event);
+    for (v1::CandidateVerdict& verdict : verdicts) {
+      last = verdict.id();
+      if (!send(VerdictEvent(std::move(verdict))))
+        return Cancelled("the client has gone");
+    }
     for (v1::Result& result : results) {
       last = result.id();
       event = tally.Count(std::move(result), true, 0);
@@ -88,7 +102,7 @@ Status FollowJob(Store& store, int64_t id, const EventSink& send,
       event.mutable_result()->set_total_launches(job.total_launches());
       if (!send(event)) return Cancelled("the client has gone");
     }
-    if (!results.empty()) continue;
+    if (!results.empty() || !verdicts.empty()) continue;
     if (job.state() != v1::Job::RUNNING) break;
     if (!Pause(std::chrono::milliseconds(100), stop))
       return Cancelled("the client has gone");

@@ -1,6 +1,7 @@
 #include "server/jobs/task_steps.h"
 
 #include "db/jobs/resumable_jobs.h"
+#include "db/results/verdicts.h"
 #include "driver/sources/merged_program.h"
 
 namespace clharvest {
@@ -9,9 +10,9 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                                  const Target& target, Task task,
                                  const FindingSink& sink,
                                  const std::stop_token& stop) {
-  const bool merges = task.programs.size() > 1 &&
-                      TakesMergedBuilds(target.device) &&
-                      !task.settings.single_builds();
+  const bool merges =
+      task.purpose == worker::DRIVE && task.programs.size() > 1 &&
+      TakesMergedBuilds(target.device) && !task.settings.single_builds();
   for (ProgramTask& program : task.programs) {
     if (!merges || !IsWorthMerging(program.program)) continue;
     ASSIGN_OR_RETURN(const worker::Analysis analysis,
@@ -32,6 +33,14 @@ Committed CommitFindings(Connection& connection, int64_t job_id,
     if (row && !row->is_new && row->result.job_id() == job_id) continue;
     settled += finding.launches;
     if (row) committed.results.push_back({*std::move(row), finding.launches});
+  }
+  for (v1::JudgedCandidate& judged : findings.verdicts) {
+    v1::CandidateVerdict& verdict = *judged.mutable_verdict();
+    verdict.set_job_id(job_id);
+    if (!IsVerdictWanted(connection, verdict)) continue;
+    verdict = LoadVerdict(connection, StoreVerdict(connection, verdict));
+    committed.verdicts.push_back(std::move(judged));
+    ++settled;
   }
   AddProgress(connection, job_id, settled, 0);
   return committed;

@@ -25,6 +25,7 @@ struct Committed {
     int64_t launches = 0;
   };
   std::vector<Result> results;
+  std::vector<v1::JudgedCandidate> verdicts;
 };
 
 using CommittedSink = std::function<void(const Committed&)>;

@@ -1,219 +1,224 @@
 #include "server/judging/check_job.h"
 
 #include <algorithm>
-#include <mutex>
 
-#include "base/strings.h"
-#include "base/threads/parallel_for.h"
-#include "base/version.h"
-#include "db/jobs/jobs.h"
+#include "db/kernels/kernels.h"
+#include "db/results/stored_plans.h"
 #include "db/results/verdicts.h"
-#include "driver/judging/borrowed_launch.h"
+#include "driver/planner/planner.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
-#include "model/launch/launch_spec.h"
-#include "model/message_fields.h"
-#include "server/intake.h"
-#include "server/jobs/job_setup.h"
-#include "server/judging/candidate_judge.h"
+#include "server/judging/kernel_choice.h"
+#include "server/stored_kernel.h"
 
 namespace clharvest {
 namespace {
 
-constexpr int kDefaultSeeds = 3;
-// The reference's output is held for each.
-constexpr int kMostSeeds = 100;
+// Enough to share the cost of building and running the reference.
+constexpr int64_t kMostCandidatesInATask = 8;
 
-using CheckSink = std::function<Status(const v1::CheckEvent&)>;
+// The work on one device at one size.
+struct Round {
+  const SelectedDevice& device;
+  const v1::DynamicParams& size;
+  // The ids of the verdicts that the job has already, by candidate.
+  std::map<int, int64_t> stored;
+  // The candidates that lack one.
+  std::vector<int> pending;
+};
 
-// The kernel of that name, else of the name `otherwise`, else the only one.
-StatusOr<v1::Kernel> ChooseKernel(const v1::AddedProgram& program,
-                                  const std::string& name,
-                                  const std::string& otherwise) {
-  std::vector<std::string> names;
-  for (const v1::Kernel& kernel : program.kernels()) {
-    if (kernel.kernel_name() == (name.empty() ? otherwise : name))
-      return kernel;
-    names.push_back(kernel.kernel_name());
-  }
-  if (names.size() == 1 && (name.empty() || names[0].empty()))
-    return program.kernels(0);
-  return InvalidArgument("it holds {}; its launch must name one of them",
-                         Join(names, ", "));
-}
-
-Status Complete(v1::CheckRequest& request) {
-  if (request.settings().has_auto_runs())
-    return InvalidArgument("a check takes a number of runs, not auto");
-  if (!request.has_seeds()) request.set_seeds(kDefaultSeeds);
-  if (request.seeds() < 1 || request.seeds() > kMostSeeds ||
-      request.settings().seed() > INT64_MAX - kMostSeeds) {
-    return InvalidArgument("a check takes from 1 to {} seeds, all below 2^63",
-                           kMostSeeds);
-  }
-  if (!request.settings().has_launch() && request.reference().has_launch()) {
-    *request.mutable_settings()->mutable_launch() =
-        request.reference().launch();
-  }
-  request.mutable_reference()->clear_launch();
-  return CheckTolerance(request.tolerance());
-}
-
-class CheckJob {
+class CheckJob : public Job {
  public:
-  CheckJob(Resources& resources, Store& store, const v1::CheckRequest& request,
-           const CheckSink& send, const std::stop_token& stop)
-      : resources_(resources),
-        store_(store),
-        request_(request),
-        send_(send),
-        stop_(stop) {}
-
-  Status Run(const JobSetup& setup) {
-    Intake intake(resources_, store_);
-    RETURN_IF_ERROR(intake.Finish(AddPrograms(intake)));
-    Status status;
-    for (const SelectedDevice& selected : setup.devices) {
-      const Launcher launcher(resources_,
-                              setup.catalog.TargetOf(selected.device),
-                              request_.settings(), stop_);
-      for (const v1::DynamicParams& size :
-           request_.settings().dynamic_params()) {
-        if (status.ok()) status = JudgeAll(launcher, size);
-      }
-    }
-    return job_id_ ? FinishJob(store_, *job_id_, status) : status;
+  CheckJob(Resources& resources, Store& store, JobSetup job_setup,
+           v1::CheckRequest request)
+      : Job(resources, store, std::move(job_setup)),
+        request_(std::move(request)) {
+    *request_.mutable_settings() = setup().settings;
   }
 
  private:
-  Status AddPrograms(Intake& intake) {
-    const v1::LaunchSpec& launch = request_.settings().launch();
-    const StatusOr<v1::AddedProgram> added =
-        intake.AddOne(request_.reference(), stop_);
-    const StatusOr<v1::Kernel> kernel =
-        added.ok() ? ChooseKernel(*added, launch.kernel_name(), "")
-                   : added.status();
-    if (!kernel.ok()) return Annotate(kernel.status(), "the reference");
-    if (kernel->has_signature())
-      RETURN_IF_ERROR(
-          BindSpec(launch, kernel->kernel_name(), kernel->signature())
-              .status());
-    ASSIGN_OR_RETURN(reference_, LoadStoredKernel(store_, kernel->id()));
+  JobRequest Request() const override { return request_; }
 
-    // A candidate's launch is for this check alone.
-    google::protobuf::RepeatedPtrField<v1::Program> programs =
-        request_.candidates();
-    for (v1::Program& program : programs) program.clear_launch();
-    ASSIGN_OR_RETURN(v1::AddProgramsResponse response,
-                     intake.Add(programs, stop_));
-    for (v1::AddedProgram& program : *response.mutable_programs()) {
-      const v1::LaunchSpec& own = request_.candidates(program.index()).launch();
-      const Status suits = CanonicalSpec(own, resources_.limits()).status();
-      if (program.rejection().empty())
-        program.set_rejection(
-            MessageOf(suits.ok() ? CheckOwnLaunch(own) : suits));
-      program.clear_warnings();
-      if (program.rejection().empty()) candidates_.push_back(program);
-      v1::CheckEvent event;
-      *event.mutable_added() = program;
-      RETURN_IF_ERROR(send_(event));
+  StatusOr<int64_t> FindWork(Connection& connection, int64_t resumed,
+                             v1::JobStarted& started) override {
+    std::vector<int> candidates;
+    for (int i = 0; i < request_.stored_candidates_size(); ++i) {
+      const auto& ids = request_.stored_candidates(i).kernel_ids();
+      if (!ids.empty()) candidates.push_back(i);
+      // A job that is carried on passes over those that have been removed.
+      for (const int64_t id : ids) {
+        if (resumed == 0 && !LoadKernel(connection, id))
+          return NotFound("candidate {} names kernel {}, which is not stored",
+                          i, id);
+      }
+    }
+    started.set_kernels(std::ssize(candidates));
+    for (const SelectedDevice& device : setup().devices) {
+      for (const v1::DynamicParams& size : setup().settings.dynamic_params()) {
+        Round& round = rounds_.emplace_back(
+            Round{device, size,
+                  FindJobVerdicts(connection, resumed, device.device.name(),
+                                  SizeName(size)),
+                  candidates});
+        std::erase_if(round.pending,
+                      [&](int i) { return round.stored.contains(i); });
+        started.set_pending_launches(started.pending_launches() +
+                                     std::ssize(round.pending));
+        started.set_stored_launches(started.stored_launches() +
+                                    std::ssize(round.stored));
+      }
+    }
+    return std::ssize(candidates);
+  }
+
+  Status Work() override {
+    ASSIGN_OR_RETURN(reference_,
+                     LoadStoredKernel(store(), request_.reference_id()));
+    for (const Round& round : rounds_) {
+      if (!is_detached() || !round.pending.empty())
+        RETURN_IF_ERROR(RunRound(round));
     }
     return OkStatus();
   }
 
-  Status JudgeAll(const Launcher& launcher, const v1::DynamicParams& size) {
-    CandidateJudge judge(launcher, request_, reference_);
-    v1::CheckEvent event;
-    ASSIGN_OR_RETURN(*event.mutable_reference(),
-                     judge.Prepare(size, resources_.limits()));
-    RETURN_IF_ERROR(send_(event));
-    return ParallelFor(
-        candidates_.size(), request_.settings().workers(),
-        [&](size_t i) -> Status {
-          const v1::AddedProgram& program = candidates_[i];
-          const v1::Program& given = request_.candidates(program.index());
-          const StatusOr<v1::Kernel> kernel =
-              ChooseKernel(program, given.launch().kernel_name(),
-                           reference_.kernel.kernel_name());
-          const int64_t id = kernel.value_or(program.kernels(0)).id();
-          ASSIGN_OR_RETURN(const StoredKernel stored,
-                           LoadStoredKernel(store_, id));
-          ASSIGN_OR_RETURN(v1::JudgedCandidate judged,
-                           judge.Judge({stored, given.launch(),
-                                        MessageOf(kernel.status())}));
-          judged.set_index(program.index());
-          v1::CandidateVerdict& verdict = *judged.mutable_verdict();
-          verdict.set_static_features_id(id);
-          verdict.set_opencl_env(launcher.device().name());
-          verdict.set_hostname(launcher.device().hostname());
-          if (launcher.device().has_runtime_variables()) {
-            *verdict.mutable_runtime_variables() =
-                launcher.device().runtime_variables();
-          }
-          verdict.set_requested_size(SizeName(size));
-          RecordRequested(given, verdict);
-          return Commit(std::move(judged));
-        });
+  Status RunRound(const Round& round) {
+    Task task{
+        {reference_.AsTask({round.size})}, setup().settings, worker::JUDGE};
+    worker::Judging& terms = task.judging;
+    terms.set_seeds(request_.seeds());
+    *terms.mutable_tolerance() = request_.tolerance();
+    *terms.mutable_outputs() = request_.outputs();
+    terms.set_return_outputs(request_.return_outputs());
+    terms.set_only_reference(request_.stored_candidates().empty());
+    RETURN_IF_ERROR(ChooseLaunches(round, task));
+    RETURN_IF_ERROR(SendStored(round));
+    std::span<const int> left = round.pending;
+    const auto next = [&](int64_t workers) {
+      // Tasks shrink at the end, so that the workers finish together.
+      const auto count = static_cast<size_t>(std::min(
+          (std::ssize(left) + workers - 1) / workers, kMostCandidatesInATask));
+      const std::span<const int> batch = left.first(count);
+      left = left.subspan(count);
+      return Step([&, batch] { return Judge(round, task, batch); });
+    };
+    return RunBatches(
+        {{&round.device,
+          [&] { return left.empty() || IsUnhealthy(round.device.device); },
+          next}});
   }
 
-  void RecordRequested(const v1::Program& given,
-                       v1::CandidateVerdict& verdict) const {
-    const v1::Tolerance& tolerance = request_.tolerance();
-    verdict.set_reference_id(reference_.kernel.id());
+  // Has the reference run, and puts its launches in `task`.
+  Status ChooseLaunches(const Round& round, Task& task) {
+    Task first = task;
+    auto& stored = *first.judging.mutable_stored_plans();
+    v1::DriveSettings settings = task.settings;
+    for (int i = 0; i < request_.seeds(); ++i) {
+      settings.set_seed(task.settings.seed() + i);
+      RETURN_IF_ERROR(store().Read([&](Connection& connection) {
+        // An older planner's plans do not say which inputs may be widened.
+        const auto plans = LoadStoredPlans(connection, request_.reference_id(),
+                                           settings, id(), kPlannerVersion);
+        if (plans.contains(SizeName(round.size)))
+          stored[settings.seed()] = plans.at(SizeName(round.size));
+        return OkStatus();
+      }));
+    }
+    ASSIGN_OR_RETURN(const auto pass, WaitForWorker());
+    ASSIGN_OR_RETURN(std::optional<TaskReport> report,
+                     Execute(round.device, first));
+    if (!report) return OkStatus();
+    RETURN_IF_ERROR(StoreNewPlans(stored, *report));
+    *task.judging.mutable_launches() = report->launches();
+    v1::JobEvent event;
+    event.mutable_reference()->Swap(report->mutable_reference());
+    Send(std::move(event));
+    return OkStatus();
+  }
+
+  Status StoreNewPlans(
+      const google::protobuf::Map<int64_t, worker::Planned>& stored,
+      const TaskReport& report) {
+    for (worker::MadePlan made : report.plans()) {
+      v1::LaunchPlan& plan = *made.mutable_planned()->mutable_plan();
+      const bool is_new = !stored.contains(plan.seed()) ||
+                          stored.at(plan.seed()).plan().SerializeAsString() !=
+                              plan.SerializeAsString();
+      if (id() == 0 || !is_new ||
+          !RestoreDataContent(setup().settings.launch(), plan))
+        continue;
+      RETURN_IF_ERROR(store().Write([&](Connection& connection) {
+        StoreReferencePlan(connection, made, setup().settings, id());
+        return OkStatus();
+      }));
+    }
+    return OkStatus();
+  }
+
+  Status SendStored(const Round& round) {
+    if (is_detached()) return OkStatus();
+    return store().Read([&](Connection& connection) {
+      for (const auto& [candidate, verdict] : round.stored)
+        Send(VerdictEvent(LoadVerdict(connection, verdict)));
+      return OkStatus();
+    });
+  }
+
+  Status Judge(const Round& round, Task task, std::span<const int> candidates) {
+    ASSIGN_OR_RETURN(const auto pass, WaitForWorker());
+    for (const int index : candidates) {
+      const Status added = AddCandidate(index, round.size, task);
+      // It may have been removed meanwhile.
+      if (!absl::IsNotFound(added)) RETURN_IF_ERROR(added);
+    }
+    return Execute(round.device, std::move(task)).status();
+  }
+
+  Status AddCandidate(int index, const v1::DynamicParams& size, Task& task) {
+    const v1::StoredCandidate& given = request_.stored_candidates(index);
+    std::vector<v1::Kernel> kernels;
+    RETURN_IF_ERROR(store().Read([&](Connection& connection) {
+      for (const int64_t kernel_id : given.kernel_ids()) {
+        if (auto kernel = LoadKernel(connection, kernel_id))
+          kernels.push_back(*std::move(kernel));
+      }
+      return OkStatus();
+    }));
+    const StatusOr<v1::Kernel> chosen = ChooseKernel(
+        kernels, given.launch().kernel_name(), reference_.kernel.kernel_name());
+    ASSIGN_OR_RETURN(
+        const StoredKernel stored,
+        LoadStoredKernel(store(),
+                         chosen.ok() ? chosen->id() : given.kernel_ids(0)));
+    task.programs.push_back(stored.AsTask());
+    worker::Judging::Candidate& candidate = *task.judging.add_candidates();
+    *candidate.mutable_launch() = given.launch();
+    candidate.set_ambiguity(MessageOf(chosen.status()));
+    v1::CandidateVerdict& verdict = *candidate.mutable_verdict();
+    verdict.set_candidate_index(index);
+    verdict.set_static_features_id(stored.kernel.id());
+    verdict.set_reference_id(request_.reference_id());
+    verdict.set_requested_size(SizeName(size));
     verdict.set_path(given.path());
-    if (!given.labels().fields().empty())
-      *verdict.mutable_labels() = given.labels();
+    if (given.has_labels()) *verdict.mutable_labels() = given.labels();
+    const v1::Tolerance& tolerance = request_.tolerance();
     if (tolerance.has_rtol()) verdict.set_rtol(tolerance.rtol());
     if (tolerance.has_atol()) verdict.set_atol(tolerance.atol());
     verdict.set_compared(
         Join({request_.outputs().begin(), request_.outputs().end()}, ","));
-    verdict.set_clharvest_version(Version());
+    return OkStatus();
   }
 
-  Status Commit(v1::JudgedCandidate judged) {
-    const std::scoped_lock lock(mutex_);
-    v1::CandidateVerdict& verdict = *judged.mutable_verdict();
-    RETURN_IF_ERROR(store_.Write([&](Connection& connection) {
-      verdict.set_job_id(
-          job_id_ ? *job_id_ : StartJob(connection, "CHECK", RequestJson()));
-      verdict = LoadVerdict(connection, StoreVerdict(connection, verdict));
-      return OkStatus();
-    }));
-    job_id_ = verdict.job_id();
-    v1::CheckEvent event;
-    *event.mutable_judged() = std::move(judged);
-    return send_(event);
-  }
-
-  std::string RequestJson() const {
-    v1::CheckRequest brief = request_;
-    brief.clear_reference();
-    brief.clear_candidates();
-    DropDataContent(*brief.mutable_settings()->mutable_launch());
-    return ToJson(brief);
-  }
-
-  Resources& resources_;
-  Store& store_;
-  const v1::CheckRequest& request_;
-  const CheckSink& send_;
-  const std::stop_token& stop_;
+  v1::CheckRequest request_;
   StoredKernel reference_;
-  std::vector<v1::AddedProgram> candidates_;
-  std::mutex mutex_;  // Guards the member below, and send_.
-  std::optional<int64_t> job_id_;
+  std::vector<Round> rounds_;
 };
 
 }  // namespace
 
-Status RunCheck(Resources& resources, v1::CheckRequest request,
-                const CheckSink& send, const std::stop_token& stop) {
-  RETURN_IF_ERROR(Complete(request));
-  ASSIGN_OR_RETURN(const JobSetup setup, SetUpJob(resources, request.settings(),
-                                                  stop, Venue::kThisMachine));
-  *request.mutable_settings() = setup.settings;
-  ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
-  return CheckJob(resources, *store, request, send, stop).Run(setup);
+std::shared_ptr<Job> MakeCheckJob(Resources& resources, Store& store,
+                                  JobSetup setup, v1::CheckRequest request) {
+  return std::make_shared<CheckJob>(resources, store, std::move(setup),
+                                    std::move(request));
 }
 
 }  // namespace clharvest

@@ -1,17 +1,17 @@
+// The job that judges stored candidates against a stored reference. For each
+// device and size, a first task chooses the reference's launches, and further
+// tasks judge a few candidates each on those launches.
 #pragma once
 
-#include <functional>
-#include <stop_token>
+#include <memory>
 
-#include "clharvest/v1/service.pb.h"
-#include "server/resources.h"
+#include "server/jobs/job.h"
 
 namespace clharvest {
 
-// One Check call. `send` is called by one thread at a time, and only for what
-// is committed; its failure ends the check.
-Status RunCheck(Resources& resources, v1::CheckRequest request,
-                const std::function<Status(const v1::CheckEvent&)>& send,
-                const std::stop_token& stop);
+// `request` has its seeds, a reference_id and stored_candidates; one without
+// kernels is passed over. The settings of `setup` take the place of its own.
+std::shared_ptr<Job> MakeCheckJob(Resources& resources, Store& store,
+                                  JobSetup setup, v1::CheckRequest request);
 
 }  // namespace clharvest

@@ -6,11 +6,15 @@
 #include "db/kernels/kernel_selection.h"
 #include "db/results/result_pairs.h"
 #include "db/results/results.h"
+#include "driver/judging/outcome_rules.h"
+#include "driver/judging/output_comparison.h"
+#include "model/launch/launch_size.h"
 #include "model/program/build_options.h"
 #include "model/statistics.h"
-#include "server/jobs/job_setup.h"
-#include "server/judging/single_launch.h"
+#include "server/fleet/fleet.h"
+#include "server/jobs/executor.h"
 #include "server/judging/stored_device_choice.h"
+#include "server/stored_kernel.h"
 
 namespace clharvest {
 namespace {
@@ -158,13 +162,15 @@ class PairComparer {
     });
   }
 
-  StatusOr<Launcher> LauncherFor(const v1::Result& result) {
+  // Fails unless the result's device is there, as it was then.
+  StatusOr<JobSetup> SetUpFor(const v1::Result& result) {
     v1::DriveSettings settings;
     settings.add_devices(result.recorded_opencl_env());
-    const StatusOr<JobSetup> setup =
-        SetUpJob(resources_, settings, stop_, Venue::kThisMachine);
+    StatusOr<JobSetup> setup = SetUpJob(resources_, settings, stop_);
     if (absl::IsCancelled(setup.status())) return setup.status();
-    if (!setup.ok())
+    Fleet* fleet = resources_.fleet();
+    if (!setup.ok() ||
+        (fleet != nullptr && fleet->Capacity(setup->devices.front()) == 0))
       return NotFound("{} is not here to give its buffers",
                       result.opencl_env());
     if (setup->devices.front().device.runtime_digest() !=
@@ -173,19 +179,30 @@ class PairComparer {
           "result {} ran under other runtime variables than are set now",
           result.id());
     }
-    return Launcher(resources_,
-                    setup->catalog.TargetOf(setup->devices.front().device),
-                    setup->settings, stop_);
+    return setup;
   }
 
   StatusOr<LaunchOutput> OutputOf(const v1::Result& result,
-                                  const PlannedKernel& kernel) {
-    ASSIGN_OR_RETURN(const Launcher launcher, LauncherFor(result));
-    ASSIGN_OR_RETURN(Replay replay, launcher.RunAgain({&kernel}));
-    if (!replay.failure) return std::move(replay.output);
-    return Unavailable("result {} ends in {} when it is run again: {}",
-                       result.id(), v1::Outcome_Name(replay.failure->outcome),
-                       replay.failure->detail);
+                                  const PlannedKernel& planned) {
+    ASSIGN_OR_RETURN(const JobSetup setup, SetUpFor(result));
+    v1::DynamicParams size;
+    size.set_global_size(result.gsize());
+    size.set_local_size(result.wgsize());
+    KernelTask kernel{.name = planned.name, .sizes = {size}};
+    *kernel.plans[SizeName(size)].mutable_plan() = planned.plan;
+    Task task{{{.program = planned.program, .kernels = {kernel}}},
+              setup.settings,
+              worker::OUTPUT};
+    Turnstile::Pass pass;
+    if (resources_.fleet() == nullptr) {
+      ASSIGN_OR_RETURN(pass, resources_.express().Enter(stop_));
+    }
+    const StatusOr<TaskReport> report =
+        Executor{resources_, store_, setup.catalog, 0, stop_}.Run(
+            setup.devices.front(), std::move(task));
+    if (!report.ok())
+      return Annotate(report.status(), fmt::format("result {}", result.id()));
+    return LaunchOutput(report->output().begin(), report->output().end());
   }
 
   Status CompareBuffers(const v1::Result& first, const v1::Result& second,

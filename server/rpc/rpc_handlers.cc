@@ -24,7 +24,7 @@
 #include "server/intake.h"
 #include "server/jobs/drive_job.h"
 #include "server/jobs/stored_jobs.h"
-#include "server/judging/check_job.h"
+#include "server/judging/check_call.h"
 #include "server/judging/comparison.h"
 #include "server/judging/stored_device_choice.h"
 #include "server/rpc/call_gate.h"
@@ -437,8 +437,7 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status Check(ServerContext* context, const v1::CheckRequest* request,
                      ServerWriter<v1::CheckEvent>* writer) override {
     return gate_.Handle(context, Access::kWrite, [&](std::stop_source& stop) {
-      return RunCheck(resources_, *request, SenderTo(*writer),
-                      stop.get_token());
+      return RunCheck(resources_, *request, SenderTo(*writer), stop);
     });
   }
 

@@ -1,0 +1,24 @@
+// Loading a stored kernel in the forms that the driver takes.
+#pragma once
+
+#include "db/store.h"
+#include "driver/task.h"
+
+namespace clharvest {
+
+struct StoredKernel {
+  v1::Kernel kernel;
+  v1::Program program;  // Canonical.
+
+  // Returns it as a task's program, with the one kernel at these sizes.
+  ProgramTask AsTask(std::vector<v1::DynamicParams> sizes = {}) const;
+};
+
+// Fails with NOT_FOUND if the kernel has been removed, or has no source.
+StatusOr<StoredKernel> LoadStoredKernel(Store& store, int64_t id);
+
+// Returns a stored result's launch, with the content of its data.
+StatusOr<PlannedKernel> LoadPlannedKernel(Store& store,
+                                          const v1::Result& result);
+
+}  // namespace clharvest
