@@ -19,10 +19,11 @@ clharvest_library(clharvest_planner
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
-  SOURCES candidate_judge.cc checker_client.cc driver.cc kernel_launcher.cc
-          launch_queue.cc program_run.cc reference.cc replay.cc repro.cc
-          task_builds.cc task_plans.cc task_run.cc devices/device_catalog.cc
-          devices/device_worker.cc devices/runtime.cc
+  SOURCES checker_client.cc driver.cc repro.cc devices/device_catalog.cc
+          devices/device_worker.cc devices/runtime.cc tasks/candidate_judge.cc
+          tasks/kernel_launcher.cc tasks/launch_queue.cc tasks/program_run.cc
+          tasks/reference.cc tasks/replay.cc tasks/task_builds.cc
+          tasks/task_plans.cc tasks/task_run.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl

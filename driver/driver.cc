@@ -1,8 +1,8 @@
 #include "driver/driver.h"
 
-#include "driver/candidate_judge.h"
-#include "driver/replay.h"
-#include "driver/task_run.h"
+#include "driver/tasks/candidate_judge.h"
+#include "driver/tasks/replay.h"
+#include "driver/tasks/task_run.h"
 
 namespace clharvest {
 namespace {

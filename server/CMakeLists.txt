@@ -1,11 +1,11 @@
 clharvest_library(clharvest_server
   SOURCES feature_spaces.cc intake.cc resources.cc server.cc stored_kernel.cc
-          fleet/broker.cc fleet/fleet.cc fleet/fleet_member.cc
-          fleet/fleet_messages.cc fleet/fleet_roster.cc jobs/batch_run.cc
-          jobs/drive_job.cc jobs/event_queue.cc jobs/executor.cc jobs/job.cc
+          driving/batch_run.cc driving/drive_job.cc driving/pending_work.cc
+          driving/programs_in_flight.cc driving/work_survey.cc fleet/broker.cc
+          fleet/fleet.cc fleet/fleet_member.cc fleet/fleet_messages.cc
+          fleet/fleet_roster.cc jobs/event_queue.cc jobs/executor.cc jobs/job.cc
           jobs/job_settings.cc jobs/job_setup.cc jobs/job_tally.cc
-          jobs/pending_work.cc jobs/programs_in_flight.cc jobs/stored_jobs.cc
-          jobs/task_steps.cc jobs/work_survey.cc judging/check_call.cc
+          jobs/stored_jobs.cc jobs/task_steps.cc judging/check_call.cc
           judging/check_job.cc judging/comparison.cc
           judging/stored_device_choice.cc rpc/access.cc rpc/call_gate.cc
           rpc/import_call.cc rpc/local_peer.cc rpc/rpc_handlers.cc

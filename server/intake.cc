@@ -9,7 +9,7 @@
 #include "model/launch/launch_spec.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
-#include "server/jobs/work_survey.h"
+#include "server/driving/work_survey.h"
 
 namespace clharvest {
 namespace {

@@ -9,7 +9,7 @@
 #include "db/store.h"
 #include "driver/driver.h"
 #include "features/front_end.h"
-#include "server/jobs/programs_in_flight.h"
+#include "server/driving/programs_in_flight.h"
 #include "server/server.h"
 
 namespace clharvest {

@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "base/threads/pause.h"
-#include "server/jobs/drive_job.h"
+#include "server/driving/drive_job.h"
 #include "server/judging/check_job.h"
 
 namespace clharvest {

@@ -10,8 +10,8 @@
 #include "db/results/results.h"
 #include "db/schema/migrations.h"
 #include "model/program/program.h"
+#include "server/driving/pending_work.h"
 #include "server/jobs/job_settings.h"
-#include "server/jobs/pending_work.h"
 #include "tests/support/testing.h"
 #include "tests/support/text_proto.h"
 

@@ -1,4 +1,4 @@
-#include "server/jobs/pending_work.h"
+#include "server/driving/pending_work.h"
 
 #include <algorithm>
 

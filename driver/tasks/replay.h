@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/judging/output_comparison.h"
-#include "driver/task_builds.h"
+#include "driver/tasks/task_builds.h"
 
 namespace clharvest {
 

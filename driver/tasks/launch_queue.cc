@@ -1,4 +1,4 @@
-#include "driver/launch_queue.h"
+#include "driver/tasks/launch_queue.h"
 
 #include <algorithm>
 

@@ -7,7 +7,7 @@
 
 #include "driver/checker_client.h"
 #include "driver/judging/output_comparison.h"
-#include "driver/task_builds.h"
+#include "driver/tasks/task_builds.h"
 
 namespace clharvest {
 

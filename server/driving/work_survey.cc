@@ -1,4 +1,4 @@
-#include "server/jobs/work_survey.h"
+#include "server/driving/work_survey.h"
 
 #include "db/kernels/kernel_notes.h"
 #include "db/kernels/kernels.h"

@@ -1,12 +1,12 @@
-#include "server/jobs/drive_job.h"
+#include "server/driving/drive_job.h"
 
 #include <algorithm>
 
 #include "db/kernels/kernel_selection.h"
 #include "db/results/stored_plans.h"
 #include "driver/planner/planner.h"
-#include "server/jobs/batch_run.h"
-#include "server/jobs/work_survey.h"
+#include "server/driving/batch_run.h"
+#include "server/driving/work_survey.h"
 
 namespace clharvest {
 namespace {

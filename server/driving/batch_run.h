@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 
+#include "server/driving/pending_work.h"
 #include "server/jobs/job.h"
-#include "server/jobs/pending_work.h"
 
 namespace clharvest {
 

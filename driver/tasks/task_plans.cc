@@ -1,4 +1,4 @@
-#include "driver/task_plans.h"
+#include "driver/tasks/task_plans.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "driver/checker_client.h"
-#include "driver/task_builds.h"
+#include "driver/tasks/task_builds.h"
 
 namespace clharvest {
 

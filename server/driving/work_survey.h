@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "db/kernels/kernel_sets.h"
-#include "server/jobs/pending_work.h"
+#include "server/driving/pending_work.h"
 
 namespace clharvest {
 

@@ -1,11 +1,11 @@
-#include "driver/reference.h"
+#include "driver/tasks/reference.h"
 
 #include <algorithm>
 
 #include "base/strings.h"
 #include "driver/judging/outcome_rules.h"
 #include "driver/judging/wider_inputs.h"
-#include "driver/replay.h"
+#include "driver/tasks/replay.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"

@@ -1,4 +1,4 @@
-#include "server/jobs/programs_in_flight.h"
+#include "server/driving/programs_in_flight.h"
 
 #include <algorithm>
 

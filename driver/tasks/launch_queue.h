@@ -6,7 +6,7 @@
 #include <chrono>
 #include <deque>
 
-#include "driver/task_builds.h"
+#include "driver/tasks/task_builds.h"
 
 namespace clharvest {
 

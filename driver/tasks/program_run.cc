@@ -1,10 +1,10 @@
-#include "driver/program_run.h"
+#include "driver/tasks/program_run.h"
 
 #include <algorithm>
 
 #include "base/version.h"
 #include "driver/judging/outcome_rules.h"
-#include "driver/task_plans.h"
+#include "driver/tasks/task_plans.h"
 #include "model/launch/launch_size.h"
 
 namespace clharvest {

@@ -1,9 +1,9 @@
-#include "driver/kernel_launcher.h"
+#include "driver/tasks/kernel_launcher.h"
 
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/outcome_rules.h"
-#include "driver/program_run.h"
-#include "driver/replay.h"
+#include "driver/tasks/program_run.h"
+#include "driver/tasks/replay.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 

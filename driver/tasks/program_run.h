@@ -4,7 +4,7 @@
 #pragma once
 
 #include "driver/checker_client.h"
-#include "driver/launch_queue.h"
+#include "driver/tasks/launch_queue.h"
 
 namespace clharvest {
 

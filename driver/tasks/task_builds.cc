@@ -1,4 +1,4 @@
-#include "driver/task_builds.h"
+#include "driver/tasks/task_builds.h"
 
 #include "base/strings.h"
 #include "driver/judging/outcome_rules.h"

@@ -1,11 +1,11 @@
-#include "driver/candidate_judge.h"
+#include "driver/tasks/candidate_judge.h"
 
 #include <algorithm>
 
 #include "base/version.h"
 #include "driver/judging/outcome_rules.h"
-#include "driver/reference.h"
-#include "driver/replay.h"
+#include "driver/tasks/reference.h"
+#include "driver/tasks/replay.h"
 #include "model/statistics.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/replay.h"
+#include "driver/tasks/replay.h"
 
 #include <algorithm>
 

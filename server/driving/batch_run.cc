@@ -1,4 +1,4 @@
-#include "server/jobs/batch_run.h"
+#include "server/driving/batch_run.h"
 
 #include <algorithm>
 
@@ -11,9 +11,9 @@
 #include "db/results/stored_plans.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
+#include "server/driving/work_survey.h"
 #include "server/fleet/fleet.h"
 #include "server/jobs/executor.h"
-#include "server/jobs/work_survey.h"
 
 namespace clharvest {
 namespace {

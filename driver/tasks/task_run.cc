@@ -1,8 +1,8 @@
-#include "driver/task_run.h"
+#include "driver/tasks/task_run.h"
 
 #include <algorithm>
 
-#include "driver/program_run.h"
+#include "driver/tasks/program_run.h"
 
 namespace clharvest {
 namespace {
