@@ -45,6 +45,8 @@ worker::Planned Guess(const worker::PlanRequest& request,
 
 }  // namespace
 
+bool HasChecker() { return WhyAbsent().empty(); }
+
 CheckerClient::~CheckerClient() {
   if (worker_ != nullptr && worker_->process->alive() &&
       worker_->uses < kUsesPerChecker) {

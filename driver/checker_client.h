@@ -14,6 +14,9 @@
 
 namespace clharvest {
 
+// Whether this machine has the checker, and may use it.
+bool HasChecker();
+
 struct CheckerProcess {
   std::unique_ptr<WorkerProcess> process;
   int uses = 0;

@@ -2,6 +2,7 @@
 
 #include "driver/tasks/candidate_judge.h"
 #include "driver/tasks/replay.h"
+#include "driver/tasks/task_plans.h"
 #include "driver/tasks/task_run.h"
 
 namespace clharvest {
@@ -35,6 +36,8 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
     ASSIGN_OR_RETURN(part.program,
                      ConfineIncludes(part.program, expand_, stop));
   }
+  if (task.purpose == worker::PLAN)
+    return RunPlanTask(task, limits_, machine_, idle_checkers_, stop);
   Status stored;
   const FindingSink until_failure = [&](Findings findings) {
     if (stored.ok()) stored = sink(std::move(findings));

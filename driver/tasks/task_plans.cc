@@ -5,6 +5,7 @@
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/soundness.h"
 #include "model/launch/launch_data.h"
+#include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 #include "model/launch/plan_digest.h"
@@ -13,7 +14,13 @@ namespace clharvest {
 namespace {
 
 bool IsChecked(const worker::Planned& planned) {
-  return planned.plan().check().checked_items() > 0;
+  return planned.plan().check().checked_items() > 0 ||
+         !planned.misfit().empty();
+}
+
+bool HasCheckedPlan(const KernelTask& kernel, const v1::DynamicParams& size) {
+  const auto stored = kernel.plans.find(SizeName(size));
+  return stored != kernel.plans.end() && IsChecked(stored->second);
 }
 
 // The task's plan for the request, unless this device sees another signature.
@@ -22,6 +29,7 @@ std::optional<worker::Planned> StoredPlan(const KernelTask& kernel,
   const auto stored = kernel.plans.find(SizeName(request.size()));
   if (stored == kernel.plans.end()) return std::nullopt;
   worker::Planned planned = stored->second;
+  if (!planned.misfit().empty()) return planned;
   const bool suits =
       IsSoundPlan(planned.plan()) &&
       SuitsSignature(planned.plan(), request.signature()) &&
@@ -71,6 +79,49 @@ StatusOr<std::optional<worker::Planned>> FindPlan(
        PlanDigest(planned.plan()) != PlanDigest(stored->plan())))
     return std::nullopt;
   return planned;
+}
+
+bool LacksPlans(const Task& task) {
+  for (const ProgramTask& program : task.programs) {
+    for (const KernelTask& kernel : program.kernels) {
+      for (const v1::DynamicParams& size : kernel.sizes) {
+        if (kernel.signature && !HasCheckedPlan(kernel, size)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+StatusOr<TaskReport> RunPlanTask(const Task& task, const Limits& limits,
+                                 Machine& machine,
+                                 IdlePool<CheckerProcess>& idle_checkers,
+                                 const std::stop_token& stop) {
+  TaskReport report;
+  for (const ProgramTask& program : task.programs) {
+    CheckerClient checker(program.program, limits, idle_checkers);
+    for (const KernelTask& kernel : program.kernels) {
+      // The device's task gives these kernels their outcomes.
+      if (!kernel.signature ||
+          RefuseSignature(*kernel.signature, task.settings.inputs()))
+        continue;
+      StatusOr<worker::PlanRequest> request =
+          PlanRequestFor(kernel, *kernel.signature, task.settings, limits);
+      for (const v1::DynamicParams& size : kernel.sizes) {
+        if (!request.ok() || HasCheckedPlan(kernel, size)) continue;
+        *request->mutable_size() = size;
+        ASSIGN_OR_RETURN(
+            std::optional<worker::Planned> planned,
+            FindPlan(kernel, *request, task.settings, checker, machine, stop));
+        if (!planned) continue;
+        worker::MadePlan& made = *report.add_plans();
+        made.set_kernel_id(kernel.id);
+        made.set_requested_size(SizeName(size));
+        DropDataContent(*planned->mutable_plan());
+        *made.mutable_planned() = *std::move(planned);
+      }
+    }
+  }
+  return report;
 }
 
 }  // namespace clharvest

@@ -27,4 +27,14 @@ StatusOr<std::optional<worker::Planned>> FindPlan(
     const v1::DriveSettings& settings, CheckerClient& checker, Machine& machine,
     const std::stop_token& stop);
 
+// Whether some launch of the task has no plan yet that a checker has seen.
+bool LacksPlans(const Task& task);
+
+// Does a task whose purpose is PLAN. It goes by the front end's signatures, and
+// passes over the kernels that have none.
+StatusOr<TaskReport> RunPlanTask(const Task& task, const Limits& limits,
+                                 Machine& machine,
+                                 IdlePool<CheckerProcess>& idle_checkers,
+                                 const std::stop_token& stop);
+
 }  // namespace clharvest

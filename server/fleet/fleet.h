@@ -38,6 +38,8 @@ class Fleet {
     return roster_.Capacity(device);
   }
 
+  FleetRoster& roster() { return roster_; }
+
   // Waits until the device's queue is about to run dry. Queues are kept short
   // so that a small job, which needs no place, is soon served. Null if
   // `give_up` says so first.

@@ -112,6 +112,7 @@ class FleetMember {
   Status Announce(const std::stop_token& stop) {
     worker::Presence presence;
     presence.set_capacity(options_.workers);
+    presence.set_has_checker(HasChecker());
     {
       const std::scoped_lock lock(mutex_);
       for (const Target& target : targets_) {
@@ -164,7 +165,8 @@ class FleetMember {
                           kMostDeliveries)
             : Do(message, target, abandon);
     if (absl::IsCancelled(report.status())) return false;
-    NoteHealth(target, report.status());
+    // A plan says nothing of the device.
+    if (message.purpose() != worker::PLAN) NoteHealth(target, report.status());
     worker::FleetAnswer answer;
     worker::FleetAnswer::End& end = *answer.mutable_end();
     if (report.ok()) {

@@ -20,6 +20,13 @@ bool FleetRoster::Contact::IsFresh() const {
   return Clock::now() - heard < kAbsentAfter;
 }
 
+bool FleetRoster::Contact::Offers(const SelectedDevice& selected) const {
+  return device.name() == selected.device.name() &&
+         device.runtime_digest() == selected.device.runtime_digest() &&
+         (!selected.on_this_host ||
+          device.hostname() == selected.device.hostname());
+}
+
 Status FleetRoster::Note(const worker::Presence& presence) {
   for (v1::Device device : presence.devices()) {
     if (device.name().empty() || device.hostname().empty()) continue;
@@ -33,7 +40,8 @@ Status FleetRoster::Note(const worker::Presence& presence) {
         contact.device.runtime_digest() != device.runtime_digest() ||
         Clock::now() - contact.stored > kStoreEvery;
     contact = {device, std::clamp(presence.capacity(), 1, kMostCapacity),
-               Clock::now(), stores ? Clock::now() : contact.stored};
+               Clock::now(), stores ? Clock::now() : contact.stored,
+               presence.has_checker()};
     lock.unlock();
     if (!stores) continue;
     RETURN_IF_ERROR(store_.Write([&](Connection& connection) {
@@ -65,19 +73,35 @@ int64_t FleetRoster::Capacity(const SelectedDevice& selected,
                               bool only_healthy) {
   const std::scoped_lock lock(mutex_);
   int64_t capacity = 0;
-  for (auto entry = contacts_.lower_bound({selected.device.name(), ""});
-       entry != contacts_.end() && entry->first.first == selected.device.name();
-       ++entry) {
-    const v1::Device& device = entry->second.device;
-    if (device.runtime_digest() != selected.device.runtime_digest() ||
-        (only_healthy && !device.problem().empty()))
-      continue;
-    if (entry->second.IsFresh() &&
-        (!selected.on_this_host ||
-         entry->first.second == selected.device.hostname()))
-      capacity += entry->second.capacity;
+  for (const auto& [key, contact] : contacts_) {
+    if (contact.Offers(selected) && contact.IsFresh() &&
+        (!only_healthy || contact.device.problem().empty()))
+      capacity += contact.capacity;
   }
   return capacity;
+}
+
+bool FleetRoster::MayLackChecker(const SelectedDevice& selected) {
+  const std::scoped_lock lock(mutex_);
+  bool is_known = false;
+  for (const auto& [key, contact] : contacts_) {
+    if (!contact.Offers(selected)) continue;
+    if (!contact.has_checker) return true;
+    is_known = true;
+  }
+  return !is_known;
+}
+
+std::optional<SelectedDevice> FleetRoster::DeviceBesideChecker() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<const v1::Device*> devices;
+  for (const auto& [key, contact] : contacts_) {
+    if (contact.has_checker && contact.IsFresh() &&
+        contact.device.problem().empty())
+      devices.push_back(&contact.device);
+  }
+  if (devices.empty()) return std::nullopt;
+  return SelectedDevice{*devices[turn_++ % devices.size()], true};
 }
 
 }  // namespace clharvest

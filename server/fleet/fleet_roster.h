@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "clharvest/worker/fleet.pb.h"
@@ -24,6 +25,14 @@ class FleetRoster {
   // How many tasks the machines that are there and have it can work on at once.
   int64_t Capacity(const SelectedDevice& selected, bool only_healthy = false);
 
+  // Whether a machine that has the device lacks the checker, or may: after a
+  // restart, none may have been heard from yet.
+  bool MayLackChecker(const SelectedDevice& selected);
+
+  // Returns a device on one of the machines that are there and have the
+  // checker. Successive calls take these in turn.
+  std::optional<SelectedDevice> DeviceBesideChecker();
+
  private:
   using Clock = std::chrono::steady_clock;
 
@@ -32,14 +41,17 @@ class FleetRoster {
     int64_t capacity = 0;
     Clock::time_point heard;
     Clock::time_point stored;
+    bool has_checker = false;
 
     bool IsFresh() const;
+    bool Offers(const SelectedDevice& selected) const;
   };
 
   Store& store_;
   std::mutex mutex_;
   // By name and host.
   std::map<std::pair<std::string, std::string>, Contact> contacts_;
+  size_t turn_ = 0;
 };
 
 }  // namespace clharvest

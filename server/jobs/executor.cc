@@ -1,11 +1,63 @@
 #include "server/jobs/executor.h"
 
+#include "driver/tasks/task_plans.h"
 #include "server/fleet/fleet.h"
 
 namespace clharvest {
+namespace {
+
+// Returns an empty report if no machine has the checker.
+StatusOr<TaskReport> PlanInFleet(Fleet& fleet, const Task& task,
+                                 const std::stop_token& stop) {
+  while (const std::optional<SelectedDevice> device =
+             fleet.roster().DeviceBesideChecker()) {
+    // The task is in that machine's own queue, so it must not wait there once
+    // the machine has gone.
+    std::stop_source given_up;
+    const std::stop_callback forward(stop, [&] { given_up.request_stop(); });
+    const auto watch = [&](const Committed& /*none*/) {
+      if (fleet.Capacity(*device) == 0) given_up.request_stop();
+    };
+    StatusOr<TaskReport> report =
+        fleet.Run(*device, task, 0, watch, given_up.get_token());
+    if (stop.stop_requested() || !absl::IsCancelled(report.status()))
+      return report;
+  }
+  return TaskReport();
+}
+
+StatusOr<TaskReport> PlanOnServer(Resources& resources, Task task,
+                                  const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const auto pass, resources.driving().Enter(stop));
+  return resources.driver().Run({}, std::move(task), {}, stop);
+}
+
+}  // namespace
+
+Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
+  Fleet* fleet = resources.fleet();
+  if (fleet == nullptr || !fleet->roster().MayLackChecker(device) ||
+      !LacksPlans(task))
+    return OkStatus();
+  Task planning{task.programs, task.settings, worker::PLAN};
+  ASSIGN_OR_RETURN(const TaskReport report,
+                   HasChecker()
+                       ? PlanOnServer(resources, std::move(planning), stop)
+                       : PlanInFleet(*fleet, planning, stop));
+  for (ProgramTask& program : task.programs) {
+    for (KernelTask& kernel : program.kernels) {
+      for (const worker::MadePlan& made : report.plans()) {
+        if (made.kernel_id() == kernel.id)
+          kernel.plans[made.requested_size()] = made.planned();
+      }
+    }
+  }
+  return OkStatus();
+}
 
 StatusOr<TaskReport> Executor::Run(const SelectedDevice& device, Task task,
                                    const CommittedSink& sink) const {
+  if (task.purpose == worker::DRIVE) RETURN_IF_ERROR(SupplyPlans(device, task));
   ASSIGN_OR_RETURN(TaskReport report, Dispatch(device, std::move(task), sink));
   if (report.refusal_code() == 0) return report;
   return Status(static_cast<absl::StatusCode>(report.refusal_code()),

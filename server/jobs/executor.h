@@ -26,6 +26,12 @@ struct Executor {
       const SelectedDevice& device, Task task,
       const CommittedSink& sink = [](const Committed&) {}) const;
 
+  // Planning as a step of its own. If the task may go to a machine that lacks
+  // the checker, this adds its plans, made by the server or else by a machine
+  // that has one. A plan depends on the request alone, so it is the one that
+  // any other machine would make. If no machine can, the task stays as it is.
+  Status SupplyPlans(const SelectedDevice& device, Task& task) const;
+
   // The same, but a refusal stays in the report.
   StatusOr<TaskReport> Dispatch(const SelectedDevice& device, Task task,
                                 const CommittedSink& sink) const;

@@ -109,9 +109,8 @@ StatusOr<std::optional<TaskReport>> Job::Execute(const SelectedDevice& device,
                                                  Task task,
                                                  const CommittedSink& sink) {
   if (IsUnhealthy(device.device)) return std::nullopt;
-  const Executor executor{resources_, store_, setup_.catalog, id_, stop()};
   StatusOr<TaskReport> report =
-      executor.Run(device, std::move(task), [&](const Committed& rows) {
+      executor().Run(device, std::move(task), [&](const Committed& rows) {
         for (const auto& [row, launches] : rows.results)
           Send(tally_.Count(row.result, row.is_new, launches));
         for (const v1::JudgedCandidate& judged : rows.verdicts) {

@@ -59,6 +59,10 @@ class Job {
   // Waits for one of this machine's workers. In a fleet it returns at once.
   StatusOr<Turnstile::Pass> WaitForWorker() const;
 
+  Executor executor() const {
+    return {resources_, store_, setup_.catalog, id_, stop()};
+  }
+
   // Has the executor run the task, and sends its rows to the client and then to
   // `sink`. Returns nothing if the device is unhealthy, now or earlier.
   StatusOr<std::optional<TaskReport>> Execute(const SelectedDevice& device,

@@ -110,18 +110,23 @@ class CheckJob : public Job {
   // Has the reference run, and puts its launches in `task`.
   Status ChooseLaunches(const Round& round, Task& task) {
     Task first = task;
-    auto& stored = *first.judging.mutable_stored_plans();
-    v1::DriveSettings settings = task.settings;
+    google::protobuf::Map<int64_t, worker::Planned> stored;
+    const std::string size = SizeName(round.size);
     for (int i = 0; i < request_.seeds(); ++i) {
-      settings.set_seed(task.settings.seed() + i);
+      Task seeded{task.programs, task.settings};
+      const int64_t seed = task.settings.seed() + i;
+      seeded.settings.set_seed(seed);
+      auto& plans = seeded.programs.front().kernels.front().plans;
       RETURN_IF_ERROR(store().Read([&](Connection& connection) {
         // An older planner's plans do not say which inputs may be widened.
-        const auto plans = LoadStoredPlans(connection, request_.reference_id(),
-                                           settings, id(), kPlannerVersion);
-        if (plans.contains(SizeName(round.size)))
-          stored[settings.seed()] = plans.at(SizeName(round.size));
+        plans = LoadStoredPlans(connection, request_.reference_id(),
+                                seeded.settings, id(), kPlannerVersion);
         return OkStatus();
       }));
+      if (plans.contains(size)) stored[seed] = plans.at(size);
+      RETURN_IF_ERROR(executor().SupplyPlans(round.device, seeded));
+      if (plans.contains(size))
+        (*first.judging.mutable_stored_plans())[seed] = plans.at(size);
     }
     ASSIGN_OR_RETURN(const auto pass, WaitForWorker());
     ASSIGN_OR_RETURN(std::optional<TaskReport> report,

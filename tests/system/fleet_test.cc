@@ -67,6 +67,10 @@ class Fleet : public testing::Test {
     workers[name] =
         here.StartProgram(Linked({CLHARVEST_PROGRAM, "worker", "--hostname",
                                   name, "--device", device, "--workers", "1"}));
+    AwaitHost(name);
+  }
+
+  void AwaitHost(const std::string& name) {
     ASSERT_TRUE(Eventually([&] {
       return DeviceOf(name).find("\"absent\":0") != std::string::npos;
     })) << workers[name]->Stderr()
@@ -109,6 +113,31 @@ TEST_F(Fleet, WorkerWithoutACheckerTakesTheStoredPlan) {
   EXPECT_THAT(here.Sql("SELECT outcome, memory_check, count(DISTINCT hostname) "
                        "FROM attempts GROUP BY plan_digest"),
               ElementsAre("PASS,FULL,2"));
+}
+
+TEST_F(Fleet, MachineWithoutACheckerHasItsPlansMadeElsewhere) {
+  StartBroker();
+  StartServer();
+  StartWorker("ash", "oclgrind");
+  here.SetVariable("CLHARVEST_OCLGRIND", "");
+  StartWorker("birch");
+  const auto run = [&](int stride) {
+    here.Run(
+        {"run", "-", "--device", "pocl", "--runs", "1"},
+        fmt::format(
+            "kernel void A(global int* a) {{ a[{} * get_global_id(0)] *= 2; }}",
+            stride));
+  };
+  run(40);
+  EXPECT_THAT(workers["ash"]->Children("clharvest-checker"), IsEmpty());
+  // Now the server has no checker either.
+  here.StopServer();
+  StartServer();
+  for (const char* host : {"ash", "birch"}) AwaitHost(host);
+  run(50);
+  EXPECT_THAT(workers["ash"]->Children("clharvest-checker"), SizeIs(1));
+  EXPECT_THAT(here.Sql("SELECT hostname, outcome, memory_check FROM attempts"),
+              ElementsAre("birch,PASS,FULL", "birch,PASS,FULL"));
 }
 
 TEST_F(Fleet, EachKernelGetsOneRowThoughEveryPartIsKilled) {
