@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(clharvest VERSION 0.1.0 LANGUAGES C CXX)
+project(clharvest VERSION 0.2.0 LANGUAGES C CXX)
 
 option(CLHARVEST_TESTS "Build the tests" ON)
 option(CLHARVEST_WERROR "Treat compiler warnings as errors" OFF)

@@ -8,6 +8,7 @@
 #include "base/threads/turnstile.h"
 #include "model/launch/launch_data.h"
 #include "server/fleet/fleet_messages.h"
+#include "server/fleet/fleet_version.h"
 #include "server/jobs/task_steps.h"
 
 namespace clharvest {
@@ -113,6 +114,7 @@ class FleetMember {
     worker::Presence presence;
     presence.set_capacity(options_.workers);
     presence.set_has_checker(HasChecker());
+    presence.set_clharvest_version(FleetVersion());
     {
       const std::scoped_lock lock(mutex_);
       for (const Target& target : targets_) {
@@ -151,6 +153,8 @@ class FleetMember {
               const std::stop_token& abandon) {
     worker::FleetTask message;
     if (!message.ParseFromString(std::string(delivery.data()))) {
+      // Without its stamp it cannot be answered. The server sends it again.
+      Log("warning: dropped a message that is no task");
       delivery.Acknowledge();
       return true;
     }
@@ -213,6 +217,8 @@ class FleetMember {
   Status Send(worker::FleetAnswer answer, const worker::TaskStamp& stamp,
               const std::stop_token& abandon) {
     *answer.mutable_stamp() = stamp;
+    answer.set_clharvest_version(FleetVersion());
+    answer.set_hostname(targets_.front().device.hostname());
     Status sent;
     while (absl::IsUnavailable(
         sent = broker_.Enqueue(AnswerQueue(), answer.SerializeAsString())

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "base/version.h"
 #include "driver/judging/soundness.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
+#include "server/fleet/fleet_version.h"
 #include "server/jobs/job_settings.h"
 
 namespace clharvest {
@@ -30,7 +30,7 @@ Queue AnswerQueue() { return {"results", "server", true}; }
 
 worker::FleetTask ToMessage(const Task& task) {
   worker::FleetTask message;
-  message.set_clharvest_version(Version());
+  message.set_clharvest_version(FleetVersion());
   *message.mutable_settings() = task.settings;
   message.set_purpose(task.purpose);
   if (task.purpose == worker::JUDGE) *message.mutable_judging() = task.judging;
@@ -53,10 +53,8 @@ worker::FleetTask ToMessage(const Task& task) {
 
 StatusOr<Task> FromMessage(const worker::FleetTask& message,
                            const Limits& limits) {
-  if (message.clharvest_version() != Version()) {
-    return FailedPrecondition("it has clharvest {}, and the server {}",
-                              Version(), message.clharvest_version());
-  }
+  RETURN_IF_ERROR(CheckFleetVersion(message.clharvest_version()));
+  RETURN_IF_ERROR(CheckAllIsKnown(message));
   Task task{.purpose = message.purpose(), .judging = message.judging()};
   v1::DriveSettings settings = message.settings();
   // The kernels have the sizes.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "db/jobs/fleet_devices.h"
+#include "server/fleet/fleet_version.h"
 
 namespace clharvest {
 namespace {
@@ -33,6 +34,9 @@ Status FleetRoster::Note(const worker::Presence& presence) {
     device.set_last_contact(
         fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))));
     device.clear_absent();
+    if (const Status fits = CheckFleetVersion(presence.clharvest_version());
+        !fits.ok())
+      device.set_problem(MessageOf(fits));
     std::unique_lock lock(mutex_);
     Contact& contact = contacts_[{device.name(), device.hostname()}];
     const bool stores =
