@@ -64,7 +64,8 @@ class StandIn:
         return list(json.loads(self.receive()[1]).get("consumers") or [])
 
     def answers(self, task: Any) -> Iterator[Any]:
-        answer = self.fleet.FleetAnswer(stamp=task.stamp)
+        header = {"stamp": task.stamp, "clharvest_version": task.clharvest_version}
+        answer = self.fleet.FleetAnswer(**header)
         for program in task.programs:
             for kernel in program.kernels:
                 answer.findings.append(self.finding)
@@ -73,10 +74,10 @@ class StandIn:
                 result.attempt = kernel.attempts[result.requested_size]
                 if self.one_by_one:
                     yield answer
-                    answer = self.fleet.FleetAnswer(stamp=task.stamp)
+                    answer = self.fleet.FleetAnswer(**header)
         if answer.findings:
             yield answer
-        yield self.fleet.FleetAnswer(stamp=task.stamp, end={"report": {}})
+        yield self.fleet.FleetAnswer(**header, end={"report": {}})
 
     def work(self, queues: list[str]) -> None:
         with contextlib.suppress(OSError):

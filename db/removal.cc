@@ -39,7 +39,8 @@ Status RemoveJobResults(Connection& connection, int64_t job_id) {
       "(SELECT record_id FROM result WHERE job_id = ?1 UNION SELECT record_id "
       "FROM verdict WHERE job_id = ?1)",
       {job_id});
-  for (const char* table : {"result", "verdict", "reference_plan", "mapping"}) {
+  for (const char* table :
+       {"result", "verdict", "reference_plan", "refused_answer", "mapping"}) {
     connection.Execute(fmt::format("DELETE FROM {} WHERE job_id = ?", table),
                        {job_id});
   }
@@ -68,6 +69,8 @@ Status RemoveTarget(Connection& connection, const v1::RemoveRequest& request,
   } else if (request.has_fleet_host()) {
     removed.set_fleet_devices(connection.Execute(
         "DELETE FROM fleet_device WHERE hostname = ?", {request.fleet_host()}));
+    connection.Execute("DELETE FROM refused_answer WHERE hostname = ?",
+                       {request.fleet_host()});
     if (removed.fleet_devices() == 0)
       return NotFound("the fleet has had no host '{}'", request.fleet_host());
   } else if (request.has_dataset()) {

@@ -22,4 +22,13 @@ std::vector<v1::Device> LoadFleetDevices(Connection& connection) {
   return devices;
 }
 
+void StoreRefusedAnswer(Connection& connection, const std::string& job_uid,
+                        const std::string& hostname, const std::string& reason,
+                        std::string_view content) {
+  connection.Execute(
+      "INSERT INTO refused_answer (job_id, hostname, reason, content) "
+      "VALUES ((SELECT id FROM job WHERE uid = ?), ?, ?, CAST(? AS BLOB))",
+      {job_uid, NullIfEmpty(hostname), reason, std::string(content)});
+}
+
 }  // namespace clharvest

@@ -1,4 +1,5 @@
-// The devices that a fleet has had.
+// What the database keeps about a fleet: the devices that it has had, and the
+// answers that were refused.
 #pragma once
 
 #include <vector>
@@ -13,5 +14,10 @@ void StoreFleetDevice(Connection& connection, const v1::Device& device);
 
 // In the order in which they first appeared, which their indices give.
 std::vector<v1::Device> LoadFleetDevices(Connection& connection);
+
+// Keeps a message of the fleet that could not be stored as rows.
+void StoreRefusedAnswer(Connection& connection, const std::string& job_uid,
+                        const std::string& hostname, const std::string& reason,
+                        std::string_view content);
 
 }  // namespace clharvest

@@ -61,6 +61,18 @@ CREATE TABLE reference_plan (
 CREATE INDEX reference_plan_by_kernel ON reference_plan (static_features_id);
 CREATE INDEX reference_plan_by_plan ON reference_plan (plan_id);
 
+-- server/fleet/fleet_answers.h. The content is a FleetAnswer, as it came.
+CREATE TABLE refused_answer (
+  id INTEGER PRIMARY KEY,
+  job_id INTEGER REFERENCES job ON DELETE CASCADE,
+  hostname TEXT,
+  reason TEXT NOT NULL,
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+  content BLOB NOT NULL
+);
+CREATE VIEW refused_answers AS
+SELECT id, job_id, hostname, reason, created_at FROM refused_answer;
+
 -- db/results/result_key.h says which attempts replace which.
 DROP VIEW attempts;
 CREATE VIEW attempts AS

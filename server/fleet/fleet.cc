@@ -6,7 +6,6 @@
 
 #include "base/threads/pause.h"
 #include "db/jobs/resumable_jobs.h"
-#include "db/results/launch_plans.h"
 #include "server/fleet/fleet_messages.h"
 
 namespace clharvest {
@@ -249,61 +248,36 @@ Status Fleet::Collect(const std::stop_token& stop) {
     ASSIGN_OR_RETURN(const std::optional<Delivery> delivery,
                      subscription.Next());
     if (!delivery) continue;
-    worker::FleetAnswer answer;
-    if (!answer.ParseFromString(std::string(delivery->data()))) answer.Clear();
-    Committed rows;
-    const Status committed = Commit(answer, rows);
-    // Unless it is itself at fault, it is kept until the database can take it.
-    const bool settled = committed.ok() || absl::IsDataLoss(committed) ||
-                         absl::IsInternal(committed);
-    if (settled) delivery->Acknowledge();
-    lock.lock();
-    for (auto entry = inboxes_.begin(); !settled && entry != inboxes_.end();
-         ++entry) {
-      // Their answers are behind this one.
-      entry->second.end = absl::AbortedError(committed.message());
-    }
-    if (const auto inbox = inboxes_.find(answer.stamp().task_id());
-        inbox != inboxes_.end()) {
-      inbox->second.rows.push_back(std::move(rows));
-      if (!committed.ok())
-        inbox->second.end = absl::AbortedError(committed.message());
-      if (answer.has_end() && !inbox->second.end)
-        inbox->second.end = ReportOf(answer.end());
-      inbox->second.filled.notify_all();
-    }
-    lock.unlock();
+    StatusOr<Receipt> receipt = ReceiveAnswer(store_, delivery->data());
+    if (receipt.ok()) delivery->Acknowledge();
+    Deliver(std::move(receipt));
   }
   return OkStatus();
 }
 
-Status Fleet::Commit(const worker::FleetAnswer& answer, Committed& rows) {
-  Findings findings{
-      .verdicts = {answer.verdicts().begin(), answer.verdicts().end()}};
-  for (const worker::FleetAnswer::Finding& message : answer.findings()) {
-    ASSIGN_OR_RETURN(findings.results.emplace_back(), FromMessage(message));
+void Fleet::Deliver(StatusOr<Receipt> receipt) {
+  const std::scoped_lock lock(mutex_);
+  // The answers of all tasks wait behind one that is not acknowledged, and one
+  // that has no stamp may be any task's.
+  if (!receipt.ok() || !receipt->answer.has_stamp()) {
+    for (auto& [id, inbox] : inboxes_) {
+      inbox.end = absl::AbortedError(
+          receipt.ok() ? receipt->refusal : MessageOf(receipt.status()));
+      inbox.filled.notify_all();
+    }
+    return;
   }
-  if (findings.results.empty() && findings.verdicts.empty()) return OkStatus();
-  const worker::TaskStamp& stamp = answer.stamp();
-  const Status stored = store_.Write([&](Connection& connection) {
-    // It may be left from a server of another database, whose ids are not ours.
-    if (stamp.job_uid().empty() ||
-        JobUid(connection, stamp.job_id()) != stamp.job_uid())
-      return OkStatus();
-    for (v1::JudgedCandidate& judged : findings.verdicts) {
-      if (judged.verdict().has_plan())
-        LoadPlanData(connection, *judged.mutable_verdict()->mutable_plan());
-    }
-    for (Finding& finding : findings.results) {
-      if (finding.result.has_plan())
-        LoadPlanData(connection, *finding.result.mutable_plan());
-    }
-    rows = CommitFindings(connection, stamp.job_id(), std::move(findings),
-                          stamp.for_one_host());
-    return OkStatus();
-  });
-  if (!stored.ok()) rows = {};
-  return stored;
+  const auto found = inboxes_.find(receipt->answer.stamp().task_id());
+  if (found == inboxes_.end()) return;
+  Inbox& inbox = found->second;
+  inbox.rows.push_back(std::move(receipt->rows));
+  if (inbox.refusal.empty()) inbox.refusal = receipt->refusal;
+  if (receipt->answer.has_end() && !inbox.end) {
+    inbox.end = inbox.refusal.empty()
+                    ? ReportOf(receipt->answer.end())
+                    : Unavailable("{}", std::exchange(inbox.refusal, ""));
+  }
+  inbox.filled.notify_all();
 }
 
 }  // namespace clharvest

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "server/fleet/broker.h"
+#include "server/fleet/fleet_answers.h"
 #include "server/fleet/fleet_roster.h"
 #include "server/jobs/task_steps.h"
 
@@ -59,6 +60,8 @@ class Fleet {
     std::condition_variable_any filled;
     std::vector<Committed> rows;
     std::optional<StatusOr<TaskReport>> end;
+    // Why an answer was refused since the last end. That end then fails.
+    std::string refusal;
   };
 
   Fleet(const BrokerOptions& options, const Limits& limits, Store& store);
@@ -77,7 +80,7 @@ class Fleet {
                Status (Fleet::*session)(const std::stop_token&));
   Status HearMachines(const std::stop_token& stop);
   Status Collect(const std::stop_token& stop);
-  Status Commit(const worker::FleetAnswer& answer, Committed& rows);
+  void Deliver(StatusOr<Receipt> receipt);
 
   Broker broker_;
   std::chrono::seconds lease_;

@@ -98,31 +98,4 @@ worker::FleetAnswer::Finding ToMessage(Finding finding) {
   return message;
 }
 
-StatusOr<Finding> FromMessage(const worker::FleetAnswer::Finding& message) {
-  const v1::Result& result = message.result();
-  const bool sound =
-      result.outcome() >= v1::PASS && result.outcome() <= v1::NO_KERNELS &&
-      result.driver() == v1::Result::CLDRIVE &&
-      (result.inputs() == v1::INPUTS_AUTO ||
-       result.inputs() == v1::INPUTS_CLDRIVE) &&
-      v1::Result::Clock_IsValid(result.clock()) &&
-      v1::Result::Phase_IsValid(result.phase()) &&
-      v1::Result::MemoryCheck_IsValid(result.memory_check()) &&
-      v1::Result::Stop_IsValid(result.stopped_by()) && result.attempt() >= 1 &&
-      result.attempt() <= INT32_MAX && !result.has_import_id() &&
-      result.created_at().empty() && !result.opencl_env().empty() &&
-      result.run_count() == message.samples_size() && message.launches() >= 1 &&
-      message.launches() <= INT32_MAX &&
-      (!result.has_plan() || IsSoundPlan(result.plan())) &&
-      std::all_of(message.samples().begin(), message.samples().end(),
-                  [](const v1::Sample& sample) {
-                    return sample.kernel_time_ns() > 0 &&
-                           sample.transfer_time_ns() > 0;
-                  });
-  if (!sound) return DataLoss("{} sent a malformed result", result.hostname());
-  return Finding{result,
-                 {message.samples().begin(), message.samples().end()},
-                 message.launches()};
-}
-
 }  // namespace clharvest

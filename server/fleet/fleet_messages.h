@@ -25,7 +25,4 @@ StatusOr<Task> FromMessage(const worker::FleetTask& message,
 
 worker::FleetAnswer::Finding ToMessage(Finding finding);
 
-// Fails unless it is a result that a driver could have given.
-StatusOr<Finding> FromMessage(const worker::FleetAnswer::Finding& message);
-
 }  // namespace clharvest
