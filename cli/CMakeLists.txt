@@ -13,20 +13,21 @@ configure_file(report/report_page.cc.in report_page.cc @ONLY)
 
 clharvest_library(clharvest_cli
   SOURCES client.cc signal_watch.cc commands/add_command.cc
-          commands/backup_command.cc commands/check_command.cc
-          commands/cldrive_command.cc commands/compare_command.cc
-          commands/dataset_commands.cc commands/drive_commands.cc
-          commands/import_command.cc commands/read_commands.cc
-          commands/remove_command.cc commands/report_command.cc
-          commands/repro_command.cc commands/serve_command.cc
-          commands/show_command.cc flags/data_flags.cc flags/drive_flags.cc
-          flags/flag_set.cc flags/flag_values.cc flags/flags.cc
-          flags/research_flags.cc flags/service_flags.cc
+          commands/add_sources.cc commands/backup_command.cc
+          commands/check_command.cc commands/cldrive_command.cc
+          commands/compare_command.cc commands/dataset_commands.cc
+          commands/drive_commands.cc commands/import_command.cc
+          commands/read_commands.cc commands/remove_command.cc
+          commands/report_command.cc commands/repro_command.cc
+          commands/serve_command.cc commands/show_command.cc flags/data_flags.cc
+          flags/drive_flags.cc flags/flag_set.cc flags/flag_values.cc
+          flags/flags.cc flags/research_flags.cc flags/service_flags.cc
           output/cldrive_output.cc output/explanation.cc output/job_watcher.cc
           output/output_path.cc output/progress.cc output/result_rows.cc
-          output/row_printer.cc output/terminal.cc sources/header_search.cc
-          sources/launch_files.cc sources/manifest.cc sources/reach.cc
-          sources/source_reader.cc ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
+          output/row_printer.cc output/terminal.cc output/verdict_watcher.cc
+          sources/header_search.cc sources/launch_files.cc sources/manifest.cc
+          sources/reach.cc sources/source_reader.cc
+          ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json PkgConfig::Re2 ZLIB::ZLIB

@@ -1,120 +1,20 @@
-#include "base/strings.h"
-#include "cli/commands/commands.h"
-#include "cli/output/progress.h"
+#include "cli/commands/add_sources.h"
 #include "cli/output/result_rows.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
-#include "cli/sources/source_reader.h"
 
 namespace clharvest {
-namespace {
-
-// A batch is one transaction: large enough to keep every worker busy, and small
-// enough for progress to show.
-constexpr int kBatchPrograms = 128;
-constexpr size_t kBatchBytes = size_t{4} << 20;
-
-struct Tally {
-  int64_t programs = 0;
-  int64_t kernels = 0;
-  int64_t already_stored = 0;
-  int64_t with_errors = 0;
-  int64_t with_guesses = 0;
-  int64_t rejected = 0;
-  int64_t passed_over = 0;
-
-  void Note(const v1::AddedProgram& program) {
-    ++programs;
-    if (program.already_stored()) ++already_stored;
-    if (program.parse_status() != v1::PARSED) ++with_errors;
-    if (!program.kernels(0).inferred_options().empty()) ++with_guesses;
-    for (const v1::Kernel& kernel : program.kernels()) {
-      if (!kernel.kernel_name().empty()) ++kernels;
-    }
-  }
-
-  std::string Summary() const {
-    std::string text = fmt::format(
-        "{} with {}: {} added, {} already stored", Count(programs, "program"),
-        Count(kernels, "kernel"), programs - already_stored, already_stored);
-    if (with_guesses > 0)
-      text += fmt::format("; {} with guessed macros", with_guesses);
-    if (with_errors > 0) text += fmt::format("; {} with errors", with_errors);
-    if (rejected > 0) text += "; " + Count(rejected, "file") + " rejected";
-    if (passed_over > 0) {
-      text += "; " + Count(passed_over, "file") + " not named *.cl passed over";
-    }
-    return text + ".";
-  }
-};
-
-}  // namespace
-
-StatusOr<AddSummary> AddSources(
-    const Invocation& call, const SourceOptions& sources,
-    const std::function<void(const v1::AddedProgram&)>& on_stored) {
-  Tally tally;
-  const auto reject = [&](const std::string& path, const std::string& why) {
-    ++tally.rejected;
-    Say(fmt::format("rejected {}: {}", path, why));
-  };
-  RETURN_IF_ERROR(call.client.AddPrograms([&](const Client::AddBatch& send) {
-    Progress progress("programs");
-    v1::AddProgramsRequest batch;
-    std::vector<std::string> places;
-    size_t bytes = 0;
-    const auto flush = [&]() -> Status {
-      if (batch.programs().empty()) return OkStatus();
-      ASSIGN_OR_RETURN(const v1::AddProgramsResponse response, send(batch));
-      ShowProgress("");
-      for (const v1::AddedProgram& program : response.programs()) {
-        const std::string& place =
-            places.at(static_cast<size_t>(program.index()));
-        for (const std::string& warning : program.warnings())
-          Say(fmt::format("warning: {}: {}", place, warning));
-        if (program.rejection().empty()) {
-          tally.Note(program);
-          on_stored(program);
-        } else {
-          reject(place, program.rejection());
-        }
-      }
-      progress.Update(tally.programs, 0);
-      batch.Clear();
-      places.clear();
-      bytes = 0;
-      return OkStatus();
-    };
-    const auto enqueue = [&](v1::Program program, const std::string& place) {
-      places.push_back(place);
-      bytes += program.ByteSizeLong();
-      *batch.add_programs() = std::move(program);
-      const bool full =
-          batch.programs_size() >= kBatchPrograms || bytes >= kBatchBytes;
-      return full ? flush() : OkStatus();
-    };
-    RETURN_IF_ERROR(
-        ReadSources(sources, call.options.limits,
-                    {enqueue, reject, [&] { ++tally.passed_over; }}));
-    return flush();
-  }));
-  if (tally.rejected > 0) return AddSummary{tally.Summary(), kSomeRejected};
-  if (tally.programs > 0) return AddSummary{tally.Summary(), kDone};
-  return NotFound(
-      "found no source; in folders and archives their names must end in .cl, "
-      ".ocl, .clc or .opencl");
-}
 
 StatusOr<ExitCode> AddCommand(const Invocation& call) {
   const Format format = call.options.format;
   std::optional<RowPrinter> printer;
-  const StatusOr<AddSummary> summary = AddSources(
-      call, call.options.sources, [&](const v1::AddedProgram& program) {
-        if (!printer) printer.emplace(format, KernelColumns(format));
-        for (const v1::Kernel& kernel : program.kernels()) {
-          printer->Add(KernelRow(format, program, kernel));
-        }
-      });
+  const auto print = [&](const v1::AddedProgram& program) {
+    if (!printer) printer.emplace(format, KernelColumns(format));
+    for (const v1::Kernel& kernel : program.kernels())
+      printer->Add(KernelRow(format, program, kernel));
+  };
+  const StatusOr<AddSummary> summary =
+      AddSources(call, call.options.sources, {.stored = print});
   if (printer) printer->Finish();
   RETURN_IF_ERROR(summary.status());
   Say(summary->text);

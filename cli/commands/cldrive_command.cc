@@ -4,7 +4,7 @@
 #include "base/io/scratch_folder.h"
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/add_sources.h"
 #include "cli/output/cldrive_output.h"
 #include "cli/output/terminal.h"
 #include "model/program/program.h"
@@ -40,16 +40,14 @@ StatusOr<ExitCode> DriveLikeCldrive(const Invocation& call) {
   v1::DriveRequest request = CldriveRequest(options);
   // By instance, a kernel of its program.
   std::map<size_t, int64_t> programs;
-  ASSIGN_OR_RETURN(
-      const AddSummary summary,
-      AddSources(call, options.sources, [&](const v1::AddedProgram& program) {
-        const size_t next = programs.empty() ? 0 : programs.rbegin()->first + 1;
-        programs[InstanceOf(options.sources.paths, program.path(), next)] =
-            program.kernels(0).id();
-        for (const v1::Kernel& kernel : program.kernels())
-          request.mutable_selection()->add_kernel_ids(kernel.id());
-      }));
-  if (programs.empty()) return summary.exit_code;
+  const auto note = [&](const v1::AddedProgram& program) {
+    const size_t next = programs.empty() ? 0 : programs.rbegin()->first + 1;
+    programs[InstanceOf(options.sources.paths, program.path(), next)] =
+        program.kernels(0).id();
+  };
+  ASSIGN_OR_RETURN(const AddSummary summary,
+                   AddSources(call, options.sources, {.stored = note}));
+  if (!summary.Select(*request.mutable_selection())) return summary.exit_code;
   v1::JobStarted started;
   // By kernel id.
   std::multimap<int64_t, v1::Result> results;

@@ -50,15 +50,4 @@ StatusOr<ExitCode> ShowCommand(const Invocation& call);
 StatusOr<ExitCode> SqlCommand(const Invocation& call);
 StatusOr<ExitCode> WorkerCommand(const Invocation& call);
 
-struct AddSummary {
-  std::string text;
-  ExitCode exit_code = kDone;
-};
-
-// The part of `add` that others share: stores the sources, and names those that
-// are rejected. Fails if the paths hold none.
-StatusOr<AddSummary> AddSources(
-    const Invocation& call, const SourceOptions& sources,
-    const std::function<void(const v1::AddedProgram&)>& on_stored);
-
 }  // namespace clharvest

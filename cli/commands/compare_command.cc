@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/strings.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/add_sources.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
@@ -71,14 +71,9 @@ class SideDriver {
     }
     if (!selection.origins().empty()) sources.origin = selection.origins(0);
     selection.Clear();
-    ASSIGN_OR_RETURN(
-        const AddSummary summary,
-        AddSources(call_, sources, [&](const v1::AddedProgram& program) {
-          for (const v1::Kernel& kernel : program.kernels())
-            selection.add_kernel_ids(kernel.id());
-        }));
+    ASSIGN_OR_RETURN(const AddSummary summary, AddSources(call_, sources));
     Say(summary.text);
-    if (selection.kernel_ids().empty())
+    if (!summary.Select(selection))
       return FailedPrecondition("there is nothing to compare");
     return summary.exit_code;
   }

@@ -1,5 +1,5 @@
 #include "base/strings.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/add_sources.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
@@ -8,18 +8,12 @@
 namespace clharvest {
 namespace {
 
-void SayDetached(const v1::JobEvent& event) {
-  const v1::JobStarted& started = event.started();
-  if (!started.has_job_id()) return Say("Nothing to do.");
-  Say(fmt::format("The server runs {}; `clharvest jobs follow {}` shows them.",
-                  Count(started.pending_launches(), "launch", "launches"),
-                  started.job_id()));
-  Print(fmt::format("{}\n", started.job_id()));
-}
-
 Status Follow(const Invocation& call, const v1::DriveRequest& request,
               bool print_rows) {
-  if (request.detach()) return call.client.Drive(request, SayDetached, {});
+  const auto say = [](const v1::JobEvent& event) {
+    SayDetached(event.started(), "launch", "launches");
+  };
+  if (request.detach()) return call.client.Drive(request, say, {});
   return WatchJob(call.options, print_rows, [&](const auto& read) {
     return call.client.Drive(request, read, call.signals.StopOnSignal());
   });
@@ -27,13 +21,9 @@ Status Follow(const Invocation& call, const v1::DriveRequest& request,
 
 void PrintJobs(Format format,
                const google::protobuf::RepeatedPtrField<v1::Job>& jobs) {
-  const std::vector<std::string> columns = {"id",
-                                            "state",
-                                            "finished_launches",
-                                            "total_launches",
-                                            "created_at",
-                                            "finished_at",
-                                            "message"};
+  const std::vector<std::string> columns = {
+      "id",         "state",       "finished_launches", "total_launches",
+      "created_at", "finished_at", "message",           "kind"};
   RowPrinter printer(format, columns);
   for (const v1::Job& job : jobs) {
     RowBuilder builder;
@@ -100,24 +90,11 @@ StatusOr<ExitCode> JobsCommand(const Invocation& call) {
 
 StatusOr<ExitCode> RunCommand(const Invocation& call) {
   ASSIGN_OR_RETURN(v1::DriveRequest request, DriveRequestOf(call.options));
-  // A misspelt device should not cost the time of adding a corpus.
-  if (!request.settings().devices().empty()) {
-    v1::ListDevicesRequest devices;
-    *devices.mutable_devices() = request.settings().devices();
-    RETURN_IF_ERROR(call.client.ListDevices(devices).status());
-  }
-  v1::KernelSelection& selection = *request.mutable_selection();
-  ASSIGN_OR_RETURN(
-      const AddSummary summary,
-      AddSources(call, call.options.sources,
-                 [&](const v1::AddedProgram& program) {
-                   for (const v1::Kernel& kernel : program.kernels()) {
-                     selection.add_kernel_ids(kernel.id());
-                   }
-                 }));
+  RETURN_IF_ERROR(CheckDevices(call));
+  ASSIGN_OR_RETURN(const AddSummary summary,
+                   AddSources(call, call.options.sources));
   Say(summary.text);
-  // An empty selection would mean every stored kernel.
-  if (selection.kernel_ids().empty()) return summary.exit_code;
+  if (!summary.Select(*request.mutable_selection())) return summary.exit_code;
   request.set_include_stored(true);
   RETURN_IF_ERROR(Follow(call, request, true));
   return summary.exit_code;

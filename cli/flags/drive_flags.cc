@@ -68,8 +68,7 @@ void CampaignFlags(const Flags& flags, Options& options) {
                [&] { settings.set_skip_after_timeout(true); });
   flags.Switch("--single-builds", "Build every program alone, which is slower",
                [&] { settings.set_single_builds(true); });
-  flags.Switch("--detach", "Print the job's id, and leave it to the --server",
-               [&] { options.drive.set_detach(true); });
+  DetachFlag(flags, options);
   flags.One("--shard", "I/N",
             "Only share I of N of the programs, counting from 0",
             [&](const std::string& text) {
@@ -82,10 +81,6 @@ void CampaignFlags(const Flags& flags, Options& options) {
                   WholeNumber("--shard's I", std::string(parts[0]), 0,
                               selection.shard_count() - 1));
             });
-  flags.Then([&] {
-    if (options.drive.detach() && options.server.empty())
-      throw UsageError("--detach needs a --server to leave the job to");
-  });
 }
 
 }  // namespace
@@ -97,6 +92,15 @@ void DeviceFlag(const Flags& flags, Options& options) {
              [&](const auto& text) {
                options.drive.mutable_settings()->add_devices(text);
              });
+}
+
+void DetachFlag(const Flags& flags, Options& options) {
+  flags.Switch("--detach", "Print the job's id, and leave it to the --server",
+               [&] { options.drive.set_detach(true); });
+  flags.Then([&] {
+    if (options.drive.detach() && options.server.empty())
+      throw UsageError("--detach needs a --server to leave the job to");
+  });
 }
 
 void WorkersFlag(const Flags& flags, Options& options) {

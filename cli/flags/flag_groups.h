@@ -12,6 +12,7 @@ namespace clharvest {
 
 // drive_flags.cc
 void DeviceFlag(const Flags& flags, Options& options);
+void DetachFlag(const Flags& flags, Options& options);
 void WorkersFlag(const Flags& flags, Options& options);
 Flag PathFlags(const Flags& flags, Options& options);
 // All but --build-options.

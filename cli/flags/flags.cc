@@ -93,7 +93,8 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
           "Say whether candidates compute what a reference does, and how much "
           "faster",
           CheckCommand, {CheckFlags});
-  declare(program, "jobs", "List, follow or cancel the jobs that drive kernels",
+  declare(program, "jobs",
+          "List, follow or cancel the jobs that drive or check kernels",
           JobsCommand, {JobsFlags});
   declare(program, "import",
           "Load results of libcecl, cldrive, DevMap or another database",

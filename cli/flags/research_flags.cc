@@ -139,6 +139,11 @@ void CheckFlags(const Flags& flags, Options& options) {
   flags.Switch("--fail-unless-match",
                "Exit with 1 unless every candidate matches",
                [&] { options.strict = true; });
+  DetachFlag(flags, options);
+  flags.Then([&] {
+    if (options.strict && options.drive.detach())
+      throw UsageError("--fail-unless-match cannot wait for a detached job");
+  });
 }
 
 void CldriveFlags(const Flags& flags, Options& options) {

@@ -10,6 +10,7 @@
 #include "cli/output/result_rows.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
+#include "cli/output/verdict_watcher.h"
 
 namespace clharvest {
 namespace {
@@ -129,10 +130,26 @@ Status WatchJob(const Options& options, bool print_rows, const JobCall& call) {
   // The job goes on if whoever reads its rows stops; main() reports that.
   std::signal(SIGPIPE, SIG_IGN);
   JobWatcher watcher(options, print_rows);
-  const Status status =
-      call([&](const v1::JobEvent& event) { watcher.See(event); });
+  // A job that is followed may turn out to be a check.
+  std::optional<VerdictWatcher> verdicts;
+  const Status status = call([&](const v1::JobEvent& event) {
+    if (event.started().kind() == v1::Job::CHECK)
+      verdicts.emplace(options.format, print_rows).See(event.started());
+    if (!verdicts) return watcher.See(event);
+    if (event.has_judged()) verdicts->See(event.judged());
+  });
+  if (verdicts) verdicts->Finish();
   watcher.Finish();
   return status.ok() ? watcher.CheckFailOn() : status;
+}
+
+void SayDetached(const v1::JobStarted& started, std::string_view unit,
+                 std::string_view units) {
+  if (!started.has_job_id()) return Say("Nothing to do.");
+  Say(fmt::format(
+      "The server has {} to do; `clharvest jobs follow {}` shows them.",
+      Count(started.pending_launches(), unit, units), started.job_id()));
+  Print(fmt::format("{}\n", started.job_id()));
 }
 
 }  // namespace clharvest

@@ -12,4 +12,9 @@ using JobCall = std::function<Status(const Client::Reader<v1::JobEvent>&)>;
 // wanted, and a closing count. Fails as `call` does, or for --fail-on.
 Status WatchJob(const Options& options, bool print_rows, const JobCall& call);
 
+// Prints the id of a job that was left to the server. `unit` is "launch" or
+// "verdict", with its plural.
+void SayDetached(const v1::JobStarted& started, std::string_view unit,
+                 std::string_view units);
+
 }  // namespace clharvest

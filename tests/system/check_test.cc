@@ -1,5 +1,7 @@
 // Judging candidates against a reference.
 
+#include <csignal>
+
 #include "base/strings.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
@@ -196,6 +198,46 @@ TEST_F(Check, StructsAndImagesAreLentWhole) {
   Judge({"renamed.cl", "wrong.cl", "--seeds", "1"});
   EXPECT_THAT(Verdicts("verdict, substr(detail, 1, 17)"),
               ElementsAre("MATCH,", "MISMATCH,items[0].place[1]"));
+}
+
+TEST_F(Check, KilledCheckIsCarriedOnWithoutRepeatingAVerdict) {
+  WriteKernel("reference.cl", "b[i] = 2 * a[i];");
+  for (int i = 1; i <= 12; ++i)
+    WriteKernel(fmt::format("k/{:02}.cl", i),
+                fmt::format("b[i] = {} * a[i];", i));
+  const Arguments check = {"check",    "--reference", "reference.cl", "k",
+                           "--size",   "64/16",       "--seeds",      "1",
+                           "--runs",   "2",           "--workers",    "1",
+                           "--format", "jsonl"};
+  const auto first = here.Start(check);
+  ASSERT_TRUE(Eventually([&] { return LinesOf(first->Stdout()).size() >= 2; }));
+  first->Signal(SIGKILL);
+  first->Wait();
+  const Lines before = Verdicts("id, path, created_at");
+  ASSERT_THAT(before, SizeIs(testing::Lt(12)));
+  EXPECT_THAT(here.Run({"jobs", "--format", "csv"}).out,
+              AllOf(HasSubstr("INTERRUPTED"), HasSubstr(",CHECK")));
+
+  const Output second = here.Run(check);
+  EXPECT_THAT(second.err, AllOf(HasSubstr("Carrying on job"),
+                                HasSubstr("1 of 12 verdicts")));
+  EXPECT_THAT(Verdicts("id, path, created_at"),
+              AllOf(SizeIs(12), testing::IsSupersetOf(before)));
+  EXPECT_THAT(
+      here.Sql(
+          "SELECT count(DISTINCT path), count(DISTINCT job_id) FROM verdicts"),
+      ElementsAre("12,1"));
+}
+
+TEST_F(Check, ReferenceKeepsItsPlanWhereNothingCouldMakeIt) {
+  WriteKernel("reference.cl", "b[i] = a[50 * i];");
+  Judge({"reference.cl", "--seeds", "1"});
+  here.SetVariable("CLHARVEST_OCLGRIND", "");
+  Judge({"reference.cl", "--seeds", "1"});
+  here.Run({"drive", "--size", "64/16", "--runs", "1"});
+  EXPECT_THAT(Verdicts("verdict"), ElementsAre("MATCH", "MATCH"));
+  EXPECT_THAT(here.Sql("SELECT outcome, memory_check FROM results"),
+              ElementsAre("PASS,FULL"));
 }
 
 TEST_F(Check, ReferenceThatFailsIsAnErrorAndStoresNoVerdict) {

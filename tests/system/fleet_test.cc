@@ -182,6 +182,38 @@ TEST_F(Fleet, EachKernelGetsOneRowThoughEveryPartIsKilled) {
               HasSubstr("2,DONE,200,200"));
 }
 
+TEST_F(Fleet, DetachedCheckOutlivesItsServer) {
+  WriteKernels(12);
+  here.Write("data.bin", std::string(256, '\2'));
+  here.Write("launch.json",
+             R"({"global": 64, "arguments": {"a": {"file": "data.bin"}}})");
+  StartBroker();
+  StartServer();
+  StartWorker("ash");
+  const std::string job =
+      LinesOf(
+          here.Run({"check", "--reference", "k/001.cl", "k", "--launch",
+                    "launch.json", "--seeds", "1", "--runs", "2", "--detach"})
+              .out)
+          .at(0);
+  ASSERT_TRUE(
+      Eventually([&] { return !here.Sql("SELECT id FROM verdicts").empty(); }));
+  here.server().Signal(SIGKILL);
+  here.server().Wait();
+  StartServer();
+  EXPECT_THAT(
+      LinesOf(here.Run({"jobs", "follow", job, "--format", "jsonl"}).out),
+      SizeIs(12));
+  EXPECT_THAT(
+      here.Sql(
+          "SELECT hostname, verdict, count(*) FROM verdicts GROUP BY 1, 2"),
+      ElementsAre("ash,FAILED,1", "ash,MATCH,1", "ash,MISMATCH,10"));
+  // The reference's fault is no machine's.
+  EXPECT_THAT(here.Try({"check", "--reference", "k/007.cl", "k/001.cl"}).err,
+              HasSubstr("the reference ends in PROGRAM_COMPILATION_FAILURE"));
+  EXPECT_THAT(DeviceOf("ash"), HasSubstr("\"problem\":null"));
+}
+
 TEST_F(Fleet, KernelThatOutlastsTheLeaseRunsOnce) {
   StartBroker();
   StartServer();

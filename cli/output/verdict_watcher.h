@@ -1,0 +1,39 @@
+// Prints the verdicts of one check job, for `check` and for `jobs follow`.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "cli/output/progress.h"
+#include "cli/output/row_printer.h"
+
+namespace clharvest {
+
+class VerdictWatcher {
+ public:
+  // Without `print_rows`, it shows only the progress and the closing count.
+  VerdictWatcher(Format format, bool print_rows)
+      : format_(format), print_rows_(print_rows) {}
+
+  void See(const v1::JobStarted& started);
+  void See(const v1::JudgedCandidate& judged);
+
+  // Also after a failure, to say what was done before it.
+  void Finish();
+
+  int64_t verdicts() const { return verdicts_; }
+  int64_t matches() const { return matches_; }
+
+ private:
+  Format format_;
+  bool print_rows_;
+  std::optional<RowPrinter> printer_;
+  std::optional<Progress> progress_;
+  // A table is in the order of the candidates; other formats stream.
+  std::multimap<int, v1::Row> held_;
+  int64_t total_ = 0;
+  int64_t verdicts_ = 0;
+  int64_t matches_ = 0;
+};
+
+}  // namespace clharvest
