@@ -1,6 +1,6 @@
 clharvest_library(clharvest_base
   SOURCES digest.cc limits.cc strings.cc version.cc io/archive.cc
-          io/byte_stream.cc io/file_walk.cc io/line_reader.cc
+          io/byte_stream.cc io/file_tree.cc io/file_walk.cc io/line_reader.cc
           io/scratch_folder.cc io/spool.cc io/text_encoding.cc
           process/child_process.cc process/job_owner.cc process/lock_lease.cc
           process/machine.cc process/sandbox.cc process/syscall_filter.cc

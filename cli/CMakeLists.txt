@@ -25,8 +25,6 @@ clharvest_library(clharvest_cli
           output/cldrive_output.cc output/explanation.cc output/job_watcher.cc
           output/output_path.cc output/progress.cc output/result_rows.cc
           output/row_printer.cc output/terminal.cc output/verdict_watcher.cc
-          sources/header_search.cc sources/launch_files.cc sources/manifest.cc
-          sources/reach.cc sources/source_reader.cc
           ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11

@@ -8,21 +8,11 @@
 
 #include "base/limits.h"
 #include "clharvest/v1/service.pb.h"
+#include "model/sources/source_reader.h"
 
 namespace clharvest {
 
 enum class Format { kTable, kCsv, kJsonLines };
-
-// Where programs come from, and what goes with each.
-struct SourceOptions {
-  std::vector<std::string> paths;
-  std::string origin;
-  std::string build_options;
-  std::vector<std::string> include_folders;
-  std::vector<std::string> defines;
-  std::string prelude;
-  bool infer_macros = false;
-};
 
 struct CldriveOptions {
   int64_t gsize = 1024;

@@ -3,7 +3,7 @@
 #include "base/strings.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
-#include "cli/sources/source_reader.h"
+#include "model/sources/launch_files.h"
 
 namespace clharvest {
 namespace {
@@ -101,7 +101,7 @@ StatusOr<AddSummary> AddSources(const Invocation& call,
       return full ? flush() : OkStatus();
     };
     RETURN_IF_ERROR(
-        ReadSources(sources, call.options.limits,
+        ReadSources(Disk(), sources, call.options.limits,
                     {enqueue, reject, [&] { ++tally.passed_over; }}));
     return flush();
   }));
@@ -118,6 +118,19 @@ Status CheckDevices(const Invocation& call) {
   *request.mutable_devices() = call.options.drive.settings().devices();
   return request.devices().empty() ? OkStatus()
                                    : call.client.ListDevices(request).status();
+}
+
+StatusOr<v1::DriveRequest> DriveRequestOf(const Options& options) {
+  v1::DriveRequest request = options.drive;
+  if (options.launch_file.empty()) return request;
+  ASSIGN_OR_RETURN(LaunchFile file,
+                   ReadLaunchFile(Disk(), options.launch_file, options.limits));
+  v1::DriveSettings& settings = *request.mutable_settings();
+  *settings.mutable_launch() = std::move(file.spec);
+  if (!options.seed_given) settings.set_seed(file.seed.value_or(0));
+  if (settings.inputs() == v1::INPUTS_UNSPECIFIED)
+    settings.set_inputs(file.inputs);
+  return request;
 }
 
 }  // namespace clharvest

@@ -44,4 +44,8 @@ StatusOr<AddSummary> AddSources(const Invocation& call,
 // time of adding a corpus.
 Status CheckDevices(const Invocation& call);
 
+// Returns the request that the flags make, with the launch file's part. Flags
+// win.
+StatusOr<v1::DriveRequest> DriveRequestOf(const Options& options);
+
 }  // namespace clharvest

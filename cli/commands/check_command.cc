@@ -2,9 +2,9 @@
 #include "cli/output/job_watcher.h"
 #include "cli/output/terminal.h"
 #include "cli/output/verdict_watcher.h"
-#include "cli/sources/launch_files.h"
-#include "cli/sources/source_reader.h"
 #include "model/program/candidate.h"
+#include "model/sources/launch_files.h"
+#include "model/sources/source_reader.h"
 
 namespace clharvest {
 namespace {
@@ -15,7 +15,7 @@ StatusOr<v1::Program> ReadReference(const Options& options) {
   std::vector<v1::Program> programs;
   std::string cause = "it must hold one program";
   RETURN_IF_ERROR(
-      ReadSources(sources, options.limits,
+      ReadSources(Disk(), sources, options.limits,
                   {[&](v1::Program program, const std::string& /*place*/) {
                      programs.push_back(std::move(program));
                      return OkStatus();
@@ -36,9 +36,9 @@ StatusOr<ExitCode> AddCandidates(const Invocation& call,
   const Options& options = call.options;
   v1::LaunchSpec launch;
   if (!options.candidate_launch_file.empty()) {
-    ASSIGN_OR_RETURN(launch,
-                     OwnLaunchOf(ReadLaunchFile(options.candidate_launch_file,
-                                                options.limits)));
+    ASSIGN_OR_RETURN(
+        launch, OwnLaunchOf(ReadLaunchFile(
+                    Disk(), options.candidate_launch_file, options.limits)));
   }
   std::vector<std::pair<v1::StoredCandidate, std::string>> sent;
   const auto sending = [&](v1::Program& program, const std::string& place) {

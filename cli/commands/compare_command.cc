@@ -7,7 +7,6 @@
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
-#include "cli/sources/launch_files.h"
 #include "model/device_name.h"
 #include "model/launch/launch_spec.h"
 #include "model/program/build_options.h"

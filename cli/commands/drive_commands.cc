@@ -3,7 +3,6 @@
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
-#include "cli/sources/launch_files.h"
 
 namespace clharvest {
 namespace {

@@ -9,8 +9,8 @@
 #include "cli/output/progress.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
-#include "cli/sources/source_reader.h"
 #include "db/backup.h"
+#include "model/sources/source_reader.h"
 
 namespace clharvest {
 namespace {
@@ -131,6 +131,7 @@ Status ReadSrcs(const Options& options, v1::ImportOptions& import) {
     const int before = import.srcs_size();
     std::string cause = "it must be one source file";
     RETURN_IF_ERROR(ReadSources(
+        Disk(),
         {.paths = {path}, .include_folders = options.sources.include_folders},
         options.limits,
         {[&](v1::Program program, const std::string& /*place*/) {

@@ -1,4 +1,4 @@
-#include "cli/sources/reach.h"
+#include "model/sources/reach.h"
 
 #include <algorithm>
 
@@ -26,9 +26,8 @@ bool HasSourceOrHeaderName(const fs::path& path) {
 }
 
 void Reach::AddFolder(const fs::path& folder) {
-  std::error_code error;
-  fs::path real = fs::canonical(folder, error);
-  if (fs::is_directory(real, error)) folders_.push_back(std::move(real));
+  const std::optional<fs::path> real = files_->RealPath(folder);
+  if (real && files_->IsFolder(*real)) folders_.push_back(*real);
 }
 
 Reach Reach::WithHeadersAnywhere() const {
@@ -38,10 +37,9 @@ Reach Reach::WithHeadersAnywhere() const {
 }
 
 Status Reach::Admit(const fs::path& path, std::string_view relation) const {
-  std::error_code error;
-  const fs::path real = fs::canonical(path, error);
+  const fs::path real = files_->RealPath(path).value_or("");
   // What is not there cannot be read either, and its reader says so.
-  if (error || (headers_anywhere_ && HasSourceOrHeaderName(real)))
+  if (real.empty() || (headers_anywhere_ && HasSourceOrHeaderName(real)))
     return OkStatus();
   if (std::ranges::any_of(folders_, [&](const fs::path& folder) {
         return std::ranges::mismatch(folder, real).in1 == folder.end();
@@ -51,7 +49,7 @@ Status Reach::Admit(const fs::path& path, std::string_view relation) const {
       "{} {}, which {}; -I {} would admit it", relation, real.string(),
       headers_anywhere_ ? "has no header's or kernel's suffix"
                         : "lies outside the folders that were named",
-      (fs::is_directory(real, error) ? real : real.parent_path()).string()));
+      (files_->IsFolder(real) ? real : real.parent_path()).string()));
 }
 
 }  // namespace clharvest

@@ -1,13 +1,13 @@
-#include "cli/sources/source_reader.h"
+#include "model/sources/source_reader.h"
 
 #include "base/io/archive.h"
 #include "base/io/file_walk.h"
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "cli/sources/header_search.h"
-#include "cli/sources/manifest.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
+#include "model/sources/header_search.h"
+#include "model/sources/manifest.h"
 
 namespace clharvest {
 namespace {
@@ -45,8 +45,8 @@ class SourceReader {
   // `entry` is the line of a manifest that the options come from, if any. The
   // folders that it names do not widen its `reach`.
   SourceReader(const SourceOptions& options, const Limits& limits,
-               const SourceVisitor& visitor,
-               const ManifestEntry* entry = nullptr, Reach reach = {})
+               const SourceVisitor& visitor, const ManifestEntry* entry,
+               Reach reach)
       : options_(options),
         limits_(limits),
         visitor_(visitor),
@@ -67,6 +67,8 @@ class SourceReader {
   }
 
  private:
+  const FileTree& files() const { return reach_.files(); }
+
   // Folders mean nothing to a server, so -I never stays in the build options.
   Status ReadOptions() {
     ASSIGN_OR_RETURN(std::vector<std::string> given,
@@ -97,7 +99,7 @@ class SourceReader {
   }
 
   Status ReadPrelude() {
-    ASSIGN_OR_RETURN(ByteStream stream, ByteStream::OpenFile(options_.prelude));
+    ASSIGN_OR_RETURN(ByteStream stream, files().Open(options_.prelude));
     ASSIGN_OR_RETURN(const std::string bytes, ReadBytes(stream));
     ASSIGN_OR_RETURN(const std::string text, DecodeSource(bytes));
     RETURN_IF_ERROR(GatherHeaders(
@@ -112,7 +114,7 @@ class SourceReader {
 
   Status ReadEntries(ByteStream& text, const std::string& name) {
     Reach reach = reach_;
-    reach.AddFolder(fs::absolute(name).parent_path());
+    reach.AddFolder(fs::path(name).parent_path() / ".");
     return ReadManifest(
         text, name, limits_, reach,
         [&](const std::string& place, StatusOr<ManifestEntry> entry) {
@@ -166,9 +168,7 @@ class SourceReader {
       return ReadEntries(*text, name);
     const Reach reach = reach_.WithHeadersAnywhere();
     // A shell's `*.cl` names links too. Those in /dev and /proc are its pipes.
-    std::error_code ignored;
-    const bool is_link = fs::is_symlink(name, ignored) &&
-                         !name.starts_with("/dev/") &&
+    const bool is_link = files().IsLink(name) && !name.starts_with("/dev/") &&
                          !name.starts_with("/proc/");
     if (is_link || entry_ != nullptr) {
       const Status admitted = reach.Admit(name, is_link ? kLinksTo : "it is");
@@ -179,12 +179,11 @@ class SourceReader {
 
   Status ReadPath(const std::string& path) {
     if (path == "-") {
-      ByteStream input = ByteStream::StandardInput();
+      ASSIGN_OR_RETURN(ByteStream input, files().StandardInput());
       return ReadStream(input, "<stdin>", true);
     }
-    std::error_code ignored;
-    if (!fs::is_directory(path, ignored)) return ReadFile(path, true);
-    return WalkFolder(
+    if (!files().IsFolder(path)) return ReadFile(path, true);
+    return files().Walk(
         path, {.file =
                    [&](const fs::path& file) {
                      if (HasSourceName(file) || HasArchiveName(file.native())) {
@@ -206,7 +205,7 @@ class SourceReader {
   }
 
   Status ReadFile(const fs::path& path, bool named) {
-    StatusOr<ByteStream> stream = ByteStream::OpenFile(path);
+    StatusOr<ByteStream> stream = files().Open(path);
     if (!stream.ok()) return Reject(path, stream.status());
     return ReadStream(*stream, path, named);
   }
@@ -327,9 +326,9 @@ class SourceReader {
 
 }  // namespace
 
-Status ReadSources(const SourceOptions& options, const Limits& limits,
-                   const SourceVisitor& visitor) {
-  return SourceReader(options, limits, visitor).Run();
+Status ReadSources(const FileTree& files, const SourceOptions& options,
+                   const Limits& limits, const SourceVisitor& visitor) {
+  return SourceReader(options, limits, visitor, nullptr, Reach(files)).Run();
 }
 
 }  // namespace clharvest

@@ -11,7 +11,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"
-#include "cli/sources/reach.h"
+#include "model/sources/reach.h"
 
 namespace clharvest {
 

@@ -9,14 +9,14 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"
-#include "cli/sources/reach.h"
+#include "model/sources/reach.h"
 
 namespace clharvest {
 
 // An archive's members by path: their bytes, or why those cannot be had.
 using ArchiveFiles = std::map<std::string, StatusOr<std::string>>;
 
-// A file or folder in an archive or, where `archive` is null, on disk.
+// A file or folder in an archive or, where `archive` is null, in the file tree.
 struct Place {
   const ArchiveFiles* archive = nullptr;
   std::filesystem::path path;
@@ -28,7 +28,7 @@ struct HeaderSearch {
   std::vector<Place> include_folders;
   // The -D options, as #define lines.
   std::string defines;
-  // Of the files on disk.
+  // The file tree, and which of its files may be included.
   Reach reach;
 };
 

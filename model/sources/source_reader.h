@@ -2,13 +2,25 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
+#include "base/io/file_tree.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/kernel.pb.h"
-#include "cli/options.h"
 
 namespace clharvest {
+
+// Where programs come from, and what goes with each.
+struct SourceOptions {
+  std::vector<std::string> paths;
+  std::string origin;
+  std::string build_options;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> defines;
+  std::string prelude;
+  bool infer_macros = false;
+};
 
 struct SourceVisitor {
   // `place` names it in messages: its path, after the line of any manifest. A
@@ -23,7 +35,7 @@ struct SourceVisitor {
 // Reads programs, with their headers, from files, folders, archives, stdin and
 // manifests. A file that is named is taken whatever its name. In folders and
 // archives, sources are the files that end in .cl, .ocl, .clc or .opencl.
-Status ReadSources(const SourceOptions& options, const Limits& limits,
-                   const SourceVisitor& visitor);
+Status ReadSources(const FileTree& files, const SourceOptions& options,
+                   const Limits& limits, const SourceVisitor& visitor);
 
 }  // namespace clharvest

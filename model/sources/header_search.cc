@@ -1,4 +1,4 @@
-#include "cli/sources/header_search.h"
+#include "model/sources/header_search.h"
 
 #include <deque>
 #include <optional>
@@ -21,17 +21,18 @@ struct Includer {
 };
 
 // The file `name` in `folder`, under the one path that identifies it.
-std::optional<Place> Find(const Place& folder, const std::string& name) {
+std::optional<Place> Find(const FileTree& files, const Place& folder,
+                          const std::string& name) {
   // Sources written on Windows may part folders with backslashes.
   const fs::path path = folder.path / ReplaceAll(name, "\\", "/");
   if (folder.archive != nullptr) {
     if (!folder.archive->contains(path.lexically_normal())) return std::nullopt;
     return Place{folder.archive, path.lexically_normal()};
   }
-  std::error_code error;
-  if (!fs::is_regular_file(path, error)) return std::nullopt;
-  return Place{nullptr, fs::weakly_canonical(path.parent_path() / ".", error) /
-                            path.filename()};
+  const std::optional<fs::path> real_folder =
+      files.RealPath(path.parent_path() / ".");
+  if (!files.IsFile(path) || !real_folder) return std::nullopt;
+  return Place{nullptr, *real_folder / path.filename()};
 }
 
 class Gatherer {
@@ -68,6 +69,8 @@ class Gatherer {
   }
 
  private:
+  const FileTree& files() const { return search_.reach.files(); }
+
   void Note(Includer includer) {
     const std::vector<Include>& values = includer.scan.macro_values;
     macro_values_.insert(macro_values_.end(), values.begin(), values.end());
@@ -82,13 +85,15 @@ class Gatherer {
   std::optional<Found> Locate(const Includer& from,
                               const Include& include) const {
     if (include.quoted) {
-      if (auto file = Find(from.folder, include.name)) return Found{*file};
+      if (auto file = Find(files(), from.folder, include.name))
+        return Found{*file};
     }
     for (size_t i = 0; i < search_.include_folders.size(); ++i) {
-      if (auto file = Find(search_.include_folders[i], include.name))
+      if (auto file = Find(files(), search_.include_folders[i], include.name))
         return Found{*file, i};
     }
-    if (auto file = Find(search_.folder, include.name)) return Found{*file};
+    if (auto file = Find(files(), search_.folder, include.name))
+      return Found{*file};
     return std::nullopt;
   }
 
@@ -97,7 +102,7 @@ class Gatherer {
     if (file.archive != nullptr) {
       bytes = file.archive->at(file.path);
     } else {
-      ASSIGN_OR_RETURN(ByteStream stream, ByteStream::OpenFile(file.path));
+      ASSIGN_OR_RETURN(ByteStream stream, files().Open(file.path));
       bytes = stream.ReadAll(limits_.program_bytes);
     }
     RETURN_IF_ERROR(bytes.status());
@@ -112,7 +117,7 @@ class Gatherer {
     if (include.name.starts_with('/') || include.name.starts_with('\\')) {
       // A device would read it from the disk, and its changes would go
       // unnoticed.
-      if (!Find({}, include.name)) return OkStatus();
+      if (!Find(files(), {}, include.name)) return OkStatus();
       return FailedPrecondition(
           "it includes {} by its absolute path, which cannot be stored with "
           "it; "

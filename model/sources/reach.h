@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/status.h"
+#include "base/io/file_tree.h"
 
 namespace clharvest {
 
@@ -19,6 +19,11 @@ bool HasSourceOrHeaderName(const std::filesystem::path& path);
 
 class Reach {
  public:
+  // It admits nothing yet. `files` must outlive it.
+  explicit Reach(const FileTree& files) : files_(&files) {}
+
+  const FileTree& files() const { return *files_; }
+
   // Admits all that lies in `folder`. Anything but a folder is ignored.
   void AddFolder(const std::filesystem::path& folder);
 
@@ -31,6 +36,7 @@ class Reach {
                std::string_view relation) const;
 
  private:
+  const FileTree* files_;
   std::vector<std::filesystem::path> folders_;
   bool headers_anywhere_ = false;
 };

@@ -1,13 +1,13 @@
-#include "cli/sources/manifest.h"
+#include "model/sources/manifest.h"
 
 #include <nlohmann/json.hpp>
 
 #include "base/io/line_reader.h"
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "cli/sources/launch_files.h"
 #include "model/message_fields.h"
 #include "model/program/labels.h"
+#include "model/sources/launch_files.h"
 
 namespace clharvest {
 namespace {
@@ -41,11 +41,12 @@ Status ReadLaunch(const Json& json, const ManifestFiles& files,
                   v1::LaunchSpec& launch) {
   const auto& [folder, limits, reach] = files;
   ASSIGN_OR_RETURN(
-      launch,
-      OwnLaunchOf(
-          json.is_string()
-              ? ReadLaunchFile(folder / json.get<std::string>(), limits, &reach)
-              : ReadLaunchText(json.dump(), folder, limits, &reach)));
+      launch, OwnLaunchOf(json.is_string()
+                              ? ReadLaunchFile(reach.files(),
+                                               folder / json.get<std::string>(),
+                                               limits, &reach)
+                              : ReadLaunchText(reach.files(), json.dump(),
+                                               folder, limits, &reach)));
   return OkStatus();
 }
 

@@ -1,13 +1,14 @@
-#include "cli/sources/launch_files.h"
+#include "model/sources/launch_files.h"
 
 #include "base/io/byte_stream.h"
 
 namespace clharvest {
 namespace {
 
-StatusOr<std::string> ReadLaunchPart(const std::filesystem::path& path,
+StatusOr<std::string> ReadLaunchPart(const FileTree& files,
+                                     const std::filesystem::path& path,
                                      const Limits& limits) {
-  ASSIGN_OR_RETURN(ByteStream stream, ByteStream::OpenFile(path));
+  ASSIGN_OR_RETURN(ByteStream stream, files.Open(path));
   ASSIGN_OR_RETURN(std::string content,
                    stream.ReadAll(limits.launch_data_bytes));
   if (std::ssize(content) <= limits.launch_data_bytes) return content;
@@ -16,24 +17,27 @@ StatusOr<std::string> ReadLaunchPart(const std::filesystem::path& path,
 
 }  // namespace
 
-StatusOr<LaunchFile> ReadLaunchText(std::string_view text,
+StatusOr<LaunchFile> ReadLaunchText(const FileTree& files,
+                                    std::string_view text,
                                     const std::filesystem::path& folder,
                                     const Limits& limits, const Reach* reach) {
   return ParseLaunchFile(
       text, [&](const std::string& name) -> StatusOr<std::string> {
         if (reach != nullptr)
           RETURN_IF_ERROR(reach->Admit(folder / name, "it names"));
-        const auto content = ReadLaunchPart(folder / name, limits);
+        const auto content = ReadLaunchPart(files, folder / name, limits);
         return content.ok() ? content : Annotate(content.status(), name);
       });
 }
 
-StatusOr<LaunchFile> ReadLaunchFile(const std::filesystem::path& path,
+StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
+                                    const std::filesystem::path& path,
                                     const Limits& limits, const Reach* reach) {
-  const StatusOr<std::string> text = ReadLaunchPart(path, limits);
+  const StatusOr<std::string> text = ReadLaunchPart(files, path, limits);
   const StatusOr<LaunchFile> file =
-      text.ok() ? ReadLaunchText(*text, path.parent_path(), limits, reach)
-                : text.status();
+      text.ok()
+          ? ReadLaunchText(files, *text, path.parent_path(), limits, reach)
+          : text.status();
   return file.ok() ? file : Annotate(file.status(), path.string());
 }
 
@@ -44,19 +48,6 @@ StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file) {
         "the seed and the input rule are for --seed and --inputs to give");
   }
   return file->spec;
-}
-
-StatusOr<v1::DriveRequest> DriveRequestOf(const Options& options) {
-  v1::DriveRequest request = options.drive;
-  if (options.launch_file.empty()) return request;
-  ASSIGN_OR_RETURN(LaunchFile file,
-                   ReadLaunchFile(options.launch_file, options.limits));
-  v1::DriveSettings& settings = *request.mutable_settings();
-  *settings.mutable_launch() = std::move(file.spec);
-  if (!options.seed_given) settings.set_seed(file.seed.value_or(0));
-  if (settings.inputs() == v1::INPUTS_UNSPECIFIED)
-    settings.set_inputs(file.inputs);
-  return request;
 }
 
 }  // namespace clharvest
