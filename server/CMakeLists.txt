@@ -9,7 +9,7 @@ clharvest_library(clharvest_server
           jobs/task_steps.cc judging/check_call.cc judging/check_job.cc
           judging/comparison.cc judging/stored_device_choice.cc rpc/access.cc
           rpc/call_gate.cc rpc/import_call.cc rpc/local_peer.cc
-          rpc/rpc_handlers.cc rpc/rpc_log.cc
+          rpc/rpc_handlers.cc rpc/rpc_log.cc rpc/sent_files.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers PkgConfig::Nats spdlog::spdlog

@@ -161,6 +161,39 @@ class Api(unittest.TestCase):
             dict(source=f'#include "{header.name}"', origin="disk")])
         self.assertIn("file not found", reply.programs[0].diagnostics)
 
+    def test_sent_files_become_programs_with_headers_and_launches(self):
+        files = {
+            "src/k.cl": '#include "op.h"\n'
+                        "kernel void A(global int* a) { a[get_global_id(0)] OP; }",
+            "inc/op.h": "#define OP += 7",
+            "launch.json": '{"global": 2, "arguments": {"a": {"file": "a.bin"}}}',
+            "a.bin": "\1\0\0\0\2\0\0\0",
+            "all.jsonl": '{"path": "src/k.cl", "launch": "launch.json"}\n'
+                         '{"path": "gone.cl"}'}
+        sent = [{"path": path, "content": text.encode()}
+                for path, text in files.items()]
+        found, gone = self.call(
+            "ReadSources", files=sent, paths=["all.jsonl"], include_folders=["inc"])
+        self.assertEqual(gone.place, "all.jsonl:2: gone.cl")
+        self.assertIn("not among the files", gone.rejection)
+        launch, = self.call("ReadLaunch", files=sent, path="launch.json")
+        self.assertEqual(launch.launch, found.program.launch)
+        events = self.call("Check", reference=found.program, seeds=1,
+                           return_outputs=True, settings={"devices": ["pocl"]})
+        self.assertEqual(events[0].reference.outputs[0].content,
+                         bytes([8, 0, 0, 0, 9, 0, 0, 0]))
+        whole_tree, = self.call("ReadSources", files=sent, build_options="-Iinc")
+        self.assertEqual(whole_tree.program.headers, found.program.headers)
+
+    def test_sent_files_do_not_reach_the_disk(self):
+        on_disk = str(ROOT / "data/saxpy.cl")
+        source = f'#include "../../../../../..{on_disk}"\n#include "{on_disk}"\n'
+        ours, theirs = self.call(
+            "ReadSources", files=[{"path": "k.cl", "content": source.encode()}],
+            paths=["k.cl", on_disk], include_folders=["/"])
+        self.assertEqual((ours.program.source, len(ours.program.headers)), (source, 0))
+        self.assertIn("not among the files", theirs.rejection)
+
     def test_import_takes_whole_files_only(self):
         log = b"clEnqueueTask ; k ; 10\nclEnqueueTask ; k ; 30\n"
         summary, = self.call("Import", options=dict(origin="logged"), parts=[

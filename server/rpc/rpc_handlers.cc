@@ -29,6 +29,7 @@
 #include "server/judging/stored_device_choice.h"
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
+#include "server/rpc/sent_files.h"
 
 namespace clharvest {
 namespace {
@@ -145,6 +146,27 @@ class Handlers final : public v1::Clharvest::Service {
           for (const SelectedDevice& entry : selected) {
             *response->add_devices() = entry.device;
           }
+          return OkStatus();
+        });
+  }
+
+  grpc::Status ReadSources(
+      ServerContext* context, const v1::ReadSourcesRequest* request,
+      ServerWriter<v1::ReadSourcesResponse>* writer) override {
+    return gate_.Handle(context, Access::kWrite,
+                        [&](std::stop_source& /*stop*/) {
+                          return ReadSentSources(*request, resources_.limits(),
+                                                 SenderTo(*writer));
+                        });
+  }
+
+  grpc::Status ReadLaunch(ServerContext* context,
+                          const v1::ReadLaunchRequest* request,
+                          v1::ReadLaunchResponse* response) override {
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& /*stop*/) -> Status {
+          ASSIGN_OR_RETURN(*response,
+                           ReadSentLaunch(*request, resources_.limits()));
           return OkStatus();
         });
   }

@@ -1,0 +1,71 @@
+#include "server/rpc/sent_files.h"
+
+#include <climits>
+
+#include "base/io/text_encoding.h"
+#include "model/sources/launch_files.h"
+#include "model/sources/source_reader.h"
+
+namespace clharvest {
+namespace {
+
+Status AddFiles(const google::protobuf::RepeatedPtrField<v1::File>& files,
+                MemoryTree& tree) {
+  for (const v1::File& file : files) {
+    if (file.path().size() > PATH_MAX)
+      return InvalidArgument("a file's path is longer than {} bytes", PATH_MAX);
+    if (!tree.Add(file.path(), file.content()))
+      return InvalidArgument("the path '{}' names no file, or is given twice",
+                             file.path());
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+Status ReadSentSources(
+    const v1::ReadSourcesRequest& request, const Limits& limits,
+    const std::function<Status(const v1::ReadSourcesResponse&)>& send) {
+  MemoryTree tree;
+  RETURN_IF_ERROR(AddFiles(request.files(), tree));
+  if (request.files().empty())
+    return InvalidArgument("the request holds no file");
+  SourceOptions options{
+      .paths = {request.paths().begin(), request.paths().end()},
+      .origin = request.origin(),
+      .build_options = request.build_options(),
+      .include_folders = {request.include_folders().begin(),
+                          request.include_folders().end()},
+      .prelude = request.prelude(),
+      .infer_macros = request.infer_macros()};
+  if (options.paths.empty()) options.paths = {"."};
+  const auto found = [&](v1::Program program, const std::string& place) {
+    v1::ReadSourcesResponse response;
+    response.set_place(ToValidUtf8(place));
+    *response.mutable_program() = std::move(program);
+    return send(response);
+  };
+  const auto rejected = [&](const std::string& place, const std::string& why) {
+    v1::ReadSourcesResponse response;
+    response.set_place(ToValidUtf8(place));
+    response.set_rejection(ToValidUtf8(why));
+    // If the client has gone, the next program's message fails too.
+    send(response).IgnoreError();
+  };
+  return ReadSources(tree, options, limits, {found, rejected, [] {}});
+}
+
+StatusOr<v1::ReadLaunchResponse> ReadSentLaunch(
+    const v1::ReadLaunchRequest& request, const Limits& limits) {
+  MemoryTree tree;
+  RETURN_IF_ERROR(AddFiles(request.files(), tree));
+  ASSIGN_OR_RETURN(LaunchFile file,
+                   ReadLaunchFile(tree, request.path(), limits));
+  v1::ReadLaunchResponse response;
+  *response.mutable_launch() = std::move(file.spec);
+  response.set_inputs(file.inputs);
+  if (file.seed) response.set_seed(*file.seed);
+  return response;
+}
+
+}  // namespace clharvest
