@@ -1,16 +1,3 @@
-# A report works offline, so the program holds the page and the chart library.
-file(READ report/page.html REPORT_START)
-set(scripts ${CHART_JS} report/data.js report/charts.js report/kernels.js)
-set(REPORT_END "")
-foreach(path IN LISTS scripts)
-  file(READ ${path} script)
-  string(APPEND REPORT_END "<script>\n${script}\n</script>\n")
-endforeach()
-string(APPEND REPORT_END "</body>\n</html>\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-             report/page.html ${scripts})
-configure_file(report/report_page.cc.in report_page.cc @ONLY)
-
 clharvest_library(clharvest_cli
   SOURCES client.cc signal_watch.cc commands/add_command.cc
           commands/add_sources.cc commands/backup_command.cc
@@ -25,12 +12,10 @@ clharvest_library(clharvest_cli
           output/cldrive_output.cc output/explanation.cc output/job_watcher.cc
           output/output_path.cc output/progress.cc output/result_rows.cc
           output/row_printer.cc output/terminal.cc output/verdict_watcher.cc
-          ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
-          nlohmann_json::nlohmann_json PkgConfig::Re2 ZLIB::ZLIB
+          nlohmann_json::nlohmann_json PkgConfig::Re2
           ${UNISTRING_LIBRARY})
-target_compile_definitions(clharvest_cli PRIVATE ZLIB_CONST)
 
 add_executable(clharvest main.cc)
 target_link_libraries(clharvest PRIVATE clharvest_cli)

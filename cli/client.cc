@@ -282,6 +282,12 @@ Status Client::Compare(const v1::CompareRequest& request,
   return link_->Stream(&Stub::Compare, request, read, stop);
 }
 
+Status Client::GetReport(const v1::GetReportRequest& request,
+                         const Reader<v1::ReportPiece>& read,
+                         const std::stop_token& stop) {
+  return link_->Stream(&Stub::GetReport, request, read, stop);
+}
+
 Status Client::Check(const v1::CheckRequest& request,
                      const Reader<v1::CheckEvent>& read,
                      const std::stop_token& stop) {

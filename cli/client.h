@@ -67,6 +67,9 @@ class Client {
   Status Compare(const v1::CompareRequest& request,
                  const Reader<v1::Comparison>& read,
                  const std::stop_token& stop);
+  Status GetReport(const v1::GetReportRequest& request,
+                   const Reader<v1::ReportPiece>& read,
+                   const std::stop_token& stop);
   Status Check(const v1::CheckRequest& request,
                const Reader<v1::CheckEvent>& read, const std::stop_token& stop);
 

@@ -1,5 +1,6 @@
 #include "model/message_fields.h"
 
+#include <absl/strings/escaping.h>
 #include <google/protobuf/util/json_util.h>
 
 #include <nlohmann/json.hpp>
@@ -118,6 +119,15 @@ std::string ToJson(const Message& message) {
 
 bool FromJson(const std::string& json, Message& message) {
   return google::protobuf::util::JsonStringToMessage(json, &message).ok();
+}
+
+std::string JsonValue(const v1::Value& value) {
+  if (value.kind_case() == v1::Value::KIND_NOT_SET) return "null";
+  if (value.has_integer()) return std::to_string(value.integer());
+  if (value.has_real()) return nlohmann::json(value.real()).dump();
+  return nlohmann::json(value.has_blob() ? absl::BytesToHexString(value.blob())
+                                         : value.text())
+      .dump();
 }
 
 }  // namespace clharvest

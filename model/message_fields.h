@@ -18,6 +18,9 @@ bool SetFieldValue(google::protobuf::Message& message,
                    const google::protobuf::FieldDescriptor& field,
                    const v1::Value& value);
 
+// Returns a cell as JSON. A blob becomes a string of hex digits.
+std::string JsonValue(const v1::Value& value);
+
 // Compact, with the field names of the .proto file.
 std::string ToJson(const google::protobuf::Message& message);
 

@@ -1,180 +1,36 @@
-#include <absl/strings/escaping.h>
-#include <zlib.h>
-
-#include <algorithm>
 #include <fstream>
-#include <regex>
 
-#include "base/digest.h"
-#include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "cli/commands/commands.h"
 #include "cli/output/output_path.h"
-#include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
-#include "cli/report/report_page.h"
 
 namespace clharvest {
-namespace {
-
-// The page unpacks one block to show one source or plan.
-constexpr size_t kBlockRows = 1000;
-
-std::string Gzip(const std::string& text) {
-  z_stream stream{};
-  // 16 more window bits ask for gzip's header.
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16,
-                   8, Z_DEFAULT_STRATEGY) != Z_OK)
-    throw std::bad_alloc();
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<const Bytef*>(text.data());
-  stream.avail_in = static_cast<uInt>(text.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  const int code = deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  if (code != Z_STREAM_END)
-    throw std::runtime_error("a part of the report cannot be compressed");
-  return packed;
-}
-
-// Writes rows as cli/report/data.js reads them. In base64, no text of a kernel
-// can mean anything to the HTML parser.
-class BlockWriter {
- public:
-  BlockWriter(std::ostream& out, std::string table,
-              const std::vector<std::string>& columns)
-      : out_(out), table_(std::move(table)), columns_(Join(columns, "\",\"")) {}
-
-  void Add(const std::vector<v1::Value>& cells) {
-    std::vector<std::string> texts(cells.size());
-    std::ranges::transform(cells, texts.begin(), JsonValue);
-    rows_.push_back("[" + Join(texts, ",") + "]");
-    if (rows_.size() == kBlockRows) Flush();
-  }
-
-  void Flush() {
-    if (rows_.empty()) return;
-    const std::string json =
-        fmt::format(R"({{"columns":["{}"],"rows":[{}]}})", columns_,
-                    Join(std::exchange(rows_, {}), ","));
-    out_ << R"(<script type="text/plain" data-table=")" << table_ << "\">"
-         << absl::Base64Escape(Gzip(json)) << "</script>\n";
-  }
-
- private:
-  std::ostream& out_;
-  std::string table_;
-  std::string columns_;
-  std::vector<std::string> rows_;
-};
-
-// What an error says, without where it is.
-v1::Value ErrorOf(const v1::Value& outcome, const v1::Value& detail) {
-  v1::Value error;
-  if (outcome.text() != "PROGRAM_COMPILATION_FAILURE") return error;
-  std::string_view line = FirstErrorLine(detail.text());
-  if (const size_t start = line.find("error:"); start != std::string_view::npos)
-    line = Trim(line.substr(start + 6));
-  // PoCL puts the place after that word.
-  static const std::regex place(R"(^\S+:\d+:\d+( <[^>]*>)?: )");
-  error.set_text(
-      line.empty()
-          ? "no message"
-          : std::regex_replace(ToValidUtf8(line.substr(0, 400)), place, ""));
-  return error;
-}
-
-struct ReportTable {
-  std::string name;
-  std::vector<std::string> columns;
-  // Those that stay packed until they are shown.
-  std::vector<std::string> texts;
-};
-
-std::vector<ReportTable> ReportTables() {
-  const auto words = [](std::string_view text) {
-    const std::vector<std::string_view> parts = Split(text, ' ');
-    return std::vector<std::string>(parts.begin(), parts.end());
-  };
-  return {
-      {"kernels",
-       words(
-           "id origin path kernel_name build_options "
-           "grewe_compute_operation_count grewe_rational_operation_count "
-           "grewe_global_memory_access_count grewe_local_memory_access_count "
-           "grewe_coalesced_memory_access_count grewe_atomic_operation_count"),
-       {"src"}},
-      {"results",
-       words("outcome id static_features_id driver opencl_env dataset gsize "
-             "wgsize transferred_bytes transfer_time_ns kernel_time_ns "
-             "kernel_time_median_ns kernel_time_min_ns kernel_time_stddev_ns "
-             "run_count clock"),
-       {"plan", "detail"}},
-      {"cpu_gpu_mapping_set",
-       words("cpu_gpu_mapping_set_name cpu_runtime_ns gpu_runtime_ns"),
-       {}}};
-}
-
-StatusOr<int64_t> WriteTable(const Invocation& call, const ReportTable& table,
-                             std::ostream& out) {
-  v1::QueryRequest request;
-  request.set_table(table.name);
-  request.mutable_columns()->Add(table.columns.begin(), table.columns.end());
-  request.mutable_columns()->Add(table.texts.begin(), table.texts.end());
-  if (const auto& origins = call.options.drive.selection().origins();
-      !origins.empty()) {
-    v1::Filter& filter = *request.add_filters();
-    filter.set_column("origin");
-    *filter.mutable_values() = origins;
-  }
-  const bool of_results = table.name == "results";
-  std::vector<std::string> columns = table.columns;
-  if (of_results) columns.insert(columns.end(), {"error", "launch"});
-  BlockWriter brief(out, table.name, columns);
-  BlockWriter texts(out, table.name + " texts", table.texts);
-  int64_t count = 0;
-  RETURN_IF_ERROR(call.client.Query(request, [&](const v1::RowBatch& batch) {
-    for (const v1::Row& row : batch.rows()) {
-      const auto rest = row.values().begin() + std::ssize(table.columns);
-      std::vector<v1::Value> cells(row.values().begin(), rest);
-      if (of_results) {
-        cells.push_back(ErrorOf(cells.front(), rest[1]));
-        cells.emplace_back().set_text(Sha256(rest[0].text()).substr(0, 10));
-      }
-      brief.Add(cells);
-      if (!table.texts.empty()) texts.Add({rest, row.values().end()});
-      ++count;
-    }
-  }));
-  brief.Flush();
-  texts.Flush();
-  return count;
-}
-
-}  // namespace
 
 StatusOr<ExitCode> ReportCommand(const Invocation& call) {
   const std::string& path = call.options.output;
   RETURN_IF_ERROR(CheckIsNoDatabase(path));
-  // A database that cannot be read should not cost the last report.
-  v1::QueryRequest probe;
-  probe.set_table("jobs");
-  probe.set_limit(0);
-  RETURN_IF_ERROR(call.client.Query(probe, [](const v1::RowBatch&) {}));
-  std::ofstream out(path, std::ios::binary);
-  if (!out) return Unavailable("cannot write {}: {}", path, ErrnoText(errno));
-  out << ReportStart();
-  std::vector<int64_t> counts;
-  for (const ReportTable& table : ReportTables()) {
-    ASSIGN_OR_RETURN(counts.emplace_back(), WriteTable(call, table, out));
-  }
-  out << ReportEnd();
-  out.close();
-  if (!out) return Unavailable("cannot write {}: {}", path, ErrnoText(errno));
-  Say(fmt::format("Wrote {}, with {} and {}.", path, Count(counts[0], "kernel"),
-                  Count(counts[1], "result")));
+  v1::GetReportRequest request;
+  *request.mutable_origins() = call.options.drive.selection().origins();
+  // It is opened late, so that a database that cannot be read does not cost the
+  // last report.
+  std::ofstream out;
+  v1::ReportPiece last;
+  Status written;
+  const auto append = [&](const v1::ReportPiece& piece) {
+    if (written.ok() && !out.is_open()) out.open(path, std::ios::binary);
+    out << piece.content() << std::flush;
+    if (!out)
+      written.Update(
+          Unavailable("cannot write {}: {}", path, ErrnoText(errno)));
+    if (piece.content().empty()) last = piece;
+  };
+  RETURN_IF_ERROR(
+      call.client.GetReport(request, append, call.signals.StopOnSignal()));
+  RETURN_IF_ERROR(written);
+  Say(fmt::format("Wrote {}, with {} and {}.", path,
+                  Count(last.kernels(), "kernel"),
+                  Count(last.results(), "result")));
   return kDone;
 }
 

@@ -160,13 +160,6 @@ std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type) {
   return names;
 }
 
-std::string JsonValue(const v1::Value& value) {
-  if (value.kind_case() == v1::Value::KIND_NOT_SET) return "null";
-  if (value.has_integer()) return RawValue(value);
-  if (value.has_real()) return nlohmann::json(value.real()).dump();
-  return nlohmann::json(RawValue(value)).dump();
-}
-
 RowBuilder& RowBuilder::Fields(const google::protobuf::Message& message) {
   for (const std::string& name : FieldNames(*message.GetDescriptor()))
     Field(message, name);

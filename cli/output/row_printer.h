@@ -34,9 +34,6 @@ class RowPrinter {
 // A column for each field.
 std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type);
 
-// A cell as JSON.
-std::string JsonValue(const v1::Value& value);
-
 // Builds a row from left to right.
 class RowBuilder {
  public:

@@ -27,6 +27,7 @@
 #include "server/judging/check_call.h"
 #include "server/judging/comparison.h"
 #include "server/judging/stored_device_choice.h"
+#include "server/report/report.h"
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
 #include "server/rpc/sent_files.h"
@@ -453,6 +454,19 @@ class Handlers final : public v1::Clharvest::Service {
           ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
           return RunComparison(resources_, *store, *request, SenderTo(*writer),
                                stop.get_token());
+        });
+  }
+
+  grpc::Status GetReport(ServerContext* context,
+                         const v1::GetReportRequest* request,
+                         ServerWriter<v1::ReportPiece>* writer) override {
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          return store->ReadApart([&](Connection& db) {
+            return WriteReport(db, *request, SenderTo(*writer),
+                               stop.get_token());
+          });
         });
   }
 

@@ -1,4 +1,4 @@
-// The parts of a report that hold no data, from cli/report/.
+// The parts of a report that hold no data, from server/report/.
 #pragma once
 
 #include <string_view>
