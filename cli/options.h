@@ -1,8 +1,7 @@
-// The command line, parsed.
+// The values of the flags that several commands share. A flag of one command
+// has its value in that command's file.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,14 +12,6 @@
 namespace clharvest {
 
 enum class Format { kTable, kCsv, kJsonLines };
-
-struct CldriveOptions {
-  int64_t gsize = 1024;
-  int64_t lsize = 128;
-  int64_t runs = 30;
-  bool clinfo = false;
-  std::string output_format = "csv";
-};
 
 struct Options {
   // Every command.
@@ -35,59 +26,13 @@ struct Options {
   Limits limits;
   int workers = 1;
 
-  // add, run
+  // The commands that take paths.
   SourceOptions sources;
-  // drive, run; devices uses the selectors.
+  // The commands that select kernels or devices, or run kernels.
   v1::DriveRequest drive;
   std::string launch_file;
   bool seed_given = false;
   std::vector<v1::Outcome> fail_on;
-  // jobs
-  std::optional<int64_t> job_to_follow;
-  std::optional<int64_t> job_to_cancel;
-  // import; its paths and -I are in `sources`.
-  v1::ImportOptions import;
-  std::vector<std::string> srcs;
-  // alias
-  v1::SetDeviceAliasRequest alias;
-  bool remove_alias = false;
-  // query, features
-
-  v1::QueryRequest query;
-  // sql
-  std::vector<std::string> statement;
-  // dataset; its selection is in `drive`.
-  v1::CreateDatasetRequest create_dataset;
-  v1::ExportDatasetRequest export_dataset;
-  // compare, check; their sources and settings are above.
-  v1::CompareRequest compare;
-  bool only_differences = false;
-  v1::CheckRequest check;
-  std::string reference;
-  std::string candidate_launch_file;
-  bool strict = false;  // A difference is a failure.
-  // cldrive
-  CldriveOptions cldrive;
-  // show, repro, report, backup
-  std::optional<int64_t> result_id;
-  std::optional<int64_t> kernel_id;
-  std::string output;
-  // remove
-  v1::RemoveRequest remove;
-  bool yes = false;
-  // serve
-  std::string listen = "127.0.0.1:50051";
-  bool insecure = false;
-  bool log_rpc = false;
-  bool until_stdin_closes = false;
-  std::string certificate_file;
-  std::string key_file;
-  std::string tokens_file;
-  bool weak_confinement = false;
-  // serve, worker
-  std::string nats_url;
-  std::string nats_ca_file;
-  std::string hostname;
 };
 
 }  // namespace clharvest

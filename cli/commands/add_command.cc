@@ -1,9 +1,11 @@
 #include "cli/commands/add_sources.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/result_rows.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
 
 namespace clharvest {
+namespace {
 
 StatusOr<ExitCode> AddCommand(const Invocation& call) {
   const Format format = call.options.format;
@@ -19,6 +21,14 @@ StatusOr<ExitCode> AddCommand(const Invocation& call) {
   RETURN_IF_ERROR(summary.status());
   Say(summary->text);
   return summary->exit_code;
+}
+
+}  // namespace
+
+CliCommand DeclareAdd(const Flags& flags, Options& options) {
+  SourceFlags(flags, options);
+  WorkersFlag(flags, options);
+  return AddCommand;
 }
 
 }  // namespace clharvest

@@ -1,4 +1,5 @@
 #include "cli/commands/add_sources.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/terminal.h"
 #include "cli/output/verdict_watcher.h"
@@ -9,9 +10,17 @@
 namespace clharvest {
 namespace {
 
-StatusOr<v1::Program> ReadReference(const Options& options) {
+struct CheckOptions {
+  v1::CheckRequest check;
+  std::string reference;
+  std::string candidate_launch_file;
+  bool strict = false;
+};
+
+StatusOr<v1::Program> ReadReference(const Options& options,
+                                    const CheckOptions& own) {
   SourceOptions sources = options.sources;
-  sources.paths = {options.reference};
+  sources.paths = {own.reference};
   std::vector<v1::Program> programs;
   std::string cause = "it must hold one program";
   RETURN_IF_ERROR(
@@ -25,20 +34,21 @@ StatusOr<v1::Program> ReadReference(const Options& options) {
                    },
                    [] {}}));
   if (programs.size() == 1) return programs.front();
-  return FailedPrecondition("--reference {}: {}", options.reference, cause);
+  return FailedPrecondition("--reference {}: {}", own.reference, cause);
 }
 
 // Stores the candidates, and names them in `request`. `places` gets what each
 // is called in messages.
 StatusOr<ExitCode> AddCandidates(const Invocation& call,
+                                 const CheckOptions& own,
                                  v1::CheckRequest& request,
                                  std::vector<std::string>& places) {
   const Options& options = call.options;
   v1::LaunchSpec launch;
-  if (!options.candidate_launch_file.empty()) {
+  if (!own.candidate_launch_file.empty()) {
     ASSIGN_OR_RETURN(
-        launch, OwnLaunchOf(ReadLaunchFile(
-                    Disk(), options.candidate_launch_file, options.limits)));
+        launch, OwnLaunchOf(ReadLaunchFile(Disk(), own.candidate_launch_file,
+                                           options.limits)));
   }
   std::vector<std::pair<v1::StoredCandidate, std::string>> sent;
   const auto sending = [&](v1::Program& program, const std::string& place) {
@@ -57,18 +67,51 @@ StatusOr<ExitCode> AddCandidates(const Invocation& call,
   return summary.exit_code;
 }
 
-}  // namespace
+void CheckFlags(const Flags& flags, Options& options, CheckOptions& own) {
+  v1::CheckRequest& request = own.check;
+  flags.Path("--reference", "FILE", "The kernel that is right", own.reference)
+      .Required();
+  SourceFlags(flags, options);
+  LaunchFlags(flags, options);
+  flags.Path(
+      "--candidate-launch", "FILE",
+      "JSON with the candidates' own kernel name, shapes and local buffers",
+      own.candidate_launch_file);
+  flags.One("--seeds", "N", "How many seeds to try (default: 3)",
+            [&](const auto& text) {
+              request.set_seeds(static_cast<int32_t>(
+                  WholeNumber("--seeds", text, 1, INT32_MAX)));
+            });
+  flags.Number(
+      "--runs", "Pairs of timed runs (default: 30)", 1,
+      [&](int64_t runs) { options.drive.mutable_settings()->set_runs(runs); });
+  ToleranceFlags(flags, *request.mutable_tolerance());
+  flags
+      .Many("--outputs", "A,B",
+            "The reference's arguments to compare (default: every buffer)",
+            [&](const auto& name) { request.add_outputs(name); })
+      .Commas();
+  flags.Switch("--fail-unless-match",
+               "Exit with 1 unless every candidate matches",
+               [&] { own.strict = true; });
+  DetachFlag(flags, options);
+  flags.Then([&] {
+    if (own.strict && options.drive.detach())
+      throw UsageError("--fail-unless-match cannot wait for a detached job");
+  });
+}
 
-StatusOr<ExitCode> CheckCommand(const Invocation& call) {
+StatusOr<ExitCode> CheckCommand(const Invocation& call,
+                                const CheckOptions& own) {
   const Options& options = call.options;
-  v1::CheckRequest request = options.check;
+  v1::CheckRequest request = own.check;
   ASSIGN_OR_RETURN(const v1::DriveRequest drive, DriveRequestOf(options));
   *request.mutable_settings() = drive.settings();
   request.set_detach(drive.detach());
-  ASSIGN_OR_RETURN(*request.mutable_reference(), ReadReference(options));
+  ASSIGN_OR_RETURN(*request.mutable_reference(), ReadReference(options, own));
   RETURN_IF_ERROR(CheckDevices(call));
   std::vector<std::string> places;
-  ASSIGN_OR_RETURN(ExitCode code, AddCandidates(call, request, places));
+  ASSIGN_OR_RETURN(ExitCode code, AddCandidates(call, own, request, places));
 
   VerdictWatcher watcher(options.format, true);
   const auto see = [&](const v1::CheckEvent& event) {
@@ -91,11 +134,16 @@ StatusOr<ExitCode> CheckCommand(const Invocation& call) {
           : call.client.Check(request, see, call.signals.StopOnSignal());
   watcher.Finish();
   RETURN_IF_ERROR(status);
-  if (options.strict &&
-      (watcher.matches() < watcher.verdicts() || code != kDone))
+  if (own.strict && (watcher.matches() < watcher.verdicts() || code != kDone))
     return FailedPrecondition(
         "--fail-unless-match: not every candidate matches");
   return code;
+}
+
+}  // namespace
+
+CliCommand DeclareCheck(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, CheckFlags, CheckCommand);
 }
 
 }  // namespace clharvest

@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/io/scratch_folder.h"
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "cli/commands/add_sources.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/cldrive_output.h"
 #include "cli/output/terminal.h"
 #include "model/program/program.h"
@@ -12,16 +14,17 @@
 namespace clharvest {
 namespace {
 
-v1::DriveRequest CldriveRequest(const Options& options) {
+v1::DriveRequest CldriveRequest(const Options& options,
+                                const CldriveOptions& own) {
   v1::DriveRequest request = options.drive;
   v1::DriveSettings& settings = *request.mutable_settings();
   settings.set_inputs(v1::INPUTS_CLDRIVE);
-  settings.set_runs(std::max<int64_t>(options.cldrive.runs, 1));
+  settings.set_runs(std::max<int64_t>(own.runs, 1));
   // cldrive measures whenever it is run.
   settings.set_again(true);
   v1::DynamicParams& size = *settings.add_dynamic_params();
-  size.set_global_size(options.cldrive.gsize);
-  size.set_local_size(options.cldrive.lsize);
+  size.set_global_size(own.gsize);
+  size.set_local_size(own.lsize);
   return request;
 }
 
@@ -34,10 +37,11 @@ size_t InstanceOf(const std::vector<std::string>& srcs, const std::string& path,
   return from;
 }
 
-StatusOr<ExitCode> DriveLikeCldrive(const Invocation& call) {
+StatusOr<ExitCode> DriveLikeCldrive(const Invocation& call,
+                                    const CldriveOptions& own) {
   const Options& options = call.options;
   const std::stop_token stop = call.signals.StopOnSignal();
-  v1::DriveRequest request = CldriveRequest(options);
+  v1::DriveRequest request = CldriveRequest(options, own);
   // By instance, a kernel of its program.
   std::map<size_t, int64_t> programs;
   const auto note = [&](const v1::AddedProgram& program) {
@@ -89,14 +93,49 @@ StatusOr<ExitCode> DriveLikeCldrive(const Invocation& call) {
       }
     }
   }
-  Print(FormatLikeCldrive(instances, options));
+  Print(FormatLikeCldrive(instances, own, options.sources.build_options));
   return summary.exit_code;
 }
 
-}  // namespace
+void CldriveFlags(const Flags& flags, Options& options, CldriveOptions& own) {
+  v1::DriveSettings& settings = *options.drive.mutable_settings();
+  flags.Paths("--srcs", "A.cl,B.cl", "The sources", options.sources.paths)
+      .Commas();
+  flags
+      .Many("--envs", "A,B", "The devices (default: all but the simulator)",
+            [&](const auto& name) { settings.add_devices(name); })
+      .Commas();
+  flags.One("--gsize", "N", "Work-items in all (default: 1024)",
+            [&](const auto& text) {
+              own.gsize = WholeNumber("--gsize", text, 1, INT32_MAX);
+            });
+  flags.One("--lsize", "N", "Work-items per group (default: 128)",
+            [&](const auto& text) {
+              own.lsize = WholeNumber("--lsize", text, 1, INT32_MAX);
+            });
+  flags.Number("--num_runs", "Timed runs (default: 30)", 0,
+               [&](int64_t runs) { own.runs = runs; });
+  flags.One("--cl_build_opt", "OPTIONS", "Options for the OpenCL compiler",
+            [&](const auto& text) { options.sources.build_options = text; });
+  flags.Switch("--clinfo", "List the devices' names",
+               [&] { own.clinfo = true; });
+  flags.One(
+      "--output_format", "csv|pb|pbtxt", "What to print (default: csv)",
+      [&](const std::string& name) {
+        if (name != "csv" && name != "pb" && name != "pbtxt")
+          throw UsageError("--output_format takes csv, pb or pbtxt, not '" +
+                           name + "'");
+        own.output_format = name;
+      });
+  flags.Duration(
+      "--timeout", "For one kernel (default: 60)",
+      [&](double seconds) { settings.set_timeout_seconds(seconds); });
+  WorkersFlag(flags, options);
+}
 
-StatusOr<ExitCode> CldriveCommand(const Invocation& call) {
-  if (call.options.cldrive.clinfo) {
+StatusOr<ExitCode> CldriveCommand(const Invocation& call,
+                                  const CldriveOptions& own) {
+  if (own.clinfo) {
     ASSIGN_OR_RETURN(const v1::ListDevicesResponse found,
                      call.client.ListDevices({}));
     for (const v1::Device& device : found.devices())
@@ -106,12 +145,49 @@ StatusOr<ExitCode> CldriveCommand(const Invocation& call) {
   if (call.options.sources.paths.empty())
     return InvalidArgument("cldrive needs --srcs, or --clinfo");
   if (call.options.database_given || !call.options.server.empty())
-    return DriveLikeCldrive(call);
+    return DriveLikeCldrive(call, own);
   ASSIGN_OR_RETURN(const ScratchFolder folder, ScratchFolder::Create());
   Options options = call.options;
   options.database = folder.path() / "cldrive.db";
   Client client(options);
-  return DriveLikeCldrive({options, client, call.signals});
+  return DriveLikeCldrive({options, client, call.signals}, own);
+}
+
+}  // namespace
+
+CliCommand DeclareCldrive(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, CldriveFlags, CldriveCommand);
+}
+
+std::vector<std::string> FromGflags(const std::vector<std::string>& words) {
+  constexpr std::array kTakeValues = {
+      "srcs",     "envs",         "gsize",        "lsize",
+      "num_runs", "cl_build_opt", "output_format"};
+  std::vector<std::string> ours;
+  // The last value of a flag counts.
+  std::map<std::string, std::string> values;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const size_t start = word.starts_with("--") ? 2 : 1;
+    const size_t equals = word.find('=');
+    const std::string name =
+        word.starts_with('-') ? word.substr(start, equals - start) : "";
+    const bool has_value = equals != std::string::npos;
+    if (name == "clinfo" || name == "noclinfo") {
+      values["clinfo"] = has_value          ? word.substr(equals + 1)
+                         : name == "clinfo" ? "true"
+                                            : "false";
+    } else if (std::ranges::count(kTakeValues, name) > 0 &&
+               (has_value || i + 1 < words.size())) {
+      values[name] = has_value ? word.substr(equals + 1) : words[++i];
+    } else {
+      ours.push_back(word == "-help" ? "--help" : word);
+    }
+  }
+  for (const auto& [name, value] : values) {
+    if (!value.empty()) ours.push_back(fmt::format("--{}={}", name, value));
+  }
+  return ours;
 }
 
 }  // namespace clharvest

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "base/status.h"
 #include "cli/client.h"
+#include "cli/flags/flag_set.h"
 #include "cli/options.h"
 #include "cli/signal_watch.h"
 
@@ -24,30 +27,47 @@ struct Invocation {
   SignalWatch& signals;
 };
 
-using CliCommand = StatusOr<ExitCode> (*)(const Invocation&);
+using CliCommand = std::function<StatusOr<ExitCode>(const Invocation&)>;
 
-StatusOr<ExitCode> AddCommand(const Invocation& call);
-StatusOr<ExitCode> AliasCommand(const Invocation& call);
-StatusOr<ExitCode> BackupCommand(const Invocation& call);
-StatusOr<ExitCode> CheckCommand(const Invocation& call);
-StatusOr<ExitCode> CldriveCommand(const Invocation& call);
-StatusOr<ExitCode> CompareCommand(const Invocation& call);
-StatusOr<ExitCode> CreateDatasetCommand(const Invocation& call);
-StatusOr<ExitCode> DevicesCommand(const Invocation& call);
-StatusOr<ExitCode> DriveCommand(const Invocation& call);
-StatusOr<ExitCode> ExportDatasetCommand(const Invocation& call);
-StatusOr<ExitCode> FeaturesCommand(const Invocation& call);
-StatusOr<ExitCode> ImportCommand(const Invocation& call);
-StatusOr<ExitCode> JobsCommand(const Invocation& call);
-StatusOr<ExitCode> ListDatasetsCommand(const Invocation& call);
-StatusOr<ExitCode> QueryCommand(const Invocation& call);
-StatusOr<ExitCode> RemoveCommand(const Invocation& call);
-StatusOr<ExitCode> ReportCommand(const Invocation& call);
-StatusOr<ExitCode> ReproCommand(const Invocation& call);
-StatusOr<ExitCode> RunCommand(const Invocation& call);
-StatusOr<ExitCode> ServeCommand(const Invocation& call);
-StatusOr<ExitCode> ShowCommand(const Invocation& call);
-StatusOr<ExitCode> SqlCommand(const Invocation& call);
-StatusOr<ExitCode> WorkerCommand(const Invocation& call);
+// Declares the flags of a command that has options of its own, and returns the
+// command, which keeps those options alive.
+template <typename Own>
+CliCommand WithOwnOptions(const Flags& flags, Options& options,
+                          void (*declare)(const Flags&, Options&, Own&),
+                          StatusOr<ExitCode> (*run)(const Invocation&,
+                                                    const Own&)) {
+  const auto own = std::make_shared<Own>();
+  declare(flags, options, *own);
+  return [own, run](const Invocation& call) { return run(call, *own); };
+}
+
+// Each of these declares one command's flags, and returns what runs it once
+// they are parsed. `options` must outlive that.
+CliCommand DeclareAdd(const Flags& flags, Options& options);
+CliCommand DeclareAlias(const Flags& flags, Options& options);
+CliCommand DeclareBackup(const Flags& flags, Options& options);
+CliCommand DeclareCheck(const Flags& flags, Options& options);
+CliCommand DeclareCldrive(const Flags& flags, Options& options);
+CliCommand DeclareCompare(const Flags& flags, Options& options);
+CliCommand DeclareCreateDataset(const Flags& flags, Options& options);
+CliCommand DeclareDevices(const Flags& flags, Options& options);
+CliCommand DeclareDrive(const Flags& flags, Options& options);
+CliCommand DeclareExportDataset(const Flags& flags, Options& options);
+CliCommand DeclareFeatures(const Flags& flags, Options& options);
+CliCommand DeclareImport(const Flags& flags, Options& options);
+CliCommand DeclareJobs(const Flags& flags, Options& options);
+CliCommand DeclareListDatasets(const Flags& flags, Options& options);
+CliCommand DeclareQuery(const Flags& flags, Options& options);
+CliCommand DeclareRemove(const Flags& flags, Options& options);
+CliCommand DeclareReport(const Flags& flags, Options& options);
+CliCommand DeclareRepro(const Flags& flags, Options& options);
+CliCommand DeclareRun(const Flags& flags, Options& options);
+CliCommand DeclareServe(const Flags& flags, Options& options);
+CliCommand DeclareShow(const Flags& flags, Options& options);
+CliCommand DeclareSql(const Flags& flags, Options& options);
+CliCommand DeclareWorker(const Flags& flags, Options& options);
+
+// Spells the words after `cldrive`, which follow the rules of gflags, as ours.
+std::vector<std::string> FromGflags(const std::vector<std::string>& words);
 
 }  // namespace clharvest

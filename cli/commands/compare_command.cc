@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "cli/commands/add_sources.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
@@ -14,14 +15,21 @@
 namespace clharvest {
 namespace {
 
+struct CompareOptions {
+  v1::CompareRequest compare;
+  bool only_differences = false;
+  bool strict = false;
+};
+
 // Adds and drives the paths, and narrows a comparison to their results.
 class SideDriver {
  public:
-  SideDriver(const Invocation& call, v1::CompareRequest& request)
-      : call_(call), request_(request) {}
+  SideDriver(const Invocation& call, const CompareOptions& own,
+             v1::CompareRequest& request)
+      : call_(call), own_(own), request_(request) {}
 
   StatusOr<ExitCode> Run() {
-    const auto& given = call_.options.compare.build_options();
+    const auto& given = own_.compare.build_options();
     ASSIGN_OR_RETURN(const v1::DriveRequest asked,
                      DriveRequestOf(call_.options));
     ExitCode code = kDone;
@@ -103,6 +111,7 @@ class SideDriver {
   }
 
   const Invocation& call_;
+  const CompareOptions& own_;
   v1::CompareRequest& request_;
 };
 
@@ -185,11 +194,33 @@ class ComparisonTally {
   std::map<std::string, int64_t> left_out_;
 };
 
-}  // namespace
+void CompareFlags(const Flags& flags, Options& options, CompareOptions& own) {
+  v1::CompareRequest& request = own.compare;
+  PathFlags(flags, options);
+  ProgramFlags(flags, options);
+  flags.Many("--build-options", "OPTIONS",
+             "Given twice: the two sets to compare, in place of two devices",
+             [&](const auto& text) { request.add_build_options(text); });
+  KernelFlags(flags, options);
+  LaunchFlags(flags, options);
+  flags.Number("--runs", "Timed runs (default: 30)", 1, [&](int64_t runs) {
+    options.drive.mutable_settings()->set_runs(runs);
+  });
+  ToleranceFlags(flags, *request.mutable_tolerance());
+  flags.Real("--noise", "The share by which times must differ (default: 0.25)",
+             [&](double share) { request.set_noise(share); });
+  flags.Switch("--differences",
+               "Print only launches whose outcome or output differs, or may",
+               [&] { own.only_differences = true; });
+  flags.Switch("--fail-on-difference",
+               "Exit with 1 if an outcome or output differs",
+               [&] { own.strict = true; });
+}
 
-StatusOr<ExitCode> CompareCommand(const Invocation& call) {
+StatusOr<ExitCode> CompareCommand(const Invocation& call,
+                                  const CompareOptions& own) {
   const Options& options = call.options;
-  v1::CompareRequest request = options.compare;
+  v1::CompareRequest request = own.compare;
   *request.mutable_devices() = options.drive.settings().devices();
   request.set_include_left_out(true);
   const bool by_options = !request.build_options().empty();
@@ -211,7 +242,7 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
           "reads all stored results");
     }
   } else {
-    ASSIGN_OR_RETURN(code, SideDriver(call, request).Run());
+    ASSIGN_OR_RETURN(code, SideDriver(call, own, request).Run());
   }
 
   const bool table = options.format == Format::kTable;
@@ -228,7 +259,7 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
           options.format,
           table ? columns : FieldNames(*v1::Comparison::descriptor()));
     tally.Note(row);
-    if (options.only_differences && row.has_differs() && !row.differs()) return;
+    if (own.only_differences && row.has_differs() && !row.differs()) return;
     printer->Add(table ? BriefComparison(row, by_options)
                        : RowBuilder().Fields(row).row());
   };
@@ -237,15 +268,21 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call) {
   if (printer) printer->Finish();
   RETURN_IF_ERROR(status);
   Say(tally.Summary());
-  if (options.strict && tally.differences() > 0) {
+  if (own.strict && tally.differences() > 0) {
     return FailedPrecondition(
         "--fail-on-difference: {}",
         Count(tally.differences(), "launch differs", "launches differ"));
   }
-  if (options.strict && tally.any_left_out())
+  if (own.strict && tally.any_left_out())
     return FailedPrecondition(
         "--fail-on-difference: a pair that is left out may differ");
   return code;
+}
+
+}  // namespace
+
+CliCommand DeclareCompare(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, CompareFlags, CompareCommand);
 }
 
 }  // namespace clharvest

@@ -1,5 +1,6 @@
 #include "base/strings.h"
 #include "cli/commands/add_sources.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
@@ -16,20 +17,6 @@ Status Follow(const Invocation& call, const v1::DriveRequest& request,
   return WatchJob(call.options, print_rows, [&](const auto& read) {
     return call.client.Drive(request, read, call.signals.StopOnSignal());
   });
-}
-
-void PrintJobs(Format format,
-               const google::protobuf::RepeatedPtrField<v1::Job>& jobs) {
-  const std::vector<std::string> columns = {
-      "id",         "state",       "finished_launches", "total_launches",
-      "created_at", "finished_at", "message",           "kind"};
-  RowPrinter printer(format, columns);
-  for (const v1::Job& job : jobs) {
-    RowBuilder builder;
-    for (const std::string& column : columns) builder.Field(job, column);
-    printer.Add(builder.row());
-  }
-  printer.Finish();
 }
 
 Status CountWork(const Invocation& call, const v1::DriveRequest& request) {
@@ -54,8 +41,6 @@ Status CountWork(const Invocation& call, const v1::DriveRequest& request) {
   return call.client.Drive(request, print, {});
 }
 
-}  // namespace
-
 StatusOr<ExitCode> DriveCommand(const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::DriveRequest request,
                    DriveRequestOf(call.options));
@@ -63,27 +48,6 @@ StatusOr<ExitCode> DriveCommand(const Invocation& call) {
   RETURN_IF_ERROR(request.dry_run()
                       ? CountWork(call, request)
                       : Follow(call, request, call.options.format_given));
-  return kDone;
-}
-
-StatusOr<ExitCode> JobsCommand(const Invocation& call) {
-  const Options& options = call.options;
-  if (const std::optional<int64_t> id = options.job_to_follow) {
-    RETURN_IF_ERROR(
-        WatchJob(options, options.format_given, [&](const auto& read) {
-          return call.client.FollowJob(*id, read, call.signals.StopOnSignal());
-        }));
-  } else if (options.job_to_cancel) {
-    ASSIGN_OR_RETURN(const v1::Job job,
-                     call.client.CancelJob(*options.job_to_cancel));
-    Say(job.state() == v1::Job::CANCELLED
-            ? fmt::format("Job {} is cancelled; its results stay.", job.id())
-            : fmt::format("Job {} had already ended.", job.id()));
-  } else {
-    ASSIGN_OR_RETURN(const v1::ListJobsResponse response,
-                     call.client.ListJobs());
-    PrintJobs(options.format, response.jobs());
-  }
   return kDone;
 }
 
@@ -97,6 +61,20 @@ StatusOr<ExitCode> RunCommand(const Invocation& call) {
   request.set_include_stored(true);
   RETURN_IF_ERROR(Follow(call, request, true));
   return summary.exit_code;
+}
+
+}  // namespace
+
+CliCommand DeclareDrive(const Flags& flags, Options& options) {
+  SelectionFlags(flags, options);
+  DriveFlags(flags, options);
+  return DriveCommand;
+}
+
+CliCommand DeclareRun(const Flags& flags, Options& options) {
+  SourceFlags(flags, options);
+  DriveFlags(flags, options);
+  return RunCommand;
 }
 
 }  // namespace clharvest

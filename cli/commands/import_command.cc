@@ -6,6 +6,7 @@
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "cli/commands/commands.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/progress.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
@@ -14,6 +15,11 @@
 
 namespace clharvest {
 namespace {
+
+struct ImportCommandOptions {
+  v1::ImportOptions import;
+  std::vector<std::string> srcs;
+};
 
 namespace fs = std::filesystem;
 
@@ -126,8 +132,9 @@ class Uploader {
 };
 
 // Results name their source by its place in the list, so none may be left out.
-Status ReadSrcs(const Options& options, v1::ImportOptions& import) {
-  for (const std::string& path : options.srcs) {
+Status ReadSrcs(const Options& options, const std::vector<std::string>& srcs,
+                v1::ImportOptions& import) {
+  for (const std::string& path : srcs) {
     const int before = import.srcs_size();
     std::string cause = "it must be one source file";
     RETURN_IF_ERROR(ReadSources(
@@ -173,10 +180,11 @@ std::string Amount(const v1::ImportCounts& counts) {
          (parts.empty() ? "" : " (" + Join(parts, ", ") + ")");
 }
 
-void PrintSummary(const Options& options, const v1::ImportResponse& response) {
+void PrintSummary(const Options& options, bool dry_run,
+                  const v1::ImportResponse& response) {
   if (options.format == Format::kTable) {
     const std::string title =
-        options.import.dry_run() ? "Dry run; nothing was written"
+        dry_run ? "Dry run; nothing was written"
         : response.has_import_id()
             ? fmt::format("Import {}", response.import_id())
         : response.attached_sources() > 0 ? "No new results"
@@ -213,11 +221,37 @@ void PrintSummary(const Options& options, const v1::ImportResponse& response) {
   RowPrinter(options.format, columns).Add(row.row());
 }
 
-}  // namespace
+void ImportFlags(const Flags& flags, Options& options,
+                 ImportCommandOptions& own) {
+  v1::ImportOptions& import = own.import;
+  PathFlags(flags, options).Required();
+  const auto text = [&](const char* name, const char* help, std::string* to) {
+    flags.One(name, "NAME", help, [to](const auto& value) { *to = value; });
+  };
+  text("--opencl-env", "The device, if a file gives no five-part name",
+       import.mutable_opencl_env());
+  text("--hostname", "The machine, if a file names none",
+       import.mutable_hostname());
+  text("--origin", "The kernels' origin, if a file gives none",
+       import.mutable_origin());
+  text("--expect-device-type", "Reject files from another type of device",
+       import.mutable_expect_device_type());
+  text("--expect-device-name", "Reject files from another device",
+       import.mutable_expect_device_name());
+  text("--name", "A DevMap table's set (default: the file's name)",
+       import.mutable_name());
+  flags
+      .Paths("--srcs", "A.cl,B.cl",
+             "The sources of a cldrive CSV, in cldrive's order", own.srcs)
+      .Commas();
+  flags.Switch("--dry-run", "Print the summary, and write nothing",
+               [&] { import.set_dry_run(true); });
+}
 
-StatusOr<ExitCode> ImportCommand(const Invocation& call) {
-  v1::ImportOptions options = call.options.import;
-  RETURN_IF_ERROR(ReadSrcs(call.options, options));
+StatusOr<ExitCode> ImportCommand(const Invocation& call,
+                                 const ImportCommandOptions& own) {
+  v1::ImportOptions options = own.import;
+  RETURN_IF_ERROR(ReadSrcs(call.options, own.srcs, options));
   int64_t unreadable = 0;
   const auto upload = [&](const Client::SendImport& send) {
     Uploader uploader(send, options);
@@ -232,7 +266,7 @@ StatusOr<ExitCode> ImportCommand(const Invocation& call) {
                    call.client.Import(upload, call.signals.StopOnSignal()));
   response.set_rejected_files(response.rejected_files() + unreadable);
   PrintNotices(response);
-  PrintSummary(call.options, response);
+  PrintSummary(call.options, options.dry_run(), response);
   if (response.rejected_files() > 0 || response.problems() > 0) {
     return kSomeRejected;
   }
@@ -240,6 +274,12 @@ StatusOr<ExitCode> ImportCommand(const Invocation& call) {
     return NotFound("found nothing to import");
   }
   return kDone;
+}
+
+}  // namespace
+
+CliCommand DeclareImport(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, ImportFlags, ImportCommand);
 }
 
 }  // namespace clharvest

@@ -4,10 +4,16 @@
 
 #include "base/strings.h"
 #include "cli/commands/commands.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/terminal.h"
 
 namespace clharvest {
 namespace {
+
+struct RemoveOptions {
+  v1::RemoveRequest remove;
+  bool yes = false;
+};
 
 std::string RemovedRows(const v1::RemoveResponse& rows) {
   if (rows.fleet_devices() > 0) return Count(rows.fleet_devices(), "device");
@@ -33,10 +39,41 @@ bool Confirmed() {
   return answer == "y" || answer == "yes";
 }
 
-}  // namespace
+void RemoveFlags(const Flags& flags, Options& /*options*/, RemoveOptions& own) {
+  v1::RemoveRequest& remove = own.remove;
+  flags.One("--origin", "NAME", "This origin's kernels, with their results",
+            [&](const auto& text) { remove.set_origin(text); });
+  flags
+      .Number("--job", "This job's results or verdicts", 1,
+              [&](int64_t id) { remove.set_job_id(id); })
+      .Excludes("--origin");
+  flags
+      .Number("--import", "What this import added", 1,
+              [&](int64_t id) { remove.set_import_id(id); })
+      .Excludes("--origin")
+      .Excludes("--job");
+  flags
+      .One("--dataset", "NAME", "This mapping set",
+           [&](const auto& name) { remove.set_dataset(name); })
+      .Excludes("--origin")
+      .Excludes("--job")
+      .Excludes("--import");
+  flags
+      .One("--fleet-host", "HOST",
+           "The devices that this machine brought to the fleet",
+           [&](const auto& name) { remove.set_fleet_host(name); })
+      .Excludes("--origin")
+      .Excludes("--job")
+      .Excludes("--import")
+      .Excludes("--dataset");
+  flags.Switch("--dry-run", "Say how much would go, and stop",
+               [&] { remove.set_dry_run(true); });
+  flags.Switch("-y,--yes", "Do not ask at a terminal", [&] { own.yes = true; });
+}
 
-StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
-  const v1::RemoveRequest& request = call.options.remove;
+StatusOr<ExitCode> RemoveCommand(const Invocation& call,
+                                 const RemoveOptions& own) {
+  const v1::RemoveRequest& request = own.remove;
   if (request.target_case() == v1::RemoveRequest::TARGET_NOT_SET) {
     return InvalidArgument(
         "say what to remove: --origin NAME, --job ID, --import ID, --dataset "
@@ -50,13 +87,19 @@ StatusOr<ExitCode> RemoveCommand(const Invocation& call) {
     return kDone;
   }
   Say(RemovedRows(found) + " would go.");
-  if (!call.options.yes && isatty(STDIN_FILENO) != 0 && !Confirmed()) {
+  if (!own.yes && isatty(STDIN_FILENO) != 0 && !Confirmed()) {
     return FailedPrecondition("nothing was removed");
   }
   ASSIGN_OR_RETURN(const v1::RemoveResponse removed,
                    call.client.Remove(request));
   Print("Removed " + RemovedRows(removed) + ".\n");
   return kDone;
+}
+
+}  // namespace
+
+CliCommand DeclareRemove(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, RemoveFlags, RemoveCommand);
 }
 
 }  // namespace clharvest

@@ -2,13 +2,29 @@
 
 #include "base/strings.h"
 #include "cli/commands/commands.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/output_path.h"
 #include "cli/output/terminal.h"
 
 namespace clharvest {
+namespace {
 
-StatusOr<ExitCode> ReportCommand(const Invocation& call) {
-  const std::string& path = call.options.output;
+struct ReportOptions {
+  std::string output;
+};
+
+void ReportFlags(const Flags& flags, Options& options, ReportOptions& own) {
+  flags.Path("-o,--output", "FILE", "The HTML file to write", own.output)
+      .Required();
+  flags.Many("--origin", "NAME", "Only this origin; repeats",
+             [&](const auto& text) {
+               options.drive.mutable_selection()->add_origins(text);
+             });
+}
+
+StatusOr<ExitCode> ReportCommand(const Invocation& call,
+                                 const ReportOptions& own) {
+  const std::string& path = own.output;
   RETURN_IF_ERROR(CheckIsNoDatabase(path));
   v1::GetReportRequest request;
   *request.mutable_origins() = call.options.drive.selection().origins();
@@ -32,6 +48,12 @@ StatusOr<ExitCode> ReportCommand(const Invocation& call) {
                   Count(last.kernels(), "kernel"),
                   Count(last.results(), "result")));
   return kDone;
+}
+
+}  // namespace
+
+CliCommand DeclareReport(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, ReportFlags, ReportCommand);
 }
 
 }  // namespace clharvest

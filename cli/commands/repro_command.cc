@@ -5,10 +5,16 @@
 #include "base/io/scratch_folder.h"
 #include "base/strings.h"
 #include "cli/commands/commands.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/terminal.h"
 
 namespace clharvest {
 namespace {
+
+struct ReproOptions {
+  std::optional<int64_t> result_id;
+  std::string output;
+};
 
 namespace fs = std::filesystem;
 
@@ -48,13 +54,20 @@ class ReproFolder {
   std::vector<std::string> notes_;
 };
 
-}  // namespace
+void ReproFlags(const Flags& flags, Options& /*options*/, ReproOptions& own) {
+  flags
+      .Number("result", "A result's id", 1,
+              [&](int64_t id) { own.result_id = id; })
+      .Required();
+  flags.Path("-o,--output", "DIR",
+             "A new or empty folder (default: repro-RESULT)", own.output);
+}
 
-StatusOr<ExitCode> ReproCommand(const Invocation& call) {
-  const int64_t id = call.options.result_id.value_or(0);
-  const fs::path path = call.options.output.empty()
-                            ? fmt::format("repro-{}", id)
-                            : call.options.output;
+StatusOr<ExitCode> ReproCommand(const Invocation& call,
+                                const ReproOptions& own) {
+  const int64_t id = own.result_id.value_or(0);
+  const fs::path path =
+      own.output.empty() ? fmt::format("repro-{}", id) : own.output;
   std::error_code ignored;
   if (fs::exists(path, ignored) &&
       !(fs::is_directory(path, ignored) && fs::is_empty(path, ignored))) {
@@ -75,6 +88,12 @@ StatusOr<ExitCode> ReproCommand(const Invocation& call) {
   RETURN_IF_ERROR(received);
   folder.Report();
   return kDone;
+}
+
+}  // namespace
+
+CliCommand DeclareRepro(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, ReproFlags, ReproCommand);
 }
 
 }  // namespace clharvest

@@ -1,5 +1,6 @@
 #include "base/strings.h"
 #include "cli/commands/commands.h"
+#include "cli/flags/flag_groups.h"
 #include "cli/output/explanation.h"
 #include "cli/output/result_rows.h"
 #include "cli/output/row_printer.h"
@@ -9,6 +10,11 @@
 
 namespace clharvest {
 namespace {
+
+struct ShowOptions {
+  std::optional<int64_t> result_id;
+  std::optional<int64_t> kernel_id;
+};
 
 void PrintLabelled(std::string_view label, const std::string& value) {
   if (!value.empty()) Print(fmt::format("{:<16}{}\n", label, Printable(value)));
@@ -130,20 +136,31 @@ StatusOr<ExitCode> ShowAs(Format format, const StatusOr<Details>& details) {
   return kDone;
 }
 
-}  // namespace
+void ShowFlags(const Flags& flags, Options& /*options*/, ShowOptions& own) {
+  flags.Number("result", "A result's id", 1,
+               [&](int64_t id) { own.result_id = id; });
+  flags.Number("--kernel", "A kernel's id", 1,
+               [&](int64_t id) { own.kernel_id = id; });
+}
 
-StatusOr<ExitCode> ShowCommand(const Invocation& call) {
+StatusOr<ExitCode> ShowCommand(const Invocation& call, const ShowOptions& own) {
   const Options& options = call.options;
   if (options.format == Format::kCsv) {
     return InvalidArgument("show prints text or jsonl; for CSV use query");
   }
-  if (options.result_id && !options.kernel_id) {
-    return ShowAs(options.format, call.client.GetResult(*options.result_id));
+  if (own.result_id && !own.kernel_id) {
+    return ShowAs(options.format, call.client.GetResult(*own.result_id));
   }
-  if (options.kernel_id && !options.result_id) {
-    return ShowAs(options.format, call.client.GetKernel(*options.kernel_id));
+  if (own.kernel_id && !own.result_id) {
+    return ShowAs(options.format, call.client.GetKernel(*own.kernel_id));
   }
   return InvalidArgument("show takes either a result's id or --kernel ID");
+}
+
+}  // namespace
+
+CliCommand DeclareShow(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, ShowFlags, ShowCommand);
 }
 
 }  // namespace clharvest

@@ -219,18 +219,15 @@ void DriveFlags(const Flags& flags, Options& options) {
       .Commas();
 }
 
-void JobsFlags(const Flags& flags, Options& options) {
-  const auto action = std::make_shared<std::string>("list");
-  flags.Path("action", "list|follow|cancel", "What to do (default: list)",
-             *action);
-  flags.Number("id", "A job's id", 1, [action, &options](int64_t id) {
-    (*action == "follow" ? options.job_to_follow : options.job_to_cancel) = id;
-  });
-  flags.Then([action, &options] {
-    const bool has_id = options.job_to_follow || options.job_to_cancel;
-    if (has_id ? *action != "follow" && *action != "cancel" : *action != "list")
-      throw UsageError("jobs takes list, follow ID or cancel ID");
-  });
+void ToleranceFlags(const Flags& flags, v1::Tolerance& tolerance) {
+  flags.Real("--rtol",
+             "How far floats may differ, as a share of the value (default: "
+             "1e-4 for float)",
+             [&](double share) { tolerance.set_rtol(share); });
+  flags.Real("--atol",
+             "What is allowed on top (default: rtol times the size of the "
+             "output's smaller values)",
+             [&](double amount) { tolerance.set_atol(amount); });
 }
 
 }  // namespace clharvest

@@ -37,105 +37,65 @@ void CommonFlags(const Flags& flags, Options& options) {
              });
 }
 
-void TableFlags(const Flags& flags, Options& options) {
-  flags
-      .One("table", "TABLE",
-           "static_features (or kernels), dynamic_features, results, counts, "
-           "attempts, samples, verdicts, cpu_gpu_mapping_set, datasets, "
-           "headers, jobs, imports, import_problems or device_aliases",
-           [&](const auto& name) { options.query.set_table(name); })
-      .Required();
-}
-
-void SpaceFlags(const Flags& flags, Options& options) {
-  flags.One("space", "SPACE",
-            "Such as InstCount, Autophase or DynamicCounts; without one, they "
-            "are listed",
-            [&](const auto& name) { options.query.set_table(name); });
-}
-
-void SqlFlags(const Flags& flags, Options& options) {
-  flags.Paths("statement", "TEXT", "The statement", options.statement)
-      .Required();
-}
-
-void BackupFlags(const Flags& flags, Options& options) {
-  flags.Path("file", "FILE", "A new file for the copy", options.output)
-      .Required();
-}
-
-void AddPathFlags(const Flags& flags, Options& options) {
-  SourceFlags(flags, options);
-  WorkersFlag(flags, options);
-}
-
 void DeclareCommands(const Flags& program, CommandLine& line) {
-  using Group = void (*)(const Flags&, Options&);
   const auto declare = [&](const Flags& parent, const char* name,
-                           const char* help, CliCommand command,
-                           std::initializer_list<Group> groups) {
+                           const char* help,
+                           CliCommand (*own_flags)(const Flags&, Options&)) {
     Flags flags = parent.Command(name, help,
                                  "Every command also takes --db, --server, "
                                  "--format and more; see `clharvest --help`.");
-    for (const Group group : groups) group(flags, line.options);
+    const CliCommand command = own_flags(flags, line.options);
     flags.Then([&line, command] { line.command = command; });
     return flags;
   };
-  declare(program, "devices", "List devices and their limits", DevicesCommand,
-          {DeviceFlag});
+  declare(program, "devices", "List devices and their limits", DeclareDevices);
   declare(program, "add", "Store kernels with their static features",
-          AddCommand, {AddPathFlags});
+          DeclareAdd);
   declare(program, "drive", "Run the stored kernels that lack a result",
-          DriveCommand, {SelectionFlags, DriveFlags});
+          DeclareDrive);
   declare(program, "run", "Add kernels, drive them and print their results",
-          RunCommand, {SourceFlags, DriveFlags});
+          DeclareRun);
   declare(program, "check",
           "Say whether candidates compute what a reference does, and how much "
           "faster",
-          CheckCommand, {CheckFlags});
+          DeclareCheck);
   declare(program, "jobs",
           "List, follow or cancel the jobs that drive or check kernels",
-          JobsCommand, {JobsFlags});
+          DeclareJobs);
   declare(program, "import",
           "Load results of libcecl, cldrive, DevMap or another database",
-          ImportCommand, {ImportFlags});
+          DeclareImport);
   declare(program, "alias",
           "Say that two names stand for one device, or list such names",
-          AliasCommand, {AliasFlags});
-  declare(program, "query", "Read a table, with filters", QueryCommand,
-          {TableFlags, QueryFlags});
-  declare(program, "sql", "Run one read-only SQL statement", SqlCommand,
-          {SqlFlags});
+          DeclareAlias);
+  declare(program, "query", "Read a table, with filters", DeclareQuery);
+  declare(program, "sql", "Run one read-only SQL statement", DeclareSql);
   declare(program, "features", "Compute a feature space and read it as a table",
-          FeaturesCommand, {SpaceFlags, QueryFlags, WorkersFlag});
+          DeclareFeatures);
   const Flags dataset =
       declare(program, "dataset", "List, create or export CPU/GPU mapping sets",
-              ListDatasetsCommand, {});
-  declare(dataset, "list", "List the sets", ListDatasetsCommand, {});
+              DeclareListDatasets);
+  declare(dataset, "list", "List the sets", DeclareListDatasets);
   declare(dataset, "create", "Make a set of the results of two devices",
-          CreateDatasetCommand, {CreateDatasetFlags});
+          DeclareCreateDataset);
   declare(dataset, "export", "Print a set in the DevMap columns",
-          ExportDatasetCommand, {ExportDatasetFlags});
+          DeclareExportDataset);
   declare(program, "compare",
           "Set two devices, or two sets of build options, side by side",
-          CompareCommand, {CompareFlags});
+          DeclareCompare);
   declare(program, "report", "Write one HTML file that shows the results",
-          ReportCommand, {ReportFlags});
-  declare(program, "show", "Explain one result or kernel", ShowCommand,
-          {ShowFlags});
+          DeclareReport);
+  declare(program, "show", "Explain one result or kernel", DeclareShow);
   declare(program, "repro", "Write the files that repeat one result's launch",
-          ReproCommand, {ReproFlags});
-  declare(program, "remove", "Delete stored rows", RemoveCommand,
-          {RemoveFlags});
+          DeclareRepro);
+  declare(program, "remove", "Delete stored rows", DeclareRemove);
   declare(program, "backup",
-          "Copy the database safely, even while it is in use", BackupCommand,
-          {BackupFlags});
-  declare(program, "serve", "Serve the gRPC API", ServeCommand, {ServeFlags});
+          "Copy the database safely, even while it is in use", DeclareBackup);
+  declare(program, "serve", "Serve the gRPC API", DeclareServe);
   declare(program, "worker",
-          "Run the tasks of a fleet on this machine's devices", WorkerCommand,
-          {FleetWorkerFlags});
+          "Run the tasks of a fleet on this machine's devices", DeclareWorker);
   declare(program, "cldrive", "Take cldrive's flags and print its CSV",
-          CldriveCommand, {CldriveFlags});
+          DeclareCldrive);
 }
 
 Flags DeclareProgram(CommandLine& line) {

@@ -84,7 +84,8 @@ void AddKernelRecord(const v1::GetResultResponse& details,
 }
 
 legacy::CldriveInstance RecordOf(const CldriveInstance& instance,
-                                 const Options& options) {
+                                 const CldriveOptions& options,
+                                 const std::string& build_options) {
   legacy::CldriveInstance record;
   legacy::Device& device = *record.mutable_device();
   device.set_name(instance.device.name());
@@ -95,10 +96,10 @@ legacy::CldriveInstance RecordOf(const CldriveInstance& instance,
   device.set_device_type(instance.device.type());
   record.set_opencl_src(instance.source);
   auto& size = *record.add_dynamic_params();
-  size.set_global_size_x(static_cast<int32_t>(options.cldrive.gsize));
-  size.set_local_size_x(static_cast<int32_t>(options.cldrive.lsize));
-  record.set_min_runs_per_kernel(static_cast<int32_t>(options.cldrive.runs));
-  record.set_build_opts(options.sources.build_options);
+  size.set_global_size_x(static_cast<int32_t>(options.gsize));
+  size.set_local_size_x(static_cast<int32_t>(options.lsize));
+  record.set_min_runs_per_kernel(static_cast<int32_t>(options.runs));
+  record.set_build_opts(build_options);
   for (const v1::GetResultResponse& details : instance.results)
     AddKernelRecord(details, record);
   return record;
@@ -115,12 +116,13 @@ std::string CldriveOutcome(v1::Outcome outcome) {
 }
 
 std::string FormatLikeCldrive(const std::vector<CldriveInstance>& instances,
-                              const Options& options) {
-  if (options.cldrive.output_format == "csv") {
+                              const CldriveOptions& options,
+                              const std::string& build_options) {
+  if (options.output_format == "csv") {
     std::string csv = kCldriveHeader;
     for (const CldriveInstance& instance : instances) {
       for (const v1::GetResultResponse& details : instance.results) {
-        csv += CsvLines(instance, details, options.sources.build_options);
+        csv += CsvLines(instance, details, build_options);
         // That is the program's outcome, which cldrive gives once.
         if (details.result().outcome() == v1::PROGRAM_COMPILATION_FAILURE)
           break;
@@ -130,8 +132,8 @@ std::string FormatLikeCldrive(const std::vector<CldriveInstance>& instances,
   }
   legacy::CldriveInstances records;
   for (const CldriveInstance& instance : instances)
-    *records.add_instance() = RecordOf(instance, options);
-  if (options.cldrive.output_format == "pb") return records.SerializeAsString();
+    *records.add_instance() = RecordOf(instance, options, build_options);
+  if (options.output_format == "pb") return records.SerializeAsString();
   std::string text;
   google::protobuf::TextFormat::PrintToString(records, &text);
   return text;

@@ -5,9 +5,17 @@
 #include <vector>
 
 #include "clharvest/v1/service.pb.h"
-#include "cli/options.h"
 
 namespace clharvest {
+
+// The flags that only the cldrive command has.
+struct CldriveOptions {
+  int64_t gsize = 1024;
+  int64_t lsize = 128;
+  int64_t runs = 30;
+  bool clinfo = false;
+  std::string output_format = "csv";
+};
 
 // One source on one device.
 struct CldriveInstance {
@@ -24,6 +32,7 @@ std::string CldriveOutcome(v1::Outcome outcome);
 
 // CSV with its header, or a CldriveInstances in binary or as text.
 std::string FormatLikeCldrive(const std::vector<CldriveInstance>& instances,
-                              const Options& options);
+                              const CldriveOptions& options,
+                              const std::string& build_options);
 
 }  // namespace clharvest
