@@ -158,7 +158,7 @@ class Databases(unittest.TestCase):
 
 
 def facts_of(descriptors):
-    """All that a client's code or its bytes can depend on."""
+    """The names, numbers and types of the API, whichever files hold them."""
     def of_scope(prefix, messages, enums):
         for enum in enums:
             for value in enum.value:
@@ -175,8 +175,8 @@ def facts_of(descriptors):
 
     facts = set()
     for file in FileDescriptorSet.FromString(descriptors).file:
-        # Generated code is imported by its file's name.
-        prefix = f"{file.name}:{file.package}"
+        # The manual names one file, which imports the rest.
+        prefix = file.package
         facts.update(of_scope(prefix, file.message_type, file.enum_type))
         facts.update(
             (prefix, service.name, call.name, call.input_type, call.output_type,
@@ -189,8 +189,8 @@ class Interfaces(unittest.TestCase):
 
     def test_api_has_only_grown(self):
         now = subprocess.check_output(
-            ["protoc", "-I", ROOT / "proto", "-o", "/dev/stdout",
-             *ROOT.glob("proto/clharvest/v1/*.proto")])
+            ["protoc", "-I", ROOT / "proto", "-o", "/dev/stdout", "--include_imports",
+             "clharvest/v1/service.proto"])
         released = facts_of((RELEASED / "api-1.binpb").read_bytes())
         self.assertGreater(len(released), 400)
         self.assertEqual(released - facts_of(now), set())
