@@ -33,24 +33,27 @@ v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id) {
 bool IsVerdictWanted(Connection& connection,
                      const v1::CandidateVerdict& verdict) {
   return connection
-      .SelectInteger(R"sql(
+      .SelectInteger(
+          R"sql(
       SELECT 1 FROM kernel candidate, kernel reference
       WHERE candidate.id = ? AND reference.id = ? AND NOT EXISTS (
         SELECT 1 FROM verdict WHERE job_id = ? AND candidate_index = ?
-          AND opencl_env = ? AND requested_size = ?))sql",
-                     {verdict.static_features_id(), verdict.reference_id(),
-                      verdict.job_id(), int64_t{verdict.candidate_index()},
-                      verdict.opencl_env(), verdict.requested_size()})
+          AND opencl_env = ? AND runtime_digest IS ? AND requested_size = ?))sql",
+          {verdict.static_features_id(), verdict.reference_id(),
+           verdict.job_id(), int64_t{verdict.candidate_index()},
+           verdict.opencl_env(), NullIfEmpty(verdict.runtime_digest()),
+           verdict.requested_size()})
       .has_value();
 }
 
 std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
-                                       const std::string& opencl_env,
+                                       const v1::Device& device,
                                        const std::string& requested_size) {
   Rows rows = connection.Select(
       "SELECT candidate_index, id FROM verdict WHERE job_id = ? AND "
-      "opencl_env = ? AND requested_size = ?",
-      {job_id, opencl_env, requested_size});
+      "opencl_env = ? AND runtime_digest IS ? AND requested_size = ?",
+      {job_id, device.name(), NullIfEmpty(device.runtime_digest()),
+       requested_size});
   std::map<int, int64_t> ids;
   while (rows.Next()) ids[static_cast<int>(rows.Integer(0))] = rows.Integer(1);
   return ids;

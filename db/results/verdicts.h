@@ -26,7 +26,7 @@ bool IsVerdictWanted(Connection& connection,
 
 // Returns the ids of a job's verdicts on one device at one size, by candidate.
 std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
-                                       const std::string& opencl_env,
+                                       const v1::Device& device,
                                        const std::string& requested_size);
 
 // For a row that exists, with its device's name as it was stored.

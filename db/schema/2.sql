@@ -30,6 +30,7 @@ CREATE INDEX result_by_limit ON result (scope, limit_name, limit_value)
 ALTER TABLE result ADD COLUMN runtime_variables TEXT;
 ALTER TABLE result ADD COLUMN runtime_digest TEXT;
 ALTER TABLE verdict ADD COLUMN runtime_variables TEXT;
+ALTER TABLE verdict ADD COLUMN runtime_digest TEXT;
 
 -- model/launch/plan_digest.h. Migrate() supplies the function.
 ALTER TABLE launch_plan ADD COLUMN plan_digest TEXT;
@@ -155,7 +156,7 @@ SELECT
   v.run_count, v.memory_check, v.has_race, v.rtol, v.atol, v.compared, v.labels,
   p.plan, v.job_id, v.clharvest_version, v.created_at,
   (SELECT min(import_id) FROM claim WHERE record_id = v.record_id) AS import_id,
-  v.runtime_variables, v.candidate_index
+  v.runtime_variables, v.candidate_index, v.runtime_digest
 FROM verdict v
 JOIN kernel k ON k.id = v.static_features_id
 LEFT JOIN device_alias a ON a.alias = v.opencl_env

@@ -152,6 +152,7 @@ void RecordDevice(const v1::Device& device, v1::CandidateVerdict& verdict) {
   verdict.set_hostname(device.hostname());
   if (device.has_runtime_variables())
     *verdict.mutable_runtime_variables() = device.runtime_variables();
+  verdict.set_runtime_digest(device.runtime_digest());
   verdict.set_clharvest_version(Version());
 }
 

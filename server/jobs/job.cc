@@ -124,7 +124,7 @@ StatusOr<std::optional<TaskReport>> Job::Execute(const SelectedDevice& device,
   if (!absl::IsUnavailable(report.status())) return report.status();
   const std::scoped_lock lock(mutex_);
   device_failures_.emplace(
-      device.device.name(),
+      std::pair(device.device.name(), device.device.runtime_digest()),
       Unavailable("{} is unhealthy, and its work stays pending: {}",
                   device.device.name(), MessageOf(report.status())));
   return std::nullopt;
@@ -132,7 +132,7 @@ StatusOr<std::optional<TaskReport>> Job::Execute(const SelectedDevice& device,
 
 bool Job::IsUnhealthy(const v1::Device& device) const {
   const std::scoped_lock lock(mutex_);
-  return device_failures_.contains(device.name());
+  return device_failures_.contains({device.name(), device.runtime_digest()});
 }
 
 Status Job::RunBatches(const std::vector<Batches>& sources) {

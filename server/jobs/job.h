@@ -119,7 +119,8 @@ class Job {
   std::atomic<bool> failed_ = false;
   mutable std::mutex mutex_;  // Guards the rest.
   Status failure_;
-  std::map<std::string, Status> device_failures_;
+  // By the device's name and runtime_digest.
+  std::map<std::pair<std::string, std::string>, Status> device_failures_;
 };
 
 enum class JobMode { kAttached, kDetached, kDryRun };

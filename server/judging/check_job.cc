@@ -55,11 +55,10 @@ class CheckJob : public Job {
     started.set_kernels(std::ssize(candidates));
     for (const SelectedDevice& device : setup().devices) {
       for (const v1::DynamicParams& size : setup().settings.dynamic_params()) {
-        Round& round = rounds_.emplace_back(
-            Round{device, size,
-                  FindJobVerdicts(connection, resumed, device.device.name(),
-                                  SizeName(size)),
-                  candidates});
+        Round& round = rounds_.emplace_back(Round{
+            device, size,
+            FindJobVerdicts(connection, resumed, device.device, SizeName(size)),
+            candidates});
         std::erase_if(round.pending,
                       [&](int i) { return round.stored.contains(i); });
         started.set_pending_launches(started.pending_launches() +
