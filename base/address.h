@@ -6,7 +6,8 @@
 
 namespace clharvest {
 
-// Of HOST:PORT, by its spelling alone.
+// Returns whether HOST:PORT names a loopback address. It goes by the spelling
+// alone, and resolves no name.
 inline bool IsLoopback(const std::string& address) {
   const std::string host = address.substr(0, address.rfind(':'));
   in_addr number{};

@@ -23,7 +23,8 @@ class Digest {
   // Ends the digest and returns it in lower-case hex.
   std::string Finish();
 
-  // The same, cut to 128 bits, for keys that fill an index.
+  // Like Finish(), but cuts the digest to 128 bits, for keys that fill an
+  // index.
   std::string FinishShort() { return Finish().substr(0, 32); }
 
  private:

@@ -9,16 +9,16 @@
 
 namespace clharvest {
 
-// What an operator allows beyond the defaults.
+// What an operator allows workers beyond the default sandbox.
 struct Allowances {
   // Turns off Landlock and seccomp, and leaves workers the whole environment.
   bool unconfined = false;
-  // Absolute paths, for every worker.
+  // Absolute paths that every worker may read or write.
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  // Names of environment variables.
+  // Names of environment variables that are passed on to workers.
   std::vector<std::string> variables;
-  // One that ends in * stands for all that start so.
+  // Extra build options. One that ends in * allows all that have its prefix.
   std::vector<std::string> build_options;
 };
 
@@ -69,24 +69,24 @@ struct Limits {
   // Jobs that run at once, and the launches that they have yet to do.
   int64_t jobs = 256;
   int64_t queued_launches = 100'000'000;
-  // How long a fleet's task stays with a worker that has gone silent.
+  // How long a task stays with a fleet machine that has gone silent.
   int64_t lease_seconds = 30;
   // How long a server that is told to stop lets the work in flight go on.
   int64_t drain_seconds = 10;
 
-  // Not numbers, so they have flags of their own.
+  // These are not numbers, so they have flags of their own.
   Allowances allowed;
 };
 
 // Applies "NAME=VALUE". A size may end in KiB, MiB or GiB.
 Status SetLimit(Limits& limits, std::string_view assignment);
 
-// The refusal for `what` having passed `limit`. It names the limit and its
-// value.
+// Returns the error that says `what` has exceeded `limit`. It names the limit
+// and its value.
 Status OverLimit(const Limits& limits, int64_t Limits::*limit,
                  std::string_view what);
 
-// Every limit's name, for help text.
+// Returns every limit's name, for help text.
 std::string LimitNames();
 
 }  // namespace clharvest

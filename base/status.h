@@ -1,4 +1,5 @@
-// absl::Status reports our own failures. What becomes of a kernel is data.
+// absl::Status reports our own failures. A kernel's crash or timeout is an
+// outcome, which is data and never a Status.
 #pragma once
 
 #include <absl/status/status.h>
@@ -42,7 +43,7 @@ inline std::string MessageOf(const Status& status) {
   return std::string(status.message());
 }
 
-// The same failure, as "context: message".
+// Returns the same failure, as "context: message".
 inline Status Annotate(const Status& status, const std::string& context) {
   return {status.code(), context + ": " + MessageOf(status)};
 }

@@ -25,25 +25,25 @@ std::string Join(const std::vector<std::string>& parts,
 std::string ReplaceAll(std::string_view text, std::string_view from,
                        std::string_view to);
 
-// A log's first line that reports an error, or else its first line.
+// Returns a log's first line that reports an error, or else its first line.
 std::string_view FirstErrorLine(std::string_view log);
 
-// Nothing unless all of `text` is one decimal number in range.
+// These return nothing unless all of `text` is one decimal number in range.
 std::optional<int64_t> ParseInteger(std::string_view text);
 std::optional<double> ParseReal(std::string_view text);
 
-// For what users give: also "64.0" and "64.00", but not "64.000", which may be
-// in thousands.
+// Parses a number that a user gave. It also takes "64.0" and "64.00", but not
+// "64.000", whose point may separate thousands.
 std::optional<int64_t> ParseWholeNumber(std::string_view text);
 
-// "1 kernel", "2 kernels".
+// Returns text such as "1 kernel" or "2 kernels".
 std::string Count(int64_t number, std::string_view singular,
                   std::string_view plural = {});
 
-// "812 ns", "1.50 ms", "2 min 05 s".
+// Returns text such as "812 ns", "1.50 ms" or "2 min 05 s".
 std::string ReadableDuration(double nanoseconds);
 
-// "512 B", "4 MiB", "1.5 GiB".
+// Returns text such as "512 B", "4 MiB" or "1.5 GiB".
 std::string ReadableBytes(int64_t bytes);
 
 }  // namespace clharvest

@@ -14,7 +14,8 @@ namespace clharvest {
 // Bytes that are read once, in order, in bounded memory. Not thread-safe.
 class ByteStream {
  public:
-  // Gives the next bytes, valid until it is called again; none at the end.
+  // Returns the next bytes, which are valid until it is called again. They are
+  // empty at the end.
   using Source = std::function<StatusOr<std::string_view>()>;
 
   explicit ByteStream(Source source) : source_(std::move(source)) {}
@@ -24,14 +25,16 @@ class ByteStream {
   // `bytes` must outlive the stream.
   static ByteStream Of(std::string_view bytes);
 
-  // The next bytes, valid until the next call; none at the end.
+  // Returns the next bytes, which are valid until the next call. They are empty
+  // at the end.
   StatusOr<std::string_view> Next();
 
-  // The next `count` bytes, or all that are left, without consuming them.
+  // Returns the next `count` bytes, or all that are left, without consuming
+  // them.
   StatusOr<std::string_view> Peek(size_t count);
 
-  // All that is left, but no more than `max_bytes` + 1, which shows that there
-  // was too much.
+  // Returns all that is left, up to `max_bytes` + 1 bytes. The extra byte tells
+  // the caller that there was too much.
   StatusOr<std::string> ReadAll(int64_t max_bytes);
 
  private:

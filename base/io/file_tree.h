@@ -27,7 +27,7 @@ class FileTree {
   virtual bool IsLink(const Path& path) const = 0;
   // Returns the absolute path without links or dots, if the file is there.
   virtual std::optional<Path> RealPath(const Path& path) const = 0;
-  // As WalkFolder does.
+  // Visits the files below `folder`, by the rules of WalkFolder().
   virtual Status Walk(const Path& folder,
                       const FolderVisitor& visitor) const = 0;
 };

@@ -16,7 +16,8 @@ struct Line {
   bool too_long = false;
 };
 
-// Splits a stream at LF or CRLF, or at CR if its start has no LF.
+// Splits a stream into lines at LF or CRLF, or at CR if the start of the stream
+// has no LF. The stream must outlive the reader.
 class LineReader {
  public:
   LineReader(ByteStream& stream, int64_t max_line_bytes);

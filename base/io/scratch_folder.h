@@ -9,7 +9,8 @@
 
 namespace clharvest {
 
-// A private folder under $TMPDIR, deleted with all that it holds.
+// Owns a private folder under $TMPDIR. The destructor deletes it with all that
+// it holds.
 class ScratchFolder {
  public:
   static StatusOr<ScratchFolder> Create();
@@ -19,7 +20,7 @@ class ScratchFolder {
   ScratchFolder& operator=(ScratchFolder&&) = delete;
   ~ScratchFolder();
 
-  // Absolute.
+  // The path is absolute.
   const std::filesystem::path& path() const { return path_; }
 
  private:
@@ -28,7 +29,8 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-// A private file under $TMPDIR that has no name, and so cannot be left behind.
+// Opens a private file under $TMPDIR that has no name, and so cannot be left
+// behind.
 StatusOr<UniqueFd> OpenUnnamedFile();
 
 // Writes a file, making the folders above it.

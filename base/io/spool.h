@@ -8,8 +8,8 @@
 namespace clharvest {
 
 // Holds pieces of text for later: the first few megabytes in memory, the rest
-// in a temporary file that has no name and so cannot be left behind. Like
-// memory that runs out, a failing disk throws.
+// in a temporary file that has no name and so cannot be left behind. Put() and
+// Get() throw if the disk fails, as an allocation would. Not thread-safe.
 class Spool {
  public:
   struct Piece {

@@ -18,7 +18,7 @@ class UniqueFd {
   }
   ~UniqueFd() { Close(); }
 
-  // -1 if there is none, which poll() passes over.
+  // Returns -1 if none is open, which poll() ignores.
   int get() const { return fd_; }
   bool is_open() const { return fd_ >= 0; }
 

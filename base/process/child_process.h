@@ -13,14 +13,15 @@
 
 namespace clharvest {
 
-// Changes to our environment. No value removes the variable.
+// Changes to our environment for a child. An entry without a value removes the
+// variable.
 using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
 
 struct Command {
   // The first is the program's path.
   std::vector<std::string> arguments;
   EnvironmentChanges environment;
-  // Ours if empty.
+  // The child's working folder. If it is empty, the child inherits ours.
   std::filesystem::path folder;
   // The child's descriptor i is a copy of descriptors[i], or /dev/null where
   // that is negative. It inherits no others.
@@ -54,7 +55,8 @@ class ChildProcess {
   std::optional<int> wait_status_;
 };
 
-// "was killed by SIGSEGV (Segmentation fault)" or "exited with status 1".
+// Returns text such as "was killed by SIGSEGV (Segmentation fault)" or "exited
+// with status 1".
 std::string DescribeEnd(int wait_status);
 
 }  // namespace clharvest

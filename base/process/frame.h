@@ -1,5 +1,5 @@
-// The wire between a supervisor and its worker: a stream socket that carries
-// protocol buffers, each after its length as four bytes in host order.
+// The protocol between a supervisor and its worker: a stream socket that
+// carries protocol buffers, each after its length as four bytes in host order.
 #pragma once
 
 #include <google/protobuf/message_lite.h>

@@ -10,22 +10,24 @@
 
 namespace clharvest {
 
-// A suspended process keeps its file locks. So each lock here is a range of a
-// file's offsets that stands for the time of day, and its holder locks only the
-// next two seconds. Nothing is written to the file. Thread-safe.
+// A suspended process keeps its file locks, which would block everyone else. So
+// each lock here is a range of byte offsets in a file, where an offset stands
+// for a wall-clock time, and the holder locks only the next two seconds.
+// Nothing is written to the file. Thread-safe.
 class LockLease {
  public:
   explicit LockLease(UniqueFd file) : file_(std::move(file)) {}
 
-  // Returns false if another lease is in the way. Numbers lie below 2^27.
+  // Takes lock `number`, exclusively if `alone` and otherwise shared. Returns
+  // false if another lease is in the way. `number` must be below 2^27.
   StatusOr<bool> TryLock(int64_t number, bool alone);
   void Unlock(int64_t number);
 
   bool Holds(int64_t number);
   bool IsHeldByAnother(int64_t number);
 
-  // Must be called several times a second. Returns false, for good, once a lock
-  // has lapsed. Those held until then are given up.
+  // Extends the held locks, and must be called several times a second. Once a
+  // lock has lapsed, it releases those that were held and always returns false.
   bool Renew();
 
  private:

@@ -26,7 +26,7 @@ class RunningClock {
   bool was_suspended() const { return suspended_; }
 
  private:
-  // No more than this counts of one gap.
+  // A gap between two ticks adds at most this much.
   static constexpr Seconds kLongestTick{0.05};
   // A busy machine does not keep a thread waiting for this long.
   static constexpr Seconds kSuspension{0.5};

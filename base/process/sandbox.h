@@ -1,4 +1,5 @@
-// What a worker may do, whatever code comes to run in it: docs/service.md.
+// Confines a worker process, whatever code comes to run in it. See
+// "Confinement" in docs/service.md.
 #pragma once
 
 #include <cstdint>
@@ -14,35 +15,38 @@ namespace clharvest {
 
 struct Sandbox {
   bool enabled = true;
-  // Beside the system's files, and the worker's own folder.
+  // Paths that the worker may use, besides the system's files and its own
+  // folder.
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  // The device nodes of GPUs and the like.
+  // Whether it may use the device nodes of GPUs and other accelerators.
   bool with_devices = false;
-  // Of the heap. 0 is no bound.
+  // The limit on its heap, or 0 for none.
   int64_t data_bytes = 0;
-  // The processes and threads that it may add to those that run at its start.
+  // How many processes and threads it may add to those that run at its start.
   int64_t processes = 0;
 
-  // As a worker's arguments, and back.
+  // These convert to and from a worker's command-line arguments.
   std::vector<std::string> Words() const;
   static Sandbox FromWords(const std::vector<std::string>& words);
 };
 
-// Changes that take from our environment all that a worker has no need of.
+// Returns the changes that remove every environment variable a worker does not
+// need.
 EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed);
 
-// Of the variables that a worker gets, those that are meant for a runtime, with
-// their values. One whose name suggests a secret is never among them.
+// Returns the environment variables that workers get for OpenCL runtimes. One
+// whose name suggests a secret is never among them.
 std::map<std::string, std::string> RuntimeVariables(const Allowances& allowed);
 
 bool IsReadableByWorkers(const std::string& file, const Allowances& allowed);
 
-// Those of "Landlock" and "seccomp" that this kernel lacks.
+// Returns those of "Landlock" and "seccomp" that the running Linux kernel
+// lacks.
 std::vector<std::string> MissingMechanisms();
 
-// Confines this process for good, by each mechanism that the kernel has. It
-// must have only one thread.
+// Confines this process for good, by each mechanism that Linux offers here. The
+// process must have only one thread.
 Status EnterSandbox(const Sandbox& sandbox, const std::string& own_folder);
 
 }  // namespace clharvest

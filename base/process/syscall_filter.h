@@ -6,9 +6,10 @@ namespace clharvest {
 
 bool HasSeccomp();
 
-// From now on this process and its children cannot make connections, reach into
-// or signal other processes, leave their process group, or change what Landlock
-// does not guard about a file. Such calls fail.
+// Installs a seccomp filter. From then on this process and its children cannot
+// make connections, reach into or signal other processes, leave their process
+// group, or change the file attributes that Landlock does not guard. Such calls
+// fail.
 Status FilterSyscalls();
 
 }  // namespace clharvest

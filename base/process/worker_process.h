@@ -26,13 +26,15 @@ namespace clharvest {
 struct Fate {
   enum Kind { kAnswered, kCrashed, kTimedOut };
   Kind kind = kAnswered;
-  // Unless it answered: what happened, and the end of its stderr.
+  // If the worker did not answer, this says what happened and has the end of
+  // its stderr.
   std::string detail;
-  // Of the call.
+  // Measures the call.
   RunningClock clock;
 };
 
-// Where the worker program `name` is installed, relative to this program.
+// Returns where the worker program `name` is installed, relative to this
+// program.
 std::filesystem::path WorkerPath(std::string_view name);
 
 // A confined child that answers one request at a time, in a scratch folder that
@@ -40,7 +42,7 @@ std::filesystem::path WorkerPath(std::string_view name);
 // does. One thread at a time may use it.
 class WorkerProcess {
  public:
-  // `sandbox` is widened by what the limits allow.
+  // Starts `program` in `sandbox`, which is first widened by `limits.allowed`.
   static StatusOr<std::unique_ptr<WorkerProcess>> Start(
       const std::filesystem::path& program, ScratchFolder scratch,
       const EnvironmentChanges& environment, Sandbox sandbox,
@@ -59,12 +61,13 @@ class WorkerProcess {
 
   bool alive() const { return socket_.is_open(); }
 
-  // The start of what the worker wrote to stdout during the last call.
+  // Returns the start of what the worker wrote to stdout during the last call.
   std::string Stdout() const;
 
   // Looks out for `phrase` on stderr, however much else is written there.
   void WatchFor(std::string phrase) { watched_ = std::move(phrase); }
-  // The phrase and what followed it, if it came during the last call.
+  // Returns the watched phrase and what followed it, if it came during the last
+  // call.
   std::string Sighting() const;
 
  private:
@@ -79,8 +82,9 @@ class WorkerProcess {
   int Kill(std::chrono::milliseconds grace);
   Fate Ended(Fate::Kind kind, const std::string& cause);
 
-  // Kills the worker and deletes its folder if our process dies, which closes
-  // the lifeline. A confined worker could not, and a hostile one would not.
+  // If our process dies, the lifeline closes, and the janitor then kills the
+  // worker and deletes its folder. A confined worker could not do that, and a
+  // hostile one would not.
   UniqueFd lifeline_;
   ChildProcess janitor_;
   ScratchFolder scratch_;  // Outlives the child that writes to it.

@@ -9,8 +9,8 @@
 
 namespace clharvest {
 
-// Threads that nobody waits for. The destructor stops and joins them.
-// Thread-safe.
+// Owns threads that run in the background. The destructor asks them to stop,
+// and joins them. Thread-safe.
 class Background {
  public:
   ~Background() {

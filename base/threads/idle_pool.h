@@ -7,11 +7,11 @@
 
 namespace clharvest {
 
-// Keeps workers warm between uses. Thread-safe.
+// Owns idle workers or connections, so that they can be reused. Thread-safe.
 template <typename Worker>
 class IdlePool {
  public:
-  // Null if none is idle.
+  // Returns null if none is idle.
   std::unique_ptr<Worker> Take() {
     const std::scoped_lock lock(mutex_);
     if (idle_.empty()) return nullptr;

@@ -13,8 +13,9 @@ namespace clharvest {
 // it.
 using Notice = std::function<void(const std::string&)>;
 
-// What is being waited for just now. A waiter may repeat its notice, and it is
-// passed on once for each spell. Thread-safe.
+// Holds the notices of the waits that are in progress. A waiter repeats its
+// notice, and `first_posted` is called only when the notice is not on the board
+// yet. Thread-safe.
 class NoticeBoard {
  public:
   // A notice that is repeated this often stays on the board.

@@ -13,10 +13,10 @@ namespace clharvest {
 Status ParallelFor(size_t count, int threads,
                    const std::function<Status(size_t)>& body);
 
-// The number of cores that this process may run on.
+// Returns the number of cores that this process may run on.
 int AvailableCores();
 
-// What `step` returns, or INTERNAL if it throws.
+// Returns what `step` returns, or INTERNAL if it throws.
 Status Guarded(const std::function<Status()>& step);
 
 }  // namespace clharvest

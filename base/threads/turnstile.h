@@ -10,8 +10,9 @@
 
 namespace clharvest {
 
-// Admits a bounded number of threads, strictly in the order that they came, so
-// that nobody starves. Thread-safe; it must outlive its passes.
+// A first-in, first-out semaphore. It admits a bounded number of threads in the
+// order that they came, so that none starves. Thread-safe; it must outlive its
+// passes.
 class Turnstile {
   struct Leave {
     int places;
@@ -32,7 +33,7 @@ class Turnstile {
     return Take(places_, stop);
   }
 
-  // Whether nobody is inside just now.
+  // Returns whether nobody is inside just now.
   bool IsEmpty() {
     const std::scoped_lock lock(mutex_);
     return free_ == places_;
