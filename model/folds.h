@@ -1,4 +1,4 @@
-// Splitting a data set for cross-validation.
+// Splits a data set into folds for cross-validation.
 #pragma once
 
 #include <cstdint>
@@ -11,12 +11,14 @@ namespace clharvest {
 
 struct FoldMember {
   int64_t rows = 0;
-  // Members that share a tie share a fold. There is at least one.
+  // Members that have any of these keys in common go into the same fold. Each
+  // member has at least one.
   std::vector<std::string> ties;
 };
 
-// The fold of each member, from 0. Folds are of nearly equal rows, and depend
-// on the ties and the seed, not on the order. Fails if one would be empty.
+// Returns the fold of each member, from 0. Folds have nearly equal numbers of
+// rows, and depend on the ties and the seed, not on the members' order. Fails
+// if a fold would be empty.
 StatusOr<std::vector<int>> AssignFolds(const std::vector<FoldMember>& members,
                                        int folds, int64_t seed);
 

@@ -7,13 +7,15 @@
 
 namespace clharvest {
 
-// A singular field as it is stored and printed. An absent number, an empty
-// string and an unspecified enum are NULL. A bool is 0 or 1, a message is JSON,
-// and an enum is its name, but INPUTS_CLDRIVE is "cldrive", as its flag is.
+// Returns a singular field as it is stored and printed. An absent number, an
+// empty string and an unspecified enum are NULL. A bool is 0 or 1, a message is
+// JSON, and an enum is its name, but INPUTS_CLDRIVE is "cldrive", as its flag
+// is.
 v1::Value FieldValue(const google::protobuf::Message& message,
                      const google::protobuf::FieldDescriptor& field);
 
-// The inverse. Returns false if `value` is not of the field's type.
+// The inverse of FieldValue(). Returns false if `value` is not of the field's
+// type.
 bool SetFieldValue(google::protobuf::Message& message,
                    const google::protobuf::FieldDescriptor& field,
                    const v1::Value& value);
@@ -21,7 +23,7 @@ bool SetFieldValue(google::protobuf::Message& message,
 // Returns a cell as JSON. A blob becomes a string of hex digits.
 std::string JsonValue(const v1::Value& value);
 
-// Compact, with the field names of the .proto file.
+// Returns compact JSON, with the field names of the .proto file.
 std::string ToJson(const google::protobuf::Message& message);
 
 // Returns false if `json` is not such a message.

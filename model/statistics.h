@@ -14,7 +14,7 @@ struct Summary {
   int64_t mean = 0;
   int64_t median = 0;
   int64_t minimum = 0;
-  // Of the sample (divisor n - 1), so there is none for a single value.
+  // This is the sample's (divisor n - 1), so it is absent for a single value.
   std::optional<int64_t> standard_deviation;
 
   bool operator==(const Summary&) const = default;

@@ -1,5 +1,6 @@
-// The bytes that a plan stands for. They are the same on every machine, and
-// stored plans rely on that: a change here needs a new pattern of Fill.
+// Generates the input bytes that a plan's fills describe. They are the same on
+// every machine, and stored plans rely on that: to change them, add a new
+// pattern of Fill.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,8 @@
 
 namespace clharvest {
 
-// A plan has two: ArgumentPlan.fills and ArgumentPlan.other_fills.
+// A plan has two sets of inputs: ArgumentPlan.fills and
+// ArgumentPlan.other_fills.
 enum class InputSet { kMain, kOther };
 
 using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
@@ -23,7 +25,7 @@ using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
 class BufferContent {
  public:
   BufferContent(const v1::LaunchPlan& plan, int index, InputSet set);
-  // For an argument of a workload that has this seed.
+  // Takes an argument of a workload, and the workload's seed.
   BufferContent(const v1::ArgumentPlan& argument, int64_t seed, InputSet set);
 
   int64_t element_bytes() const { return element_bytes_; }
@@ -56,27 +58,29 @@ class BufferContent {
   std::vector<Gap> gaps_;
 };
 
-// The whole content of the buffer, or the value, of argument `index`.
+// Returns the whole content of the buffer, or the value, of argument `index`.
 std::string ArgumentBytes(const v1::LaunchPlan& plan, int index,
                           InputSet set = InputSet::kMain);
 
-// The same for an argument of a workload that has this seed.
+// Does the same for an argument of a workload, given the workload's seed.
 std::string ArgumentBytes(const v1::ArgumentPlan& argument, int64_t seed,
                           InputSet set);
 
-// The number of the stream that argument `index` draws from.
+// Returns the number of the random stream that argument `index` draws from.
 int StreamOf(const v1::LaunchPlan& plan, int index);
 
-// The one of `fills` that is for the field of this name, or null.
+// Returns the fill that applies to the named field, or null.
 const v1::Fill* FillFor(const Fills& fills, std::string_view field);
 
-// One lane's bits, in the low bytes. Nothing if `type` cannot hold the number.
+// Returns one lane's bits in the low bytes, or nothing if `type` cannot hold
+// the number.
 std::optional<uint64_t> ParseLane(v1::ScalarType type, std::string_view number);
 
-// The number in the lane that starts at `bytes`.
+// Returns the number in the lane that starts at `bytes`.
 double ReadLane(v1::ScalarType type, const char* bytes);
 
-// Draw `number` of SplitMix64 (Steele, Lea and Flood, 2014), counted from 0.
+// Returns draw `number` of SplitMix64 (Steele, Lea and Flood, 2014), counted
+// from 0.
 inline uint64_t RandomDraw(uint64_t stream, uint64_t number) {
   uint64_t bits = stream + (number + 1) * 0x9E3779B97F4A7C15;
   bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;

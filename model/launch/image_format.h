@@ -1,4 +1,4 @@
-// For workers.
+// Only workers may include this, since it needs OpenCL's header.
 #pragma once
 
 #include <CL/cl.h>
@@ -7,7 +7,8 @@
 
 namespace clharvest {
 
-// These three are formats that every device with images has.
+// Returns the format for an image argument. Every device with images supports
+// these three.
 inline cl_image_format ImageFormatOf(const v1::Argument& image) {
   if (image.scalar_type() == v1::SCALAR_TYPE_INT) {
     return {CL_RGBA, CL_SIGNED_INT32};

@@ -8,7 +8,8 @@
 
 namespace clharvest {
 
-// For a LaunchPlan or a LaunchSpec.
+// Returns pointers to the data files within `launch`, which is a LaunchPlan or
+// a LaunchSpec.
 template <typename Launch>
 std::vector<v1::Fill::Data*> DataOf(Launch& launch) {
   std::vector<v1::Fill::Data*> found;
@@ -27,14 +28,14 @@ std::vector<v1::Fill::Data*> DataOf(Launch& launch) {
   return found;
 }
 
-// Leaves the digests alone.
+// Clears the content of the data files, and keeps their digests.
 template <typename Launch>
 void DropDataContent(Launch& launch) {
   for (v1::Fill::Data* data : DataOf(launch)) data->clear_content();
 }
 
-// Gives the plan's data files their content from the launch that it was made
-// for. Returns false if that lacks one.
+// Copies the content of the plan's data files from `launch`, the spec that the
+// plan was made for. Returns false if `launch` lacks one of them.
 inline bool RestoreDataContent(v1::LaunchSpec launch, v1::LaunchPlan& plan) {
   const std::vector<v1::Fill::Data*> files = DataOf(launch);
   for (v1::Fill::Data* data : DataOf(plan)) {

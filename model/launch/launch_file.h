@@ -21,17 +21,18 @@ struct LaunchFile {
 // Reads a data file, by the path that the launch file gives.
 using DataReader = std::function<StatusOr<std::string>(const std::string&)>;
 
-// Checks the form only: whether it suits a kernel is for BindSpec to say.
+// Checks only the file's form. BindSpec() says whether it suits a kernel.
 StatusOr<LaunchFile> ParseLaunchFile(std::string_view text,
                                      const DataReader& read);
 
 struct LaunchFiles {
   std::string json;
-  // By path. The content is the plan's own.
+  // The data files by path. The views point into the result's plan.
   std::map<std::string, std::string_view> data;
 };
 
-// Files that fix all of a result's plan.
+// Returns a launch file, with its data files, that fixes all of a result's
+// plan.
 LaunchFiles FormatLaunchFile(const v1::Result& result);
 
 }  // namespace clharvest

@@ -20,17 +20,18 @@ StatusOr<std::vector<v1::DynamicParams>> ParseSizes(std::string_view text);
 // set or both empty. Whether a size can be launched is for the driver to say.
 StatusOr<v1::DynamicParams> CanonicalSize(v1::DynamicParams size);
 
-// "1024/128" or "64x64/8x8", for a canonical size.
+// Returns "1024/128" or "64x64/8x8". `size` must be canonical.
 std::string SizeName(const v1::DynamicParams& size);
 
-// "64x64".
+// Returns text such as "64x64".
 std::string ShapeName(const google::protobuf::RepeatedField<int64_t>& shape);
 
-// The product of a shape's extents, if they and it are from 1 to 2^40.
+// Returns the product of a shape's extents, or nothing unless each extent and
+// the product are from 1 to 2^40.
 std::optional<int64_t> CheckedVolume(
     const google::protobuf::RepeatedField<int64_t>& shape);
 
-// The product of the extents of a shape that has been checked.
+// Returns the product of the extents of a shape that CheckedVolume() accepts.
 int64_t ShapeVolume(const google::protobuf::RepeatedField<int64_t>& shape);
 
 }  // namespace clharvest

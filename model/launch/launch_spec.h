@@ -1,4 +1,5 @@
-// What a client fixes of a launch, checked against a kernel. Pure functions.
+// A launch spec is the part of a plan that a client fixes, as with a launch
+// file. These pure functions validate a spec and match it to a kernel.
 #pragma once
 
 #include <string>
@@ -14,19 +15,21 @@ namespace clharvest {
 StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
                                        const Limits& limits);
 
-// The identity of a canonical spec. Empty if it fixes nothing.
+// Returns the digest that identifies a canonical spec. It is empty if the spec
+// fixes nothing.
 std::string SpecDigest(const v1::LaunchSpec& spec);
 
-// In a result's launch_digest, what follows this says whose plan it borrowed.
+// In a result's launch_digest, the text after this mark says whose plan the
+// result borrowed.
 inline constexpr char kBorrowedMark = '+';
 
-// The SpecDigest of the launch that was asked of a result.
+// Returns the SpecDigest() of the spec that the result was requested with.
 inline std::string SpecDigestOf(const v1::Result& result) {
   const std::string& digest = result.launch_digest();
   return digest.substr(0, digest.find(kBorrowedMark));
 }
 
-// The canonical size of a spec that has a global shape.
+// Returns the canonical size of a spec that has a global shape.
 StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec);
 
 // Matches a canonical spec to a kernel. The result has an entry for each
@@ -36,7 +39,8 @@ StatusOr<v1::LaunchSpec> BindSpec(const v1::LaunchSpec& spec,
                                   std::string_view kernel_name,
                                   const v1::Signature& signature);
 
-// Puts what a bound spec fixes of the arguments in place of what `plan` has.
+// Overwrites the arguments of `plan` with whatever `bound`, a result of
+// BindSpec(), fixes.
 void ImposeSpec(const v1::LaunchSpec& bound, v1::LaunchPlan& plan);
 
 }  // namespace clharvest

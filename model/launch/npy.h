@@ -10,8 +10,8 @@
 
 namespace clharvest {
 
-// The content of a launch's data file. An .npy file gives its array with the
-// type and shape, and any other its bytes as they are.
+// Decodes a launch's data file. An .npy file gives its array with the type and
+// shape, and any other file gives its bytes as they are.
 StatusOr<v1::Fill::Data> DataOfFile(std::string_view name, std::string bytes);
 
 }  // namespace clharvest

@@ -10,8 +10,8 @@ namespace clharvest {
 // becomes a buffer that is named as its parameter is.
 worker::Workload WorkloadOf(const v1::LaunchPlan& plan);
 
-// Returns what an argument of one of the workload's steps holds, whether that
-// is a buffer or its own.
+// Returns the content of one argument of a step: that of the buffer which it
+// names, or else its own.
 const v1::ArgumentPlan& ContentOf(const worker::Workload& workload,
                                   const worker::Workload::Argument& argument);
 

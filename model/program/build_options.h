@@ -16,18 +16,18 @@ StatusOr<std::vector<std::string>> SplitBuildOptions(std::string_view text);
 // The inverse of SplitBuildOptions, quoting only where it must.
 std::string JoinBuildOptions(const std::vector<std::string>& options);
 
-// Both are as JoinBuildOptions writes them.
+// Appends `more` to `options`. Both must be as JoinBuildOptions() writes them.
 void AppendBuildOptions(const std::string& more, std::string& options);
 
-// The #define line that has the effect of "-DNAME" or "-DNAME=VALUE".
+// Returns the #define line that has the effect of "-DNAME" or "-DNAME=VALUE".
 std::string AsDefineDirective(std::string_view option);
 
-// Fails unless each is one that the OpenCL specification gives for
+// Fails unless each option is one that the OpenCL specification gives for
 // clBuildProgram, or is among `allowed`. Others can name files or load code.
 Status CheckBuildOptions(std::string_view text,
                          const std::vector<std::string>& allowed);
 
-// Whether `option` can stand in an option string as it is.
+// Returns whether `option` can stand in an option string as it is.
 bool IsPlainOption(std::string_view option);
 
 }  // namespace clharvest

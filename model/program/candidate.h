@@ -4,9 +4,9 @@
 
 namespace clharvest {
 
-// Returns what a check keeps of a candidate, which lacks only the ids that its
-// kernels will get. The launch is moved out of `program`, since it is for this
-// check alone and must not be stored with them.
+// Returns what a check keeps of a candidate, except for the ids that its
+// kernels will get. It moves the launch spec out of `program`, since the spec
+// is for this check alone and must not be stored with the kernels.
 inline v1::StoredCandidate TakeCandidate(v1::Program& program) {
   v1::StoredCandidate candidate;
   candidate.set_path(program.path());

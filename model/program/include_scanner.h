@@ -8,8 +8,8 @@ namespace clharvest {
 
 struct Include {
   std::string name;
-  // "name" rather than <name>, so the including file's folder is searched
-  // first.
+  // True for "name" and false for <name>. If it is true, the including file's
+  // folder is searched first.
   bool quoted = true;
 
   bool operator==(const Include&) const = default;
@@ -17,7 +17,8 @@ struct Include {
 
 struct IncludeScan {
   std::vector<Include> includes;
-  // There is an `#include MACRO`, which could name any of `macro_values`.
+  // Whether there is an `#include MACRO`, which could name any of
+  // `macro_values`.
   bool has_computed_include = false;
   // The values of macros, and the arguments of computed includes, that could be
   // a file's name.
@@ -28,12 +29,13 @@ struct IncludeScan {
 // device defines its own macros, so every branch counts.
 IncludeScan ScanIncludes(std::string_view source);
 
-// The first string or character constant, outside comments, that holds `part`.
-// Empty if there is none.
+// Returns the first string or character constant, outside comments, that holds
+// `part`. Empty if there is none.
 std::string FindLiteralWith(std::string_view source, std::string_view part);
 
-// With each continued line joined to the next, and a line end after the last.
-// Empty lines follow a joined one, so that later lines keep their numbers.
+// Returns the source with each continued line joined to the next, and a line
+// end after the last. Empty lines follow a joined one, so that later lines keep
+// their numbers.
 std::string WithLinesJoined(std::string_view source);
 
 }  // namespace clharvest

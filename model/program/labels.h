@@ -1,4 +1,4 @@
-// The free labels of kernels.
+// Labels are names and values that a user attaches to kernels.
 #pragma once
 
 #include <google/protobuf/struct.pb.h>
@@ -12,11 +12,12 @@ namespace clharvest {
 
 using Labels = google::protobuf::Struct;
 
-// Fails unless they are few and flat, with names that a query can spell.
+// Fails unless the labels fit in 64 KiB, are not nested, and have names that a
+// query can spell.
 Status CheckLabels(const Labels& labels);
 
-// Puts `given` over `labels`, where a null removes one. Returns the names of
-// those that had another value, sorted.
+// Copies `given` into `labels`; a null removes a label. Returns the sorted
+// names of the labels that had another value.
 std::vector<std::string> MergeLabels(const Labels& given, Labels& labels);
 
 }  // namespace clharvest

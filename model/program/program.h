@@ -24,11 +24,13 @@ inline constexpr std::string_view kParentFolder = "@up";
 
 bool HasPrelude(const v1::Program& program);
 
-// The line that includes it. Empty if there is none.
+// Returns the line that includes the prelude, or an empty string if the program
+// has none.
 std::string PreludeDirective(const v1::Program& program);
 
-// DecodeText for a source or header. It also fails if a byte that is not UTF-8
-// lies in a string or character constant, whose value decoding would change.
+// Does what DecodeText() does, for a source or header. It also fails if a byte
+// that is not UTF-8 lies in a string or character constant, whose value
+// decoding would change.
 StatusOr<std::string> DecodeSource(std::string_view bytes);
 
 // Checks a submitted program and gives it the one form that is stored, built
@@ -37,11 +39,12 @@ StatusOr<std::string> DecodeSource(std::string_view bytes);
 StatusOr<v1::Program> CanonicalProgram(const v1::Program& program,
                                        const Limits& limits);
 
-// The identity of a canonical program: its source, headers and build options.
+// Returns the identity of a canonical program: its source, headers and build
+// options.
 std::string ProgramDigest(const v1::Program& program);
 
-// Where to put the source's folder below `root` so that headers with paths such
-// as "../a.h" stay below `root` too.
+// Returns where to put the source's folder below `root` so that headers with
+// paths such as "../a.h" stay below `root` too.
 std::filesystem::path SourceFolder(const v1::Program& program,
                                    std::filesystem::path root);
 

@@ -1,4 +1,4 @@
-// Reading launch files, with the data files that they name.
+// Reads launch files, with the data files that they name.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +10,8 @@
 
 namespace clharvest {
 
-// Data files are relative to `folder`, and must be within `reach` if there is
-// one.
+// Data files are relative to `folder`, and must be within `reach` unless that
+// is null.
 StatusOr<LaunchFile> ReadLaunchText(const FileTree& files,
                                     std::string_view text,
                                     const std::filesystem::path& folder,
@@ -22,7 +22,8 @@ StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
                                     const Limits& limits,
                                     const Reach* reach = nullptr);
 
-// For a Program.launch, which has no say in the seed or the input rule.
+// Returns the file's spec, for use as a Program.launch. Fails if the file
+// changes the seed or the input rule, which only the request may set.
 StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file);
 
 }  // namespace clharvest

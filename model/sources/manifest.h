@@ -1,4 +1,5 @@
-// JSON Lines, or one JSON array, that list programs: docs/corpora.md.
+// Reads manifests, which list programs as JSON Lines or as one JSON array. See
+// docs/corpora.md.
 #pragma once
 
 #include <filesystem>
@@ -15,14 +16,15 @@
 
 namespace clharvest {
 
-// By a file's name or its first bytes. One with a kernel's suffix never is.
+// Decides by the file's name or its first bytes. A file with a kernel's suffix
+// is never a manifest.
 bool IsManifest(const std::filesystem::path& path, std::string_view start);
 
 struct ManifestEntry {
-  // As it is written. Beside a source, it only names that.
+  // The path as it is written. If `source` is set, the path is only its name.
   std::string path;
   std::optional<std::string> source;
-  // Only the origin, build options, launch, labels and infer_macros.
+  // Only the origin, build options, launch, labels and infer_macros are set.
   v1::Program program;
 };
 

@@ -1,6 +1,6 @@
-// Which of the user's files a source may bring along, by #include or by being a
-// symbolic link. A scraped kernel can name any file, and what it brings is
-// stored and sent to a server.
+// Decides which of the user's files a source may bring along, by #include or by
+// being a symbolic link. A scraped kernel can name any file, and what it brings
+// is stored and sent to a server.
 #pragma once
 
 #include <filesystem>
@@ -11,12 +11,13 @@
 
 namespace clharvest {
 
-// Whether it ends in .cl, .ocl, .clc or .opencl.
+// Returns whether the path ends in .cl, .ocl, .clc or .opencl.
 bool HasSourceName(const std::filesystem::path& path);
 
-// The same, or whether it has a suffix such as .h or .inc.
+// Like HasSourceName(), but also accepts suffixes such as .h and .inc.
 bool HasSourceOrHeaderName(const std::filesystem::path& path);
 
+// The set of files that a source may read.
 class Reach {
  public:
   // It admits nothing yet. `files` must outlive it.
@@ -27,11 +28,12 @@ class Reach {
   // Admits all that lies in `folder`. Anything but a folder is ignored.
   void AddFolder(const std::filesystem::path& folder);
 
-  // For a file that was named alone: also sources and headers anywhere.
+  // Returns a copy that also admits sources and headers in any folder. It is
+  // for a file that the user named alone.
   Reach WithHeadersAnywhere() const;
 
-  // Follows links. A refusal is PERMISSION_DENIED, and starts with `relation`,
-  // such as "it includes".
+  // Fails with PERMISSION_DENIED if `path`, after following links, is out of
+  // reach. The message starts with `relation`, such as "it includes".
   Status Admit(const std::filesystem::path& path,
                std::string_view relation) const;
 

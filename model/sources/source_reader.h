@@ -23,12 +23,14 @@ struct SourceOptions {
 };
 
 struct SourceVisitor {
-  // `place` names it in messages: its path, after the line of any manifest. A
-  // failure ends the reading and is returned from it.
+  // Called for each program. `place` names it in messages: its path, after the
+  // line of any manifest. A failure ends the reading, and ReadSources() returns
+  // it.
   std::function<Status(v1::Program, const std::string& place)> program;
-  // A file that should have been a program is not one. The rest go on.
+  // Called for a file that should have been a program and is not. Reading goes
+  // on.
   std::function<void(const std::string& path, const std::string& why)> rejected;
-  // A file in a folder or archive is not named like a source.
+  // Called for a file in a folder or archive that is not named like a source.
   std::function<void()> passed_over;
 };
 
