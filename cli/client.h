@@ -31,7 +31,7 @@ class Client {
 
   StatusOr<v1::ListDevicesResponse> ListDevices(
       const v1::ListDevicesRequest& request);
-  // One call, with as many batches as `body` sends.
+  // Makes one call, with as many batches as `body` sends.
   Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
   Status Drive(const v1::DriveRequest& request,
                const Reader<v1::JobEvent>& read, const std::stop_token& stop);
@@ -39,7 +39,7 @@ class Client {
   Status FollowJob(int64_t id, const Reader<v1::JobEvent>& read,
                    const std::stop_token& stop);
   StatusOr<v1::Job> CancelJob(int64_t id);
-  // One call, with as many messages as `body` sends.
+  // Makes one call, with as many messages as `body` sends.
   StatusOr<v1::ImportResponse> Import(
       const std::function<Status(const SendImport&)>& body,
       const std::stop_token& stop);

@@ -10,13 +10,14 @@
 
 namespace clharvest {
 
-// Empty if it is not set.
+// Returns an empty string if the variable is not set.
 inline std::string EnvironmentVariable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
-// Empty if `path` is. A failure names the file, and never quotes it.
+// Returns an empty string if `path` is empty. A failure names the file, and
+// never quotes its content.
 inline StatusOr<std::string> ReadSecretFile(const std::string& path) {
   if (path.empty()) return "";
   StatusOr<ByteStream> stream = ByteStream::OpenFile(path);

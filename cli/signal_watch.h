@@ -6,9 +6,9 @@
 
 namespace clharvest {
 
-// Takes SIGINT and SIGTERM for the whole process, so it must be made before any
-// other thread. They end the process at once, which loses nothing that was
-// committed, unless a command has asked to wind down by itself.
+// Handles SIGINT and SIGTERM for the whole process, so it must be made before
+// any other thread starts. A signal ends the process at once, which loses
+// nothing that was committed, unless the command has called StopOnSignal().
 class SignalWatch {
  public:
   SignalWatch();
@@ -19,7 +19,7 @@ class SignalWatch {
   // From now on the first signal only requests a stop.
   std::stop_token StopOnSignal();
 
-  // That signal, or 0.
+  // Returns the signal that requested the stop, or 0.
   int caught() const { return caught_; }
 
  private:

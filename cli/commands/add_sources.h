@@ -27,25 +27,28 @@ struct AddSummary {
 
 // Either function may be left empty.
 struct AddHooks {
-  // May change a program before it is sent. `place` names it in messages.
+  // Called before each program is sent, and may change it. `place` names the
+  // program in messages.
   std::function<void(v1::Program&, const std::string& place)> sending;
-  // Gets each program that was stored. Its index counts the calls of `sending`.
+  // Called for each program that was stored. Its index counts the calls of
+  // `sending`.
   std::function<void(const v1::AddedProgram&)> stored;
   // Whether to print the server's warnings, which are about labels.
   bool warns = true;
 };
 
-// Names the sources that are rejected on stderr. Fails if the paths hold none.
+// Reads the sources and has the server store them. It names rejected sources on
+// stderr, and fails if the paths hold no source.
 StatusOr<AddSummary> AddSources(const Invocation& call,
                                 const SourceOptions& sources,
                                 const AddHooks& hooks = {});
 
-// Fails if a --device matches none, so that a misspelt one does not cost the
-// time of adding a corpus.
+// Fails if a --device matches no device, so that a misspelt one does not cost
+// the time of adding a corpus.
 Status CheckDevices(const Invocation& call);
 
-// Returns the request that the flags make, with the launch file's part. Flags
-// win.
+// Returns the request that the flags and the launch file make. Where both give
+// a setting, the flag wins.
 StatusOr<v1::DriveRequest> DriveRequestOf(const Options& options);
 
 }  // namespace clharvest

@@ -41,8 +41,8 @@ CliCommand WithOwnOptions(const Flags& flags, Options& options,
   return [own, run](const Invocation& call) { return run(call, *own); };
 }
 
-// Each of these declares one command's flags, and returns what runs it once
-// they are parsed. `options` must outlive that.
+// Each of these declares one command's flags, and returns the function that
+// runs the command once they are parsed. `options` must outlive that function.
 CliCommand DeclareAdd(const Flags& flags, Options& options);
 CliCommand DeclareAlias(const Flags& flags, Options& options);
 CliCommand DeclareBackup(const Flags& flags, Options& options);
@@ -67,7 +67,8 @@ CliCommand DeclareShow(const Flags& flags, Options& options);
 CliCommand DeclareSql(const Flags& flags, Options& options);
 CliCommand DeclareWorker(const Flags& flags, Options& options);
 
-// Spells the words after `cldrive`, which follow the rules of gflags, as ours.
+// Translates the arguments of `cldrive`, which follow the rules of gflags, into
+// our own syntax.
 std::vector<std::string> FromGflags(const std::vector<std::string>& words);
 
 }  // namespace clharvest

@@ -7,12 +7,12 @@
 
 namespace clharvest {
 
-// drive_flags.cc
+// These are defined in drive_flags.cc.
 void DeviceFlag(const Flags& flags, Options& options);
 void DetachFlag(const Flags& flags, Options& options);
 void WorkersFlag(const Flags& flags, Options& options);
 Flag PathFlags(const Flags& flags, Options& options);
-// All but --build-options.
+// Declares -D, --prelude and --infer-macros.
 void ProgramFlags(const Flags& flags, Options& options);
 void SourceFlags(const Flags& flags, Options& options);
 void KernelFlags(const Flags& flags, Options& options);
@@ -21,7 +21,7 @@ void LaunchFlags(const Flags& flags, Options& options);
 void DriveFlags(const Flags& flags, Options& options);
 void ToleranceFlags(const Flags& flags, v1::Tolerance& tolerance);
 
-// process_flags.cc
+// These are defined in process_flags.cc.
 void ConnectionFlags(const Flags& flags, Options& options);
 void AllowanceFlags(const Flags& flags, Options& options);
 

@@ -1,4 +1,5 @@
-// Declaring flags. CLI11 stays behind this, since it is slow to compile.
+// Declares and parses command-line flags. It hides CLI11, which is slow to
+// compile.
 #pragma once
 
 #include <functional>
@@ -37,9 +38,9 @@ class Flag {
   explicit Flag(CLI::Option* option) : option_(option) {}
 
   Flag Required() const;
-  // `name` is of the same command, and has been declared.
+  // `name` must be a flag of the same command that is already declared.
   Flag Excludes(const std::string& name) const;
-  // A value may hold several, parted by commas.
+  // Lets one value hold several, separated by commas.
   Flag Commas() const;
 
  private:
@@ -60,11 +61,12 @@ struct CommandOutline {
   std::vector<CommandOutline> commands;
 };
 
-// The flags of one command. A name without a dash is of a positional argument.
-// They are used in the order in which they were declared.
+// The flags of one command. A name without a dash declares a positional
+// argument. Callbacks run in the order in which their flags were declared.
+// Copies refer to the same command.
 class Flags {
  public:
-  // It gets valid UTF-8, as messages need.
+  // Receives a flag's value as valid UTF-8, which protocol buffers need.
   using Use = std::function<void(const std::string&)>;
 
   static Flags Program(const std::string& name, const std::string& help,
@@ -73,10 +75,12 @@ class Flags {
   Flags Command(const std::string& name, const std::string& help,
                 const std::string& footer = "") const;
 
-  // Runs after all flags are read, if this command was given. The steps run in
-  // the order in which they were added.
+  // Adds a step that runs after all flags are read, if this command was given.
+  // Steps run in the order in which they were added.
   void Then(std::function<void()> step) const;
 
+  // One() declares a flag that takes one value, and Many() one that may repeat.
+  // `value` is the value's name in the help.
   Flag One(const std::string& name, const std::string& value,
            const std::string& help, const Use& use) const;
   Flag Many(const std::string& name, const std::string& value,
@@ -85,18 +89,19 @@ class Flags {
               const std::function<void()>& use) const;
   Flag Number(const std::string& name, const std::string& help, int64_t least,
               const std::function<void(int64_t)>& use) const;
-  // Of 0 or more.
+  // Declares a flag that takes a number of 0 or more.
   Flag Real(const std::string& name, const std::string& help,
             const std::function<void(double)>& use) const;
   Flag Duration(const std::string& name, const std::string& help,
                 const std::function<void(double)>& use) const;
-  // These keep their bytes, as file names must.
+  // These two store the value's bytes unchanged, as file names require.
   Flag Path(const std::string& name, const std::string& value,
             const std::string& help, std::string& to) const;
   Flag Paths(const std::string& name, const std::string& value,
              const std::string& help, std::vector<std::string>& to) const;
 
-  // For a Program. Returns false if it has printed help or the version instead.
+  // Parses a command line; call it on the result of Program(). Returns false if
+  // it printed help or the version instead. Throws UsageError.
   bool Parse(std::vector<std::string> words) const;
   std::string Help() const;
   CommandOutline Outline() const;

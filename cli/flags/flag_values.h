@@ -1,4 +1,4 @@
-// The small languages of flag values. Failures are INVALID_ARGUMENT.
+// Parsers for the values of flags. Failures are INVALID_ARGUMENT.
 #pragma once
 
 #include <string>
@@ -10,16 +10,18 @@
 
 namespace clharvest {
 
-// In any letter case.
+// Accepts the name in any letter case.
 StatusOr<v1::Outcome> ParseOutcome(std::string_view name);
 
-// "gsize>=1024", "outcome!=PASS", "path~sort", "kernel_time_ns=NULL".
+// Parses text such as "gsize>=1024", "outcome!=PASS", "path~sort" or
+// "kernel_time_ns=NULL".
 StatusOr<v1::Filter> ParseFilter(std::string_view text);
 
-// "gsize" or "gsize:desc".
+// Parses "gsize" or "gsize:desc".
 StatusOr<v1::Order> ParseOrder(std::string_view text);
 
-// The text that stored device names hold if `selector` stands for them.
+// Returns the substring by which to find the stored device names that
+// `selector` stands for.
 std::string DeviceNamePart(std::string_view selector);
 
 // Splits the values of --size, --gsize or --lsize at their commas. Fails where

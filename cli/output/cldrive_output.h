@@ -1,4 +1,4 @@
-// Results in the forms that cldrive prints.
+// Formats results as cldrive prints them.
 #pragma once
 
 #include <string>
@@ -23,14 +23,14 @@ struct CldriveInstance {
   int64_t number = 0;
   v1::Device device;
   std::string source;
-  // With their samples, in the order of the kernels.
+  // The results with their samples, in the order of the kernels.
   std::vector<v1::GetResultResponse> results;
 };
 
-// Outcomes that cldrive has no word for are UNKNOWN_ERROR.
+// Returns cldrive's name for the outcome, or UNKNOWN_ERROR if it has none.
 std::string CldriveOutcome(v1::Outcome outcome);
 
-// CSV with its header, or a CldriveInstances in binary or as text.
+// Returns CSV with its header, or a CldriveInstances in binary or as text.
 std::string FormatLikeCldrive(const std::vector<CldriveInstance>& instances,
                               const CldriveOptions& options,
                               const std::string& build_options);

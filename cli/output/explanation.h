@@ -1,4 +1,4 @@
-// A result's launch and verdict, in words.
+// Explains a result's plan and outcome in words, for `show`.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@ namespace clharvest {
 
 std::string DescribePlan(const v1::LaunchPlan& plan);
 
-// Empty where the result's detail says all.
+// Returns an empty string where the result's detail says it all.
 std::string ExplainOutcome(const v1::Result& result);
 
 }  // namespace clharvest

@@ -6,7 +6,8 @@
 
 namespace clharvest {
 
-// "120/500 launches, 4.0/s, 1 min 35 s left". A total of 0 is unknown.
+// Returns text such as "120/500 launches, 4.0/s, 1 min 35 s left". A total of 0
+// means that it is unknown.
 std::string ProgressText(int64_t done, int64_t total, double seconds,
                          std::string_view unit);
 

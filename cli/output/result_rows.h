@@ -1,4 +1,4 @@
-// Results and kernels as rows to print.
+// Turns results and kernels into rows to print.
 #pragma once
 
 #include <string>

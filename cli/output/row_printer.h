@@ -10,10 +10,10 @@ namespace clharvest {
 
 // Prints rows to stdout in bounded memory.
 //
-// CSV and JSON Lines are for programs: values are whole and raw, but that CSV
-// puts a ' before text that a spreadsheet would take for a formula. A table is
-// for people: columns that end in _ns get units, NULL is "-", and long text is
-// cut.
+// CSV and JSON Lines are for programs: values are whole and raw, except that
+// CSV puts a ' before text that a spreadsheet would take for a formula. A table
+// is for people: columns that end in _ns get units, NULL is "-", and long text
+// is cut.
 class RowPrinter {
  public:
   RowPrinter(Format format, std::vector<std::string> columns);
@@ -31,7 +31,7 @@ class RowPrinter {
   std::vector<bool> numeric_;
 };
 
-// A column for each field.
+// Returns a column name for each field of the message type.
 std::vector<std::string> FieldNames(const google::protobuf::Descriptor& type);
 
 // Builds a row from left to right.
@@ -43,7 +43,7 @@ class RowBuilder {
   RowBuilder& Field(const google::protobuf::Message& message,
                     const std::string& name);
 
-  // One cell for each of FieldNames().
+  // Adds one cell for each of FieldNames().
   RowBuilder& Fields(const google::protobuf::Message& message);
 
   const v1::Row& row() const { return row_; }
@@ -52,7 +52,7 @@ class RowBuilder {
   v1::Row row_;
 };
 
-// A cell as a table shows it, but whole.
+// Returns a cell as a table shows it, but never cut short.
 std::string ReadableValue(const std::string& column, const v1::Value& value);
 
 }  // namespace clharvest

@@ -1,4 +1,4 @@
-// Writing for people.
+// Writes text that people will read.
 #pragma once
 
 #include <string>
@@ -6,9 +6,9 @@
 
 namespace clharvest {
 
-// `text` as valid UTF-8, with every control character but line breaks and tabs
-// made visible. Sources and logs come from anywhere, and could steer a
-// terminal.
+// Returns `text` as valid UTF-8, with every control character but line breaks
+// and tabs made visible. Sources and logs are untrusted, and could hold
+// terminal escape sequences.
 std::string Printable(std::string_view text);
 
 // Writes a line to stderr, over any progress line.

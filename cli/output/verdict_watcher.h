@@ -18,7 +18,8 @@ class VerdictWatcher {
   void See(const v1::JobStarted& started);
   void See(const v1::JudgedCandidate& judged);
 
-  // Also after a failure, to say what was done before it.
+  // Prints what is held back, and the closing count. Call it after a failure
+  // too, to show what was done before it.
   void Finish();
 
   int64_t verdicts() const { return verdicts_; }
@@ -29,7 +30,8 @@ class VerdictWatcher {
   bool print_rows_;
   std::optional<RowPrinter> printer_;
   std::optional<Progress> progress_;
-  // A table is in the order of the candidates; other formats stream.
+  // A table is printed at the end, in the order of the candidates. Other
+  // formats stream.
   std::multimap<int, v1::Row> held_;
   int64_t total_ = 0;
   int64_t verdicts_ = 0;
