@@ -11,8 +11,9 @@ namespace clharvest {
 // new file `copy`.
 Status WriteSnapshot(const std::string& database, const std::string& copy);
 
-// Gives `send` the bytes of a file that holds one snapshot of the database. The
-// file is made under $TMPDIR first. A failure of `send` ends the stream.
+// Streams one snapshot of the database to `send`, as the bytes of a SQLite
+// file. The file is made under $TMPDIR first. A failure of `send` ends the
+// stream.
 Status StreamBackup(Store& store,
                     const std::function<Status(std::string_view)>& send);
 

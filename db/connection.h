@@ -48,13 +48,13 @@ class Rows {
 
   int size() const;
   std::string Name(int column) const;
-  // Empty if the column is computed.
+  // Returns an empty string if the column is computed.
   std::string DeclaredType(int column) const;
   bool IsNull(int column) const;
   int64_t Integer(int column) const;
   std::optional<int64_t> OptionalInteger(int column) const;
   double Real(int column) const;
-  // Empty for NULL.
+  // Returns an empty string for NULL.
   std::string Text(int column) const;
   v1::Value Value(int column) const;
 
@@ -82,14 +82,15 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection();
 
-  // `sql` is one statement from a fixed set, so it is prepared once.
+  // Runs one statement and caches its prepared form, so `sql` must come from a
+  // fixed set.
   Rows Select(std::string_view sql, const SqlValues& values = {});
-  // For a statement that is made for one use.
+  // Runs one statement without caching it.
   Rows SelectOnce(const std::string& sql, const SqlValues& values = {});
-  // The first cell, unless there is no row or it is NULL.
+  // Returns the first cell, or nothing if there is no row or the cell is NULL.
   std::optional<int64_t> SelectInteger(std::string_view sql,
                                        const SqlValues& values = {});
-  // The first cell of each row.
+  // Returns the first cell of each row.
   std::vector<int64_t> SelectIntegers(std::string_view sql,
                                       const SqlValues& values = {});
   // Returns the number of rows that were changed.
@@ -102,8 +103,8 @@ class Connection {
   Status InTransaction(std::string_view begin,
                        const std::function<Status()>& body);
 
-  // Calls `tell` whenever another process's lock has been waited on for
-  // seconds.
+  // Sets a function to call whenever a wait for another process's lock has
+  // lasted for seconds.
   void OnLongWait(std::function<void()> tell);
 
   sqlite3* handle() const;

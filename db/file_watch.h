@@ -1,7 +1,7 @@
 // Notices that an open database's files were deleted, moved or overwritten.
 //
-// SQLite does not: it goes on committing to its write-ahead log, and the next
-// process applies that log to whatever file then has the database's name.
+// SQLite does not notice: it goes on committing to its write-ahead log, and the
+// next process applies that log to whatever file then has the database's name.
 #pragma once
 
 #include <sys/types.h>
@@ -21,13 +21,13 @@ class FileWatch {
   // `writer` is in WAL mode, and must outlive this object.
   explicit FileWatch(Connection& writer);
 
-  // Whether the database and its log are still the files that were opened, and
-  // nothing but SQLite has written to the database.
+  // Returns whether the database and its log are still the files that were
+  // opened, and nothing but SQLite has written to the database.
   bool IsIntact();
 
-  // After IsIntact() has failed, and outside any transaction. Saves the log's
-  // rows to the old file if that still exists under any name, and keeps the log
-  // from the file that has taken its place.
+  // Call this after IsIntact() has returned false, outside any transaction. It
+  // saves the log's rows to the old file if that still exists under any name,
+  // and keeps the log from being applied to the file that has taken its place.
   void Abandon();
 
  private:
@@ -56,7 +56,7 @@ class FileWatch {
   std::optional<Identity> database_;
   std::optional<Identity> log_;
   std::optional<Identity> log_index_;
-  // As they were at the last look.
+  // The file's state at the last call of IsIntact().
   std::array<int64_t, 3> size_and_time_{};
   std::string start_digest_;
   Checkpoints checkpoints_;

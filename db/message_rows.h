@@ -13,7 +13,7 @@ using NamedValues = std::vector<std::pair<std::string, SqlValue>>;
 
 SqlValue ToSql(const v1::Value& value);
 
-// Every field of `message` but those named.
+// Returns every field of `message` but those named.
 NamedValues ColumnsOf(const google::protobuf::Message& message,
                       const std::vector<std::string_view>& except = {});
 

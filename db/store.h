@@ -1,5 +1,6 @@
-// The database file. The other headers in db/ hold what can be done inside
-// Read() and Write(); they throw where SQLite fails, and it is caught here.
+// The database file. The functions in the other headers of db/ take the
+// Connection that Read() or Write() lends. They throw if SQLite fails, and
+// those two turn the exception into a status.
 #pragma once
 
 #include <atomic>
@@ -41,8 +42,8 @@ class Store {
   // but which cannot write.
   Status ReadApart(const Body& body);
 
-  // Fails, for good, once the file has been deleted, moved or replaced. So does
-  // every call above from then on.
+  // Fails, for good, once the file has been deleted, moved or replaced. From
+  // then on, Write(), Read() and ReadApart() fail too.
   Status CheckStillThere() const;
 
  private:

@@ -1,4 +1,5 @@
-// The named sets of cpu_gpu_mapping_set.
+// Makes, finds and removes data sets, which are the named sets of the view
+// cpu_gpu_mapping_set.
 #pragma once
 
 #include <string>
@@ -9,18 +10,18 @@
 
 namespace clharvest {
 
-// `cpu` and `gpu` stand for the request's selectors.
+// `cpu` and `gpu` are the devices that the request's selectors resolved to.
 StatusOr<v1::CreateDatasetResponse> CreateDataset(
     Connection& connection, const v1::CreateDatasetRequest& request,
     const DeviceResults& cpu, const DeviceResults& gpu);
 
-// NOT_FOUND, with the names that would do, unless there is such a set.
+// Fails with NOT_FOUND, listing the sets that exist, unless one has this name.
 Status FindDataset(Connection& connection, const std::string& name);
 
 void RemoveDataset(Connection& connection, const std::string& name);
 
-// Identifies a set that was made here, in any database that it is merged into.
-// Empty for any other.
+// Returns a digest that identifies a set made by CreateDataset(), in any
+// database that it is merged into. It is empty for any other set.
 std::string MadeSetDigest(Connection& connection, const std::string& name);
 
 }  // namespace clharvest

@@ -1,4 +1,4 @@
-// SQLite files that are to be imported.
+// Reads the SQLite files that are to be imported.
 #pragma once
 
 #include <filesystem>
@@ -10,9 +10,10 @@
 
 namespace clharvest {
 
-// Reads a clharvest database, or one of the Python tooling that came before.
-// `copy` is ours to change; `path` is what to call it. A file that is damaged,
-// of a newer version or neither of the two fails before `sink` gets anything.
+// Reads a clharvest database, or one of the Python tooling that came before. It
+// may change the file `copy`; `path` is that file's name in messages. A file
+// that is damaged, of a newer version or neither of the two fails before `sink`
+// gets anything.
 Status ReadDatabase(const std::filesystem::path& copy, const std::string& path,
                     const v1::ImportOptions& options, const Limits& limits,
                     const RecordSink& sink);

@@ -1,4 +1,4 @@
-// Finding or making the static row of an imported kernel.
+// Finds or makes the row in static_features of an imported kernel.
 #pragma once
 
 #include <cstdint>
@@ -9,30 +9,34 @@
 
 namespace clharvest {
 
-// These take kernels whose rule is kSettled.
+// The functions that take a KernelRecord need its rule to be kSettled.
 
-// The row of the same program, origin and name, if there is one. It only reads.
+// Returns the row with the same program, origin and name, if there is one. It
+// writes nothing.
 std::optional<int64_t> FindKernelOfProgram(Connection& connection,
                                            const KernelRecord& record);
 
-// Returns the kernel's row, having filled in what that lacked.
+// Finds or makes the kernel's row, fills in what the row lacks, and returns its
+// id.
 int64_t StoreImportedKernel(Connection& connection, const KernelRecord& record,
                             int64_t import_id);
 
-// One problem for each of the record's labels that the row has with another
-// value, which stays.
+// Returns a problem for each label whose value in `record` differs from that in
+// the row `id`. The row keeps its value.
 std::vector<Problem> LabelConflicts(Connection& connection, int64_t id,
                                     const KernelRecord& record);
 
 // Gives the kernel's source to the row that an earlier import of the same
-// record made without one. Returns whether there was such a row.
+// record made without one, which it finds by the `slot` column. Returns whether
+// there was such a row.
 bool FillSlot(Connection& connection, const KernelRecord& record);
 
-// Takes from the kernels that stay the sources and counts that an import gave
-// them.
+// Removes the sources and counts that an import gave to kernels which outlive
+// it. See Offer in db/kernels/kernel_rows.h.
 void WithdrawOffers(Connection& connection, int64_t import_id);
 
-// Returns the id here of another database's job.
+// Stores another database's job unless it is here already, and returns its id
+// in this database.
 int64_t StoreImportedJob(Connection& connection, JobRecord job,
                          int64_t import_id);
 

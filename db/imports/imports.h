@@ -1,4 +1,4 @@
-// Writing imported records, and taking them out again.
+// Writes imported records to the database, and removes them again.
 #pragma once
 
 #include <cstdint>
@@ -18,25 +18,27 @@ namespace clharvest {
 int64_t StartImport(Connection& connection, const std::string& path,
                     v1::ImportOptions options);
 
-// One that was killed stays STARTED.
+// Records how the import ended. An import that was killed stays STARTED.
 void FinishImport(Connection& connection, int64_t id, const Status& status);
 
-// Notes that the import holds a known record too, which then outlives the
-// removal of the import that brought it.
+// Gives the import a claim on a stored record. A record stays until every
+// import that has a claim on it is removed.
 void Claim(Connection& connection, int64_t record_id, int64_t import_id);
 
-// The records of one transaction. Flush() must come before its end.
+// Writes the records of one transaction. Call Flush() before the transaction
+// ends.
 class RecordBatch {
  public:
   explicit RecordBatch(Connection& connection)
       : connection_(connection), pools_(connection) {}
 
-  // Stores a record that is not known, and whose kernels are settled. The
-  // record gains the problems that storing it finds.
+  // Stores a record that is not in the database, and whose kernels' rules are
+  // kSettled. Problems that storing it finds are added to `record`.
   void Store(Record& record, const Standing& standing, int64_t import_id);
 
-  // Takes what a known record has that its stored one lacks. Returns the number
-  // of kernels that were given their source.
+  // Handles a record that is in the database already, and stores what the
+  // stored copy lacks. Returns the number of kernels that were given their
+  // source.
   int64_t Revisit(const Record& record, const Standing& standing);
 
   void Flush() { pools_.Flush(); }
@@ -45,7 +47,7 @@ class RecordBatch {
   int64_t InsertRecord(const Record& record,
                        const std::vector<int64_t>& replaced, int64_t import_id);
   int64_t StoreKernel(const KernelRecord& kernel, int64_t import_id);
-  // `result` has its kernel and import.
+  // `result` must have its kernel's and its import's ids.
   void StoreMeasurement(const Record& record, int64_t record_id,
                         const Measurement& measurement, v1::Result result);
 
@@ -56,9 +58,9 @@ class RecordBatch {
   std::unordered_map<std::string, int64_t> pool_ids_;
 };
 
-// Deletes the records that no other import holds, and the kernels and jobs that
-// then serve nothing. Returns how many results stay with other figures; their
-// medians are left for FinishPools().
+// Deletes the records on which no other import has a claim, and the kernels and
+// jobs that nothing then uses. Returns how many pooled results remain with
+// changed figures; FinishPools() must then compute their medians.
 StatusOr<int64_t> RemoveImport(Connection& connection, int64_t id);
 
 }  // namespace clharvest

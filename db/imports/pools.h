@@ -1,4 +1,4 @@
-// Results that pool the launches of many imported records.
+// A pool is a result that combines the launches of many imported records.
 //
 // Count, means and minimum are kept up to date in every transaction, from exact
 // sums, so the order of records cannot change them. The median and deviation
@@ -15,7 +15,8 @@
 
 namespace clharvest {
 
-// Changes to pools within one transaction. Flush() must come before its end.
+// Updates pools within one transaction. Call Flush() before the transaction
+// ends.
 class PoolWriter {
  public:
   explicit PoolWriter(Connection& connection) : connection_(connection) {}
@@ -23,8 +24,8 @@ class PoolWriter {
   void Add(int64_t result_id, int64_t record_id, const Record& record,
            const std::vector<LaunchSet>& sets);
 
-  // Starts again from the stored sets, after some were deleted. Deletes the
-  // result if none is left, and returns whether it stays.
+  // Recomputes a pool from its rows in sample_set, after some were deleted.
+  // Deletes the result if none is left, and returns whether it remains.
   bool Rebuild(int64_t result_id);
 
   void Flush();
@@ -52,7 +53,8 @@ class PoolWriter {
   std::map<int64_t, Totals> changed_;
 };
 
-// Works out every median and deviation that is waiting, in bounded memory.
+// Computes every median and deviation that a change has left NULL, in bounded
+// memory.
 Status FinishPools(Store& store);
 
 }  // namespace clharvest

@@ -1,4 +1,5 @@
-// Whether a record is in the database already, in any form. It only reads.
+// Finds out whether a record is in the database already, in any form. It writes
+// nothing.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +14,14 @@ namespace clharvest {
 
 struct Standing {
   bool is_known = false;
-  // The stored record that stands for it, if it is known as one.
+  // The id of the stored record that it matches, if there is one.
   std::optional<int64_t> record_id;
-  // That record is a log whose run was not known, and this one says which it
-  // is.
+  // True if the stored record is a log from an unknown <run> folder, and this
+  // copy names the folder.
   bool names_its_run = false;
-  // If it is not known: the stored copies that it is to replace.
+  // For a new record, the stored partial copies that it replaces.
   std::vector<int64_t> replaces;
-  // If not empty, why it cannot go in.
+  // If this is not empty, it says why the record cannot be stored.
   std::string conflict;
   // The name that its mapping set gets here.
   std::string set_name;

@@ -1,5 +1,5 @@
-// What every importer yields, whatever the format, and what a merge reads from
-// another database.
+// Defines Record, the form in which every importer hands over what it read,
+// whatever the format. A merge reads another database into the same form.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,8 @@
 
 namespace clharvest {
 
-// A time of more than this, some weeks, is a counter that wrapped round.
+// A longer time than this, which is some weeks, comes from a counter that
+// wrapped round.
 inline constexpr int64_t kLongestTimeNs = int64_t{1} << 51;
 
 struct Source {
@@ -32,7 +33,8 @@ struct Source {
 using JobRecord = NamedValues;
 
 struct KernelRecord {
-  // How `source` and `kernel` are worked out from the candidates.
+  // How `source` and `kernel` are chosen from `candidates`, the sources that
+  // may define the kernel.
   enum Rule {
     kSettled,       // They are given.
     kLogged,        // The last candidate that defines the name, and parses.
@@ -40,12 +42,12 @@ struct KernelRecord {
     kWholeProgram,  // Every kernel of the one candidate.
     kOnlyKernel,    // The one candidate's only kernel, or else the one named.
   };
-  // Which stored row, of those under its origin, is this kernel's.
+  // How the kernel is matched to a stored row of the same origin.
   enum Match {
-    kByProgram,  // That of its program and name, or of its slot.
-    kByName,     // Also, if it has no source, the only one of its name.
+    kByProgram,  // By program and name, or by the `slot` column.
+    kByName,     // Also, without a source, by a name that is unique.
     kByOrigin,   // The origin names one kernel, as those of benchmarks do.
-    kExactly,    // Only one with the same name, program and slot.
+    kExactly,    // Only by the same name, program and `slot` column.
   };
 
   Rule rule = kSettled;
@@ -55,9 +57,12 @@ struct KernelRecord {
   v1::Kernel kernel;  // Origin, name and path; counts and signature if known.
   bool counts_imported = false;
   std::shared_ptr<Source> source;
-  // The source is worth keeping, but does not tell which kernel this is.
+  // True if the source is worth keeping but does not identify the kernel, as
+  // when it does not parse.
   bool source_is_draft = false;
   std::string build_options;
+  // The value of the `slot` column, which tells apart imported kernels that
+  // have one name and no source.
   std::string slot;
   bool named_by_origin = false;  // It was first matched by kByOrigin.
   std::optional<JobRecord> job;
@@ -84,7 +89,7 @@ struct Measurement {
     kDriven,
   };
   Kind kind = kPooled;
-  size_t kernel = 0;  // Among the record's.
+  size_t kernel = 0;  // An index into Record::kernels.
   v1::Result result;
   std::vector<LaunchSet> launches;  // If it is pooled.
   std::vector<v1::Sample> samples;  // If it was driven.
@@ -105,36 +110,40 @@ struct Problem {
   int64_t count = 1;  // How many problems this one stands for.
 };
 
-// How to recognise other copies of a file of launches. Empty parts match
-// nothing.
+// Fingerprints by which other copies of a file of launches are recognised. An
+// empty field matches nothing.
 struct Likeness {
-  // Of what a log says, whichever run it is.
+  // A digest of what the log says, whichever <run> folder it is in.
   std::string content;
-  // If no run's folder or timestamp tells the log from others with that
-  // content, its number among them in its import, from 1.
+  // If no <run> folder or timestamp tells the log from others with that
+  // content, this is its number among them in its import, from 1. Otherwise it
+  // is 0.
   int64_t twin = 0;
-  // Of where the file lay. If the first times of one record occur, in order,
-  // among those of a fuller one from the same place, it was read before it had
-  // been finished or repaired.
+  // A digest of where the file lay. If the `first_times` of one record occur,
+  // in order, among those of a fuller one from the same place, the first was
+  // read before the file had been finished or repaired.
   std::string place;
   std::vector<int64_t> first_times;
+  // Of two copies, the one with more events or less damage has the higher
+  // value.
   int64_t fullness = 0;
-  // Of the sources that were given for it.
+  // A digest of the sources that were given for the file.
   std::string sources;
 
   static constexpr size_t kFirstTimes = 64;
 };
 
-// What goes in whole or not at all, and only once.
+// The unit of importing. A record is stored whole or not at all, and only once.
 struct Record {
-  // Its identity: of what it says, not of how the file was saved. For a driven
-  // result it is that row's uid.
+  // The record's identity. It depends on what the file says, not on how it was
+  // saved. For a driven result it is that row's uid.
   std::string digest;
   Likeness likeness;
   std::string path;
   // False for an execution that failed, or whose log is damaged.
   bool complete = true;
-  // From a database where some of its rows were removed with their origin.
+  // True if it comes from a database where some of its rows were removed with
+  // their origin.
   bool thinned = false;
   std::string mapping_set;  // The name of the set that `mappings` make up.
   // If another set has that name, this one may be given a suffix.
@@ -144,25 +153,26 @@ struct Record {
   std::vector<Measurement> measurements;
   std::vector<MappingRecord> mappings;
   std::vector<Problem> problems;
-  // What was read perhaps not as it was meant. These are shown, and not stored.
+  // Notes on what may have been misread. They are shown, and not stored.
   std::vector<std::string> warnings;
   std::shared_ptr<Spool> spool = std::make_shared<Spool>();
 
-  // Only from another clharvest database. Its kernels are the record's two: the
-  // candidate, then the reference.
+  // Only a merge sets these. `kernels` then holds the candidate and the
+  // reference, in that order.
   std::optional<v1::CandidateVerdict> verdict;
   std::optional<JobRecord> verdict_job;
 
-  // Only from another clharvest database, and with nothing else in the record.
+  // Only a merge sets one of these, and the record then holds nothing else.
   std::optional<JobRecord> job;
   std::optional<std::pair<std::string, std::string>> device_alias;
 };
 
-// How a reader says that a file is not of its format, or of any that we know.
+// A reader returns this status if a file is not of its format, or of any that
+// we know.
 // NOLINTNEXTLINE(readability-identifier-naming): it is called as a function.
 inline constexpr ErrorFactory<absl::StatusCode::kUnimplemented> UnknownFormat;
 
-// A failure ends the reading and is returned from it.
+// Receives each record. A failure ends the reading, and the reader returns it.
 using RecordSink = std::function<Status(Record)>;
 
 }  // namespace clharvest

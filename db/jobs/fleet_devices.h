@@ -9,10 +9,11 @@
 
 namespace clharvest {
 
-// In place of any of the same name and host.
+// Stores the device, replacing any of the same name and host.
 void StoreFleetDevice(Connection& connection, const v1::Device& device);
 
-// In the order in which they first appeared, which their indices give.
+// Returns the devices in the order in which they first appeared, with indices
+// to match.
 std::vector<v1::Device> LoadFleetDevices(Connection& connection);
 
 // Keeps a message of the fleet that could not be stored as rows.

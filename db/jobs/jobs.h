@@ -1,4 +1,5 @@
-// Jobs: every kernel and result names the one that made it.
+// Records the start and end of jobs. Every kernel and result that a job makes
+// names that job.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +9,19 @@
 
 namespace clharvest {
 
-// For the kinds that cannot be carried on: ADD and DATASET.
+// Records a job of a kind that cannot be resumed, ADD or DATASET, and returns
+// its id.
 int64_t StartJob(Connection& connection, const std::string& kind,
                  const std::string& request = "");
 
-// DONE, CANCELLED or FAILED.
+// Returns "DONE", "CANCELLED" or "FAILED".
 std::string FinalState(const Status& status);
 
-// A job that was killed stays STARTED.
+// Records how the job ended. A job that was killed stays STARTED.
 void SetFinalState(Connection& connection, int64_t id, const Status& status);
 
-// The same in a transaction of its own. Returns `status`, or else a failure to
-// record it.
+// Calls SetFinalState() in a transaction of its own. Returns `status`, or, if
+// that is OK, any failure to record it.
 Status FinishJob(Store& store, int64_t id, Status status);
 
 }  // namespace clharvest

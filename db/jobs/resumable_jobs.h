@@ -1,6 +1,5 @@
-// The jobs that drive or check kernels. Their rows say who runs them and how
-// far they are, so that any process can list, follow, cancel or carry on any of
-// them.
+// The rows of drive and check jobs. A row names the job's owner and counts its
+// progress, so that any process can list, follow, cancel or resume the job.
 #pragma once
 
 #include <cstdint>
@@ -26,37 +25,43 @@ inline v1::Job::Kind KindOf(const JobRequest& request) {
 
 int64_t AddJob(Connection& connection, JobRequest request);
 
-// The latest job that asked for the same work, unless it is done or running.
+// Returns the latest job that asked for the same work, unless that job is done
+// or running.
 std::optional<int64_t> FindUnfinishedJob(Connection& connection,
                                          const JobRequest& request);
 
-// The jobs that a server was running when it ended.
+// Returns the jobs that a server was running when it ended.
 std::vector<int64_t> FindServersJobs(Connection& connection);
 
-// As it was added.
+// Returns the request that AddJob() stored.
 StatusOr<JobRequest> LoadJobRequest(Connection& connection, int64_t id);
 
 void TakeOverJob(Connection& connection, int64_t id, const JobOwner& owner,
                  bool for_server);
 
-// False once it has been cancelled, or claimed by another.
+// Returns false once the job has been cancelled, or taken over by another
+// owner.
 bool OwnsJob(Connection& connection, int64_t id, const JobOwner& owner);
 
 void SetTotalLaunches(Connection& connection, int64_t id, int64_t total);
+// Adds `finished` to the job's finished launches, and `found` to its total.
 void AddProgress(Connection& connection, int64_t id, int64_t finished,
                  int64_t found);
 
-// For a job that is running. Empty clears it.
+// Sets the message of a running job. An empty message clears it.
 void SetJobMessage(Connection& connection, int64_t id,
                    const std::string& message);
 
-// What tells the job from those of other databases. Empty if there is none.
+// Returns the identifier that tells the job from those of other databases, or
+// an empty string if there is no such job.
 std::string JobUid(Connection& connection, int64_t id);
 
-// Fails if one more job, of this many launches, would be too much to queue.
+// Fails if one more job, of this many launches, would exceed the limit jobs or
+// queued-launches.
 Status CheckRoomForJob(Connection& connection, int64_t launches,
                        const Limits& limits);
 
+// Gives up the job, if `owner` still owns it, and records `status` as its end.
 // Without a status, the job is left as interrupted.
 void ReleaseJob(Connection& connection, int64_t id, const JobOwner& owner,
                 const std::optional<Status>& status);
@@ -65,11 +70,12 @@ StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id);
 v1::ListJobsResponse ListJobs(Connection& connection);
 StatusOr<v1::Job> CancelJob(Connection& connection, int64_t id);
 
-// Some of the job's results, in order, from the first whose id is greater.
+// Returns the next page of the job's results whose ids are greater than
+// `after`, in order of id.
 std::vector<v1::Result> LoadJobResults(Connection& connection, int64_t id,
                                        int64_t after);
 
-// The same for its verdicts.
+// Does the same for the job's verdicts.
 std::vector<v1::CandidateVerdict> LoadJobVerdicts(Connection& connection,
                                                   int64_t id, int64_t after);
 

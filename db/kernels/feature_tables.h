@@ -13,12 +13,13 @@
 
 namespace clharvest {
 
-// Makes the space a table that StreamQuery finds, on this connection alone. It
-// has a row for each named kernel with a source, or each planned result.
+// Defines the space as a temporary view on this connection, which StreamQuery()
+// can then read. It has a row for each named kernel with a source, or for each
+// planned result.
 void DefineFeatureTable(Connection& connection, const v1::FeatureSpace& space);
 
-// The ids of the kernels or results whose vectors the request may need, and
-// that lack one of this extractor's version.
+// Returns the ids of the kernels or results whose vectors the request may need,
+// and that lack one of this extractor's version.
 StatusOr<std::vector<int64_t>> MissingVectors(Connection& connection,
                                               const v1::FeatureSpace& space,
                                               v1::QueryRequest request);

@@ -1,5 +1,5 @@
-// What comes with a kernel but is no part of its program: labels, launches of
-// its own, and the record of guessed macros.
+// A kernel's notes are what comes with it but is no part of its program: its
+// labels, its own launches (from a manifest), and the macros that were guessed.
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,15 @@
 
 namespace clharvest {
 
-// Adds those of `notes`, whose launches are canonical. Returns the names of the
-// labels that had another value.
+// Adds the notes in `notes` to kernel `id`. Their launches must be canonical.
+// Returns the names of the labels that had another value.
 std::vector<std::string> AddKernelNotes(Connection& connection, int64_t id,
                                         const v1::Kernel& notes);
 
-// Whether they would tell the kernel something new, where `stored` is its row.
+// Returns whether `notes` would change the kernel whose row is `stored`.
 bool HasNewNotes(const v1::Kernel& stored, const v1::Kernel& notes);
 
-// Without the content of their data.
+// Returns the kernel's own launches, without the content of their data files.
 std::vector<v1::LaunchSpec> LoadOwnLaunches(Connection& connection, int64_t id);
 
 }  // namespace clharvest

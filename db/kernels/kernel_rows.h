@@ -1,4 +1,5 @@
-// Which row a kernel has: the rules that adding and importing share.
+// Decides which row of the table `kernel` a kernel gets. Adding and importing
+// share these rules.
 #pragma once
 
 #include <cstdint>
@@ -18,16 +19,18 @@ struct Placement {
   std::string path;
 };
 
-// The rows without source that a kernel may take.
+// An import can leave rows that wait for their source. This says which of them
+// a kernel may take.
 enum class Waiting {
   kAny,
-  // Not those that an import marked as possibly some other kernel's.
+  // Only rows whose `slot` column is NULL. The others may belong to another
+  // kernel of the same name.
   kUnmarked,
 };
 
-// The row that kernel `name` has or should take: its own; else the one that
-// waits for its source under the origin X or X:name, unless several do; else
-// the nameless one of its program.
+// Returns the row that kernel `name` has or should take. That is its own row;
+// else the row that waits for a source under the origin X or X:name, unless
+// several do; else the nameless row of its program.
 std::optional<int64_t> RowFor(Connection& connection, const Placement& place,
                               const std::string& name, Waiting waiting);
 
@@ -39,16 +42,18 @@ struct Offer {
   bool counts_imported = false;
 };
 
-// Gives the row the program, with its name and signature, unless it has one,
-// and the counts unless it has some.
+// Gives row `id` the offer's program, name and signature unless it has a
+// program, and the offer's counts unless it has counts.
 void TakeOffer(Connection& connection, int64_t id, const Offer& offer);
 
-// Remembers an offer, for when the import that got there first is removed.
+// Stores an offer, so that RetakeOffers() can apply it if the import that
+// filled the row first is removed.
 void KeepOffer(Connection& connection, int64_t id, const Offer& offer,
                std::optional<int64_t> import_id);
 
-// Makes the kernels that an import made offers for what they would be without
-// it. One that was added or driven here keeps its program. Returns their ids.
+// Deletes an import's offers, and rebuilds the rows that they were for from the
+// remaining offers. A kernel that was added or driven here keeps its program.
+// Returns the rows' ids.
 std::vector<int64_t> RetakeOffers(Connection& connection, int64_t import_id);
 
 }  // namespace clharvest

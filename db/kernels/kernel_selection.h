@@ -8,16 +8,19 @@
 
 namespace clharvest {
 
+// Whether a kernel must have a source to be selected.
 enum class Sources { kNeeded, kOptional };
 
-// An origin, id or name that matches no kernel at all is NOT_FOUND, since it is
+// Returns the kernels that `selection` picks; `seed` decides a sample. An
+// origin, id or name that matches no kernel at all is NOT_FOUND, since it is
 // most likely misspelt.
 StatusOr<KernelSet> SelectKernels(Connection& connection,
                                   const v1::KernelSelection& selection,
                                   int64_t seed,
                                   Sources sources = Sources::kNeeded);
 
-// Nothing if the kernel or its source has been removed.
+// Returns the id of the kernel's program, or nothing if the kernel or its
+// source has been removed.
 std::optional<int64_t> ProgramOf(Connection& connection, int64_t kernel_id);
 
 }  // namespace clharvest

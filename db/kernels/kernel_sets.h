@@ -1,5 +1,7 @@
-// Sets of kernel ids. Triggers keep those that say what work is left, so that
-// finding it reads a bit for each result and not a row.
+// A set of kernel ids, held as a bitmap. Triggers in the database maintain the
+// sets that say what work is left, so that finding the work reads one bit for
+// each result and not a row. db/results/result_key.h explains scopes and
+// series.
 #pragma once
 
 #include <cstdint>
@@ -14,28 +16,29 @@ namespace clharvest {
 
 class KernelSet {
  public:
-  // The kernels that have a source.
+  // Returns the kernels that have a source.
   static KernelSet Drivable(Connection& connection);
   static KernelSet DrivableOf(Connection& connection,
                               const std::string& origin);
   static KernelSet WithOwnLaunches(Connection& connection);
-  // Those that have an attempt in the series, which may be a scope's own.
+  // Returns the kernels that have an attempt in the series. Pass a scope for
+  // the attempts that hold for every size.
   static KernelSet Attempted(Connection& connection, const std::string& series);
-  // Those that have an attempt at some size in the scope.
+  // Returns the kernels that have an attempt at some size in the scope.
   static KernelSet SizedIn(Connection& connection, const std::string& scope);
-  // Those that have an attempt with this outcome in the scope.
+  // Returns the kernels that have an attempt with this outcome in the scope.
   static KernelSet WithOutcome(Connection& connection, const std::string& scope,
                                v1::Outcome outcome);
 
-  // Those that have an attempt in the scope that a lower value of this limit
-  // ended.
+  // Returns the kernels that have an attempt in the scope which the named limit
+  // ended, at a value below `value`.
   static KernelSet EndedBelow(Connection& connection, const std::string& scope,
                               const std::string& limit_name, double value);
 
   void Add(int64_t id);
   bool Has(int64_t id) const;
   int64_t size() const;
-  // The least id that is greater than `id`.
+  // Returns the least id that is greater than `id`.
   std::optional<int64_t> After(int64_t id) const;
   std::vector<int64_t> Ids() const;
 

@@ -13,12 +13,12 @@
 
 namespace clharvest {
 
-// Gives the id of the job that is adding rows, starting it if need be. A call
-// that adds nothing never asks, and so leaves no trace.
+// Returns the id of the job that is adding rows, and starts that job if need
+// be. It is not called if nothing is added, so such a request leaves no trace.
 using JobId = std::function<int64_t()>;
 
-// What adding the canonical `program` gave before, if it was added under its
-// origin and there is no point in parsing it again.
+// Returns what AddProgram() gave for the canonical `program`, if it was added
+// under its origin before and need not be parsed again.
 std::optional<v1::AddedProgram> FindAddedProgram(Connection& connection,
                                                  const v1::Program& program);
 
@@ -28,16 +28,17 @@ std::optional<v1::AddedProgram> FindAddedProgram(Connection& connection,
 v1::AddedProgram AddProgram(Connection& connection, const v1::Program& program,
                             const worker::Analysis& analysis, const JobId& job);
 
-// A device has built the program of kernel `id` and found `names` in it. Gives
-// a row under the same origin to each that has none; a nameless row becomes the
-// first. Returns the ids of the rows that the front end did not make.
+// Records that a device built the program of kernel `id` and found the kernels
+// `names` in it. Each that has no row gets one under the same origin; a
+// nameless row becomes the first. Returns the ids of the rows that the front
+// end did not make.
 std::vector<int64_t> AddDeviceKernels(Connection& connection, int64_t id,
                                       const std::vector<std::string>& names,
                                       int64_t job_id);
 
 std::optional<v1::Kernel> LoadKernel(Connection& connection, int64_t id);
 
-// The kernel with its program, but without results.
+// Returns the kernel with its program, but without results.
 StatusOr<v1::GetKernelResponse> LoadKernelDetails(Connection& connection,
                                                   int64_t id);
 

@@ -10,7 +10,7 @@
 
 namespace clharvest {
 
-// `program` is canonical.
+// Returns the id of the canonical `program`, if it is stored.
 std::optional<int64_t> FindProgram(Connection& connection,
                                    const v1::Program& program);
 
@@ -18,7 +18,7 @@ std::optional<int64_t> FindProgram(Connection& connection,
 int64_t StoreProgram(Connection& connection, const v1::Program& program,
                      const worker::Analysis& analysis);
 
-// The source, headers and build options of a program that exists.
+// Returns the source, headers and build options of a program that exists.
 v1::Program LoadProgram(Connection& connection, int64_t id);
 
 // Sets the parse_status and diagnostics fields of `message`.

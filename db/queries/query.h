@@ -6,8 +6,8 @@
 
 namespace clharvest {
 
-// Streams a public table. An unknown table or column is INVALID_ARGUMENT, with
-// the names that would do.
+// Streams a public table. An unknown table or column is INVALID_ARGUMENT, and
+// the message lists the valid names.
 Status StreamQuery(Connection& connection, const v1::QueryRequest& request,
                    const RowSink& sink);
 

@@ -1,5 +1,6 @@
-// Streaming rows to a client in bounded memory. Both functions configure their
-// connection, so they want one from Store::ReadApart().
+// Streams rows to a client in bounded memory. StreamRows() and
+// StreamClientSql() configure their connection, so they need one from
+// Store::ReadApart().
 #pragma once
 
 #include <functional>
@@ -14,12 +15,12 @@ namespace clharvest {
 struct RowSink {
   // A failure ends the stream.
   std::function<Status(const v1::RowBatch&)> send;
-  // Asked often while SQLite works, which it may do for long between rows.
+  // Called often while SQLite works, which it may do for long between rows.
   std::function<bool()> cancelled;
 };
 
-// The type of a column that our views compute, for which SQLite declares none.
-// Empty for any other name.
+// Returns the type of a column that our views compute, for which SQLite
+// declares none. It is empty for any other name.
 std::string ComputedColumnType(std::string_view name);
 
 // Streams a statement of our own making.
@@ -27,7 +28,7 @@ Status StreamRows(Connection& connection, const std::string& sql,
                   const SqlValues& values, const RowSink& sink);
 
 // Streams a client's statement, if it is a single one that only reads and takes
-// no longer than the limit.
+// no longer than the limit sql-seconds.
 Status StreamClientSql(Connection& connection, const std::string& sql,
                        const Limits& limits, const RowSink& sink);
 

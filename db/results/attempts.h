@@ -1,6 +1,7 @@
-// Which of a kernel's stored results stands for a launch, and which number a
-// new one gets. result_key.h gives the rule, and the view `attempts` applies it
-// in its column `superseded`; this is the only code that builds on that.
+// Decides which of a kernel's stored attempts stands for a launch, and which
+// number a new attempt gets. result_key.h gives the rule, and the view
+// `attempts` applies it in its column `superseded`. This is the only code that
+// builds on that column.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@
 
 namespace clharvest {
 
-// What is needed of a stored result to tell what work is left.
+// The fields of a stored result that decide what work is left.
 struct Attempt {
   int64_t result_id = 0;
   std::string series;
@@ -23,19 +24,20 @@ struct Attempt {
   bool superseded = false;
   int64_t job_id = 0;
   bool timed = false;
-  // It came to a finding on the kernel's accesses and output.
+  // True if the outcome is a finding on the kernel's accesses or output, and
+  // not a failure such as a crash.
   bool judged = false;
-  // As in a Result.
+  // The limit that ended the attempt, as in v1::Result.
   std::string limit_name;
   double limit_value = 0;
 };
 
-// The number for an attempt in `series` that replaces what `attempts` hold for
-// it.
+// Returns the number that a new attempt in `series` needs in order to replace
+// those in `attempts`.
 int64_t NextAttemptNumber(const std::vector<Attempt>& attempts,
                           const std::string& scope, const std::string& series);
 
-// In the order of their numbers.
+// Returns the kernel's attempts in the scope, in the order of their numbers.
 std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
                                   const std::string& scope);
 

@@ -10,10 +10,11 @@
 
 namespace clharvest {
 
-// `name` itself, unless it is an alias.
+// Returns the name that the alias `name` stands for, or `name` itself if it is
+// no alias.
 std::string AliasedName(Connection& connection, const std::string& name);
 
-// Fails if `alias` is one already, or would stand for itself.
+// Fails if `alias` is empty, is an alias already, or would stand for itself.
 Status CheckNewAlias(Connection& connection, const std::string& alias,
                      const std::string& name);
 

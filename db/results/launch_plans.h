@@ -1,4 +1,5 @@
-// Stored plans. The content of data files is kept apart from them, once each.
+// Stores plans. The content of their data files is stored apart, once for each
+// file.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +11,17 @@
 
 namespace clharvest {
 
-// Moves the content to the database, and returns its digests.
+// Moves the files' content out of the messages and into the database. Returns
+// their digests.
 std::vector<std::string> StoreData(Connection& connection,
                                    const std::vector<v1::Fill::Data*>& files);
 
-// The inverse.
+// Gives the files their content back from the database.
 void LoadData(Connection& connection,
               const std::vector<v1::Fill::Data*>& files);
 
-// Returns the id of the plan, whose data has its content and digests.
+// Stores the plan unless it is there, and returns its id. Its data files must
+// have their content and digests.
 int64_t StorePlan(Connection& connection, v1::LaunchPlan plan);
 
 // Gives a stored plan the content of its data files.

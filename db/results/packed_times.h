@@ -1,4 +1,4 @@
-// The two JSON forms of sample_set.times_ns.
+// Reads and writes the two JSON forms of the column sample_set.times_ns.
 #pragma once
 
 #include <charconv>
@@ -12,10 +12,11 @@
 
 namespace clharvest {
 
-// "[[kernel,transfer],...]".
+// Returns the first form, "[[kernel,transfer],...]".
 std::string PackSamples(const std::vector<v1::Sample>& samples);
 
-// Adds to "[kernel,...]", for runs that share one transfer time.
+// Appends to the second form, "[kernel,...]", which is for runs that share one
+// transfer time.
 void AppendKernelTime(std::string& packed, int64_t kernel_time_ns);
 
 std::vector<int64_t> UnpackKernelTimes(std::string_view packed);

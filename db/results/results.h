@@ -22,7 +22,7 @@ struct ResultPlace {
 std::optional<int64_t> FindResult(Connection& connection, int64_t kernel_id,
                                   const std::string& series, int64_t attempt);
 
-// For a key that is free. Returns the row's id.
+// Inserts a result whose key is not taken, and returns the row's id.
 int64_t InsertResult(Connection& connection, const v1::Result& result,
                      const ResultPlace& place,
                      const std::vector<v1::Sample>& samples);
@@ -34,9 +34,10 @@ struct StoredResult {
   bool is_new = false;
 };
 
-// Stores what a job drove. `result` has its attempt number and job. Returns
-// nothing if its kernel has been removed meanwhile. With `for_one_host`, no
-// other host's row can stand for it, and it takes a later number instead.
+// Stores a result that a job drove. `result` must have its attempt number and
+// job. Returns nothing if its kernel has been removed meanwhile. With
+// `for_one_host`, a row of another host that has the same key does not count,
+// and the result takes a later attempt number instead.
 std::optional<StoredResult> StoreResult(Connection& connection,
                                         v1::Result result,
                                         const std::vector<v1::Sample>& samples,
@@ -47,7 +48,7 @@ std::optional<v1::Result> LoadResult(Connection& connection, int64_t id);
 StatusOr<v1::GetResultResponse> LoadResultDetails(Connection& connection,
                                                   int64_t id);
 
-// Of up to 100,000 of its timed runs.
+// Returns the kernel times of up to 100,000 of the result's timed runs.
 std::vector<int64_t> LoadKernelTimes(Connection& connection, int64_t id);
 
 std::vector<v1::Result> LoadLatestResults(Connection& connection,

@@ -9,11 +9,11 @@
 
 namespace clharvest {
 
-// One for each name, after aliases, and host. Only the name, hostname, type and
-// platform's name are set, as far as they are known.
+// Returns one device for each name, after aliases, and host. Only the name,
+// hostname, type and platform's name are set, as far as they are known.
 std::vector<v1::Device> StoredDevices(Connection& connection);
 
-// The results of one device.
+// Selects the results of one device.
 struct DeviceResults {
   std::string name;
   std::string hostname;  // Empty for every host.

@@ -1,7 +1,8 @@
-// Which plan a kernel has for a request. A plan is made once: it is stored with
-// the first result that has it, and every later launch takes it from there. So
-// plans are merged and removed with their results. A check's reference gets no
-// result, so its plans have a table of their own, which a merge leaves behind.
+// Finds the plan that a kernel has for a request. A plan is made once: it is
+// stored with the first result that has it, and every later launch takes it
+// from there. So plans are merged and removed with their results. A check's
+// reference gets no result, so its plans have a table of their own, which a
+// merge leaves behind.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +16,14 @@
 
 namespace clharvest {
 
-// The kernel's plans for the seed, input rule and launch of `settings`, which
-// are complete, by requested_size. Their data files have no content.
+// Returns the kernel's plans, by requested_size, for the seed, input rule and
+// launch spec of `settings`, which must be complete. Their data files have no
+// content.
 //
-// Of several, one that was checked comes first, then one that a result has, and
-// then the latest. With `replan`, only the plans of the job `job_id` count.
-// Plans of a planner before `least_version` never do.
+// Among several plans for one size, one that the checker simulated comes first,
+// then one that a result has, then that of the newest planner, and then the
+// latest. With `replan`, only the plans of the job `job_id` count. Plans of a
+// planner before `least_version` never do.
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id,
@@ -32,14 +35,16 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
 void StoreReferencePlan(Connection& connection, const worker::MadePlan& made,
                         const v1::DriveSettings& settings, int64_t job_id);
 
-// Returns what LoadStoredPlans does, or with `plans_of_build_options` those of
-// the kernel under these options. They come without their check, which was of
-// another program.
+// Returns what LoadStoredPlans() does. If `settings` have
+// plans_of_build_options, it returns the plans of the same kernel under those
+// options instead. These come without their memory check, which was of another
+// program.
 std::map<std::string, worker::Planned> LoadPlansToTake(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id);
 
-// How many plans of these kernels stand that a planner before `version` made.
+// Counts the current plans of these kernels that a planner before `version`
+// made.
 int64_t CountOlderPlans(Connection& connection, const KernelSet& kernels,
                         int64_t version);
 

@@ -11,8 +11,8 @@
 
 namespace clharvest {
 
-// Its plan has the content of its data. Only a merged row has a `uid` and a
-// record already. Returns the row's id.
+// Stores a verdict, and returns the row's id. Its plan must have the content of
+// its data files. `uid` and `record_id` are given only for a row from a merge.
 int64_t StoreVerdict(Connection& connection,
                      const v1::CandidateVerdict& verdict,
                      const std::string& uid = "",
@@ -29,7 +29,7 @@ std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
                                        const v1::Device& device,
                                        const std::string& requested_size);
 
-// For a row that exists, with its device's name as it was stored.
+// Returns a verdict that exists, with its device's name as it was stored.
 v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id);
 
 }  // namespace clharvest
