@@ -18,26 +18,29 @@
 
 namespace clharvest {
 
-// Thread-safe. Tasks build, plan and check side by side; timed runs wait until
-// they are alone. Workers stay warm between tasks and end with this object.
+// Runs tasks on this machine. Thread-safe: tasks build, plan and do their
+// output runs side by side, while timed runs wait until they are alone. The
+// driver owns its workers, which stay warm between tasks. The Machine must
+// outlive it.
 class Driver {
  public:
   Driver(const Limits& limits, Machine& machine, IncludeExpander expand)
       : limits_(limits), machine_(machine), expand_(std::move(expand)) {}
 
-  // Discovered on first use, and again for as long as a runtime is failing.
+  // Returns this machine's devices. They are discovered on first use, and again
+  // on each call for as long as a runtime is failing.
   StatusOr<DeviceCatalog> Devices(const std::stop_token& stop);
 
-  // Gives `sink` the task's rows a few at a time. A crash, hang or OpenCL error
-  // is a result, and the remaining launches go on in a new worker. An error
-  // status means that `sink` or the machine failed, that `stop` was requested,
-  // or, if it is UNAVAILABLE, that the device is unhealthy. So that it can mean
-  // nothing else, that code from `sink` becomes ABORTED.
+  // Runs the task, and gives `sink` its rows a few at a time. A crash, hang or
+  // OpenCL error is a result, and the remaining launches go on in a new worker.
+  // An error status means that `sink` or the machine failed, or that `stop` was
+  // requested. UNAVAILABLE means only that the device is unhealthy, so that
+  // code from `sink` is changed to ABORTED.
   StatusOr<TaskReport> Run(const Target& target, Task task,
                            const FindingSink& sink,
                            const std::stop_token& stop);
 
-  // The features of DynamicCountsSpace().
+  // Simulates the launch, and returns its features in DynamicCountsSpace().
   StatusOr<worker::Features> Count(const PlannedKernel& kernel,
                                    const std::stop_token& stop);
 
@@ -54,7 +57,8 @@ class Driver {
   std::mutex mutex_;
   std::optional<DeviceCatalog> catalog_;
   std::map<std::string, IdlePool<DeviceWorker>> idle_;
-  // By device name, until a task succeeds there.
+  // Why each unhealthy device failed, by its name. A task that succeeds there
+  // clears the entry.
   std::map<std::string, std::string> problems_;
 };
 

@@ -1,4 +1,4 @@
-// The files that repeat a launch without the database.
+// Writes a repro: the files that repeat a launch without the database.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@ namespace clharvest {
 
 using ReproSink = std::function<Status(const v1::ReproPiece&)>;
 
-// `result` has a plan, with the content of its data files.
+// `result` must have a plan, with the content of its data files.
 Status WriteRepro(const v1::Result& result, const v1::Program& program,
                   const ReproSink& sink);
 

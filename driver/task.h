@@ -22,8 +22,9 @@ struct KernelTask {
   std::string name;
   std::optional<v1::Signature> signature;
   std::vector<v1::DynamicParams> sizes;  // Canonical.
-  // The number for each result, by its requested_size. Workers that are given
-  // the same numbers make the same rows, so a task can safely be done twice.
+  // The attempt number for each result, by its requested_size. Machines that
+  // are given the same numbers make the same rows, so a task can safely be done
+  // twice.
   std::map<std::string, int64_t> attempts;
   // The plans to take in place of new ones, by requested_size. Their data files
   // have no content here, since the settings' launch holds it, unless the
@@ -33,20 +34,22 @@ struct KernelTask {
 
 struct ProgramTask {
   v1::Program program;  // Canonical.
-  // Without them, it is built alone.
+  // The names that the program declares, which a merged build renames. Without
+  // them, the program is built alone.
   std::optional<worker::OwnNames> own_names;
   std::vector<KernelTask> kernels;
 };
 
-// The work on some programs for one device. It is complete in itself.
+// The work on some programs for one device. It holds all that is needed to do
+// the work, so it can be sent to a machine that has no database.
 struct Task {
   std::vector<ProgramTask> programs;
   v1::DriveSettings settings;  // Complete. Its devices and sizes are ignored.
   worker::Purpose purpose = worker::DRIVE;
-  worker::Judging judging;  // Only for that purpose.
+  worker::Judging judging;  // Only if the purpose is JUDGE.
 };
 
-// A launch that has been planned and checked, to be run again.
+// A launch that has a plan already, and is to be run or simulated again.
 struct PlannedKernel {
   v1::Program program;  // Canonical.
   std::string name;
@@ -58,7 +61,7 @@ struct PlannedKernel {
 struct Finding {
   v1::Result result;
   std::vector<v1::Sample> samples;
-  // The launches that it settles.
+  // How many requested launches this result settles.
   int64_t launches = 1;
 };
 

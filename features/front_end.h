@@ -13,8 +13,10 @@
 
 namespace clharvest {
 
-// Source in; diagnostics, signatures and Grewe counts out. Clang runs in worker
-// processes that stay warm. Thread-safe: each caller gets a worker to itself.
+// Parses programs with Clang, to get their diagnostics, signatures and Grewe
+// counts. Clang runs in workers that this object owns and keeps warm.
+// Thread-safe: each caller gets a worker to itself. The Machine must outlive
+// it.
 class FrontEnd {
  public:
   FrontEnd(const Limits& limits, Machine& machine)
@@ -26,17 +28,19 @@ class FrontEnd {
                                      const std::stop_token& stop,
                                      bool want_own_names = false);
 
-  // The same for a program that does not parse, with the options that were
-  // guessed for it. It has none unless they make it parse.
+  // Guesses the macros that a program lacks, and returns its analysis with the
+  // guessed options. There are no such options unless they make it parse.
   StatusOr<worker::Analysis> InferMacros(const v1::Program& program,
                                          const std::stop_token& stop);
 
-  // A crash or a hang is the features' error.
+  // Returns features of a kernel's IR. If Clang crashes or hangs, their `error`
+  // says so.
   StatusOr<worker::Features> Extract(const v1::Program& program,
                                      const worker::IrRequest& what,
                                      const std::stop_token& stop);
 
-  // The includes that the preprocessor obeys. None if it crashes or hangs.
+  // Returns the includes that the preprocessor obeys, or none if it crashes or
+  // hangs.
   StatusOr<std::vector<worker::Inclusion>> Inclusions(
       const v1::Program& program, const std::stop_token& stop);
 

@@ -13,11 +13,11 @@ namespace clharvest {
 // How a worker finds a device.
 struct DeviceAddress {
   std::string library;
-  // Among the devices of that library, over all its platforms.
+  // The device's index among those of that library, over all its platforms.
   int position = 0;
 };
 
-// One device, and the way to it.
+// A device, with the address at which a worker finds it.
 struct Target {
   v1::Device device;
   DeviceAddress address;
@@ -30,13 +30,13 @@ struct DeviceCatalog {
   // One for each runtime that failed, crashed or hung.
   std::vector<std::string> warnings;
 
-  // For one of `devices`.
+  // `device` must be one of `devices`.
   Target TargetOf(const v1::Device& device) const {
     return {device, addresses.at(static_cast<size_t>(device.index()))};
   }
 };
 
-// Asks each runtime for its devices, in a child and under a deadline.
+// Asks each runtime for its devices, in a worker and under a deadline.
 StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
                                         const std::stop_token& stop);
 

@@ -10,13 +10,15 @@ namespace clharvest {
 
 struct SelectedDevice {
   v1::Device device;
-  // It was asked for as SEL@HOST, so a result from another host will not do.
+  // True if it was asked for as SEL@HOST, so that a result from another host
+  // will not do.
   bool on_this_host = false;
 };
 
-// Resolves selectors (see DriveSettings.devices). None means every device but
-// the simulator. Identical devices give the same rows, so each name is selected
-// once. A selector that matches nothing, or parts of two names, is an error.
+// Resolves selectors (see DriveSettings.devices). An empty list means every
+// device but the simulator. Identical devices give the same rows, so each name
+// is selected once. A selector that matches nothing, or parts of two names, is
+// an error.
 StatusOr<std::vector<SelectedDevice>> SelectDevices(
     const std::vector<v1::Device>& devices,
     const std::vector<std::string>& selectors);

@@ -16,7 +16,7 @@ namespace clharvest {
 
 // What came of one request to a device.
 struct Answer {
-  // DRIVER_CRASH, DRIVER_TIMEOUT or CL_ERROR, in place of a reply.
+  // DRIVER_CRASH, DRIVER_TIMEOUT or CL_ERROR, if the request failed.
   std::optional<Ending> failure;
   worker::DriverReply reply;
   std::string printed;
@@ -38,16 +38,18 @@ class DeviceWorker {
   StatusOr<Answer> Ask(const worker::DriverRequest& request, Seconds timeout,
                        const std::stop_token& stop);
 
-  // False after any failure: the state of the device is then unknown.
+  // Returns false after any failure, since the state of the device is then
+  // unknown.
   bool healthy() const { return healthy_; }
   void Retire() { healthy_ = false; }
 
-  // The programs that it has been asked to build and the launches that it has
-  // been asked to check, its own proof aside.
+  // Counts the requests to build a program or to run a launch, except those
+  // that only time one. The known-good kernel does not count.
   int uses() const { return uses_; }
 
-  // Whether earlier work, beyond the last `own_uses`, may have caused
-  // `failure`. A timeout is too costly to repeat.
+  // Returns whether work before the last `own_uses` uses may have caused
+  // `failure`, so that it is worth repeating in a new worker. It is false for a
+  // timeout, which is too costly to repeat.
   bool MayHaveInherited(const Ending& failure, int own_uses) const {
     return failure.outcome != v1::DRIVER_TIMEOUT && uses_ > own_uses;
   }

@@ -13,20 +13,21 @@
 
 namespace clharvest {
 
-// Below a worker's folder. PoCL mangles a cache path that holds a space.
+// This is relative to a worker's folder, since PoCL mangles a cache path that
+// holds a space.
 inline constexpr const char* kPoclCacheFolder = "cache/pocl";
 
-// The libraries that the ICD loader would load ($OCL_ICD_FILENAMES, then
-// $OCL_ICD_VENDORS or /etc/OpenCL/vendors), followed by Oclgrind's, which
-// Debian does not register. $CLHARVEST_OCLGRIND names that one; empty, it
-// leaves it out.
+// Returns the libraries that the ICD loader would load ($OCL_ICD_FILENAMES,
+// then $OCL_ICD_VENDORS or /etc/OpenCL/vendors), followed by Oclgrind's, which
+// Debian does not register. $CLHARVEST_OCLGRIND overrides the path of
+// Oclgrind's, or leaves it out if it is empty.
 std::vector<std::string> FindRuntimes();
 
 // Starts a driver worker whose ICD loader sees only `library`.
 StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
     const std::string& library, const Limits& limits);
 
-// Those of the user's variables for runtimes that such a worker gets.
+// Returns the user's runtime variables that such a worker gets.
 std::map<std::string, std::string> RuntimeWorkerVariables(const Limits& limits);
 
 }  // namespace clharvest

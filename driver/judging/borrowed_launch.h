@@ -1,4 +1,5 @@
-// Giving one kernel the inputs that were planned for another. Pure functions.
+// Gives one kernel (the borrower) the inputs that were planned for another (the
+// lender), as a check does for its candidates. These are pure functions.
 #pragma once
 
 #include "base/status.h"
@@ -6,22 +7,26 @@
 
 namespace clharvest {
 
-// Fails unless `own` leaves the inputs to the lender: it may name a kernel, and
-// give shapes and the lengths of local buffers.
+// Fails unless `own`, the borrower's launch spec, leaves the inputs to the
+// lender. It may only name a kernel, and give shapes and the lengths of local
+// buffers.
 Status CheckOwnLaunch(const v1::LaunchSpec& own);
 
-// The spec that fixes every argument of `signature` as `plan` has it, local
-// buffers aside. Those may differ in number and place, and are as `own` says or
-// else planned. The shapes are `own`'s, the kernel's required one or the
-// plan's. A failure says how the signatures differ.
+// Returns the spec that gives every argument of `signature` the content that it
+// has in `plan`, except for local buffers. Those may differ in number and
+// position, and are as `own` says or else left to the planner. The shapes come
+// from `own`, else from the kernel's required work-group size, else from the
+// plan. A failure says how the signatures differ.
 StatusOr<v1::LaunchSpec> BorrowLaunch(const v1::LaunchPlan& plan,
                                       const v1::Signature& signature,
                                       const v1::LaunchSpec& own);
 
-// Whether `plan` has the arguments and the group that `signature` demands.
+// Returns whether `plan` has the arguments and the work-group size that
+// `signature` demands.
 bool SuitsSignature(const v1::LaunchPlan& plan, const v1::Signature& signature);
 
-// Whether the main inputs of the two are the same bytes of the same types.
+// Returns whether the two plans' main inputs are the same bytes of the same
+// types.
 bool SameInputs(const v1::LaunchPlan& first, const v1::LaunchPlan& second);
 
 }  // namespace clharvest

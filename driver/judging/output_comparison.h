@@ -1,4 +1,5 @@
-// Whether two runs on the same inputs computed the same. Pure functions.
+// Compares the outputs of two runs on the same inputs. These are pure
+// functions.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@ namespace clharvest {
 // with padding zeroed.
 using LaunchOutput = std::vector<std::string>;
 
-// The position among the arguments of each of those.
+// Returns the argument position of each entry of a LaunchOutput.
 std::vector<int> BufferPositions(const v1::LaunchPlan& plan);
 
 Status CheckTolerance(const v1::Tolerance& tolerance);
@@ -28,7 +29,7 @@ struct Difference {
   std::string lane;
   std::string expected;
   std::string actual;
-  // The reference left this buffer as it was.
+  // True if the reference left this buffer as it was.
   bool in_input = false;
   int64_t lanes = 0;
 };
@@ -39,16 +40,17 @@ struct OutputComparison {
   double worst_error = 0;
 };
 
-// `plan` is that of `expected`. Integers must be equal, and so must all of a
-// buffer that `expected` has as it was given. NaN equals NaN. Only the
-// arguments at `positions` count, unless that is empty.
+// Compares two outputs; `plan` is the plan that gave `expected`. Integers must
+// be equal, and so must all of a buffer that the expected run left unchanged.
+// NaN equals NaN. Only the arguments at `positions` count, unless that is
+// empty.
 OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
                                 const LaunchOutput& expected,
                                 const LaunchOutput& actual,
                                 const v1::Tolerance& tolerance,
                                 const std::vector<int>& positions = {});
 
-// The lanes that a run changed, in the buffers at `positions`.
+// Counts of the lanes that a run changed, in the buffers at `positions`.
 struct Written {
   int64_t finite = 0;
   int64_t not_finite = 0;
@@ -56,7 +58,7 @@ struct Written {
 Written CountWritten(const v1::LaunchPlan& plan, const LaunchOutput& output,
                      const std::vector<int>& positions);
 
-// "c[3] is 0, not 1.5; 32 values differ, by at most 2.5".
+// Returns text such as "c[3] is 0, not 1.5; 32 values differ, by at most 2.5".
 std::string DescribeDifference(const Difference& difference,
                                double worst_error);
 

@@ -1,12 +1,14 @@
-// Checks on what comes from workers and other machines, before anything relies
-// on its form. Whether it is true cannot be told. Pure functions.
+// Validates messages from workers and other machines before anything relies on
+// their form. It cannot tell whether their content is true. These are pure
+// functions.
 #pragma once
 
 #include "clharvest/worker/driver.pb.h"
 
 namespace clharvest {
 
-// Its shapes agree and are not empty, and its buffers can be laid out.
+// Returns whether the plan's shapes agree and are not empty, and its buffers
+// can be laid out.
 bool IsSoundPlan(const v1::LaunchPlan& plan);
 
 bool IsSoundReply(const worker::DriverRequest& request,

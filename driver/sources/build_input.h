@@ -13,15 +13,17 @@ struct BuildInput {
   std::string header_folder;  // Relative. Empty if there are no headers.
 };
 
-// For workers: writes the headers of a program that ConfineIncludes gave below
-// the working folder, in place of the last program's. Failures are thrown.
+// Writes the program's headers below the working folder, in place of the last
+// program's. Only workers call this, on a program from ConfineIncludes().
+// Failures are thrown.
 BuildInput PrepareBuild(const v1::Program& program);
 
-// A compiler's text, with the headers' paths as the stored program has them.
+// Returns a compiler's text, with the headers' paths as the stored program has
+// them.
 std::string WithStoredPaths(const std::string& text,
                             const std::string& header_folder);
 
-// Source that compiles only if `type` has this size.
+// Returns source that compiles only if `type` has this size.
 std::string SizeAssertion(const std::string& type, int64_t bytes);
 
 }  // namespace clharvest

@@ -11,7 +11,7 @@
 
 namespace clharvest {
 
-// FrontEnd::Inclusions.
+// This has the signature of FrontEnd::Inclusions().
 using IncludeExpander = std::function<StatusOr<std::vector<worker::Inclusion>>(
     const v1::Program&, const std::stop_token&)>;
 

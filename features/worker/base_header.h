@@ -2,8 +2,9 @@
 
 namespace clharvest {
 
-// The opencl-c-base.h of the Clang that we are built with. The worker holds it,
-// so that it needs no file wherever it is installed.
+// Returns the text of opencl-c-base.h, from the Clang that we are built with.
+// It is compiled into the worker, which therefore needs no file wherever it is
+// installed.
 const char* OpenClBaseHeader();
 
 }  // namespace clharvest

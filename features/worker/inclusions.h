@@ -4,7 +4,8 @@
 
 namespace clharvest {
 
-// Runs only the preprocessor, and gives the analysis its `inclusions`.
+// Runs only the preprocessor, and returns an analysis with its `inclusions`
+// set.
 worker::Analysis ListInclusions(const v1::Program& program);
 
 }  // namespace clharvest

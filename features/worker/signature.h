@@ -8,7 +8,8 @@ class FunctionDecl;
 
 namespace clharvest {
 
-// The parameters of a kernel, with typedefs resolved and structs laid out.
+// Returns the parameters of a kernel, with typedefs resolved and structs laid
+// out.
 v1::Signature SignatureOf(const clang::FunctionDecl& kernel);
 
 }  // namespace clharvest

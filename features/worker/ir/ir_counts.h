@@ -10,8 +10,8 @@ class Module;
 
 namespace clharvest {
 
-// The columns of InstCount and Autophase, by name, over the functions that the
-// module defines. One that is absent is 0.
+// Returns the columns of InstCount and Autophase, by name, counted over the
+// functions that the module defines. A column that is absent is 0.
 std::map<std::string, int64_t> CountIr(const llvm::Module& module);
 
 }  // namespace clharvest

@@ -1,4 +1,4 @@
-// What an unknown name may stand for, by how a program's text uses it.
+// Guesses what an unknown name stands for, from how a program's text uses it.
 #pragma once
 
 #include <string>
@@ -12,12 +12,12 @@ class MacroGuesses {
  public:
   explicit MacroGuesses(const v1::Program& program);
 
-  // Lists of -D options, one list for each thing that the name may be: a type,
-  // a constant, a qualifier, or what a switch would define. The likeliest come
-  // first. There are none for a function.
+  // Returns lists of -D options, one list for each thing that the name may be:
+  // a type, a constant, a qualifier, or what a switch would define. The
+  // likeliest come first. There are none for a function.
   std::vector<std::vector<std::string>> For(const std::string& name) const;
 
-  // A -D option for each name that a conditional directive tests.
+  // Returns a -D option for each name that a conditional directive tests.
   const std::vector<std::string>& switches() const { return switches_; }
 
  private:
@@ -26,7 +26,7 @@ class MacroGuesses {
   void Read(const std::string& text);
   Use UseAt(size_t place) const;
 
-  // With a line break after each directive.
+  // The program's tokens, with a line break after each directive.
   std::vector<std::string> words_;
   std::vector<std::string> switches_;
 };

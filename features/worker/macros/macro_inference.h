@@ -6,8 +6,9 @@
 
 namespace clharvest {
 
-// Build options that define the names which a canonical program lacks. Empty if
-// it parses as it is, or if none are found that make it parse.
+// Returns build options that define the names which a canonical program lacks.
+// They are empty if it parses as it is, or if none are found that make it
+// parse.
 std::string InferMacros(const v1::Program& program);
 
 }  // namespace clharvest
