@@ -16,23 +16,26 @@ struct LoggedDevice {
   std::string name;  // Short, as in a libcecl log, or in five parts.
 };
 
-// Applies --opencl-env and the expectations over the files of one import.
+// Applies --opencl-env, --expect-device-type and --expect-device-name to the
+// files of one import. The options must outlive it.
 class DevicePolicy {
  public:
   explicit DevicePolicy(const v1::ImportOptions& options) : options_(options) {}
 
-  // Fails, naming both, if this is not the device that was expected.
+  // Fails, naming both devices, if this is not the one that was expected.
   Status Check(const LoggedDevice& device) const;
 
-  // Checks the device, and returns the name to store. --opencl-env replaces
-  // only one short name, so that devices stay apart. It is ABORTED if that was
-  // a guess and a second device shows that it may have been wrong.
+  // Calls Check(), and returns the name to store. --opencl-env replaces only
+  // the first short name that it meets, so that devices stay apart. Fails with
+  // ABORTED if that name did not match the flag and a second device turns up,
+  // for which the flag may have been meant.
   StatusOr<std::string> NameFor(const LoggedDevice& device);
 
-  // Notes that logs of `name` lie in a device's folder.
+  // Notes that logs of the device `name` lie in `folder`, and warns if they lie
+  // in another too.
   void NoteFolder(const std::string& name, const std::string& folder);
 
-  // What may be surprising in the names that were given, once each.
+  // Returns the warnings about device names, once each.
   const std::set<std::string>& warnings() const { return warnings_; }
 
  private:

@@ -1,4 +1,4 @@
-// One import: files in, committed records and a summary out.
+// Runs one import: it reads files, commits their records and returns a summary.
 #pragma once
 
 #include <map>
@@ -25,7 +25,7 @@ class Importer {
   Importer& operator=(const Importer&) = delete;
 
   // Reads a file, which may be an archive. A bad file is noted in the summary;
-  // a failure is of the import as a whole.
+  // an error status means that the whole import has failed.
   Status Read(ByteStream& bytes, const ImportFile& file);
 
   // Ends an import whose reading ended with `status`.
@@ -35,7 +35,7 @@ class Importer {
   struct Database {
     ImportFile file;
     std::filesystem::path copy;
-    bool arrived = false;  // Rather than only its write-ahead log.
+    bool arrived = false;  // False if only its write-ahead log has come.
   };
 
   Status ReadMember(ByteStream& bytes, const ImportFile& file);

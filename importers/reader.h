@@ -18,16 +18,17 @@
 
 namespace clharvest {
 
-// What lasts from file to file within one import.
+// The state that the files of one import share.
 struct ImportContext {
   const v1::ImportOptions& options;
   const Limits& limits;
   RecordSink sink;
   DevicePolicy devices{options};
-  // For each content of logs that no run's folder tells apart, the files that
-  // had it, numbered from 1.
+  // Numbers the files that have the same content and no <run> folder, from 1.
+  // The keys are the content's digest and then the path. See Likeness::twin.
   std::map<std::string, std::map<std::string, int64_t>> twins;
-  // For each kernel that only its name identifies, the fullest log that had it.
+  // For each kernel that has only a name to identify it, `bare_logs` holds the
+  // log with the most kernels that launched it.
   struct BareLog {
     std::string path;
     std::shared_ptr<const std::set<std::string>> kernel_names;
@@ -41,19 +42,19 @@ struct ImportFile {
   bool in_folder = false;
 };
 
-// Notes a problem, up to a number for each record that keeps memory bounded.
-// OUT_OF_RANGE is a WRAPPED_TIME, DATA_LOSS is CUT_OFF and the rest are
-// MALFORMED.
+// Appends a problem, up to a cap for each record that keeps memory bounded. The
+// status's code gives the kind: OUT_OF_RANGE is WRAPPED_TIME, DATA_LOSS is
+// CUT_OFF, and the rest are MALFORMED.
 void AddProblem(std::vector<Problem>& problems, int64_t line,
                 const Status& what, std::string_view text = {});
 
-// A canonical program for foreign text. -I options named folders that are gone,
-// so they are left out.
+// Makes a canonical program from imported text. It drops -I options, whose
+// folders are gone.
 StatusOr<std::shared_ptr<Source>> MakeSource(v1::Program program,
                                              std::string_view build_options,
                                              const Limits& limits);
 
-// "benchmarks_<suite>:<benchmark>:<kernel>".
+// Returns "benchmarks_<suite>:<benchmark>:<kernel>".
 std::string BenchmarkOrigin(std::string_view suite, std::string_view benchmark,
                             std::string_view kernel);
 

@@ -31,7 +31,8 @@ class RecordWriter {
 
   Status Add(Record record);
 
-  // Counts `count` of a kind, and keeps the first notices of each.
+  // Adds `count` to the summary's total for `kind`. Only the first notices of
+  // each kind keep their messages.
   void Notify(v1::ImportNotice::Kind kind, const std::string& path,
               int64_t line, const std::string& message, int64_t count = 1);
 

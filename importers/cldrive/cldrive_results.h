@@ -1,4 +1,4 @@
-// What one invocation of cldrive reported, in whichever format.
+// Collects what one invocation of cldrive reported, in whichever format.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,8 @@ struct CldriveLine {
   LoggedDevice device;
   std::string build_options;
   std::string kernel;
-  // Outcome, sizes and memory sizes; and if it is a PASS, bytes and both times.
+  // This has the outcome, sizes and memory sizes. A PASS also has its bytes and
+  // both times.
   v1::Result result;
 };
 
@@ -32,14 +33,14 @@ class CldriveResults {
   CldriveResults(const ImportFile& file, ImportContext& context)
       : file_(file), context_(context) {}
 
-  // A line that is not sound becomes a problem.
+  // Adds a line. An invalid one becomes a problem of the record.
   Status Add(CldriveLine line);
 
   void SetSource(int64_t instance, v1::Program program);
 
   std::vector<Problem>& problems() { return record_.problems; }
 
-  // Gives the record to the context's sink. It ends this object's use.
+  // Gives the record to the context's sink. Do not use this object afterwards.
   Status Emit();
 
  private:

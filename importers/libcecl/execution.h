@@ -20,7 +20,7 @@ namespace clharvest {
 // program if it did so before. Each gets its own totals within the one record.
 class Execution {
  public:
-  // What every launch is given: the sums over the whole execution.
+  // The sums over the whole execution, which each of its launches is given.
   struct Totals {
     // Absent if the log shows no buffer.
     std::optional<int64_t> transferred_bytes;
@@ -39,8 +39,8 @@ class Execution {
   struct Setting {
     Benchmark benchmark;
     std::string hostname;
-    // Tells it from other executions that logged the same. If it is empty, each
-    // file of one import is an execution of its own.
+    // Tells the execution from others that logged the same. If it is empty,
+    // each file of one import is an execution of its own.
     std::string run;
   };
 
@@ -57,7 +57,8 @@ class Execution {
                          std::optional<Totals> own = std::nullopt);
   void AddLaunch(size_t group, int64_t time_ns);
 
-  // The next launch must ask for its Group() again.
+  // Notes that the application made a command queue, which may start a new
+  // execution. The next launch must call Group() again.
   void AddQueue();
   void AddBuild() { Opening().has_build = true; }
 
@@ -74,14 +75,14 @@ class Execution {
   void AddProblem(int64_t line, const Status& what, std::string_view text = {});
   void AddFailure(int64_t line, std::string_view message);
 
-  // Takes over the failures, and any sources that this lacks, from the same
-  // execution's log.
+  // Copies the failures and the device from the same execution's log, and its
+  // sources if this has none.
   void LearnFrom(const Execution& log);
 
   LoggedDevice& device() { return device_; }
   bool has_launches() const { return !groups_.empty(); }
 
-  // Gives the record to the context's sink. It ends this object's use.
+  // Gives the record to the context's sink. Do not use this object afterwards.
   Status Emit(const Setting& setting, const ImportFile& file,
               ImportContext& context);
 
@@ -109,7 +110,7 @@ class Execution {
     if (!opening_) opening_ = Part();
     return *opening_;
   }
-  // Starts an execution with the opening, or else adds that to the current one.
+  // Starts a new execution with `opening_`, or else adds it to the current one.
   void SettleOpening();
   Status Hold(size_t bytes);
   void CloseSets();
@@ -124,13 +125,15 @@ class Execution {
   LoggedDevice device_;
   // One for each execution.
   std::vector<Part> parts_;
-  // From the first queue, buffer or build since the last launch.
+  // What the log has set up since the last launch, from its first queue, buffer
+  // or build.
   std::optional<Part> opening_;
-  // Over the whole log, so that no sum of its parts can be out of range.
+  // The totals of the whole log, so that no sum of its parts can be out of
+  // range.
   Totals all_;
   std::vector<std::shared_ptr<Source>> sources_;
   std::vector<LaunchGroup> groups_;
-  // Of the groups since the last new source.
+  // Indices into groups_, for the groups since the last new source.
   std::map<std::tuple<std::string, int64_t, int64_t, std::optional<Totals>>,
            size_t>
       group_of_;

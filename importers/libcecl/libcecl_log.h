@@ -1,9 +1,11 @@
-// libcecl's logs. One log is one execution:
+// Reads libcecl's logs. A log usually holds one execution (see execution.h):
 //
-//   [CECL] clCreateBuffer ; 4096 ; NULL ; CL_MEM_READ_WRITE      adds to its
-//   bytes [CECL] clEnqueueWriteBuffer ; in ; 4096 ; 24320              to its
-//   transfer time [CECL] clEnqueueNDRangeKernel ; saxpy ; 512 ; 256 ; 27648 is
-//   one launch
+//   [CECL] clCreateBuffer ; 4096 ; NULL ; CL_MEM_READ_WRITE
+//   [CECL] clEnqueueWriteBuffer ; in ; 4096 ; 24320
+//   [CECL] clEnqueueNDRangeKernel ; saxpy ; 512 ; 256 ; 27648
+//
+// The first line adds to the execution's bytes, the second adds to its transfer
+// time, and the third is one launch.
 //
 // A raw log has the "[CECL] " marks among the application's own lines, and a
 // stripped one has neither. The old dialect writes times as milliseconds with a
@@ -19,18 +21,19 @@
 
 namespace clharvest {
 
-// Whether the start of a text has a line that only a raw log would.
+// Returns whether the start of a text has a line that only a raw log would.
 bool IsRawLibceclLog(std::string_view start);
 
-// Whether a text starts with a line of libcecl's.
+// Returns whether a text starts with a line of libcecl's.
 bool IsStrippedLibceclLog(std::string_view start);
 
-// A line that is not sound is a problem of the execution, and the rest are
-// read.
+// Adds the log's events to `execution`. An invalid line becomes a problem of
+// the execution, and the rest are read.
 Status ParseLibceclLog(ByteStream& text, const Limits& limits,
                        Execution& execution);
 
-// It can be tried on any text, since a raw log may start with anything.
+// Reads a log as one record. It may be tried on any text, since a raw log can
+// start with anything.
 Status ReadLibceclLog(ByteStream& text, const ImportFile& file,
                       ImportContext& context);
 

@@ -1,4 +1,5 @@
-// What a log's path says: logs/<run>/<device>/<suite>-<benchmark>.
+// Reads what a log's path says, in the layout
+// logs/<run>/<device>/<suite>-<benchmark>.
 #pragma once
 
 #include <string>

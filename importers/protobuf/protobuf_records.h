@@ -13,7 +13,7 @@ namespace clharvest {
 bool MayBeBinaryProtobuf(std::string_view start);
 bool IsTextProtobuf(std::string_view start);
 
-// If it is no such record, `bytes` have not been consumed.
+// If the file is none of these messages, `bytes` is left unconsumed.
 Status ReadBinaryProtobuf(ByteStream& bytes, const ImportFile& file,
                           ImportContext& context);
 

@@ -1,6 +1,6 @@
-// CSV as programs write it and as spreadsheets save it again: any of , ; tab or
-// | between cells, columns in any order and letter case, titles above the
-// header.
+// Reads CSV as programs write it and as spreadsheets save it again. Cells may
+// be separated by a comma, semicolon, tab or |. Columns may be in any order and
+// letter case, and titles may stand above the header.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,7 @@ struct CsvHeader {
   Status Require(std::span<const std::string_view> required) const;
 };
 
-// The first line near the start that names more than half of `columns`.
+// Returns the first line near the start that names more than half of `columns`.
 std::optional<CsvHeader> FindCsvHeader(
     std::string_view start, std::span<const std::string_view> columns);
 
@@ -36,10 +36,10 @@ struct CsvRow {
   int64_t line = 0;  // Where it starts.
   std::vector<std::string> cells;
   bool terminated = true;
-  // It repeats the header, as in files that were joined.
+  // True if the row repeats the header, as in files that were joined.
   bool is_header = false;
 
-  // Empty if the row is too short.
+  // Returns an empty cell if the row is too short.
   std::string_view operator[](size_t i) const;
   std::string Text() const;
 };
@@ -49,7 +49,7 @@ Status ReadCsvRows(ByteStream& text, const CsvHeader& header,
                    const Limits& limits,
                    const std::function<Status(CsvRow&)>& visit);
 
-// A cell that is stored as a name. Fails unless it is UTF-8.
+// Returns a cell that is to be stored as a name. Fails unless it is UTF-8.
 StatusOr<std::string> NameInCell(std::string_view cell);
 
 }  // namespace clharvest

@@ -22,12 +22,12 @@ class TableNumbers {
   // as "0,5" or "1.234.567". Fails if an earlier number showed the other mark.
   Status Learn(std::string_view text, int64_t line);
 
-  // '.' or ',', or nothing if it is unknown.
+  // Returns '.' or ',', or nothing if the mark is unknown.
   std::optional<char> mark() const {
     return mark_ || !points_by_default_ ? mark_ : '.';
   }
 
-  // A whole number that is not negative.
+  // Parses a whole number that is not negative.
   StatusOr<int64_t> Count(std::string_view text) const;
   // These give nanoseconds, and fail as CheckTime does.
   StatusOr<int64_t> Nanoseconds(std::string_view text) const;
@@ -45,8 +45,8 @@ class TableNumbers {
 // the difference of two counters, one of which was unset or had wrapped round.
 Status CheckTime(int64_t nanoseconds);
 
-// A time that libcecl printed: milliseconds if it has a decimal mark, which is
-// a comma in some locales, and otherwise nanoseconds.
+// Parses a time that libcecl printed: milliseconds if it has a decimal mark,
+// which is a comma in some locales, and otherwise nanoseconds.
 StatusOr<int64_t> ParseLoggedTime(std::string_view text);
 
 }  // namespace clharvest
