@@ -11,8 +11,9 @@ namespace clharvest {
 
 v1::ListFeatureSpacesResponse ListFeatureSpaces();
 
-// Computes and stores the vectors that the request needs, then answers it. If
-// any are needed, `may_write` must be OK.
+// Computes and stores the feature vectors that the request needs, then answers
+// it. `may_write` says whether the caller may write, and must be OK if any
+// vector is missing.
 Status QueryFeatures(Resources& resources, Store& store,
                      v1::QueryRequest request, const Status& may_write,
                      const RowSink& sink, const std::stop_token& stop);

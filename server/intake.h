@@ -8,7 +8,8 @@
 
 namespace clharvest {
 
-// One job of adding programs, in as many batches as the client sends.
+// Runs one job that adds programs, in as many requests as the client sends. Not
+// thread-safe.
 class Intake {
  public:
   Intake(Resources& resources, Store& store)
@@ -20,7 +21,7 @@ class Intake {
       const google::protobuf::RepeatedPtrField<v1::Program>& programs,
       const std::stop_token& stop);
 
-  // The same for one program, whose rejection is a failure.
+  // Adds one program, and fails if it is rejected.
   StatusOr<v1::AddedProgram> AddOne(const v1::Program& program,
                                     const std::stop_token& stop);
 

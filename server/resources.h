@@ -16,7 +16,8 @@ namespace clharvest {
 
 class Fleet;
 
-// What all calls to one server share. Thread-safe.
+// Owns what all calls to one server share: the database, the front end, the
+// driver and any fleet. Thread-safe.
 class Resources {
  public:
   explicit Resources(const ServerOptions& options);
@@ -24,10 +25,10 @@ class Resources {
 
   // From now on jobs run on the fleet's devices, and not on this machine's.
   Status JoinFleet(Store& store);
-  // Null if there is none.
+  // Returns null if the server has no fleet.
   Fleet* fleet() { return fleet_.get(); }
 
-  // Those that jobs run on.
+  // Returns the devices that jobs run on: the fleet's, or else this machine's.
   StatusOr<DeviceCatalog> JobDevices(const std::stop_token& stop);
 
   const Tokens& tokens() const { return options_.tokens; }
@@ -49,18 +50,21 @@ class Resources {
   FrontEnd& front_end() { return front_end_; }
   Driver& driver() { return driver_; }
 
-  // A place is held for one program or batch at a time, which bounds the number
-  // of worker processes and lets concurrent calls take turns.
+  // A call holds a place in one of these for one program or batch at a time.
+  // That bounds the number of workers, and lets concurrent calls take turns.
   Turnstile& parsing() { return parsing_; }
   Turnstile& driving() { return driving_; }
-  // In place of driving(), for small jobs.
+  // Small jobs use this in place of driving(), so that they do not queue behind
+  // long ones.
   Turnstile& express() { return express_; }
   ProgramsInFlight& in_flight() { return in_flight_; }
   Background& background() { return background_; }
 
-  // False inside a command, where no job outlives its call.
+  // Returns false if the service runs inside a CLI command, where no job
+  // outlives its call.
   bool is_server() const { return !options_.listen.empty(); }
-  // The jobs that end from then on are left for the next server.
+  // Jobs that are stopped after this call are left for the next server to
+  // resume.
   void BeginShutdown() { shutting_down_ = is_server(); }
   bool shutting_down() const { return shutting_down_; }
 

@@ -25,7 +25,7 @@ struct BrokerOptions {
   std::string url;  // Empty if there is no fleet.
   std::string user;
   std::string password;
-  std::string ca_file;  // Not empty, TLS is required.
+  std::string ca_file;  // If it is not empty, TLS is required.
 };
 
 struct ServerOptions {
@@ -37,22 +37,22 @@ struct ServerOptions {
   // HOST:PORT, where port 0 picks a free one. If it is empty there is no port,
   // and the database is opened only once a call needs it.
   std::string listen;
-  // PEM text. Both or neither.
+  // These are PEM text. Give both or neither.
   std::string certificate;
   std::string private_key;
   Tokens tokens;
   // Allows an address other than loopback without TLS and tokens.
   bool insecure = false;
-  // Allows it although the host's kernel cannot confine workers.
+  // Allows such an address even if Linux cannot confine workers on this host.
   bool weak_confinement = false;
   // Prints each call to stderr.
   bool log_rpc = false;
   BrokerOptions broker;
 };
 
-// A server with a port carries on the jobs that the last one left. The
-// destructor takes no more work, gives what is in flight the limit
-// drain-seconds, and cancels the rest.
+// The running service. If it has a port, it resumes the jobs that the last
+// server left. The destructor takes no more work, lets the work in flight go on
+// for the limit drain-seconds, and cancels the rest.
 class Server {
  public:
   static StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options);
@@ -61,7 +61,7 @@ class Server {
   Server& operator=(const Server&) = delete;
   ~Server();
 
-  // HOST:PORT, with the port that was bound.
+  // Returns HOST:PORT, with the port that was bound.
   const std::string& address() const { return address_; }
 
   // Fails once the database's file is gone, after which no call can succeed.

@@ -1,4 +1,4 @@
-// Loading a stored kernel in the forms that the driver takes.
+// Loads a stored kernel in the forms that the driver takes.
 #pragma once
 
 #include "db/store.h"

@@ -1,4 +1,5 @@
-// A few programs of one job, on some of its devices in turn.
+// Runs a batch: a few programs of one drive job, on some of its devices in
+// turn. The batch becomes one or more tasks for each device.
 #pragma once
 
 #include <map>

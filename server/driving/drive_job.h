@@ -1,4 +1,5 @@
-// The job that drives stored kernels: from a request to committed results.
+// The job behind `drive` and `run`, which launches stored kernels and commits
+// their results.
 #pragma once
 
 #include <memory>
@@ -7,8 +8,9 @@
 
 namespace clharvest {
 
-// Returns a job that runs what `request` selects and lacks a result. The
-// settings of `setup` take the place of the request's.
+// Returns a job that runs the launches which `request` selects and which lack a
+// result. The settings of `setup` take the place of the request's. `resources`
+// and `store` must outlive the job.
 std::shared_ptr<Job> MakeDriveJob(Resources& resources, Store& store,
                                   JobSetup setup, v1::DriveRequest request);
 

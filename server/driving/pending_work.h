@@ -1,4 +1,5 @@
-// What is left to do for one kernel on one device. Pure functions.
+// Decides which launches are left to do for one kernel on one device. It reads
+// no database. db/results/result_key.h explains scopes, series and attempts.
 #pragma once
 
 #include <cstdint>
@@ -14,15 +15,17 @@
 
 namespace clharvest {
 
-// The keys that one job's results on one device will have.
+// One job's work on one device: the scope and series that its results will
+// have, and the settings that decide which stored attempts count as done.
 class DeviceWork {
  public:
-  // `settings` are complete. What the job `resumed` has stored is not repeated.
+  // `settings` must be complete. Attempts that the job `resumed` has stored are
+  // not repeated.
   DeviceWork(SelectedDevice selected, const v1::DriveSettings& settings,
              const Limits& limits, int64_t resumed = 0);
 
-  // The same work for a kernel that has this launch of its own. What `job` has
-  // stored is not repeated.
+  // Returns the same work for a kernel that has this launch of its own.
+  // Attempts that `job` has stored are not repeated.
   DeviceWork With(const v1::LaunchSpec& launch, int64_t job = 0) const;
 
   const v1::DriveSettings& settings() const { return settings_; }
@@ -30,14 +33,17 @@ class DeviceWork {
   const v1::Device& device() const { return selected_.device; }
   const std::string& scope() const { return scope_; }
 
-  // One for each size.
+  // Returns one series for each size.
   const std::vector<std::string>& series() const { return series_; }
 
-  // Where the mere existence of an attempt does not say what is left.
+  // Returns true if the settings can ask for new work on any kernel that
+  // already has a result, as --again and SEL@HOST do.
   bool MustReadStoredResults() const;
+  // Returns the outcomes whose results must be read to tell what work is left,
+  // as for --retry.
   std::vector<v1::Outcome> OutcomesToReread() const;
-  // What this job allows, by Result.limit_name. An attempt that a lower value
-  // ended is made again.
+  // Returns this job's limits, by Result.limit_name. An attempt that a lower
+  // value ended is made again.
   std::map<std::string, double> CurrentLimits() const;
 
   struct Remaining {
@@ -48,11 +54,12 @@ class DeviceWork {
     int64_t skipped = 0;
   };
 
-  // `attempts` are a kernel's in this scope.
+  // `attempts` must be one kernel's attempts in this scope.
   Remaining FindRemaining(const std::vector<Attempt>& attempts) const;
 
-  // For KernelTask::attempts, so that results replace what `attempts` hold.
-  // Jobs that saw the same attempts get the same numbers, and so store one row.
+  // Returns the numbers for KernelTask::attempts, with which new results
+  // replace those in `attempts`. Jobs that saw the same attempts get the same
+  // numbers, and so store one row.
   std::map<std::string, int64_t> NextAttempts(
       const std::vector<Attempt>& attempts) const;
 

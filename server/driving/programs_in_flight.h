@@ -12,8 +12,9 @@
 
 namespace clharvest {
 
-// Keeps two jobs of one server from measuring the same things at once. Whoever
-// waits finds them done. Thread-safe; it must outlive its reservations.
+// Keeps two jobs of one server from measuring the same program in the same
+// scope at once. The second job waits, and then finds the results stored.
+// Thread-safe; it must outlive its reservations.
 class ProgramsInFlight {
  public:
   // A scope and a program's id.
@@ -25,7 +26,8 @@ class ProgramsInFlight {
   };
   using Reservation = std::unique_ptr<ProgramsInFlight, Release>;
 
-  // Waits until all are free. Fails only if `stop` is requested.
+  // Waits until all the keys are free, and reserves them until the result is
+  // destroyed. Fails only if `stop` is requested.
   StatusOr<Reservation> Take(std::vector<Key> keys,
                              const std::stop_token& stop);
 

@@ -1,4 +1,4 @@
-// How much of a request is left to do.
+// Counts how much of a drive request is left to do.
 #pragma once
 
 #include <vector>
@@ -8,17 +8,18 @@
 
 namespace clharvest {
 
-// Those of `selected` that the launch spec is for. Fails unless it suits them
-// all.
+// Returns the kernels in `selected` that the launch spec is for. Fails unless
+// it suits all of those.
 StatusOr<KernelSet> KernelsForLaunch(Connection& connection,
                                      const KernelSet& selected,
                                      const v1::LaunchSpec& launch);
 
-// A nameless row may yet turn out to be the kernel that is wanted.
+// Returns whether the spec is for this kernel. It is true for a nameless row,
+// which may yet turn out to be the kernel that the spec names.
 bool IsForKernel(const v1::LaunchSpec& launch, const v1::Kernel& kernel);
 
 struct Survey {
-  // Those with work left on some device.
+  // The kernels that have work left on some device.
   KernelSet kernels;
   int64_t all_launches = 0;
   int64_t pending_launches = 0;

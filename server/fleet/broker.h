@@ -1,4 +1,5 @@
-// What we use of NATS JetStream. Leases and redelivery are the broker's.
+// A wrapper for the parts of NATS JetStream that the fleet uses. The broker
+// itself keeps the leases and redelivers messages.
 #pragma once
 
 #include <chrono>
@@ -16,7 +17,7 @@ namespace clharvest {
 class Delivery {
  public:
   std::string_view data() const;
-  // From 1.
+  // The count starts at 1.
   uint64_t times_delivered() const;
 
   // These are for messages of a queue. If one fails, the lease runs out and the
@@ -33,10 +34,11 @@ class Delivery {
   std::shared_ptr<void> message_;
 };
 
-// One thread at a time may use it. It must not outlive its broker.
+// A source of messages. One thread at a time may use it, and it must not
+// outlive its Broker.
 class Subscription {
  public:
-  // Nothing if none came in a fraction of a second.
+  // Returns the next message, or nothing if none comes within half a second.
   StatusOr<std::optional<Delivery>> Next();
 
  private:
@@ -59,8 +61,9 @@ struct Queue {
   std::string Subject() const { return "clharvest." + stream + "." + name; }
 };
 
-// Connects when it is first needed, and again for ever. Calls fail with
-// UNAVAILABLE while the broker is away. Thread-safe.
+// The connection to the broker. It connects on first use, and reconnects
+// without limit. Calls fail with UNAVAILABLE while the broker is away.
+// Thread-safe.
 class Broker {
  public:
   explicit Broker(BrokerOptions options) : options_(std::move(options)) {}
@@ -71,12 +74,13 @@ class Broker {
 
   // Returns the message's number once the broker has stored it.
   StatusOr<uint64_t> Enqueue(const Queue& queue, const std::string& data);
-  // False once it has been acknowledged or lost.
+  // Returns whether the queue still holds the message, which is false once it
+  // has been acknowledged or lost.
   StatusOr<bool> Holds(const Queue& queue, uint64_t number);
   void Withdraw(const Queue& queue, uint64_t number);
   StatusOr<Subscription> Bind(const Queue& queue);
 
-  // For whoever listens just now.
+  // Publishes a message that is not stored, so only current listeners get it.
   Status Announce(const std::string& subject, const std::string& data);
   StatusOr<Subscription> Listen(const std::string& subject);
 

@@ -15,9 +15,11 @@
 
 namespace clharvest {
 
-// Answers are committed and then acknowledged, whether or not anybody still
-// waits for them. The database says what is unfinished, so a new server empties
-// the queues of tasks and publishes them anew. Thread-safe.
+// Sends tasks to the fleet's machines through the broker, and stores their
+// answers. An answer is committed and then acknowledged, whether or not a job
+// still waits for it. The database says what is unfinished, so a new server
+// empties the task queues and publishes the tasks anew. Thread-safe. The Store
+// must outlive it.
 class Fleet {
   struct Leave {
     std::string queue;
@@ -32,7 +34,7 @@ class Fleet {
                                                 const Limits& limits,
                                                 Store& store);
 
-  // It has no addresses.
+  // Returns the fleet's devices. The catalog's `addresses` are empty.
   StatusOr<DeviceCatalog> Devices();
 
   int64_t Capacity(const SelectedDevice& device) {
@@ -41,9 +43,10 @@ class Fleet {
 
   FleetRoster& roster() { return roster_; }
 
-  // Waits until the device's queue is about to run dry. Queues are kept short
-  // so that a small job, which needs no place, is soon served. Null if
-  // `give_up` says so first.
+  // Waits until the device's queue is about to run dry, and returns a place in
+  // it, which is held until it is destroyed. Queues are kept short so that a
+  // small job, which needs no place, is soon served. Returns null if `give_up`
+  // returns true first.
   Place Admit(const SelectedDevice& device,
               const std::function<bool()>& give_up);
 
@@ -55,12 +58,13 @@ class Fleet {
                            const std::stop_token& stop);
 
  private:
-  // What has come for a task that is waited for.
+  // The answers that have come for a task on which Run() waits.
   struct Inbox {
     std::condition_variable_any filled;
     std::vector<Committed> rows;
     std::optional<StatusOr<TaskReport>> end;
-    // Why an answer was refused since the last end. That end then fails.
+    // Why an answer was refused since the task last ended. Its next end then
+    // counts as a failure.
     std::string refusal;
   };
 

@@ -16,12 +16,12 @@ struct Receipt {
   // Empty if the message cannot be parsed.
   worker::FleetAnswer answer;
   Committed rows;
-  // If not empty, the sentence that says whose answer was refused, and why.
+  // If the answer was refused, this says which machine sent it, and why.
   std::string refusal;
 };
 
-// A failure means that the database took nothing, so that the answer must come
-// again.
+// Stores one answer. A failure means that nothing was stored, so the answer
+// must be delivered again.
 StatusOr<Receipt> ReceiveAnswer(Store& store, std::string_view data);
 
 }  // namespace clharvest

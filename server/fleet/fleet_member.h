@@ -1,4 +1,5 @@
-// One machine's side of a fleet.
+// A fleet machine's side of the fleet, which is what `clharvest worker` runs.
+// The server's side is fleet.h.
 #pragma once
 
 #include <functional>
@@ -12,20 +13,21 @@ namespace clharvest {
 
 struct MemberOptions {
   BrokerOptions broker;
-  // Selectors. None means every device but the simulator.
+  // Selectors for the devices to offer. An empty list means every device but
+  // the simulator.
   std::vector<std::string> devices;
-  // In place of the machine's own, if not empty.
+  // If this is not empty, it replaces the machine's own name.
   std::string hostname;
   int workers = 1;
   Limits limits;
-  // Told what a person should know. Called by one thread at a time.
+  // Receives messages for the operator. One thread at a time calls it.
   std::function<void(const std::string&)> log;
 };
 
-// Takes tasks until `stop` is requested, through any absence of the broker or
-// the server. For each it extends the lease, publishes the results, and only
-// then acknowledges it. At the end, what does not finish within the limit
-// drain-seconds is given back.
+// Takes tasks until `stop` is requested, and outlasts any absence of the broker
+// or the server. For each task it extends the lease, publishes the results, and
+// only then acknowledges the task. After a stop, tasks that do not finish
+// within the limit drain-seconds are given back.
 Status RunFleetMember(const MemberOptions& options,
                       const std::stop_token& stop);
 

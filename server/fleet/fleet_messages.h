@@ -13,13 +13,14 @@ namespace clharvest {
 inline constexpr const char* kPresenceSubject = "clharvest.presence";
 inline constexpr const char* kTaskStream = "tasks";
 
-// For any device of that name, or for the one on that host.
+// Returns the queue that all machines with this device share, or one host's own
+// queue if the device was selected as SEL@HOST.
 Queue TaskQueue(const SelectedDevice& selected);
 Queue AnswerQueue();
 
 worker::FleetTask ToMessage(const Task& task);
 
-// Checks all that the driver takes for granted, under this machine's limits.
+// Validates all that the driver takes for granted, under this machine's limits.
 StatusOr<Task> FromMessage(const worker::FleetTask& message,
                            const Limits& limits);
 

@@ -12,21 +12,25 @@
 
 namespace clharvest {
 
-// Which devices a fleet has, and which of them are there just now. Thread-safe.
+// Tracks which devices a fleet has, and which of them are present. Thread-safe.
+// The Store must outlive it.
 class FleetRoster {
  public:
   explicit FleetRoster(Store& store) : store_(store) {}
 
+  // Records a machine's periodic announcement of its devices.
   Status Note(const worker::Presence& presence);
 
-  // All that it has had, with their last contact.
+  // Returns every device that the fleet has had, with the time of its last
+  // contact.
   StatusOr<std::vector<v1::Device>> Devices();
 
-  // How many tasks the machines that are there and have it can work on at once.
+  // Returns how many tasks the present machines that have this device can work
+  // on at once.
   int64_t Capacity(const SelectedDevice& selected, bool only_healthy = false);
 
-  // Whether a machine that has the device lacks the checker, or may: after a
-  // restart, none may have been heard from yet.
+  // Returns true if a machine that has the device lacks the checker. It is also
+  // true if no machine with the device has been heard from, as after a restart.
   bool MayLackChecker(const SelectedDevice& selected);
 
   // Returns a device on one of the machines that are there and have the

@@ -1,4 +1,4 @@
-// Whether two processes of a fleet understand each other.
+// Tells whether two processes of a fleet understand each other's messages.
 #pragma once
 
 #include <string>

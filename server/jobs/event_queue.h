@@ -12,7 +12,7 @@ namespace clharvest {
 
 // Carries a job's events to the thread that writes to its client. Pushing never
 // blocks, so a slow client holds up no device; its own job waits for room
-// between programs instead. Thread-safe.
+// between batches instead. Thread-safe.
 class EventQueue {
  public:
   void Push(v1::JobEvent event);
@@ -20,7 +20,7 @@ class EventQueue {
   // No more will be pushed.
   void Close();
 
-  // Waits for an event. Nothing once the queue is closed and empty.
+  // Waits for an event. Returns nothing once the queue is closed and empty.
   std::optional<v1::JobEvent> Pop();
 
   // Waits until the backlog is short, or `stop` is requested.

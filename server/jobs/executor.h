@@ -14,7 +14,7 @@ struct Executor {
   Resources& resources;
   Store& store;
   const DeviceCatalog& catalog;
-  // The job that the rows are stored for. 0 for tasks that store nothing.
+  // The job that the rows are stored for, or 0 for tasks that store nothing.
   int64_t job_id = 0;
   std::stop_token stop;
 
@@ -26,13 +26,14 @@ struct Executor {
       const SelectedDevice& device, Task task,
       const CommittedSink& sink = [](const Committed&) {}) const;
 
-  // Planning as a step of its own. If the task may go to a machine that lacks
-  // the checker, this adds its plans, made by the server or else by a machine
-  // that has one. A plan depends on the request alone, so it is the one that
-  // any other machine would make. If no machine can, the task stays as it is.
+  // If the task may go to a fleet machine that lacks the checker, this adds the
+  // plans that the task needs. The server makes them, or else a machine that
+  // has the checker. A plan depends on the request alone, so it is the one that
+  // any other machine would make. If no machine can plan, the task stays as it
+  // is.
   Status SupplyPlans(const SelectedDevice& device, Task& task) const;
 
-  // The same, but a refusal stays in the report.
+  // Like Run(), but it supplies no plans, and leaves a refusal in the report.
   StatusOr<TaskReport> Dispatch(const SelectedDevice& device, Task task,
                                 const CommittedSink& sink) const;
 };

@@ -1,7 +1,7 @@
-// What all long requests share. A job is recorded before it starts, and its row
-// names its owner and counts its progress. So any process can list, follow or
-// cancel it, and an unfinished one can be carried on. A subclass says what work
-// is left, and cuts it into batches; see drive_job.h for one.
+// The base class of drive and check jobs. A job is recorded before it starts,
+// and its row names its owner and counts its progress. So any process can list,
+// follow or cancel it, and an unfinished one can be resumed. A subclass says
+// what work is left, and cuts it into batches; see drive_job.h for one.
 #pragma once
 
 #include <atomic>
@@ -36,7 +36,8 @@ class Job {
   // job, or takes over an unfinished one that asked for the same.
   StatusOr<v1::JobStarted> Start(bool dry_run);
 
-  // The same for the job `id`, which `owner` has taken over already.
+  // Like Start(), but for the stored job `id`, which `owner` has taken over
+  // already.
   Status Resume(int64_t id, std::shared_ptr<JobOwner> owner);
 
   // Does the work, and records how it ended. `events` is null for a detached
@@ -49,14 +50,16 @@ class Job {
   const JobSetup& setup() const { return setup_; }
   std::stop_token stop() const { return stop_.get_token(); }
   JobTally& tally() { return tally_; }
-  // 0 if there is nothing to store, so that no job was recorded.
+  // Returns 0 if there is nothing to store, so that no job was recorded.
   int64_t id() const { return id_; }
   bool is_detached() const { return events_ == nullptr; }
 
-  // Only what is committed may be sent.
+  // Queues an event for the client, if there is one. Only rows that are
+  // committed may be sent.
   void Send(v1::JobEvent event) const;
 
-  // Waits for one of this machine's workers. In a fleet it returns at once.
+  // Waits for a turn to use one of this machine's workers, which lasts until
+  // the pass is destroyed. In a fleet it returns at once.
   StatusOr<Turnstile::Pass> WaitForWorker() const;
 
   Executor executor() const {
@@ -84,7 +87,8 @@ class Job {
     std::function<StatusOr<Step>(int64_t workers)> next;
   };
 
-  // The request, with complete settings, as it is stored and carried on.
+  // Returns the request, with complete settings, in the form that is stored for
+  // resuming.
   virtual JobRequest Request() const = 0;
 
   // Finds the work that is left, and puts its counts in `started`. `resumed` is

@@ -1,4 +1,4 @@
-// From a request's settings to the devices that they select.
+// Prepares a job: completes a request's settings, and selects its devices.
 #pragma once
 
 #include <stop_token>

@@ -16,7 +16,8 @@ class JobTally {
   void AddPending(int64_t launches);
   void AddSkipped(int64_t launches);
 
-  // `launches` is the number that the result settles for this job.
+  // Counts a result, and returns its event. `launches` is how many of this
+  // job's launches the result settles.
   v1::JobEvent Count(v1::Result result, bool is_new, int64_t launches);
 
   v1::JobEvent Finished();

@@ -1,4 +1,4 @@
-// Working with jobs that are known only from their rows in the database.
+// Resumes and follows jobs that are known only from their rows in the database.
 #pragma once
 
 #include <stop_token>
@@ -11,7 +11,7 @@ namespace clharvest {
 Status ResumeJobs(Resources& resources, Store& store);
 
 // Sends all of a job's rows, in whichever process it runs, until it ends. Fails
-// unless the job does all its work.
+// unless the job ends as DONE.
 Status FollowJob(Store& store, int64_t id, const EventSink& send,
                  const std::stop_token& stop);
 

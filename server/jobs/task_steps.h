@@ -1,4 +1,5 @@
-// The steps that a task has on this machine and in a fleet alike.
+// Runs a task and commits its rows. A single server and a fleet share this
+// code.
 #pragma once
 
 #include <functional>
@@ -21,7 +22,7 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
 struct Committed {
   struct Result {
     StoredResult row;
-    // The launches that it settles.
+    // How many requested launches this result settles.
     int64_t launches = 0;
   };
   std::vector<Result> results;

@@ -1,5 +1,5 @@
-// One Check call: it stores the programs that came with the request, and then
-// runs a check job on them.
+// Handles one Check call. It stores the programs that came with the request,
+// and then runs a check job on them.
 #pragma once
 
 #include <functional>

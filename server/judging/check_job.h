@@ -9,8 +9,9 @@
 
 namespace clharvest {
 
-// `request` has its seeds, a reference_id and stored_candidates; one without
-// kernels is passed over. The settings of `setup` take the place of its own.
+// `request` must have its seeds, a reference_id and stored_candidates. A
+// candidate without kernels is skipped. The settings of `setup` take the place
+// of the request's.
 std::shared_ptr<Job> MakeCheckJob(Resources& resources, Store& store,
                                   JobSetup setup, v1::CheckRequest request);
 

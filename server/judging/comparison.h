@@ -8,7 +8,7 @@
 
 namespace clharvest {
 
-// One Compare call. It stores nothing. A failure of `send` ends it.
+// Handles one Compare call. It stores nothing, and a failure of `send` ends it.
 Status RunComparison(Resources& resources, Store& store,
                      const v1::CompareRequest& request,
                      const std::function<Status(const v1::Comparison&)>& send,

@@ -9,8 +9,8 @@
 
 namespace clharvest {
 
-// Resolves selectors among the devices that have results, each to one device.
-// An index is one of the list that jobs choose from.
+// Resolves each selector to one of the devices that have results. A selector
+// that is an index refers to the list of devices that jobs run on.
 StatusOr<std::vector<DeviceResults>> ChooseStoredDevices(
     Resources& resources, Store& store,
     const std::vector<std::string>& selectors, const std::stop_token& stop);

@@ -5,10 +5,10 @@
 
 namespace clharvest {
 
-// All that comes before the data.
+// Returns all that comes before the data.
 std::string_view ReportStart();
 
-// The chart library, our scripts, and the end of the page.
+// Returns the chart library, our scripts, and the end of the page.
 std::string_view ReportEnd();
 
 }  // namespace clharvest

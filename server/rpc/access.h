@@ -1,4 +1,4 @@
-// Who may call.
+// Authorizes calls by their bearer tokens.
 #pragma once
 
 #include <string>
@@ -11,13 +11,15 @@ namespace clharvest {
 
 enum class Access { kRead, kWrite };
 
-// Holds digests, so that neither a log nor the time of a comparison can give a
-// token away. With no tokens, this refuses nobody.
+// The tokens that a server accepts. It holds only their digests, so that
+// neither a log nor the time of a comparison can give a token away. With no
+// tokens, this refuses nobody.
 class Tokens {
  public:
   Status Add(Access access, std::string_view token);
 
-  // Lines of "read-only TOKEN" or "read-write TOKEN". # starts a comment.
+  // Adds tokens from lines of "read-only TOKEN" or "read-write TOKEN". # starts
+  // a comment.
   Status AddLines(std::string_view text);
 
   bool empty() const { return entries_.empty(); }

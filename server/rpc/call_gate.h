@@ -13,7 +13,8 @@ class Status;
 
 namespace clharvest {
 
-// What every call goes through. Thread-safe.
+// Every call goes through this gate, which authorizes it and enforces the limit
+// on concurrent calls. Thread-safe.
 class CallGate {
  public:
   explicit CallGate(const Resources& resources) : resources_(resources) {}
@@ -23,7 +24,7 @@ class CallGate {
   grpc::Status Handle(grpc::ServerContext* context, Access needed,
                       const std::function<Status(std::stop_source&)>& body);
 
-  // Whether the caller has that right.
+  // Fails unless the caller has the access that is needed.
   Status Authorize(const grpc::ServerContext& context, Access needed) const;
 
  private:

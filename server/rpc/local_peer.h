@@ -1,13 +1,13 @@
-// Who is at the other end of a TCP connection within this machine.
+// Identifies the user at the other end of a TCP connection within this machine.
 #pragma once
 
 #include <string>
 
 namespace clharvest {
 
-// Whether a process of our own user holds the socket from which `peer` is
-// connected to `server_port`. `peer` is as gRPC gives it, such as
-// "ipv4:127.0.0.1:40000". False whenever that cannot be shown.
+// Returns whether a process of our own user holds the socket from which `peer`
+// is connected to `server_port`. `peer` is as gRPC gives it, such as
+// "ipv4:127.0.0.1:40000". It is false whenever that cannot be shown.
 bool IsOwnUser(const std::string& peer, int server_port);
 
 }  // namespace clharvest

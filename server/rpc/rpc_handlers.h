@@ -10,7 +10,8 @@ namespace clharvest {
 
 class Resources;
 
-// The handlers of clharvest.v1.Clharvest. `resources` must outlive them.
+// Returns the handlers of clharvest.v1.Clharvest. `resources` must outlive
+// them.
 std::unique_ptr<grpc::Service> MakeRpcHandlers(Resources& resources);
 
 }  // namespace clharvest

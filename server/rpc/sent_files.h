@@ -1,4 +1,5 @@
-// The calls that read a client's files. They never touch the server's own.
+// Handles the calls ReadSources and ReadLaunch, which read files that a client
+// sent. They never touch the server's own files.
 #pragma once
 
 #include <functional>
