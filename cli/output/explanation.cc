@@ -104,7 +104,8 @@ std::string ExplainOutput(const v1::Result& result) {
     case v1::INPUT_INSENSITIVE:
       return result.inputs() == v1::INPUTS_CLDRIVE
                  ? "The buffers ended the same for both sets of inputs."
-                 : "Every byte that the kernel changed ended the same for both "
+                 : "Every number that the kernel changed ended the same for "
+                   "both "
                    "sets of inputs.";
     case v1::NO_OUTPUT:
       return "Every buffer ended as it began, for both sets of inputs.";

@@ -16,15 +16,28 @@ namespace {
 constexpr char kGuardPattern = 0x3D;
 constexpr char kOtherGuardPattern = 0x42;
 
-// Whether the two runs differ at a byte that either of them changed.
+// Whether the two runs differ in a lane that either of them changed. Bytes
+// would not do: `a[i] = -a[i]` changes only the byte with the sign, and always
+// alike.
 bool ChangesDiffer(const std::string& first_input,
                    const std::string& first_output,
                    const Launch::Transfer& last) {
-  for (size_t i = 0; i < first_output.size(); ++i) {
-    if (first_output[i] != last.output[i] &&
-        (first_output[i] != first_input[i] ||
-         last.output[i] != last.input[i])) {
-      return true;
+  const auto element_bytes =
+      static_cast<size_t>(ElementBytes(last.content.argument()));
+  const std::vector<v1::Field> fields = FieldsOf(last.content.argument());
+  for (size_t start = 0; start < first_output.size(); start += element_bytes) {
+    for (const v1::Field& field : fields) {
+      const auto bytes = static_cast<size_t>(ScalarBytes(field.scalar_type()));
+      size_t at = start + static_cast<size_t>(field.offset());
+      for (int64_t lane = 0; lane < field.lanes(); ++lane, at += bytes) {
+        const auto differ = [&](const std::string& a, const std::string& b) {
+          return a.compare(at, bytes, b, at, bytes) != 0;
+        };
+        if (differ(first_output, last.output) &&
+            (differ(first_output, first_input) ||
+             differ(last.output, last.input)))
+          return true;
+      }
     }
   }
   return false;
