@@ -1,6 +1,7 @@
 #include "driver/planner/choices.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 
@@ -21,14 +22,17 @@ constexpr Amount kSide = {1, Amount::kSide};
 constexpr double kTurns = 16;
 
 // Floats that are positive and below 1 lie in the domain of nearly every
-// function, and long products of them stay finite.
-constexpr double kFloatValue = 0.75;
+// function, and long products of them stay finite. A kernel's float values take
+// these in turn. They differ, so that `high - low` is not 0, and rise at first,
+// since a low bound usually comes before a high one.
+constexpr std::array kFloatValues = {0.75,    0.8125,   0.90625, 0.953125,
+                                     0.53125, 0.609375, 0.71875};
 constexpr double kLeastFloatContent = 0.125;
 // Plain integer data is never 0, which could divide, and fits every type.
 constexpr double kMostIntegerContent = 100;
 // Plain integer values differ from the 0, 1 and 2 that make sums and products
-// degenerate.
-constexpr double kIntegerValue = 3;
+// degenerate, and from one another.
+constexpr std::array<double, 7> kIntegerValues = {3, 5, 11, 19, 29, 43, 59};
 // The elements of each work-item's row, where a buffer holds row offsets.
 constexpr double kRowLength = 4;
 // Content that counts turns or bits stays this small, as content that is a
@@ -55,7 +59,8 @@ Amount Pitch(const Use& use, int dimensions) {
   return dimensions == 1 ? kItems : Amount::Extent(0);
 }
 
-Amount IntegerValue(const Use& use, int dimensions) {
+// `rank` is RankOfValue().
+Amount IntegerValue(const Use& use, int dimensions, size_t rank) {
   if (use.loop_step && use.loop_bound) return {1};
   if (use.shift) return {2};
   if (use.splits_id) return kSide;
@@ -65,7 +70,7 @@ Amount IntegerValue(const Use& use, int dimensions) {
   if (use.loop_start) return {use.address && !use.loop_bound ? 0 : kTurns};
   if (use.loop_bound || use.divisor) return {kTurns};
   if (use.address) return {0};
-  return {use.branch ? 1.0 : kIntegerValue};
+  return {use.branch ? 1.0 : kIntegerValues[rank % kIntegerValues.size()]};
 }
 
 Choice IntegerContent(const Use& use) {
@@ -84,7 +89,8 @@ Choice Guess(const PlanTarget& problem, size_t i) {
   const Use& use = problem.facts.uses[i];
   if (IsFloat(slot.field.scalar_type())) {
     return slot.in_memory ? Uniform({kLeastFloatContent}, {1})
-                          : Value({kFloatValue});
+                          : Value({kFloatValues[RankOfValue(problem.facts, i) %
+                                                kFloatValues.size()]});
   }
   if (slot.field.scalar_type() == v1::SCALAR_TYPE_BOOL) {
     return slot.in_memory ? Uniform({0}, {1}) : Value({1});
@@ -93,7 +99,8 @@ Choice Guess(const PlanTarget& problem, size_t i) {
     return slot.in_memory ? Uniform({1}, {kTurns}) : Value(Amount::Extent(0));
   }
   if (slot.in_memory) return IntegerContent(use);
-  return {Choice::kFitted, IntegerValue(use, problem.Dimensions())};
+  return {Choice::kFitted, IntegerValue(use, problem.Dimensions(),
+                                        RankOfValue(problem.facts, i))};
 }
 
 std::vector<Amount> GivenLengths(const PlanTarget& problem) {

@@ -44,4 +44,17 @@ KernelFacts FactsOfSignature(v1::Signature signature,
   return facts;
 }
 
+size_t RankOfValue(const KernelFacts& facts, size_t slot) {
+  const bool is_float = IsFloat(facts.slots[slot].field.scalar_type());
+  size_t rank = 0;
+  for (size_t i = 0; i < slot; ++i) {
+    const Slot& earlier = facts.slots[i];
+    if (!earlier.in_memory &&
+        IsFloat(earlier.field.scalar_type()) == is_float &&
+        (is_float || (facts.uses[i].read && !facts.uses[i].steers())))
+      ++rank;
+  }
+  return rank;
+}
+
 }  // namespace clharvest

@@ -85,4 +85,8 @@ KernelFacts FactsOfSignature(v1::Signature signature,
                              const v1::LaunchSpec& bound,
                              const std::vector<v1::ScalarType>& channel_types);
 
+// Returns how many slots before this one are values of its kind. The kinds are
+// floats, and integers that are read but steer nothing.
+size_t RankOfValue(const KernelFacts& facts, size_t slot);
+
 }  // namespace clharvest

@@ -20,6 +20,16 @@ constexpr double kLargestExact = 0x1p52;
 // range, and changes every one but 0.25.
 double OtherFloat(double value) { return value * 0.75 + 0.0625; }
 
+// An integer's value in the other inputs. Each of a kernel's values takes a
+// step of its own, so that their differences change too.
+double OtherInteger(double value, v1::ScalarType type, size_t rank) {
+  constexpr std::array<double, 5> kSteps = {1, 2, 5, 9, 16};
+  const double step = kSteps[rank % kSteps.size()];
+  return value + step <= HighestOf(type)
+             ? value + step
+             : std::max(value - step, LowestOf(type));
+}
+
 double BaseValue(Amount::Base base, const Shape& shape) {
   switch (base) {
     case Amount::kOne:
@@ -236,9 +246,9 @@ class Drafter {
           use.read && (IsFloat(type) ? problem_.Given(i) == nullptr ||
                                            recipe_.vary_given || !use.steers()
                                      : !use.steers());
-      const double changed = IsFloat(type) ? OtherFloat(values[i])
-                             : values[i] >= HighestOf(type) ? values[i] - 1
-                                                            : values[i] + 1;
+      const double changed =
+          IsFloat(type) ? OtherFloat(values[i])
+                        : OtherInteger(values[i], type, RankOfValue(facts_, i));
       fill.mutable_values()->add_numbers(Spelled(type, values[i]));
       other.mutable_values()->add_numbers(
           Spelled(type, vary && std::isfinite(changed) ? changed : values[i]));

@@ -103,7 +103,7 @@ TEST_F(Check, LaterSeedsHaveBothSignsAndDistinctScalars) {
     return Verdicts("verdict, seeds_matched").back();
   };
   EXPECT_EQ(verdict("float", "fmax(a[i], 0)", "a[i]"), "MISMATCH,1");
-  EXPECT_EQ(verdict("float", "s * a[i] + t", "t * a[i] + s"), "MISMATCH,1");
+  EXPECT_EQ(verdict("float", "s * a[i] + t", "t * a[i] + s"), "MISMATCH,0");
   EXPECT_EQ(verdict("int", "a[i] / 2", "a[i] >> 1"), "MISMATCH,1");
   // Negative numbers are outside this reference's domain.
   EXPECT_EQ(verdict("float", "sqrt(a[i])", "sqrt(fabs(a[i]))"), "MATCH,2");
