@@ -15,7 +15,7 @@ clharvest_library(clharvest_planner
   SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
           planner/guards.cc planner/kernel_facts.cc planner/planner.cc
           planner/recipe.cc planner/sampling.cc planner/search.cc
-          planner/shape.cc
+          planner/shape.cc planner/written_bytes.cc
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
@@ -51,8 +51,8 @@ target_compile_options(clharvest_analysis PUBLIC -fno-sanitize=vptr)
 clharvest_worker(clharvest-checker
   SOURCES checker/bitcode.cc checker/builtins.cc checker/counter.cc
           checker/lazy_buffer.cc checker/main.cc checker/observer.cc
-          checker/oclgrind_simulator.cc checker/session.cc
-          checker/source_lines.cc checker/trial_memory.cc
+          checker/oclgrind_simulator.cc checker/output_summary.cc
+          checker/session.cc checker/source_lines.cc checker/trial_memory.cc
   LIBRARIES clharvest_analysis clharvest_shadow)
 # Oclgrind's classes have no type information.
 set_source_files_properties(checker/counter.cc checker/observer.cc PROPERTIES

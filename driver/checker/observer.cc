@@ -4,10 +4,10 @@
 #include <llvm/IR/Instructions.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
+#include "driver/checker/output_summary.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -36,20 +36,6 @@ bool DividesByZero(const WorkItem& item, const llvm::Instruction& division) {
   return false;
 }
 
-// The type of the lane that starts at `offset` of an element, if one does.
-v1::ScalarType LaneAt(const std::vector<v1::Field>& fields, int64_t offset) {
-  const auto after = std::partition_point(
-      fields.begin(), fields.end(),
-      [&](const v1::Field& field) { return field.offset() <= offset; });
-  if (after == fields.begin()) return v1::SCALAR_TYPE_UNSPECIFIED;
-  const v1::Field& field = *std::prev(after);
-  const int64_t bytes = ScalarBytes(field.scalar_type());
-  offset -= field.offset();
-  return offset % bytes == 0 && offset / bytes < field.lanes()
-             ? field.scalar_type()
-             : v1::SCALAR_TYPE_UNSPECIFIED;
-}
-
 }  // namespace
 
 Observer::Observer(const Analysis& analysis, const SourceLines& lines,
@@ -76,7 +62,7 @@ Trace Observer::Run(oclgrind::Context& context) {
       &context, &kernel_, static_cast<unsigned>(shape_.dimensions), {0, 0, 0},
       AsSize3(row), AsSize3(unit_shape_));
   context.unregisterPlugin(this);
-  SumUpOutput();
+  SumUpOutput(trial_.plan, memory_, global_shadow_, trace_);
   return std::move(trace_);
 }
 
@@ -367,31 +353,6 @@ void Observer::StopIfDone() {
     stopping_ = true;
   }
   if (stopping_) throw oclgrind::FatalError("the trial is over", "", 0);
-}
-
-void Observer::SumUpOutput() {
-  std::vector<std::vector<v1::Field>> fields;
-  std::vector<int64_t> element_bytes;
-  for (const v1::ArgumentPlan& argument : trial_.plan.arguments()) {
-    fields.push_back(FieldsOf(argument.argument()));
-    element_bytes.push_back(ElementBytes(argument.argument()));
-  }
-  global_shadow_.ForEachWritten([&](uint64_t address, char first) {
-    const auto [base, offset, region] =
-        memory_.Locate(oclgrind::AddrSpaceGlobal, address);
-    if (region == nullptr) return;
-    const char* byte = region->content->data() + offset;
-    trace_.output_hash +=
-        RandomDraw(region->argument << 8 | static_cast<uint8_t>(*byte),
-                   static_cast<uint64_t>(offset));
-    trace_.changed_output = trace_.changed_output || *byte != first;
-    if (offset % 2 != 0) return;
-    const v1::ScalarType lane = LaneAt(
-        fields[region->argument], offset % element_bytes[region->argument]);
-    if (!IsFloat(lane)) return;
-    ++trace_.floats_written;
-    if (std::isfinite(ReadLane(lane, byte))) ++trace_.finite_floats_written;
-  });
 }
 
 const llvm::Instruction* Observer::InstructionOf(const WorkItem* item) const {

@@ -83,7 +83,6 @@ class Observer : public oclgrind::Plugin {
                 const std::string& what) const;
   void Visit(const oclgrind::WorkItem& item, size_t site);
   void StopIfDone();
-  void SumUpOutput();
 
   const llvm::Instruction* InstructionOf(const oclgrind::WorkItem* item) const;
   std::optional<size_t> SiteOf(const oclgrind::WorkItem* item,

@@ -1,5 +1,8 @@
 #include "driver/checker/shadow.h"
 
+#include <algorithm>
+#include <vector>
+
 namespace clharvest {
 
 void Shadow::Clear() {
@@ -72,7 +75,12 @@ bool Shadow::AnyWritten(const Access& access) {
 
 void Shadow::ForEachWritten(
     const std::function<void(uint64_t, char)>& visit) const {
-  for (const auto& [number, page] : pages_) {
+  std::vector<uint64_t> numbers;
+  numbers.reserve(pages_.size());
+  for (const auto& [number, page] : pages_) numbers.push_back(number);
+  std::ranges::sort(numbers);
+  for (const uint64_t number : numbers) {
+    const Page& page = pages_.at(number);
     for (size_t at = 0; at < kPageBytes; ++at) {
       if (page.written[at]) visit(number * kPageBytes + at, page.first[at]);
     }

@@ -38,7 +38,7 @@ class Shadow {
   void Copy(const Access& access, const char* before);
 
   bool AnyWritten(const Access& access);
-  // With the value that the byte had at first, in no fixed order.
+  // With the value that the byte had at first, in the order of the addresses.
   void ForEachWritten(
       const std::function<void(uint64_t address, char first)>& visit) const;
 

@@ -9,6 +9,7 @@
 #include "clharvest/v1/launch.pb.h"
 #include "driver/planner/kernel_facts.h"
 #include "driver/planner/shape.h"
+#include "driver/planner/written_bytes.h"
 #include "model/launch/buffer_content.h"
 
 namespace clharvest {
@@ -66,7 +67,8 @@ struct Trace {
   // An access that an image is too small for. It was skipped.
   std::optional<Fault> image_overrun;
 
-  // Of every address and value written as output.
+  WrittenList output;
+  // Of all of that.
   uint64_t output_hash = 0;
   bool changed_output = false;
   int64_t floats_written = 0;

@@ -144,4 +144,15 @@ std::string Declaration(std::string_view kernel_name,
   return fmt::format("{}({})", kernel_name, Join(arguments, ", "));
 }
 
+const v1::Field* FieldAt(const std::vector<v1::Field>& fields, int64_t offset) {
+  const auto after =
+      std::ranges::upper_bound(fields, offset, {}, &v1::Field::offset);
+  if (after == fields.begin()) return nullptr;
+  const v1::Field& field = *std::prev(after);
+  return offset - field.offset() <
+                 field.lanes() * ScalarBytes(field.scalar_type())
+             ? &field
+             : nullptr;
+}
+
 }  // namespace clharvest

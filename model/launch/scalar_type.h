@@ -37,6 +37,10 @@ int64_t ElementBytes(const v1::Argument& argument);
 // name.
 std::vector<v1::Field> FieldsOf(const v1::Argument& argument);
 
+// Returns the one of those fields that holds this byte of an element, or null
+// if the byte is padding.
+const v1::Field* FieldAt(const std::vector<v1::Field>& fields, int64_t offset);
+
 bool IsFloat(v1::ScalarType type);
 
 // These return the least and greatest finite values. For 64-bit integers those

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "driver/checker/shadow.h"
+#include "driver/checker/trial_memory.h"
+
+namespace clharvest {
+
+// Puts what a finished trial wrote to its buffers and images in the trace: the
+// bytes, their hash, whether any changed, and how many floats are finite.
+void SumUpOutput(const v1::LaunchPlan& plan, const TrialMemory& memory,
+                 const Shadow& global_shadow, Trace& trace);
+
+}  // namespace clharvest
