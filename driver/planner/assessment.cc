@@ -91,18 +91,6 @@ bool OtherInputsSteer(const KernelFacts& facts, const v1::LaunchPlan& plan) {
   return false;
 }
 
-bool ReadsAnyInput(const KernelFacts& facts, const v1::LaunchPlan& plan) {
-  for (size_t i = 0; i < facts.slots.size(); ++i) {
-    const Slot& slot = facts.slots[i];
-    if (facts.uses[i].read &&
-        (slot.in_memory ||
-         !plan.arguments(slot.argument).other_fills().empty())) {
-      return true;
-    }
-  }
-  return false;
-}
-
 void Merge(const Trace& other, Trace& trace) {
   trace.fault = other.fault;
   if (trace.fault) trace.fault->description += "\n(with the other inputs)";
@@ -285,6 +273,7 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
       const Trace other =
           Simulate(problem, draft, sampling, effort, InputSet::kOther);
       result.insensitive = other.output_hash == result.trace.output_hash;
+      result.values_differ = ValuesDiffer(result.trace.output, other.output);
       Merge(other, result.trace);
     }
     if (growths == kMostImageGrowths ||
@@ -343,6 +332,17 @@ void SetLengths(const KernelFacts& facts, const Trace& trace,
     plan.mutable_arguments(i)->set_elements(
         std::max<int64_t>((bytes + element - 1) / element, 1));
   }
+}
+
+bool ReadsAnyInput(const KernelFacts& facts, const v1::LaunchPlan& plan) {
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const Slot& slot = facts.slots[i];
+    if (facts.uses[i].read &&
+        (slot.in_memory ||
+         !plan.arguments(slot.argument).other_fills().empty()))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace clharvest

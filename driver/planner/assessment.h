@@ -20,7 +20,10 @@ struct Assessment {
   // Of both sets of inputs, where both were run.
   Trace trace;
   double active_fraction = 0;
+  // The other inputs gave the same output.
   bool insensitive = false;
+  // They gave another value in some place that both sets wrote.
+  bool values_differ = false;
   // How much of the work that was asked for it does soundly, up to 1. Of an
   // invalid launch, how far it got.
   double merit = 0;
@@ -68,6 +71,10 @@ class Assessor {
   int64_t candidates_ = 0;
   bool met_too_large_ = false;
 };
+
+// Whether the kernel reads anything in which the plan's two sets of inputs
+// differ.
+bool ReadsAnyInput(const KernelFacts& facts, const v1::LaunchPlan& plan);
 
 // Ends the open-ended buffers of a launch that `trace` covers all, part or none
 // of. What was not simulated is allowed for by the formulas.

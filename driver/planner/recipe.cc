@@ -242,12 +242,14 @@ class Drafter {
     for (size_t i = first;
          i == first || (i < values.size() && facts_.slots[i].lane != 0); ++i) {
       const Use& use = facts_.uses[i];
+      const double step = recipe_.choices[i].other_step;
       const bool vary =
           use.read && (IsFloat(type) ? problem_.Given(i) == nullptr ||
                                            recipe_.vary_given || !use.steers()
-                                     : !use.steers());
+                                     : !use.steers() || step != 0);
       const double changed =
           IsFloat(type) ? OtherFloat(values[i])
+          : step != 0   ? values[i] + step
                         : OtherInteger(values[i], type, RankOfValue(facts_, i));
       fill.mutable_values()->add_numbers(Spelled(type, values[i]));
       other.mutable_values()->add_numbers(

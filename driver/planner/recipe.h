@@ -50,6 +50,9 @@ struct Choice {
   Kind kind = kValue;
   Amount first;
   Amount second;
+  // An integer value that steers accesses is the same in the other inputs,
+  // unless this is what to add to it there.
+  double other_step = 0;
 };
 
 struct Recipe {

@@ -23,6 +23,9 @@ constexpr double kWorthwhile = 1.15;
 constexpr int64_t kAffordable = 8000;
 constexpr int64_t kLongestDetour = 4;
 
+// What may be simulated in order to find a steering value that can differ.
+constexpr int64_t kVaryingInstructions = 1'000'000;
+
 // The kinds of launch, from worst to best. Merit ranks those of one kind.
 enum class Tier {
   kUnsupported,
@@ -208,19 +211,54 @@ class Climb {
   int64_t improvements_ = 0;
 };
 
+// A kernel may depend only on integers that steer it, such as an index into a
+// table. Those are the same in both sets of inputs, so it would seem to ignore
+// its input. This lets one of them differ, if that changes what is written and
+// not merely where, as a bound on the work-items would.
+void VarySteeringValue(const PlanTarget& problem, Assessor& assessor,
+                       Candidate& best) {
+  const KernelFacts& facts = problem.facts;
+  const Assessment& same = best.assessment;
+  if (!same.valid() || same.idle() ||
+      (!same.insensitive && ReadsAnyInput(facts, same.plan)))
+    return;
+  const int64_t last_instruction =
+      assessor.instructions() + kVaryingInstructions;
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const Slot& slot = facts.slots[i];
+    if (slot.in_memory || IsFloat(slot.field.scalar_type()) ||
+        !facts.uses[i].steers())
+      continue;
+    for (const double step : {1, -1}) {
+      if (assessor.instructions() > last_instruction) return;
+      Recipe recipe = best.recipe;
+      recipe.choices[i].other_step = step;
+      Assessment varied = assessor.Assess(
+          problem, Draft(problem, recipe).value(), Effort::kGlance);
+      if (varied.valid() && varied.values_differ &&
+          varied.merit * kWorthwhile >= same.merit) {
+        best = {std::move(recipe), std::move(varied)};
+        return;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
                                 int64_t instructions, Assessor& assessor) {
   Climb climb(problem, instructions, assessor);
   std::optional<Candidate> best = climb.Run(start);
-  if (!best || !best->assessment.idle() || !climb.boldest()) return best;
-  // The way from idling to working may lead through a fault.
-  std::optional<Candidate> mended =
-      Climb(problem, instructions, assessor).Run(*climb.boldest());
-  return mended && mended->assessment.valid() && !mended->assessment.idle()
-             ? mended
-             : best;
+  if (best && best->assessment.idle() && climb.boldest()) {
+    // The way from idling to working may lead through a fault.
+    std::optional<Candidate> mended =
+        Climb(problem, instructions, assessor).Run(*climb.boldest());
+    if (mended && mended->assessment.valid() && !mended->assessment.idle())
+      best = std::move(mended);
+  }
+  if (best) VarySteeringValue(problem, assessor, *best);
+  return best;
 }
 
 }  // namespace clharvest
