@@ -52,7 +52,8 @@ clharvest_worker(clharvest-checker
   SOURCES checker/bitcode.cc checker/builtins.cc checker/counter.cc
           checker/lazy_buffer.cc checker/main.cc checker/observer.cc
           checker/oclgrind_simulator.cc checker/output_summary.cc
-          checker/session.cc checker/source_lines.cc checker/trial_memory.cc
+          checker/program_variables.cc checker/session.cc
+          checker/source_lines.cc checker/trial_memory.cc
   LIBRARIES clharvest_analysis clharvest_shadow)
 # Oclgrind's classes have no type information.
 set_source_files_properties(checker/counter.cc checker/observer.cc PROPERTIES

@@ -36,6 +36,24 @@ bool DividesByZero(const WorkItem& item, const llvm::Instruction& division) {
   return false;
 }
 
+// Oclgrind objects to every index on the way to an address. C allows the one
+// just past an array's end, if the address is then stepped back. `complaint` is
+// like "Index (4) exceeds static array size (4)".
+bool StepsBackFromEnd(const WorkItem& item, std::string_view complaint) {
+  const std::string_view size = complaint.substr(complaint.rfind('('));
+  if (!complaint.starts_with(fmt::format("Index {}", size))) return false;
+  const llvm::Value* address =
+      llvm::getLoadStorePointerOperand(item.getCurrentInstruction());
+  while (const auto* step = address == nullptr
+                                ? nullptr
+                                : llvm::dyn_cast<llvm::GetElementPtrInst>(
+                                      address->stripPointerCasts())) {
+    if (item.getOperand(step->getOperand(1)).getSInt() < 0) return true;
+    address = step->getPointerOperand();
+  }
+  return false;
+}
+
 }  // namespace
 
 Observer::Observer(const Analysis& analysis, const SourceLines& lines,
@@ -182,6 +200,7 @@ void Observer::log(oclgrind::MessageType type, const char* message) {
         "only some work-items of a group reach a barrier or a copy" +
         lines_.Quote(invocation_->getCurrentWorkGroup()->getCurrentBarrier());
   } else if (first.starts_with("Index (")) {
+    if (item != nullptr && StepsBackFromEnd(*item, first)) return;
     const bool writes = llvm::isa<llvm::StoreInst>(InstructionOf(item));
     Fail(first.starts_with("Index (-") ? Fault::kStray : Fault::kOverrun, item,
          writes, "leaves an array: " + Lowercase(first));

@@ -6,6 +6,7 @@
 #include "driver/checker/bitcode.h"
 #include "driver/checker/counter.h"
 #include "driver/checker/observer.h"
+#include "driver/checker/program_variables.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 
@@ -59,7 +60,7 @@ Status OclgrindSimulator::Load(const std::string& bitcode,
                    builtins_.CreateKernel(*program_, request.kernel_name()));
   ASSIGN_OR_RETURN(analysis_,
                    Analyse(*kernel_->getFunction(), request, optimised));
-  return OkStatus();
+  return InitialiseVariables(*kernel_);
 }
 
 Trace OclgrindSimulator::Run(const Trial& trial) {

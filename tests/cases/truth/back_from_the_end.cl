@@ -1,0 +1,7 @@
+// expect: PASS
+// where: memory_check = 'FULL'
+typedef struct { float samples[3]; float gain; } Window;
+kernel void A(global Window* w) {
+  global float* end = &w[get_global_id(0)].samples[3];
+  end[-3] = end[-1] + end[-2];
+}
