@@ -45,7 +45,8 @@ void CreateDatasetFlags(const Flags& flags, Options& options,
   KernelFlags(flags, options);
   flags.Switch("--unique", "Only one of the kernels that share a hash",
                [&] { options.drive.mutable_selection()->set_unique(true); });
-  flags.Switch("--keep-races", "Also take results that have a data race",
+  flags.Switch("--keep-races",
+               "Also take results that have a data race or an unset read",
                [&] { request.set_keep_races(true); });
   flags.Switch("--replace", "Take the place of a set of that name",
                [&] { request.set_replace(true); });

@@ -40,6 +40,11 @@ ALTER TABLE result ADD COLUMN step INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE result ADD COLUMN planner_version INTEGER DEFAULT 1;
 CREATE INDEX result_by_planner ON result (planner_version) WHERE plan_id NOT NULL;
 
+-- Version 1 looked for unset reads only in local memory, and noted them in words.
+ALTER TABLE result ADD COLUMN has_unset_read INTEGER;
+UPDATE result SET has_unset_read = 1
+WHERE uid NOT NULL AND detail LIKE '%, which nothing has written%';
+
 -- With the job, the device and the size, it tells a verdict that comes twice.
 ALTER TABLE verdict ADD COLUMN candidate_index INTEGER;
 CREATE INDEX verdict_by_job ON verdict (job_id);
@@ -107,7 +112,7 @@ SELECT
   r.stopped_by, r.merged_build, r.limit_name, r.limit_value,
   r.runtime_variables, r.runtime_digest, p.plan_digest,
   CAST(iif(r.plan_id NOT NULL, r.planner_version, NULL) AS INTEGER) AS planner_version,
-  r.step
+  r.step, r.has_unset_read
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -141,7 +146,7 @@ SELECT
   1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
     AS grewe4,
   d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
-  d.plan_digest, d.planner_version, d.step
+  d.plan_digest, d.planner_version, d.step, d.has_unset_read
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 

@@ -49,6 +49,37 @@ std::string BareError(const std::string& log) {
                                                      : line.substr(start));
 }
 
+// Whether some path from the function's start reads the variable before it
+// writes it. Such a variable stays in memory, where the simulation can see
+// whether that path is taken. Its only users are loads and stores.
+bool MayBeReadUnset(const llvm::AllocaInst& variable) {
+  // For each block that has any, the first access.
+  llvm::DenseMap<const llvm::BasicBlock*, const llvm::Instruction*> first;
+  llvm::DenseSet<const llvm::BasicBlock*> writing;
+  for (const llvm::User* user : variable.users()) {
+    const auto* access = llvm::cast<llvm::Instruction>(user);
+    if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) continue;
+    if (llvm::isa<llvm::StoreInst>(access)) writing.insert(access->getParent());
+    const llvm::Instruction*& earliest = first[access->getParent()];
+    if (earliest == nullptr || access->comesBefore(earliest)) earliest = access;
+  }
+  std::vector<const llvm::BasicBlock*> needing;
+  for (const auto& [block, access] : first) {
+    if (llvm::isa<llvm::LoadInst>(access)) needing.push_back(block);
+  }
+  llvm::DenseSet<const llvm::BasicBlock*> seen;
+  while (!needing.empty()) {
+    const llvm::BasicBlock* block = needing.back();
+    needing.pop_back();
+    if (block->isEntryBlock()) return true;
+    for (const llvm::BasicBlock* before : llvm::predecessors(block)) {
+      if (!writing.contains(before) && seen.insert(before).second)
+        needing.push_back(before);
+    }
+  }
+  return false;
+}
+
 void PromoteVariables(llvm::Function& function) {
   llvm::removeUnreachableBlocks(function);
   llvm::DominatorTree dominators(function);
@@ -57,7 +88,8 @@ void PromoteVariables(llvm::Function& function) {
     std::vector<llvm::AllocaInst*> variables;
     for (llvm::Instruction& instruction : function.getEntryBlock()) {
       auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-      if (variable != nullptr && llvm::isAllocaPromotable(variable)) {
+      if (variable != nullptr && llvm::isAllocaPromotable(variable) &&
+          !MayBeReadUnset(*variable)) {
         variables.push_back(variable);
       }
     }
@@ -114,7 +146,7 @@ void Tidy(llvm::Function& kernel) {
       instruction.eraseFromParent();
       continue;
     }
-    // A variable that was never set holds zero, as Oclgrind's memory does.
+    // The lanes that a vector starts from are zero, so that traces repeat.
     for (llvm::Use& operand : instruction.operands()) {
       if (llvm::isa<llvm::UndefValue>(operand)) {
         operand.set(llvm::Constant::getNullValue(operand->getType()));

@@ -170,6 +170,9 @@ void Observer::instructionExecuted(const WorkItem* item,
   if (std::exchange(read_refused_, false)) {
     std::fill_n(result.data, size_t{result.size} * result.num, 0);
   }
+  if (llvm::isa<llvm::AllocaInst>(instruction))
+    unset_.Allocate(*item->getPrivateMemory(), result.getPointer(),
+                    trial_.filler);
   if (instruction->isIntDivRem() && trace_.division_by_zero.empty() &&
       DividesByZero(*item, *instruction) &&
       !analysis_.unused.contains(instruction)) {
@@ -211,9 +214,13 @@ void Observer::log(oclgrind::MessageType type, const char* message) {
   // Oclgrind's other errors are about accesses that Observe() judges.
 }
 
-void Observer::memoryAllocated(const Memory* /*memory*/, size_t /*address*/,
+void Observer::memoryAllocated(const Memory* memory, size_t address,
                                size_t size, cl_mem_flags /*flags*/,
                                const uint8_t* /*data*/) {
+  if (trial_.filler != 0 &&
+      memory->getAddressSpace() == oclgrind::AddrSpaceLocal)
+    std::fill_n(static_cast<char*>(memory->getPointer(address)), size,
+                trial_.filler);
   trace_.instructions +=
       static_cast<int64_t>(size / kBytesClearedPerInstruction);
 }
@@ -251,7 +258,8 @@ void Observer::Observe(const Event& event) {
   if (stopping_) return;
   const unsigned space = event.memory.getAddressSpace();
   const bool valid = event.memory.isAddressValid(event.address, event.bytes);
-  if (valid && space == oclgrind::AddrSpacePrivate) return;
+  if (valid && space == oclgrind::AddrSpacePrivate)
+    return ObservePrivate(event);
   if (event.item != nullptr) {
     const auto site = SiteOf(event.item, event.action != Action::kRead);
     if (site) Visit(*event.item, *site);
@@ -286,13 +294,9 @@ void Observer::Record(const Event& event, const Location& location) {
   const auto* before =
       static_cast<const char*>(event.memory.getPointer(event.address));
   const int64_t pages = shadow.pages();
-  if (is_local && event.action != Action::kWrite &&
-      trace_.unset_local_read.empty() && !shadow.AnyWritten(access)) {
-    trace_.unset_local_read = fmt::format(
-        "{} reads offset {} of {}, which nothing has written{}",
-        Name(IdOf(access.item)), location.offset, ObjectName(event, location),
-        lines_.Quote(InstructionOf(event.item)));
-  }
+  if (is_local && event.action != Action::kWrite && trace_.unset_read.empty() &&
+      !shadow.AllWritten(access))
+    NoteUnsetRead(event, location);
   std::optional<Shadow::Conflict> conflict;
   if (event.item != nullptr) {
     conflict = reads ? shadow.Read(access)
@@ -312,6 +316,25 @@ void Observer::Record(const Event& event, const Location& location) {
       conflict->item == access.item ? "another" : Name(trace_.racers[0]),
       conflict->wrote ? "writes" : "reads",
       lines_.Quote(InstructionOf(event.item)));
+}
+
+void Observer::ObservePrivate(const Event& event) {
+  if (!trace_.unset_read.empty()) return;
+  if (event.action == Action::kWrite) {
+    unset_.Write(event.memory, event.address, event.bytes);
+  } else if (!unset_.IsSet(event.memory, event.address, event.bytes)) {
+    NoteUnsetRead(event,
+                  memory_.Locate(oclgrind::AddrSpacePrivate, event.address));
+  }
+}
+
+void Observer::NoteUnsetRead(const Event& event, const Location& location) {
+  const llvm::Instruction* instruction = InstructionOf(event.item);
+  if (analysis_.unused.contains(instruction)) return;
+  trace_.unset_read = fmt::format(
+      "{} reads offset {} of {}, which nothing has written{}",
+      Name(event.item == nullptr ? origin_ : GlobalId(*event.item)),
+      location.offset, ObjectName(event, location), lines_.Quote(instruction));
 }
 
 void Observer::RefuseAccess(const Event& event, const Location& location) {

@@ -9,6 +9,7 @@
 #include "driver/checker/shadow.h"
 #include "driver/checker/source_lines.h"
 #include "driver/checker/trial_memory.h"
+#include "driver/checker/unset_memory.h"
 
 namespace clharvest {
 
@@ -76,6 +77,8 @@ class Observer : public oclgrind::Plugin {
 
   void Observe(const Event& event);
   void Record(const Event& event, const Location& location);
+  void ObservePrivate(const Event& event);
+  void NoteUnsetRead(const Event& event, const Location& location);
   void RefuseAccess(const Event& event, const Location& location);
   void Fail(Fault::Kind kind, const oclgrind::WorkItem* item, bool writes,
             const std::string& what);
@@ -103,6 +106,7 @@ class Observer : public oclgrind::Plugin {
   TrialMemory memory_;
   Shadow global_shadow_;
   Shadow local_shadow_;
+  UnsetPrivateMemory unset_;
   Trace trace_;
 
   const oclgrind::KernelInvocation* invocation_ = nullptr;

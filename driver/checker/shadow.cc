@@ -65,12 +65,12 @@ void Shadow::Copy(const Access& access, const char* before) {
   }
 }
 
-bool Shadow::AnyWritten(const Access& access) {
+bool Shadow::AllWritten(const Access& access) {
   for (int64_t i = 0; i < access.bytes; ++i) {
     const uint64_t address = access.address + static_cast<uint64_t>(i);
-    if (PageOf(address).written[address % kPageBytes]) return true;
+    if (!PageOf(address).written[address % kPageBytes]) return false;
   }
-  return false;
+  return true;
 }
 
 void Shadow::ForEachWritten(

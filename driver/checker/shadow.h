@@ -37,7 +37,7 @@ class Shadow {
   // A write by a whole group, which conflicts with nothing.
   void Copy(const Access& access, const char* before);
 
-  bool AnyWritten(const Access& access);
+  bool AllWritten(const Access& access);
   // With the value that the byte had at first, in the order of the addresses.
   void ForEachWritten(
       const std::function<void(uint64_t address, char first)>& visit) const;

@@ -27,6 +27,10 @@ void RecordCheck(v1::Result& result) {
   if (check.has_active_fraction() || !check.race().empty()) {
     result.set_has_race(!check.race().empty());
   }
+  // Version 1 of the planner watched only local memory.
+  if ((check.has_active_fraction() && result.planner_version() > 1) ||
+      !check.unset_read().empty())
+    result.set_has_unset_read(!check.unset_read().empty());
 }
 
 void RecordRequest(const v1::DriveSettings& settings,
@@ -72,6 +76,7 @@ void RecordTimes(const worker::Timings& timings, v1::Result& result) {
 
 std::vector<std::string> Remarks(const v1::LaunchCheck& check) {
   std::vector<std::string> remarks(check.notes().begin(), check.notes().end());
+  if (!check.unset_read().empty()) remarks.push_back(check.unset_read());
   if (!check.unused_read().empty()) {
     remarks.push_back("harmless, as the value is not used: " +
                       check.unused_read());

@@ -38,7 +38,7 @@ constexpr double kInsensitiveFactor = 0.02;
 // These three have undefined results, though the kernel usually runs on.
 constexpr double kDivisionByZeroFactor = 0.05;
 constexpr double kRaceFactor = 0.1;
-constexpr double kUnsetLocalReadFactor = 0.1;
+constexpr double kUnsetReadFactor = 0.1;
 // Some devices would refuse the launch for its local or constant memory.
 constexpr double kUnportableFactor = 0.7;
 // A compiler drops a stray read whose value is never used.
@@ -56,6 +56,9 @@ constexpr double kCostOfDoubling = 0.03;
 
 // Below this share of finite floats in the output, other data is worth trying.
 constexpr double kEnoughFinite = 0.95;
+// Unset memory is zero at first. These bytes make a large number of any type,
+// which changes sums, products, minima and maxima alike.
+constexpr char kOtherFiller = 0x7F;
 // An image is grown to hold what was accessed at most this often.
 constexpr int kMostImageGrowths = 2;
 
@@ -109,7 +112,7 @@ void Merge(const Trace& other, Trace& trace) {
   if (trace.race.empty()) trace.racers = other.racers;
   for (const auto flaw :
        {&Trace::race, &Trace::divergent_barrier, &Trace::division_by_zero,
-        &Trace::unset_local_read, &Trace::unused_read}) {
+        &Trace::unset_read, &Trace::unused_read}) {
     if ((trace.*flaw).empty()) trace.*flaw = other.*flaw;
   }
 }
@@ -191,7 +194,7 @@ double Merit(const KernelFacts& facts, const Assessment& assessment) {
   if (assessment.insensitive) merit *= kInsensitiveFactor;
   if (!trace.divergent_barrier.empty()) merit *= kDivergentBarrierFactor;
   if (!trace.division_by_zero.empty()) merit *= kDivisionByZeroFactor;
-  if (!trace.unset_local_read.empty()) merit *= kUnsetLocalReadFactor;
+  if (!trace.unset_read.empty()) merit *= kUnsetReadFactor;
   if (!trace.unused_read.empty()) merit *= kUnusedReadFactor;
   if (!IsPortable(assessment.plan)) merit *= kUnportableFactor;
   merit *=
@@ -238,7 +241,7 @@ int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
 bool Assessment::flawless() const {
   return valid() && trace.changed_output && active_fraction >= kEnoughActive &&
          trace.race.empty() && trace.divergent_barrier.empty() &&
-         trace.division_by_zero.empty() && trace.unset_local_read.empty() &&
+         trace.division_by_zero.empty() && trace.unset_read.empty() &&
          !poor_output() && IsPortable(plan);
 }
 
@@ -311,10 +314,24 @@ Trace Assessor::Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
   int64_t unit_budget = by_group ? budgets.group : budgets.item;
   if (effort == Effort::kGlance)
     unit_budget = std::min(unit_budget, glance_limit_);
-  Trace trace = simulator_.Run({plan, inputs, sampling.units, budgets.trial,
-                                sampling.required, unit_budget,
-                                problem.request.max_launch_bytes()});
+  Trial trial{plan,
+              inputs,
+              sampling.units,
+              budgets.trial,
+              sampling.required,
+              unit_budget,
+              problem.request.max_launch_bytes()};
+  Trace trace = simulator_.Run(trial);
   instructions_ += trace.instructions;
+  if (trace.unset_read.empty() || trace.fault) return trace;
+  // Copying a struct with its padding reads unset memory too, and does no harm.
+  trial.filler = kOtherFiller;
+  const Trace refilled = simulator_.Run(trial);
+  instructions_ += refilled.instructions;
+  if (!refilled.fault && refilled.output_hash == trace.output_hash) {
+    trace.unset_read.clear();
+    trace.idle_unset_read = true;
+  }
   return trace;
 }
 

@@ -143,6 +143,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
   check.set_checked_items(trace.items);
   check.set_race(trace.race);
   check.set_unused_read(trace.unused_read);
+  check.set_unset_read(trace.unset_read);
   if (trace.fault) {
     check.set_checked_items(
         std::min(trace.items + 1, Volume(ShapeOf(plan).global)));
@@ -158,8 +159,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
     check.set_active_fraction(assessment.active_fraction);
   }
   for (const std::string* note :
-       {&trace.divergent_barrier, &trace.division_by_zero,
-        &trace.unset_local_read}) {
+       {&trace.divergent_barrier, &trace.division_by_zero}) {
     if (!note->empty()) check.add_notes(*note);
   }
   return planned;
@@ -295,7 +295,10 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
     }
   }
   if (!small.valid()) misfit = Misfit(problem, large);
-  if (large.trace.race.empty() && holds) large.trace.race = small.trace.race;
+  for (const auto flaw : {&Trace::race, &Trace::unset_read}) {
+    if ((large.trace.*flaw).empty() && holds)
+      large.trace.*flaw = small.trace.*flaw;
+  }
   worker::Planned planned =
       Report(problem, large, model.candidates + assessor.candidates());
   planned.set_misfit(misfit);

@@ -29,6 +29,8 @@ struct Trial {
   int64_t unit_budget = 0;
   // The most that an open-ended buffer may grow to.
   int64_t max_buffer_bytes = 0;
+  // What each byte of local and private memory holds until it is written.
+  char filler = 0;
 };
 
 struct Fault {
@@ -78,7 +80,10 @@ struct Trace {
   std::string race;
   std::string divergent_barrier;
   std::string division_by_zero;
-  std::string unset_local_read;
+  // Of local or private memory. The assessor clears it, and sets the flag below
+  // in its place, if the output does not follow what was read.
+  std::string unset_read;
+  bool idle_unset_read = false;
   std::string unused_read;  // That would have been a fault.
   std::vector<Point> racers;
 };

@@ -85,6 +85,7 @@ Status Reference::Widen(KernelLauncher& launcher, LaunchRun& run) const {
   const v1::Result& result = wide->result;
   if (result.outcome() != run.result.outcome() ||
       result.has_race() != run.result.has_race() ||
+      result.has_unset_read() != run.result.has_unset_read() ||
       result.plan().check().notes_size() > plan.check().notes_size())
     return OkStatus();
   const Written written = CountWritten(result.plan(), wide->output, compared_);
