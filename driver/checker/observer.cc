@@ -207,6 +207,7 @@ void Observer::log(oclgrind::MessageType type, const char* message) {
     const bool writes = llvm::isa<llvm::StoreInst>(InstructionOf(item));
     Fail(first.starts_with("Index (-") ? Fault::kStray : Fault::kOverrun, item,
          writes, "leaves an array: " + Lowercase(first));
+    if (trace_.fault) trace_.fault->in_array = true;
   } else if (first.find("aligned") != std::string_view::npos) {
     Fail(Fault::kStray, item, true,
          "uses an address that is not aligned for its type");
@@ -353,6 +354,8 @@ void Observer::RefuseAccess(const Event& event, const Location& location) {
       static_cast<int64_t>(event.memory.getBuffer(location.base)->size);
   if (location.offset < 0) {
     Fail(Fault::kStray, event.item, writes, what + ", before its start");
+    if (trace_.fault && location.region == nullptr)
+      trace_.fault->in_array = true;
   } else if (location.region != nullptr && location.region->open_ended) {
     Fail(Fault::kTooLarge, event.item, writes,
          what + ", which may have at most " + ReadableBytes(size));

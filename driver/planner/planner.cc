@@ -42,8 +42,8 @@ constexpr double kActivityOfIdling = 0.25;
 
 // Work-items in all and per group, of the sizes that most kernels are written
 // for.
-constexpr std::array<std::pair<int64_t, int64_t>, 2> kUsualSizes = {
-    {{kDefaultGlobalSize, 128}, {64, 64}}};
+constexpr std::array<std::pair<int64_t, int64_t>, 4> kUsualSizes = {
+    {{kDefaultGlobalSize, 128}, {64, 64}, {32, 32}, {16, 16}}};
 
 v1::DynamicParams SizeOf(int64_t global, int64_t local) {
   v1::DynamicParams size;
@@ -309,12 +309,16 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
 std::string Planner::Misfit(const PlanTarget& problem,
                             const Assessment& invalid) {
   const std::optional<Fault>& fault = invalid.trace.fault;
-  if (!fault || fault->kind == Fault::kStray || !Scales(problem)) return "";
+  if (!fault || (fault->kind == Fault::kStray && !fault->in_array) ||
+      !Scales(problem))
+    return "";
   if (fault->kind == Fault::kTooLarge && fault->site) return "";
   for (const auto& [items, group] : kUsualSizes) {
     const v1::DynamicParams size = SizeOf(items, group);
     const Model& model = ModelAt({facts_, problem.request, size});
-    if (model.candidate && model.candidate->assessment.valid()) {
+    // In a smaller group, an overrun may only turn into a read of unset memory.
+    if (model.candidate && model.candidate->assessment.valid() &&
+        model.candidate->assessment.trace.unset_read.empty()) {
       return fmt::format("the kernel works at {}, but at {} {}", SizeName(size),
                          SizeName(problem.size), fault->description);
     }

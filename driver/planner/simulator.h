@@ -46,6 +46,8 @@ struct Fault {
   std::string description;
   Point item{};
   std::optional<size_t> site;
+  // An index left an array whose length the source fixes.
+  bool in_array = false;
 };
 
 struct Trace {
