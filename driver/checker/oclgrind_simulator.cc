@@ -1,5 +1,8 @@
 #include "driver/checker/oclgrind_simulator.h"
 
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Module.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -56,8 +59,19 @@ Status OclgrindSimulator::Load(const std::string& bitcode,
       isolated.size()));
   if (program_ == nullptr)
     return Unavailable("Oclgrind cannot load the kernel");
-  ASSIGN_OR_RETURN(kernel_,
-                   builtins_.CreateKernel(*program_, request.kernel_name()));
+  StatusOr<std::unique_ptr<oclgrind::Kernel>> kernel =
+      builtins_.CreateKernel(*program_, request.kernel_name());
+  if (!kernel.ok()) {
+    // Its facts still tell the planner how long the buffers must be.
+    llvm::LLVMContext context;
+    const auto module =
+        llvm::cantFail(llvm::parseBitcodeFile({isolated, ""}, context));
+    const StatusOr<Analysis> analysis = Analyse(
+        *module->getFunction(request.kernel_name()), request, optimised);
+    if (analysis.ok()) analysis_.facts = analysis->facts;
+    return kernel.status();
+  }
+  kernel_ = *std::move(kernel);
   ASSIGN_OR_RETURN(analysis_,
                    Analyse(*kernel_->getFunction(), request, optimised));
   return InitialiseVariables(*kernel_);

@@ -19,6 +19,7 @@ class OclgrindSimulator : public Simulator {
   Status Load(const std::string& bitcode, const SourceLines& lines,
               const worker::PlanRequest& request, bool optimised);
 
+  // They may be `analysed` although Load() has failed.
   const KernelFacts& facts() const { return analysis_.facts; }
 
   Trace Run(const Trial& trial) override;

@@ -21,8 +21,10 @@ worker::CheckerReply CheckerSession::Handle(
   } else if (!request.has_count()) {
     *reply.mutable_planned() =
         loaded_.ok() ? planner_->Plan(plan)
-                     : PlanUnchecked(FactsOfSignature(plan.signature(),
-                                                      plan.launch(), {}),
+                     : PlanUnchecked(simulator_->facts().analysed
+                                         ? simulator_->facts()
+                                         : FactsOfSignature(plan.signature(),
+                                                            plan.launch(), {}),
                                      plan, MessageOf(loaded_));
   } else if (loaded_.ok()) {
     *reply.mutable_features() = simulator_->Count(request.count());

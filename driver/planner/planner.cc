@@ -337,6 +337,7 @@ worker::Planned PlanUnchecked(const KernelFacts& facts,
   } else if (const auto draft = Draft(problem, FirstGuess(problem))) {
     *planned.mutable_plan() = *draft;
     SetLengths(facts, {}, *planned.mutable_plan());
+    if (facts.analysed) NameRoles(problem, *planned.mutable_plan());
   } else {
     planned.set_misfit(Indivisible(facts, request));
     return planned;
