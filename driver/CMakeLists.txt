@@ -4,10 +4,10 @@ add_compile_options(-ffp-contract=off)
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
   SOURCES devices/device_selection.cc devices/runtime_variables.cc
-          judging/borrowed_launch.cc judging/output_comparison.cc
-          judging/soundness.cc judging/outcome_rules.cc judging/wider_inputs.cc
-          sources/build_input.cc sources/include_confinement.cc
-          sources/merged_program.cc
+          judging/borrowed_launch.cc judging/buffer_growth.cc
+          judging/outcome_rules.cc judging/output_comparison.cc
+          judging/soundness.cc judging/wider_inputs.cc sources/build_input.cc
+          sources/include_confinement.cc sources/merged_program.cc
   PUBLIC clharvest_model
   PRIVATE PkgConfig::Re2)
 

@@ -34,7 +34,8 @@ void StoreReferencePlan(Connection& connection, const worker::MadePlan& made,
 std::map<std::string, worker::Planned> LoadStoredPlans(
     Connection& connection, int64_t kernel_id,
     const v1::DriveSettings& settings, int64_t job_id, int64_t least_version) {
-  // A search that launch-bytes cut short found no plan to keep.
+  // A search that launch-bytes cut short found no plan to keep, and nor did one
+  // that ended in UNSUPPORTED_ARGUMENTS.
   Rows rows =
       connection.Select(R"sql(
       SELECT r.requested_size, r.planner_version, p.plan
@@ -42,6 +43,7 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
         SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
           job_id, created_at, memory_check IS NOT 'NONE' AS checked, 1 AS of_result
         FROM result WHERE static_features_id = ?1 AND limit_name IS NOT 'launch-bytes'
+          AND outcome != 'UNSUPPORTED_ARGUMENTS'
         UNION ALL
         SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
           job_id, NULL, checked, 0

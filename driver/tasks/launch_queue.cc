@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "driver/judging/buffer_growth.h"
 #include "driver/judging/outcome_rules.h"
 
 namespace clharvest {
@@ -29,13 +30,48 @@ Status LaunchQueue::AddSettled(size_t program, v1::Result result,
   return Add({program, {std::move(result)}, ending});
 }
 
-Status LaunchQueue::AddLaunch(size_t program, v1::Result result) {
+Status LaunchQueue::AddLaunch(size_t program, v1::Result result,
+                              const Planning& planning) {
   // What could not be simulated may well hang.
   if (result.memory_check() == v1::Result::NONE) RETURN_IF_ERROR(Flush());
   Entry entry{program, {std::move(result)}};
   RETURN_IF_ERROR(Check(entry));
   RETURN_IF_ERROR(Recover(entry));
+  RETURN_IF_ERROR(GrowWhileOverrun(entry, planning));
   return Add(std::move(entry));
+}
+
+Status LaunchQueue::GrowWhileOverrun(Entry& entry, const Planning& planning) {
+  // A far overrun misses the guard regions, and may crash a CPU's worker.
+  const auto is_overrun = [](const Entry& tried) {
+    const v1::Result& result = tried.finding.result;
+    return tried.ending.outcome == v1::OUT_OF_BOUNDS ||
+           (tried.ending.outcome == v1::DRIVER_CRASH &&
+            result.phase() == v1::Result::CHECK &&
+            result.memory_check() == v1::Result::NONE);
+  };
+  if (!is_overrun(entry)) return OkStatus();
+  BufferGrowth growth(planning.request, entry.finding.result.plan());
+  Entry grown = entry;
+  v1::LaunchPlan& plan = *grown.finding.result.mutable_plan();
+  while (is_overrun(grown) && growth.Grow(grown.seen, plan) &&
+         !RefusePlan(plan, planning.built, in_.device, in_.limits)) {
+    RETURN_IF_ERROR(Check(grown));
+    RETURN_IF_ERROR(Recover(grown));
+  }
+  if (!is_overrun(grown)) {
+    plan.mutable_check()->add_notes(
+        "the buffers that were first planned proved too short on the device, "
+        "and were lengthened");
+    entry = std::move(grown);
+  } else if (entry.ending.outcome == v1::OUT_OF_BOUNDS &&
+             growth.IsToBlame(grown.seen)) {
+    entry.ending = {v1::UNSUPPORTED_ARGUMENTS,
+                    "clharvest could not plan a valid launch, which may be no "
+                    "fault of the kernel: " +
+                        entry.ending.detail};
+  }
+  return OkStatus();
 }
 
 Status LaunchQueue::Add(Entry entry) {
@@ -101,6 +137,7 @@ StatusOr<bool> LaunchQueue::EnsureBuilt(Entry& entry) {
 Status LaunchQueue::Check(Entry& entry) {
   v1::Result& result = entry.finding.result;
   ClearObserved(result);
+  entry.seen.Clear();
   entry.time_left = Seconds(in_.settings.timeout_seconds());
   ASSIGN_OR_RETURN(const bool built, EnsureBuilt(entry));
   if (!built) return OkStatus();
@@ -109,7 +146,7 @@ Status LaunchQueue::Check(Entry& entry) {
   ASSIGN_OR_RETURN(const Answer answer, Ask(entry, v1::Result::CHECK));
   result.set_printf_output(answer.printed);
   if (entry.failed) return OkStatus();
-  const worker::Observations& seen = answer.reply.observations();
+  const worker::Observations& seen = entry.seen = answer.reply.observations();
   entry.ending = JudgeOutput(seen, in_.settings.inputs());
   if (entry.ending.outcome == v1::OUT_OF_BOUNDS) {
     // What was written beyond the guard regions may have damaged the worker.

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <deque>
 
+#include "clharvest/worker/checker.pb.h"
 #include "driver/tasks/task_builds.h"
 
 namespace clharvest {
@@ -21,8 +22,15 @@ class LaunchQueue {
   // A result that needs no launch.
   Status AddSettled(size_t program, v1::Result result, const Ending& ending);
 
-  // `result` has a plan that fits the device.
-  Status AddLaunch(size_t program, v1::Result result);
+  // What the queue needs to know of a launch's plan.
+  struct Planning {
+    const worker::PlanRequest& request;
+    const worker::BuiltKernel& built;
+  };
+
+  // `result` has a plan that fits the device. If that plan is a guess whose
+  // buffers prove too short, the result gets longer ones.
+  Status AddLaunch(size_t program, v1::Result result, const Planning& planning);
 
   // Times what waits, and gives all to the sink.
   Status Flush();
@@ -43,6 +51,8 @@ class LaunchQueue {
     size_t program = 0;
     Finding finding;
     Ending ending;
+    // Of the last output runs. Empty if those failed.
+    worker::Observations seen;
     bool to_time = false;
     // The worker died or reported an error.
     bool failed = false;
@@ -54,6 +64,7 @@ class LaunchQueue {
 
   Status Add(Entry entry);
   Status Check(Entry& entry);
+  Status GrowWhileOverrun(Entry& entry, const Planning& planning);
   Status Time(Entry& entry, const Machine::Pass& pass);
   Status TimeInTurn();
   Status Recover(Entry& entry);

@@ -117,7 +117,7 @@ Status ProgramRun::PlanAndLaunch(const KernelTask& kernel,
     return Settle(
         result, {v1::OUT_OF_BOUNDS, with_limit(plan.check().invalid_access())});
   }
-  return queue_.AddLaunch(program_, std::move(result));
+  return queue_.AddLaunch(program_, std::move(result), {request, built});
 }
 
 v1::Result ProgramRun::NewResult(const KernelTask& kernel) const {

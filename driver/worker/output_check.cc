@@ -98,6 +98,9 @@ class OutputCheck {
     for (const Launch::Transfer& transfer : launch_.transfers()) {
       if (const auto offset = transfer.memory.ChangedGuard(guard_pattern)) {
         const v1::ArgumentPlan& planned = transfer.content;
+        seen_.set_trespassed_buffer(
+            static_cast<int>(&transfer - launch_.transfers().data()));
+        seen_.set_before_start(*offset < 0);
         seen_.set_trespass(fmt::format(
             "on the device, the kernel wrote at offset {} of argument '{}', "
             "which has {} bytes",

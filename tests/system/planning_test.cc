@@ -231,17 +231,15 @@ TEST_F(Planning, GuardRegionsCatchWhatIsNotSimulated) {
   EXPECT_THAT(
       Run(R"(
       kernel void good(global int* a) { a[get_global_id(0)] *= 2; }
-      kernel void writes(global int* a) { a[get_global_id(0) + 1] = 5; }
+      kernel void writes(global int* a) { a[get_global_id(0) + 1] += 5; }
       kernel void reads(global int* a, global int* b) {
         b[get_global_id(0)] = a[(int)get_global_id(0) - 1];
       })",
-          "outcome, memory_check, substr(detail, 1, 46)"),
-      ElementsAre(
-          "PASS,NONE,\"not checked: Oclgrind is left out, since $CLHA\"",
-          "OUT_OF_BOUNDS,NONE,\"on the device, the kernel wrote at offset "
-          "4096\"",
-          "OUT_OF_BOUNDS,NONE,\"on the device, the output depends on what "
-          "lies\""));
+          "outcome, memory_check, transferred_bytes, detail LIKE "
+          "'%lengthened%', "
+          "detail LIKE '%could not plan%the output depends on what lies%'"),
+      ElementsAre("PASS,NONE,8192,0,0", "PASS,NONE,16384,1,0",
+                  "UNSUPPORTED_ARGUMENTS,NONE,,0,1"));
 }
 
 TEST_F(Planning, ShowExplainsThePlanAndTheVerdict) {

@@ -80,7 +80,13 @@ TEST_F(StoredPlan, ThatWasAGuessIsCheckedLaterAndKeptIfItIsValid) {
 }
 
 TEST_F(StoredPlan, ThatProvesInvalidIsReplacedWithANote) {
-  here.Run({"add", "-"}, kStridedSource);
+  // Local memory has no guard regions, so the device lets the guess pass.
+  here.Run({"add", "-"}, R"(
+      kernel void A(global int* a, local int* t) {
+        t[get_local_id(0) + 1] = a[get_global_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        a[get_global_id(0)] += t[1];
+      })");
   SetChecker(false);
   Drive();
   SetChecker(true);
