@@ -16,6 +16,11 @@ constexpr std::chrono::milliseconds kLongestTurn(500);
 // A larger launch is timed while the worker still has its inputs.
 constexpr int64_t kLargestWaitingBytes = 1 << 20;
 
+// A deadline of 0 would mean none.
+constexpr double kShortestDeadline = 1e-9;
+// For the last timed run of a short launch, and its reply.
+constexpr Seconds kTimingGrace(500);
+
 // Every result of a launch starts from this.
 void ClearObserved(v1::Result& result) {
   result.clear_phase();
@@ -180,6 +185,10 @@ Status LaunchQueue::Time(Entry& entry, const Machine::Pass& pass) {
   }
   RecordTimes(timings, entry.finding.result);
   entry.finding.result.set_dropped_samples(entry.dropped);
+  if (timings.met_deadline()) {
+    entry.finding.result.set_limit_name(kTimeoutLimit);
+    entry.finding.result.set_limit_value(in_.settings.timeout_seconds());
+  }
   entry.finding.samples.assign(timings.samples().begin(),
                                timings.samples().end());
   return OkStatus();
@@ -246,8 +255,17 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   launch.set_tolerance(settings.auto_runs().tolerance());
   launch.set_budget_seconds(std::min(settings.auto_runs().budget_seconds(),
                                      entry.time_left.count() / 2));
+  // The timed runs stop themselves when the time is used up. Only a launch that
+  // hangs is killed, so there is always room for a warm-up and one run.
+  launch.set_deadline_seconds(
+      std::max(entry.time_left.count(), kShortestDeadline));
+  const Seconds allowed = phase == v1::Result::TIMING
+                              ? std::max(entry.time_left, Seconds(0)) +
+                                    2 * entry.check_time + kTimingGrace
+                              : entry.time_left;
   ASSIGN_OR_RETURN(Answer answer,
-                   builds_.worker().Ask(request, entry.time_left, in_.stop));
+                   builds_.worker().Ask(request, allowed, in_.stop));
+  if (phase == v1::Result::CHECK) entry.check_time = answer.clock.elapsed();
   entry.time_left -= answer.clock.elapsed();
   entry.to_time = false;
   entry.failed = answer.failure.has_value();

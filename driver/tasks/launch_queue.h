@@ -57,6 +57,8 @@ class LaunchQueue {
     // The worker died or reported an error.
     bool failed = false;
     Seconds time_left{};
+    // What the output runs took.
+    Seconds check_time{};
     // Of its timed runs as a whole, and how many of them were dropped so.
     int repeats = 0;
     int64_t dropped = 0;

@@ -200,6 +200,7 @@ void DropSample(worker::Timings& timings) {
 worker::Timings Time(const OpenDevice& device, const cl::Program& program,
                      const worker::LaunchRequest& request, HostMemory& kept) {
   const MutedStdout muted;
+  const auto start = std::chrono::steady_clock::now();
   HostMemory memory = std::exchange(kept, {});
   if (memory.workload != request.workload().SerializeAsString()) memory = {};
   Launch launch(device, program, request, 0);
@@ -210,7 +211,19 @@ worker::Timings Time(const OpenDevice& device, const cl::Program& program,
   WarmUp(launch);
   worker::Timings timings;
   Stopwatch stopwatch(request);
+  auto last_begun = std::chrono::steady_clock::now();
   while (timings.stopped_by() == v1::Result::STOP_UNSPECIFIED) {
+    const auto now = std::chrono::steady_clock::now();
+    // The next run is likely to take as long as the last.
+    const std::chrono::duration<double> end =
+        now - start + (now - std::exchange(last_begun, now));
+    if (request.deadline_seconds() > 0 &&
+        end.count() > request.deadline_seconds() &&
+        !timings.samples().empty()) {
+      timings.set_stopped_by(v1::Result::BUDGET);
+      timings.set_met_deadline(true);
+      break;
+    }
     if (const std::optional<v1::Sample> sample = launch.Run()) {
       *timings.add_samples() = *sample;
       timings.set_stopped_by(stopwatch.After(*sample));

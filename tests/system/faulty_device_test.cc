@@ -152,5 +152,17 @@ TEST_F(FaultyDevice, NothingOverlapsATimedRunAcrossProcesses) {
   }
 }
 
+TEST(SlowDevice, KeepsTheRunsThatFitTheTimeout) {
+  Workspace here;
+  // Each timed run takes 50 ms.
+  here.UseFaultyRuntime("slow-timed-runs");
+  here.Run({"run", "-", "--runs", "1000", "--timeout", "3"}, kDoubleSource);
+  EXPECT_THAT(
+      here.Sql(
+          "SELECT outcome, stopped_by, limit_name, run_count BETWEEN 1 AND 60, "
+          "run_count = (SELECT count(*) FROM samples) FROM results"),
+      ElementsAre("PASS,BUDGET,timeout,1,1"));
+}
+
 }  // namespace
 }  // namespace clharvest
