@@ -7,8 +7,9 @@ clharvest_library(clharvest_model
           launch/launch_file_writer.cc launch/launch_plan.cc
           launch/launch_size.cc launch/launch_spec.cc launch/npy.cc
           launch/plan_digest.cc launch/scalar_type.cc launch/workload.cc
-          program/build_options.cc program/include_scanner.cc program/labels.cc
-          program/program.cc sources/header_search.cc sources/launch_files.cc
-          sources/manifest.cc sources/reach.cc sources/source_reader.cc
+          program/build_options.cc program/dialect.cc program/include_scanner.cc
+          program/labels.cc program/program.cc sources/header_search.cc
+          sources/launch_files.cc sources/manifest.cc sources/reach.cc
+          sources/source_reader.cc
   PUBLIC clharvest_base clharvest_proto
-  PRIVATE absl::strings nlohmann_json::nlohmann_json)
+  PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::Re2)

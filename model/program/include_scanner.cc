@@ -24,27 +24,6 @@ size_t LiteralLength(std::string_view text) {
   return std::min(end, text.size());
 }
 
-// Joins continued lines and makes each comment one space.
-std::string WithoutComments(std::string_view source) {
-  const std::string joined = WithLinesJoined(source);
-  std::string code;
-  for (std::string_view rest = joined; !rest.empty();) {
-    size_t length = 1;
-    if (rest.starts_with("//")) {
-      length = rest.find('\n');
-    } else if (rest.starts_with("/*")) {
-      const size_t end = rest.find("*/", 2);
-      length = end == kNone ? kNone : end + 2;
-      code += ' ';
-    } else {
-      if (rest[0] == '"' || rest[0] == '\'') length = LiteralLength(rest);
-      code += rest.substr(0, length);
-    }
-    rest.remove_prefix(std::min(length, rest.size()));
-  }
-  return code;
-}
-
 std::string_view TakeWord(std::string_view& text) {
   const std::string_view word = text.substr(0, text.find_first_of(" \t\"<("));
   text = Trim(text.substr(word.size()));
@@ -132,6 +111,26 @@ IncludeScan ScanIncludes(std::string_view source) {
     }
   }
   return scan;
+}
+
+std::string WithoutComments(std::string_view source) {
+  const std::string joined = WithLinesJoined(source);
+  std::string code;
+  for (std::string_view rest = joined; !rest.empty();) {
+    size_t length = 1;
+    if (rest.starts_with("//")) {
+      length = rest.find('\n');
+    } else if (rest.starts_with("/*")) {
+      const size_t end = rest.find("*/", 2);
+      length = end == kNone ? kNone : end + 2;
+      code += ' ';
+    } else {
+      if (rest[0] == '"' || rest[0] == '\'') length = LiteralLength(rest);
+      code += rest.substr(0, length);
+    }
+    rest.remove_prefix(std::min(length, rest.size()));
+  }
+  return code;
 }
 
 }  // namespace clharvest

@@ -38,4 +38,8 @@ std::string FindLiteralWith(std::string_view source, std::string_view part);
 // their numbers.
 std::string WithLinesJoined(std::string_view source);
 
+// Returns the source with continued lines joined, and each comment as one
+// space.
+std::string WithoutComments(std::string_view source);
+
 }  // namespace clharvest
