@@ -23,13 +23,13 @@ clharvest_library(clharvest_driver
           devices/device_worker.cc devices/runtime.cc tasks/candidate_judge.cc
           tasks/kernel_launcher.cc tasks/launch_queue.cc tasks/program_run.cc
           tasks/reference.cc tasks/replay.cc tasks/task_builds.cc
-          tasks/task_plans.cc tasks/task_run.cc
+          tasks/task_dialects.cc tasks/task_plans.cc tasks/task_run.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl
   SOURCES worker/device_info.cc worker/device_memory.cc worker/launch.cc
-          worker/opencl_error.cc worker/output_check.cc worker/program_build.cc
-          worker/replay.cc worker/session.cc
+          worker/opencl_error.cc worker/output_check.cc worker/probe.cc
+          worker/program_build.cc worker/replay.cc worker/session.cc
   PUBLIC clharvest_driver_rules PkgConfig::OpenCL)
 target_compile_definitions(clharvest_opencl PUBLIC
   CL_TARGET_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120

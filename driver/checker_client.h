@@ -26,9 +26,9 @@ struct CheckerProcess {
 // One thread at a time may use it.
 class CheckerClient {
  public:
-  CheckerClient(const v1::Program& program, const Limits& limits,
+  CheckerClient(v1::Program program, const Limits& limits,
                 IdlePool<CheckerProcess>& idle)
-      : program_(program), limits_(limits), idle_(idle) {}
+      : program_(std::move(program)), limits_(limits), idle_(idle) {}
   CheckerClient(const CheckerClient&) = delete;
   CheckerClient& operator=(const CheckerClient&) = delete;
   ~CheckerClient();
@@ -54,7 +54,7 @@ class CheckerClient {
                             const std::stop_token& stop);
   Status EnsureWorker();
 
-  const v1::Program& program_;
+  v1::Program program_;
   const Limits& limits_;
   IdlePool<CheckerProcess>& idle_;
   std::unique_ptr<CheckerProcess> worker_;

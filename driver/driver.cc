@@ -2,6 +2,7 @@
 
 #include "driver/tasks/candidate_judge.h"
 #include "driver/tasks/replay.h"
+#include "driver/tasks/task_dialects.h"
 #include "driver/tasks/task_plans.h"
 #include "driver/tasks/task_run.h"
 
@@ -45,12 +46,16 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
                                        : stored;
   };
   StatusOr<TaskReport> report;
-  RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) {
-    const TaskContext context{target.device, target.address, task.programs,
-                              task.settings, limits_,        machine_,
-                              stop};
+  RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) -> Status {
+    const TaskContext context{
+        target.device, target.address, task.programs, task.settings,
+        limits_,       machine_,       analyze_,      stop};
     TaskBuilds builds(context, worker);
-    if (task.purpose == worker::JUDGE) {
+    if (task.purpose != worker::OUTPUT)
+      RETURN_IF_ERROR(AdoptDialects(context, builds, task.programs));
+    if (task.purpose == worker::DIALECTS) {
+      report = ReportDialects(task.programs);
+    } else if (task.purpose == worker::JUDGE) {
       report = RunJudgeTask(context, task.judging, builds, idle_checkers_,
                             until_failure);
     } else if (task.purpose == worker::OUTPUT) {
@@ -68,7 +73,8 @@ StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
   ASSIGN_OR_RETURN(const v1::Program program,
                    ConfineIncludes(kernel.program, expand_, stop));
   ASSIGN_OR_RETURN(const auto pass, machine_.Share(stop));
-  return CheckerClient(program, limits_, idle_checkers_)
+  return CheckerClient(InDialect(program, kernel.plan.dialect()), limits_,
+                       idle_checkers_)
       .Count(kernel.name, kernel.plan, stop);
 }
 

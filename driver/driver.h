@@ -24,8 +24,12 @@ namespace clharvest {
 // outlive it.
 class Driver {
  public:
-  Driver(const Limits& limits, Machine& machine, IncludeExpander expand)
-      : limits_(limits), machine_(machine), expand_(std::move(expand)) {}
+  Driver(const Limits& limits, Machine& machine, IncludeExpander expand,
+         SourceAnalyzer analyze)
+      : limits_(limits),
+        machine_(machine),
+        expand_(std::move(expand)),
+        analyze_(std::move(analyze)) {}
 
   // Returns this machine's devices. They are discovered on first use, and again
   // on each call for as long as a runtime is failing.
@@ -53,6 +57,7 @@ class Driver {
   Limits limits_;
   Machine& machine_;
   IncludeExpander expand_;
+  SourceAnalyzer analyze_;
   IdlePool<CheckerProcess> idle_checkers_;
   std::mutex mutex_;
   std::optional<DeviceCatalog> catalog_;

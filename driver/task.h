@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,13 @@
 #include "clharvest/worker/checker.pb.h"
 #include "clharvest/worker/front_end.pb.h"
 #include "clharvest/worker/task.pb.h"
+#include "model/program/dialect.h"
 
 namespace clharvest {
+
+// Has the front end parse a program. It is FrontEnd::AnalyzeForDevice.
+using SourceAnalyzer = std::function<StatusOr<worker::Analysis>(
+    const v1::Program&, const std::stop_token&)>;
 
 struct KernelTask {
   int64_t id = 0;
@@ -26,7 +32,7 @@ struct KernelTask {
   // are given the same numbers make the same rows, so a task can safely be done
   // twice.
   std::map<std::string, int64_t> attempts;
-  // The plans to take in place of new ones, by requested_size. Their data files
+  // The plans to take in place of new ones, by PlanKey(). Their data files
   // have no content here, since the settings' launch holds it, unless the
   // task's purpose is OUTPUT.
   std::map<std::string, worker::Planned> plans;
@@ -38,6 +44,9 @@ struct ProgramTask {
   // them, the program is built alone.
   std::optional<worker::OwnNames> own_names;
   std::vector<KernelTask> kernels;
+  // The device's answers to the macros that it tests. Absent until the device
+  // has been asked, and if it cannot say.
+  std::optional<Dialect> dialect;
 };
 
 // The work on some programs for one device. It holds all that is needed to do

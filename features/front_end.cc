@@ -34,6 +34,12 @@ StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
   return Run(request, stop);
 }
 
+StatusOr<worker::Analysis> FrontEnd::AnalyzeForDevice(
+    const v1::Program& program, const std::stop_token& stop) {
+  worker::AnalysisRequest request = RequestFor(program);
+  return Run(request, stop);
+}
+
 StatusOr<worker::Analysis> FrontEnd::InferMacros(const v1::Program& program,
                                                  const std::stop_token& stop) {
   worker::AnalysisRequest request = RequestFor(program);

@@ -10,7 +10,8 @@ Resources::Resources(const ServerOptions& options)
       machine_(options.limits, waits_.Poster()),
       front_end_(options.limits, machine_),
       driver_(options.limits, machine_,
-              std::bind_front(&FrontEnd::Inclusions, &front_end_)),
+              std::bind_front(&FrontEnd::Inclusions, &front_end_),
+              std::bind_front(&FrontEnd::AnalyzeForDevice, &front_end_)),
       parsing_(options.workers),
       driving_(options.workers),
       express_(options.workers) {}

@@ -1,9 +1,12 @@
 #include "db/results/stored_plans.h"
 
+#include <set>
+
 #include "db/results/launch_plans.h"
 #include "db/results/result_pairs.h"
 #include "model/launch/launch_spec.h"
 #include "model/message_fields.h"
+#include "model/program/dialect.h"
 
 namespace clharvest {
 
@@ -38,7 +41,7 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
   // that ended in UNSUPPORTED_ARGUMENTS.
   Rows rows =
       connection.Select(R"sql(
-      SELECT r.requested_size, r.planner_version, p.plan
+      SELECT r.requested_size, r.planner_version, p.plan, p.id
       FROM (
         SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
           job_id, created_at, memory_check IS NOT 'NONE' AS checked, 1 AS of_result
@@ -57,12 +60,13 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
                          NullIfEmpty(SpecDigest(settings.launch())),
                          int64_t{settings.replan()}, job_id, least_version});
   std::map<std::string, worker::Planned> plans;
+  std::set<std::pair<std::string, int64_t>> seen;
   while (rows.Next()) {
     worker::Planned planned;
     planned.set_planner_version(rows.Integer(1));
-    if (!plans.contains(rows.Text(0)) &&
+    if (seen.emplace(rows.Text(0), rows.Integer(3)).second &&
         FromJson(rows.Text(2), *planned.mutable_plan()))
-      plans[rows.Text(0)] = std::move(planned);
+      plans.emplace(PlanKey(rows.Text(0), planned.plan().dialect()), planned);
   }
   return plans;
 }

@@ -78,6 +78,18 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
   return answer;
 }
 
+StatusOr<worker::ProbeReply> DeviceWorker::Probe(
+    const worker::ProbeRequest& probe, Seconds timeout,
+    const std::stop_token& stop) {
+  const std::string key = probe.SerializeAsString();
+  if (probes_.contains(key)) return probes_.at(key);
+  worker::DriverRequest request;
+  *request.mutable_probe() = probe;
+  ASSIGN_OR_RETURN(const Answer answer, Ask(request, timeout, stop));
+  if (answer.failure) return worker::ProbeReply();
+  return probes_[key] = answer.reply.probe();
+}
+
 Status DeviceWorker::Prove(const v1::Device& device, int position,
                            const Limits& limits, const std::stop_token& stop) {
   worker::DriverRequest request;

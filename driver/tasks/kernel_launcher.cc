@@ -9,12 +9,17 @@
 
 namespace clharvest {
 
-StatusOr<LaunchRun> KernelLauncher::Run(int64_t seed,
-                                        const worker::Planned* stored) {
+StatusOr<LaunchRun> KernelLauncher::Run(
+    int64_t seed,
+    const google::protobuf::RepeatedPtrField<worker::Planned>& stored) {
   v1::DriveSettings settings = in_.settings;
   settings.set_seed(seed);
   KernelTask kernel = in_.programs[program_].kernels.at(0);
-  if (stored != nullptr) kernel.plans[SizeName(kernel.sizes.at(0))] = *stored;
+  for (const worker::Planned& planned : stored) {
+    if (planned.plan().seed() == seed)
+      kernel.plans[PlanKey(SizeName(kernel.sizes.at(0)),
+                           planned.plan().dialect())] = planned;
+  }
   return RunAs(std::move(settings), kernel);
 }
 

@@ -7,7 +7,7 @@
 
 #include "driver/checker_client.h"
 #include "driver/judging/output_comparison.h"
-#include "driver/tasks/task_builds.h"
+#include "driver/tasks/task_dialects.h"
 
 namespace clharvest {
 
@@ -27,12 +27,15 @@ class KernelLauncher {
       : in_(context),
         builds_(builds),
         program_(program),
-        checker_(context.programs[program].program, context.limits,
+        checker_(ProgramToSimulate(context.programs[program]), context.limits,
                  idle_checkers) {}
 
   // Runs it at its first size with this seed, under the context's launch and
-  // input rule. It takes `stored` in place of a new plan, if that is not null.
-  StatusOr<LaunchRun> Run(int64_t seed, const worker::Planned* stored);
+  // input rule. It takes the one of `stored` that has the seed and the device's
+  // dialect, if there is one, in place of a new plan.
+  StatusOr<LaunchRun> Run(
+      int64_t seed,
+      const google::protobuf::RepeatedPtrField<worker::Planned>& stored);
 
   // Runs it on the inputs of `plan`; see BorrowLaunch. INVALID_ARGUMENT means
   // that the kernel cannot take them.

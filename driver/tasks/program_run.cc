@@ -43,8 +43,8 @@ Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
   }
   // The job has tried the launch already, but only with the front end's
   // signature.
-  StatusOr<worker::PlanRequest> request =
-      PlanRequestFor(kernel, *signature, in_.settings, in_.limits);
+  StatusOr<worker::PlanRequest> request = PlanRequestFor(
+      in_.programs[program_], kernel, *signature, in_.settings, in_.limits);
   for (const v1::DynamicParams& size : kernel.sizes) {
     if (Skips(kernel, size)) continue;
     if (!request.ok()) {

@@ -23,11 +23,7 @@ StatusOr<TaskReport> Reference::ChooseLaunches(KernelLauncher& launcher) {
   TaskReport report;
   for (int i = 0; i < terms_.seeds(); ++i) {
     const int64_t seed = in_.settings.seed() + i;
-    const auto stored = terms_.stored_plans().find(seed);
-    ASSIGN_OR_RETURN(LaunchRun run,
-                     launcher.Run(seed, stored == terms_.stored_plans().end()
-                                            ? nullptr
-                                            : &stored->second));
+    ASSIGN_OR_RETURN(LaunchRun run, launcher.Run(seed, terms_.stored_plans()));
     const v1::Outcome outcome = run.result.outcome();
     if (!HasOutput(outcome) ||
         (outcome == v1::NO_OUTPUT && !terms_.only_reference()))

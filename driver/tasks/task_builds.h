@@ -19,11 +19,12 @@ struct TaskContext {
   const v1::DriveSettings& settings;
   const Limits& limits;
   Machine& machine;
+  const SourceAnalyzer& analyze;
   const std::stop_token& stop;
 
   // Returns this context with other settings, which must outlive the result.
   TaskContext With(const v1::DriveSettings& other) const {
-    return {device, address, programs, other, limits, machine, stop};
+    return {device, address, programs, other, limits, machine, analyze, stop};
   }
 
   // The name to lock the device by. Empty if it is the machine's own cores.
@@ -63,6 +64,11 @@ class TaskBuilds {
   // Leaves a healthy worker that holds the program, or says why there is none.
   // Others that are yet to be finished may be built with it.
   StatusOr<Build> Ensure(size_t program);
+
+  // Asks the device's compiler, under the options of the program `program` that
+  // are not its own macros.
+  StatusOr<worker::ProbeReply> Probe(size_t program,
+                                     worker::ProbeRequest probe);
 
   // Null unless a healthy worker holds the program.
   const Build* Held(size_t program) const;

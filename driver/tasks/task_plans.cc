@@ -4,6 +4,7 @@
 
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/soundness.h"
+#include "driver/tasks/task_dialects.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
@@ -18,15 +19,26 @@ bool IsChecked(const worker::Planned& planned) {
          !planned.misfit().empty();
 }
 
-bool HasCheckedPlan(const KernelTask& kernel, const v1::DynamicParams& size) {
-  const auto stored = kernel.plans.find(SizeName(size));
+// If the dialect is not known, it is one that no simulated plan can have.
+Dialect DialectOf(const ProgramTask& program) {
+  if (program.dialect) return *program.dialect;
+  Dialect unknown;
+  if (!TestedMacros(program.program).empty())
+    unknown.Add()->set_name("CLHARVEST_UNKNOWN_DIALECT");
+  return unknown;
+}
+
+bool HasCheckedPlan(const KernelTask& kernel, const v1::DynamicParams& size,
+                    const Dialect& dialect) {
+  const auto stored = kernel.plans.find(PlanKey(SizeName(size), dialect));
   return stored != kernel.plans.end() && IsChecked(stored->second);
 }
 
 // The task's plan for the request, unless this device sees another signature.
 std::optional<worker::Planned> StoredPlan(const KernelTask& kernel,
                                           const worker::PlanRequest& request) {
-  const auto stored = kernel.plans.find(SizeName(request.size()));
+  const auto stored =
+      kernel.plans.find(PlanKey(SizeName(request.size()), request.dialect()));
   if (stored == kernel.plans.end()) return std::nullopt;
   worker::Planned planned = stored->second;
   if (!planned.misfit().empty()) return planned;
@@ -46,7 +58,8 @@ std::optional<worker::Planned> StoredPlan(const KernelTask& kernel,
 
 }  // namespace
 
-StatusOr<worker::PlanRequest> PlanRequestFor(const KernelTask& kernel,
+StatusOr<worker::PlanRequest> PlanRequestFor(const ProgramTask& program,
+                                             const KernelTask& kernel,
                                              const v1::Signature& signature,
                                              const v1::DriveSettings& settings,
                                              const Limits& limits) {
@@ -54,6 +67,7 @@ StatusOr<worker::PlanRequest> PlanRequestFor(const KernelTask& kernel,
   request.set_kernel_name(kernel.name);
   *request.mutable_signature() = signature;
   request.set_inputs(settings.inputs());
+  *request.mutable_dialect() = DialectOf(program);
   request.set_seed(settings.seed());
   // A lower limit refuses a plan, and does not change it.
   request.set_max_launch_bytes(
@@ -73,6 +87,7 @@ StatusOr<std::optional<worker::Planned>> FindPlan(
   ASSIGN_OR_RETURN(const auto pass, machine.Share(stop));
   ASSIGN_OR_RETURN(worker::Planned planned,
                    checker.Plan(request, stored, stop));
+  *planned.mutable_plan()->mutable_dialect() = request.dialect();
   if (borrows && stored &&
       (!IsChecked(planned) ||
        !planned.plan().check().invalid_access().empty() ||
@@ -83,9 +98,11 @@ StatusOr<std::optional<worker::Planned>> FindPlan(
 
 bool LacksPlans(const Task& task) {
   for (const ProgramTask& program : task.programs) {
+    const Dialect dialect = DialectOf(program);
     for (const KernelTask& kernel : program.kernels) {
       for (const v1::DynamicParams& size : kernel.sizes) {
-        if (kernel.signature && !HasCheckedPlan(kernel, size)) return true;
+        if (kernel.signature && !HasCheckedPlan(kernel, size, dialect))
+          return true;
       }
     }
   }
@@ -98,16 +115,17 @@ StatusOr<TaskReport> RunPlanTask(const Task& task, const Limits& limits,
                                  const std::stop_token& stop) {
   TaskReport report;
   for (const ProgramTask& program : task.programs) {
-    CheckerClient checker(program.program, limits, idle_checkers);
+    CheckerClient checker(ProgramToSimulate(program), limits, idle_checkers);
     for (const KernelTask& kernel : program.kernels) {
       // The device's task gives these kernels their outcomes.
       if (!kernel.signature ||
           RefuseSignature(*kernel.signature, task.settings.inputs()))
         continue;
-      StatusOr<worker::PlanRequest> request =
-          PlanRequestFor(kernel, *kernel.signature, task.settings, limits);
+      StatusOr<worker::PlanRequest> request = PlanRequestFor(
+          program, kernel, *kernel.signature, task.settings, limits);
       for (const v1::DynamicParams& size : kernel.sizes) {
-        if (!request.ok() || HasCheckedPlan(kernel, size)) continue;
+        if (!request.ok() || HasCheckedPlan(kernel, size, request->dialect()))
+          continue;
         *request->mutable_size() = size;
         ASSIGN_OR_RETURN(
             std::optional<worker::Planned> planned,

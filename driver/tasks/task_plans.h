@@ -14,7 +14,8 @@ namespace clharvest {
 
 // Returns the request for a kernel's plans, which lacks only the size. Fails if
 // the launch in `settings` does not suit the signature.
-StatusOr<worker::PlanRequest> PlanRequestFor(const KernelTask& kernel,
+StatusOr<worker::PlanRequest> PlanRequestFor(const ProgramTask& program,
+                                             const KernelTask& kernel,
                                              const v1::Signature& signature,
                                              const v1::DriveSettings& settings,
                                              const Limits& limits);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/tasks/program_run.h"
+#include "driver/tasks/task_dialects.h"
 
 namespace clharvest {
 namespace {
@@ -37,8 +38,8 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
         builds.KeepApart(done);
       // A later worker may fail where this one did not, so keep its answer.
       ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
-      CheckerClient checker(context.programs[i].program, context.limits,
-                            idle_checkers);
+      CheckerClient checker(ProgramToSimulate(context.programs[i]),
+                            context.limits, idle_checkers);
       ProgramRun run(context, i, queue, checker);
       for (const KernelTask& kernel : context.programs[i].kernels) {
         RETURN_IF_ERROR(run.RunKernel(kernel, build));

@@ -4,6 +4,7 @@
 #include "driver/worker/launch.h"
 #include "driver/worker/opencl_error.h"
 #include "driver/worker/output_check.h"
+#include "driver/worker/probe.h"
 #include "driver/worker/program_build.h"
 #include "driver/worker/replay.h"
 
@@ -66,6 +67,9 @@ void Session::Dispatch(const worker::DriverRequest& request,
                        programs_.at(request.alternate().first().handle()),
                        programs_.at(request.alternate().second().handle()),
                        request.alternate(), reply);
+    case worker::DriverRequest::kProbe:
+      *reply.mutable_probe() = Probe(device_, request.probe());
+      return;
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");
       return;

@@ -36,7 +36,8 @@ class FleetMember {
         machine_(options.limits, waits_.Poster()),
         front_end_(options.limits, machine_),
         driver_(options.limits, machine_,
-                std::bind_front(&FrontEnd::Inclusions, &front_end_)),
+                std::bind_front(&FrontEnd::Inclusions, &front_end_),
+                std::bind_front(&FrontEnd::AnalyzeForDevice, &front_end_)),
         places_(options.workers) {}
 
   Status Run(const std::stop_token& stop) {

@@ -37,6 +37,8 @@ worker::FleetTask ToMessage(const Task& task) {
   for (const ProgramTask& program : task.programs) {
     worker::FleetTask::Program& entry = *message.add_programs();
     *entry.mutable_program() = program.program;
+    entry.set_dialect_is_known(program.dialect.has_value());
+    if (program.dialect) *entry.mutable_dialect() = *program.dialect;
     for (const KernelTask& kernel : program.kernels) {
       worker::FleetTask::Kernel& part = *entry.add_kernels();
       part.set_id(kernel.id);
@@ -64,6 +66,7 @@ StatusOr<Task> FromMessage(const worker::FleetTask& message,
     ProgramTask& program = task.programs.emplace_back();
     ASSIGN_OR_RETURN(program.program,
                      CanonicalProgram(entry.program(), limits));
+    if (entry.dialect_is_known()) program.dialect = entry.dialect();
     // Otherwise this machine's set-up would be stored as the kernel's outcome.
     const std::string& options = program.program.build_options();
     if (CheckBuildOptions(options, {message.allowed_build_options().begin(),

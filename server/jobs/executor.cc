@@ -1,5 +1,8 @@
 #include "server/jobs/executor.h"
 
+#include <algorithm>
+
+#include "driver/tasks/task_dialects.h"
 #include "driver/tasks/task_plans.h"
 #include "server/fleet/fleet.h"
 
@@ -40,6 +43,15 @@ Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
       !LacksPlans(task))
     return OkStatus();
   Task planning{task.programs, task.settings, worker::PLAN};
+  if (std::ranges::any_of(task.programs, [](const ProgramTask& program) {
+        return !TestedMacros(program.program).empty();
+      })) {
+    ASSIGN_OR_RETURN(
+        const TaskReport seen,
+        Dispatch(device, {task.programs, task.settings, worker::DIALECTS},
+                 [](const Committed&) {}));
+    TakeDialects(seen, planning.programs);
+  }
   ASSIGN_OR_RETURN(const TaskReport report,
                    HasChecker()
                        ? PlanOnServer(resources, std::move(planning), stop)
@@ -48,7 +60,9 @@ Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
     for (KernelTask& kernel : program.kernels) {
       for (const worker::MadePlan& made : report.plans()) {
         if (made.kernel_id() == kernel.id)
-          kernel.plans[made.requested_size()] = made.planned();
+          kernel.plans[PlanKey(made.requested_size(),
+                               made.planned().plan().dialect())] =
+              made.planned();
       }
     }
   }

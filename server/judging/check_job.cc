@@ -1,6 +1,7 @@
 #include "server/judging/check_job.h"
 
 #include <algorithm>
+#include <set>
 
 #include "db/kernels/kernels.h"
 #include "db/results/stored_plans.h"
@@ -109,12 +110,12 @@ class CheckJob : public Job {
   // Has the reference run, and puts its launches in `task`.
   Status ChooseLaunches(const Round& round, Task& task) {
     Task first = task;
-    google::protobuf::Map<int64_t, worker::Planned> stored;
+    // Serialized.
+    std::set<std::string> stored;
     const std::string size = SizeName(round.size);
     for (int i = 0; i < request_.seeds(); ++i) {
       Task seeded{task.programs, task.settings};
-      const int64_t seed = task.settings.seed() + i;
-      seeded.settings.set_seed(seed);
+      seeded.settings.set_seed(task.settings.seed() + i);
       auto& plans = seeded.programs.front().kernels.front().plans;
       RETURN_IF_ERROR(store().Read([&](Connection& connection) {
         // An older planner's plans do not say which inputs may be widened.
@@ -122,10 +123,14 @@ class CheckJob : public Job {
                                 seeded.settings, id(), kPlannerVersion);
         return OkStatus();
       }));
-      if (plans.contains(size)) stored[seed] = plans.at(size);
+      std::erase_if(plans, [&](const auto& entry) {
+        return entry.first != PlanKey(size, entry.second.plan().dialect());
+      });
+      for (const auto& [key, planned] : plans)
+        stored.insert(planned.plan().SerializeAsString());
       RETURN_IF_ERROR(executor().SupplyPlans(round.device, seeded));
-      if (plans.contains(size))
-        (*first.judging.mutable_stored_plans())[seed] = plans.at(size);
+      for (const auto& [key, planned] : plans)
+        *first.judging.add_stored_plans() = planned;
     }
     ASSIGN_OR_RETURN(const auto pass, WaitForWorker());
     ASSIGN_OR_RETURN(std::optional<TaskReport> report,
@@ -139,14 +144,11 @@ class CheckJob : public Job {
     return OkStatus();
   }
 
-  Status StoreNewPlans(
-      const google::protobuf::Map<int64_t, worker::Planned>& stored,
-      const TaskReport& report) {
+  Status StoreNewPlans(const std::set<std::string>& stored,
+                       const TaskReport& report) {
     for (worker::MadePlan made : report.plans()) {
       v1::LaunchPlan& plan = *made.mutable_planned()->mutable_plan();
-      const bool is_new = !stored.contains(plan.seed()) ||
-                          stored.at(plan.seed()).plan().SerializeAsString() !=
-                              plan.SerializeAsString();
+      const bool is_new = !stored.contains(plan.SerializeAsString());
       if (id() == 0 || !is_new ||
           !RestoreDataContent(setup().settings.launch(), plan))
         continue;

@@ -217,8 +217,8 @@ TEST_F(Planning, PlanIsTheSameWhateverCameBefore) {
 
 TEST_F(Planning, KernelThatOclgrindRefusesStillRuns) {
   EXPECT_THAT(
-      Run("kernel void A(global int* a) {\n#if __clang_major__ < 15\n#error "
-          "old\n"
+      Run("kernel void A(global int* a) {\n"
+          "#if !__has_builtin(__builtin_elementwise_add_sat)\n#error old\n"
           "#endif\na[get_global_id(0)] *= 2; }",
           "outcome, memory_check, has_race, active_fraction, "
           "transferred_bytes, detail"),

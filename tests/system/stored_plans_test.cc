@@ -184,5 +184,24 @@ TEST_F(StoredPlan, ThatWasCheckedComesBeforeALaterGuess) {
                           HasSubstr("NONE,1"), "PASS,FULL,2"));
 }
 
+TEST(Dialects, EachHasItsOwnPlanAndOtherSourcesShareOne) {
+  Workspace here;
+  const std::string body =
+      "kernel void A(global int* a) { a[STEP * get_global_id(0)] *= 2; }\n";
+  here.Write("k/plain.cl", "#define STEP 2\n" + body);
+  here.Write("k/version.cl",
+             "#define STEP (__OPENCL_VERSION__ / 100)\n" + body);
+  for (int round = 0; round < 2; ++round) {
+    here.Run({"run", "k", "--device", "pocl", "--device", "oclgrind", "--size",
+              "16", "--runs", "1", "--again"});
+  }
+  EXPECT_THAT(
+      here.Sql("SELECT plan ->> '$.dialect[0].value', outcome, memory_check, "
+               "transferred_bytes / 8, count(*) FROM attempts GROUP BY plan "
+               "ORDER BY 1"),
+      ElementsAre(",PASS,FULL,31,4", "120,PASS,FULL,16,2",
+                  "300,PASS,FULL,46,2"));
+}
+
 }  // namespace
 }  // namespace clharvest

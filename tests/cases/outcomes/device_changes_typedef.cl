@@ -1,6 +1,8 @@
 // The front end's size would overrun the buffer, and the runtime gives none.
 // expect: UNSUPPORTED_ARGUMENTS
-#if defined(__SPIR__) && __clang_major__ > 14  // Only the front end.
+// Names that are pasted together are no part of the dialect.
+#define PASTE(a, b) a##b
+#if PASTE(__SP, IR__) && PASTE(__clang, _major__) > 14  // Only the front end.
 typedef int number;
 #else
 typedef long number;

@@ -1,0 +1,100 @@
+#include "driver/tasks/task_dialects.h"
+
+#include <algorithm>
+
+#include "model/program/build_options.h"
+
+namespace clharvest {
+namespace {
+
+// Their definitions must fit the probe's one constant.
+constexpr size_t kMacrosInAProbe = 200;
+
+StatusOr<std::optional<Dialect>> AskDialect(
+    TaskBuilds& builds, size_t program, const std::vector<std::string>& names) {
+  Dialect dialect;
+  for (size_t first = 0; first < names.size(); first += kMacrosInAProbe) {
+    worker::ProbeRequest probe;
+    for (size_t i = first; i < std::min(names.size(), first + kMacrosInAProbe);
+         ++i)
+      probe.add_macros(names[i]);
+    ASSIGN_OR_RETURN(const worker::ProbeReply reply,
+                     builds.Probe(program, probe));
+    if (reply.macros_size() != probe.macros_size()) return std::nullopt;
+    dialect.MergeFrom(reply.macros());
+  }
+  return dialect;
+}
+
+Status ParseInDialect(const TaskContext& context, ProgramTask& program) {
+  v1::Program seen = ProgramToSimulate(program);
+  ASSIGN_OR_RETURN(worker::Analysis analysis,
+                   context.analyze(seen, context.stop));
+  // Without the option, a newer runtime builds the newest language that it has.
+  if (analysis.status() == v1::PARSE_ERROR &&
+      seen.build_options().find("-cl-std=") == std::string::npos) {
+    AppendBuildOptions("-cl-std=CL3.0", *seen.mutable_build_options());
+    ASSIGN_OR_RETURN(worker::Analysis newer,
+                     context.analyze(seen, context.stop));
+    if (newer.status() == v1::PARSED) analysis = std::move(newer);
+  }
+  for (KernelTask& kernel : program.kernels) {
+    for (const v1::Kernel& parsed : analysis.kernels()) {
+      if (parsed.kernel_name() == kernel.name)
+        kernel.signature = parsed.signature();
+    }
+  }
+  return OkStatus();
+}
+
+}  // namespace
+
+Status AdoptDialects(const TaskContext& context, TaskBuilds& builds,
+                     std::vector<ProgramTask>& programs) {
+  for (size_t i = 0; i < programs.size(); ++i) {
+    ProgramTask& program = programs[i];
+    ASSIGN_OR_RETURN(program.dialect,
+                     AskDialect(builds, i, TestedMacros(program.program)));
+    if (program.dialect && !program.dialect->empty())
+      RETURN_IF_ERROR(ParseInDialect(context, program));
+  }
+  return OkStatus();
+}
+
+TaskReport ReportDialects(const std::vector<ProgramTask>& programs) {
+  TaskReport report;
+  for (const ProgramTask& program : programs) {
+    worker::ProgramOnDevice& seen = *report.add_dialects();
+    seen.set_is_known(program.dialect.has_value());
+    if (program.dialect) *seen.mutable_dialect() = *program.dialect;
+    for (const KernelTask& kernel : program.kernels) {
+      if (kernel.signature)
+        (*seen.mutable_signatures())[kernel.name] = *kernel.signature;
+    }
+  }
+  return report;
+}
+
+void TakeDialects(const TaskReport& report,
+                  std::vector<ProgramTask>& programs) {
+  auto program = programs.begin();
+  for (const worker::ProgramOnDevice& seen : report.dialects()) {
+    if (program == programs.end()) return;
+    if (seen.is_known()) program->dialect = seen.dialect();
+    for (KernelTask& kernel : program->kernels) {
+      if (seen.signatures().contains(kernel.name))
+        kernel.signature = seen.signatures().at(kernel.name);
+    }
+    ++program;
+  }
+}
+
+v1::Program ProgramToSimulate(const ProgramTask& program) {
+  if (program.dialect) return InDialect(program.program, *program.dialect);
+  if (TestedMacros(program.program).empty()) return program.program;
+  return WithPrelude(program.program,
+                     "#error the device does not say how it defines the macros "
+                     "that are tested\n");
+}
+
+}  // namespace clharvest
