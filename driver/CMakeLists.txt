@@ -48,13 +48,23 @@ clharvest_library(clharvest_analysis
 # LLVM's classes may have no type information.
 target_compile_options(clharvest_analysis PUBLIC -fno-sanitize=vptr)
 
+file(READ checker/newer_builtins.cl NEWER_BUILTINS)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             checker/newer_builtins.cl)
+configure_file(checker/newer_builtins.cc.in newer_builtins.cc @ONLY)
+
+clharvest_library(clharvest_checker
+  SOURCES checker/bitcode.cc checker/builtins.cc checker/compilation.cc
+          checker/counter.cc checker/generic_pointers.cc checker/lazy_buffer.cc
+          checker/observer.cc checker/oclgrind_simulator.cc
+          checker/output_summary.cc checker/program_variables.cc
+          checker/session.cc checker/source_lines.cc checker/trial_memory.cc
+          checker/unset_memory.cc ${CMAKE_CURRENT_BINARY_DIR}/newer_builtins.cc
+  PUBLIC clharvest_analysis clharvest_shadow)
+
 clharvest_worker(clharvest-checker
-  SOURCES checker/bitcode.cc checker/builtins.cc checker/counter.cc
-          checker/lazy_buffer.cc checker/main.cc checker/observer.cc
-          checker/oclgrind_simulator.cc checker/output_summary.cc
-          checker/program_variables.cc checker/session.cc
-          checker/source_lines.cc checker/trial_memory.cc
-  LIBRARIES clharvest_analysis clharvest_shadow)
+  SOURCES checker/main.cc
+  LIBRARIES clharvest_checker)
 # Oclgrind's classes have no type information.
 set_source_files_properties(checker/counter.cc checker/observer.cc PROPERTIES
   COMPILE_OPTIONS -fno-rtti)

@@ -29,7 +29,7 @@ clharvest_tests(unit clharvest_cli clharvest_db clharvest_driver
                 clharvest_features clharvest_importers clharvest_opencl
                 clharvest_ir_counts clharvest_server rapidcheck SQLite::SQLite3)
 # Apart from the other unit tests, since Oclgrind brings another LLVM.
-clharvest_tests(checker clharvest_analysis clharvest_shadow)
+clharvest_tests(checker clharvest_checker)
 clharvest_tests(system)
 
 add_library(prying_runtime MODULE support/prying_runtime.cc)

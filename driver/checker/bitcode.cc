@@ -12,10 +12,9 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "base/io/text_encoding.h"
-#include "base/strings.h"
+#include "driver/checker/compilation.h"
+#include "driver/checker/generic_pointers.h"
 #include "driver/checker/oclgrind.h"
-#include "model/program/build_options.h"
 
 namespace clharvest {
 namespace {
@@ -25,29 +24,6 @@ constexpr size_t kMaxInstructions = 400'000;
 // Each call counts for this many more instructions, which soon ends a
 // recursion. OpenCL forbids those.
 constexpr size_t kInstructionsPerCall = 20;
-
-// Only those that change what the source says. Oclgrind refuses some others.
-std::string OptionsFor(const BuildInput& input) {
-  std::vector<std::string> kept = {"-O0", "-w"};
-  const auto options = SplitBuildOptions(input.options);
-  for (const std::string& option : options.value()) {
-    if (option.starts_with("-D") || option.starts_with("-U") ||
-        option.starts_with("-I") || option.starts_with("-cl-std=")) {
-      kept.push_back(option);
-    } else if (option == "-cl-fast-relaxed-math") {
-      kept.emplace_back("-D__FAST_RELAXED_MATH__=1");
-    }
-  }
-  return JoinBuildOptions(kept);
-}
-
-// Without the place, which names a file of Oclgrind's.
-std::string BareError(const std::string& log) {
-  const std::string_view line = FirstErrorLine(log);
-  const size_t start = line.find("error: ");
-  return ToValidUtf8(start == std::string_view::npos ? line
-                                                     : line.substr(start));
-}
 
 // Whether some path from the function's start reads the variable before it
 // writes it. Such a variable stays in memory, where the simulation can see
@@ -155,6 +131,24 @@ void Tidy(llvm::Function& kernel) {
   }
 }
 
+void AllocateScratch(llvm::Module& module) {
+  llvm::Function* function = module.getFunction(kScratchFunction);
+  if (function == nullptr) return;
+  auto* type = llvm::ArrayType::get(llvm::Type::getInt64Ty(module.getContext()),
+                                    kScratchNumbers);
+  auto* scratch = new llvm::GlobalVariable(
+      module, type, false, llvm::GlobalValue::InternalLinkage,
+      llvm::UndefValue::get(type), "scratch", nullptr,
+      llvm::GlobalValue::NotThreadLocal, oclgrind::AddrSpaceLocal);
+  for (llvm::User* call : llvm::make_early_inc_range(function->users())) {
+    call->replaceAllUsesWith(
+        llvm::ConstantExpr::getBitCast(scratch, call->getType()));
+    llvm::cast<llvm::Instruction>(call)->eraseFromParent();
+  }
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the module owns
+  // it.
+}
+
 void DropAllBut(llvm::Function& kernel) {
   llvm::Module& module = *kernel.getParent();
   for (llvm::Function& function : module) {
@@ -175,18 +169,6 @@ void DropAllBut(llvm::Function& kernel) {
 
 }  // namespace
 
-StatusOr<std::string> CompileToBitcode(const BuildInput& input) {
-  const oclgrind::Context context;
-  oclgrind::Program program(&context, input.source);
-  if (!program.build(oclgrind::Program::BUILD, OptionsFor(input).c_str())) {
-    return Unavailable("Oclgrind cannot build the program: {}",
-                       BareError(program.getBuildLog()));
-  }
-  std::string bitcode(program.getBinarySize(), '\0');
-  program.getBinary(reinterpret_cast<unsigned char*>(bitcode.data()));
-  return bitcode;
-}
-
 StatusOr<std::string> IsolateKernel(const std::string& bitcode,
                                     const std::string& name) {
   llvm::LLVMContext context;
@@ -199,9 +181,15 @@ StatusOr<std::string> IsolateKernel(const std::string& bitcode,
   for (llvm::Function& function : **module) {
     if (!function.isDeclaration()) PromoteVariables(function);
   }
-  const Status inlined = InlineCalls(*kernel);
-  if (!inlined.ok()) return Annotate(inlined, "the kernel cannot be simulated");
+  Status lowered = InlineCalls(*kernel);
+  if (lowered.ok()) {
+    PromoteVariables(*kernel);
+    lowered = NarrowGenericPointers(*kernel);
+  }
+  if (!lowered.ok()) return Annotate(lowered, "the kernel cannot be simulated");
+  // A variable whose address was cast to a generic pointer is free now.
   PromoteVariables(*kernel);
+  AllocateScratch(**module);
   Tidy(*kernel);
   DropAllBut(*kernel);
   std::string isolated;

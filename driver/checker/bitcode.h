@@ -1,17 +1,12 @@
-// From a program's source to LLVM bitcode that holds one kernel. A failure is a
-// gap in the checker, and its message is the reason to give.
+// From a program's LLVM bitcode to bitcode that holds one kernel. A failure is
+// a gap in the checker, and its message is the reason to give.
 #pragma once
 
 #include <string>
 
 #include "base/status.h"
-#include "driver/sources/build_input.h"
 
 namespace clharvest {
-
-// Unoptimised: every access in the source stays, and the optimiser's
-// intrinsics, of which Oclgrind knows few, never appear.
-StatusOr<std::string> CompileToBitcode(const BuildInput& input);
 
 // The kernel as the module's only function, with its calls inlined and its
 // variables in registers. That form is simple to analyse and quick to simulate.

@@ -1,6 +1,6 @@
 #include "driver/checker/session.h"
 
-#include "driver/checker/bitcode.h"
+#include "driver/checker/compilation.h"
 #include "driver/checker/oclgrind_simulator.h"
 
 namespace clharvest {

@@ -1,0 +1,88 @@
+// OpenCL C 2.0 in the simulator. No runtime that the tests have builds all of
+// it.
+
+#include <cstring>
+
+#include "driver/checker/compilation.h"
+#include "driver/checker/oclgrind_simulator.h"
+#include "tests/support/testing.h"
+#include "tests/support/text_proto.h"
+
+namespace clharvest {
+namespace {
+
+// Simulates `kernel void K(global int* a)` as one group of four, on a = 5, 3,
+// 8, 1. Returns what it wrote, or else why it could not.
+std::string Written(const std::string& before, const std::string& body) {
+  const std::string source =
+      before + "\nkernel void K(global int* a) { int i = get_global_id(0); " +
+      body + " }\n";
+  const auto plan = FromText<v1::LaunchPlan>(R"(
+      global_shape: 4 local_shape: 4
+      arguments {
+        argument { kind: GLOBAL scalar_type: SCALAR_TYPE_INT lanes: 1 name: "a" }
+        elements: 4 fills { values { numbers: ["5", "3", "8", "1"] } }
+      })");
+  worker::PlanRequest request;
+  request.set_kernel_name("K");
+  *request.mutable_signature()->add_arguments() = plan.arguments(0).argument();
+  request.mutable_launch()->add_arguments();
+  const BuildInput input{source};
+  const SourceLines lines(source, input);
+  const StatusOr<std::string> bitcode = CompileToBitcode(input);
+  OclgrindSimulator simulator;
+  const Status loaded = bitcode.ok()
+                            ? simulator.Load(*bitcode, lines, request, {})
+                            : bitcode.status();
+  if (!loaded.ok()) return MessageOf(loaded);
+  const Trace trace = simulator.Run(
+      {.plan = plan, .budget = 1'000'000, .unit_budget = 1'000'000});
+  std::string text =
+      trace.fault ? trace.fault->description : trace.unsupported + trace.race;
+  for (const worker::WrittenBytes& run : trace.output) {
+    std::vector<int> numbers(run.content().size() / sizeof(int));
+    std::memcpy(numbers.data(), run.content().data(), run.content().size());
+    for (const int number : numbers) text += " " + std::to_string(number);
+  }
+  return text;
+}
+
+TEST(NewerLanguages, WorkGroupFunctionsCombineTheWholeGroup) {
+  EXPECT_EQ(Written("",
+                    "a[i] = 100 * work_group_reduce_max(a[i]) + "
+                    "work_group_scan_exclusive_add(a[i]);"),
+            " 800 805 808 816");
+  EXPECT_EQ(
+      Written(
+          "",
+          "a[i] = work_group_broadcast(a[i], 2) + work_group_all(a[i] > 2);"),
+      " 8 8 8 8");
+}
+
+TEST(NewerLanguages, C11AtomicsDoNotRace) {
+  EXPECT_EQ(Written("",
+                    "global atomic_int* n = (global atomic_int*)a; int old = 3;"
+                    "atomic_fetch_add_explicit(n, i, memory_order_relaxed);"
+                    "atomic_compare_exchange_strong(n + 1, &old, 70 + i);"),
+            " 11 70");
+}
+
+TEST(NewerLanguages, GenericPointersFindTheirSpaces) {
+  const std::string helpers =
+      "void add(int* to, const int* from, int n) { while (n--) *to += *from++; "
+      "}\n"
+      "int2 pair(const int* p) { return p ? vload2(0, p) : 0; }";
+  EXPECT_EQ(
+      Written(helpers,
+              "local int s[4]; s[i] = a[i]; barrier(CLK_LOCAL_MEM_FENCE);"
+              "int sum = pair(s).y; add(&sum, s, i); add(a + i, &sum, 1);"),
+      " 8 11 19 20");
+  EXPECT_THAT(Written(helpers, "add(a + i, a + 4, 1);"),
+              HasSubstr("reads 4 bytes at offset 16 of argument"));
+  EXPECT_THAT(
+      Written("", "int own = 0; int* p = i ? &own : (int*)a; a[i] = *p;"),
+      HasSubstr("may point to several address spaces"));
+}
+
+}  // namespace
+}  // namespace clharvest
