@@ -244,6 +244,7 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   const v1::DriveSettings& settings = in_.settings;
   const Build& build = *builds_.Held(entry.program);
   result.set_merged_build(build.merged);
+  entry.build_note = build.report.note();
   worker::DriverRequest request;
   worker::LaunchRequest& launch = phase == v1::Result::CHECK
                                       ? *request.mutable_check()
@@ -304,6 +305,7 @@ Finding LaunchQueue::Conclude(Entry entry) const {
       lines.push_back(std::move(remark));
     }
   }
+  if (!entry.build_note.empty()) lines.push_back(entry.build_note);
   result.set_outcome(entry.ending.outcome);
   result.set_detail(Join(lines, "\n"));
   return std::move(entry.finding);

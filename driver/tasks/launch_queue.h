@@ -53,6 +53,7 @@ class LaunchQueue {
     Ending ending;
     // Of the last output runs. Empty if those failed.
     worker::Observations seen;
+    std::string build_note;
     bool to_time = false;
     // The worker died or reported an error.
     bool failed = false;

@@ -26,8 +26,7 @@ Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
                  "as this device builds it, the program holds no such kernel"});
   }
   if (!built->opencl_error().empty()) {
-    return FailBuild(kernel,
-                     {v1::CL_ERROR, built->opencl_error() + build.complaint});
+    return FailBuild(kernel, {v1::CL_ERROR, built->opencl_error()});
   }
   result.set_work_item_local_mem_size(built->local_memory_bytes());
   result.set_work_item_private_mem_size(built->private_memory_bytes());

@@ -189,9 +189,7 @@ StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
   ASSIGN_OR_RETURN(const Answer answer, Ask(request));
   if (answer.failure && worker_->MayHaveInherited(*answer.failure, 1))
     return std::nullopt;
-  Build build{answer.failure, answer.reply.build(),
-              answer.complaint.empty() ? "" : "\n" + answer.complaint,
-              next_handle_ - 1};
+  Build build{answer.failure, answer.reply.build(), next_handle_ - 1};
   if (!build.failure && !build.report.built()) {
     build.failure = {v1::PROGRAM_COMPILATION_FAILURE, build.report.log()};
   }

@@ -44,8 +44,6 @@ StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
 struct Build {
   std::optional<Ending> failure;
   worker::BuildReport report;
-  // What the runtime said of a kernel that it cannot make.
-  std::string complaint;
   int handle = 0;
   bool merged = false;
 

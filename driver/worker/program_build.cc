@@ -1,5 +1,9 @@
 #include "driver/worker/program_build.h"
 
+#include <algorithm>
+#include <iostream>
+#include <sstream>
+
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "driver/devices/runtime.h"
@@ -126,6 +130,29 @@ std::string SourceName(const std::string& runtime_name,
              : runtime_name;
 }
 
+// Takes what is written to std::cerr for as long as it lives. Oclgrind says
+// only there why it cannot make a kernel.
+class CapturedErrors {
+ public:
+  CapturedErrors() : usual_(std::cerr.rdbuf(captured_.rdbuf())) {}
+  CapturedErrors(const CapturedErrors&) = delete;
+  CapturedErrors& operator=(const CapturedErrors&) = delete;
+  ~CapturedErrors() { std::cerr.rdbuf(usual_); }
+
+  std::string text() const { return ToValidUtf8(captured_.str()); }
+
+ private:
+  std::ostringstream captured_;
+  std::streambuf* usual_;
+};
+
+int64_t CountRefusedKernels(const worker::BuildReport& report) {
+  return std::count_if(report.kernels().begin(), report.kernels().end(),
+                       [](const worker::BuiltKernel& kernel) {
+                         return !kernel.opencl_error().empty();
+                       });
+}
+
 // One at a time, since a runtime may be unable to make some and not others.
 void DescribeKernels(const OpenDevice& device, const v1::Program& source,
                      const cl::Program& program, worker::BuildReport& report) {
@@ -136,13 +163,15 @@ void DescribeKernels(const OpenDevice& device, const v1::Program& source,
     const std::string name(Trim(part));
     if (name.empty()) continue;
     worker::BuiltKernel& built = *report.add_kernels();
+    const CapturedErrors errors;
     try {
       built = DescribeKernel(cl::Kernel(program, name.c_str()), device.device);
     } catch (const cl::Error& error) {
       if (error.err() == CL_OUT_OF_RESOURCES ||
           error.err() == CL_OUT_OF_HOST_MEMORY)
         throw;
-      built.set_opencl_error(DescribeError(error.what(), error.err()));
+      built.set_opencl_error(std::string(
+          Trim(DescribeError(error.what(), error.err()) + errors.text())));
     }
     built.set_runtime_name(name);
     built.set_name(SourceName(name, source));
@@ -179,7 +208,22 @@ worker::BuildReport Build(const OpenDevice& device,
   }
   report.set_built(true);
   DescribeKernels(device, request.program(), program, report);
-  return report;
+  if (device.description.platform_name() != "Oclgrind" ||
+      CountRefusedKernels(report) == 0)
+    return report;
+  // Oclgrind lacks many of the intrinsics that its own optimiser makes.
+  cl::Program plain;
+  worker::BuildReport again = report;
+  again.clear_kernels();
+  if (Compile(device, input.source, input.options + " -cl-opt-disable", plain))
+    return report;
+  DescribeKernels(device, request.program(), plain, again);
+  if (CountRefusedKernels(again) >= CountRefusedKernels(report)) return report;
+  again.set_note(
+      "the program was built with -cl-opt-disable, since Oclgrind cannot run "
+      "its optimised form");
+  program = plain;
+  return again;
 }
 
 }  // namespace clharvest

@@ -212,7 +212,7 @@ TEST(Oclgrind, WhatItCannotSimulateIsAnErrorOfThatKernelAlone) {
   Workspace here;
   here.Write("a.cl", R"(
       kernel void abandoned(global int* a) { a[0] *= 2; __sync_fetch_and_add(a, 1); }
-      kernel void refused(global uint* a) { a[0] = (a[0] << 5) | (a[0] >> 27); }
+      kernel void refused(global uint* a) { a[0] = __builtin_bitreverse32(a[0]); }
       kernel void good(global int* a) { a[get_global_id(0)] *= 2; })");
   here.Run({"run", "a.cl", "--device", "oclgrind", "--size", "8"});
   EXPECT_THAT(here.Sql("SELECT kernel_name, outcome, phase, detail LIKE "

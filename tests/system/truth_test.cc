@@ -53,5 +53,16 @@ TEST(Truth, EveryCaseGetsItsRow) {
   }
 }
 
+TEST(Truth, OclgrindNamesEachKernelsOwnGap) {
+  Workspace here;
+  here.Run({"run", "-", "--device", "oclgrind", "--size", "16", "--runs", "1"},
+           R"(
+      kernel void reverses(global uint* a) { a[0] = __builtin_bitreverse32(a[1]); }
+      kernel void counts(global uint* a) { a[0] = __builtin_popcount(a[1]); })");
+  EXPECT_THAT(here.Sql("SELECT outcome, detail LIKE '%bitreverse%', detail "
+                       "LIKE '%ctpop%' FROM results ORDER BY id"),
+              ElementsAre("CL_ERROR,1,0", "CL_ERROR,0,1"));
+}
+
 }  // namespace
 }  // namespace clharvest
