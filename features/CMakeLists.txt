@@ -17,7 +17,7 @@ clharvest_worker(clharvest-front-end
   SOURCES worker/analysis.cc worker/compilation.cc worker/function_counts.cc
           worker/inclusions.cc worker/ir/ir_features.cc
           worker/macros/macro_guesses.cc worker/macros/macro_inference.cc
-          worker/main.cc worker/own_names.cc worker/signature.cc
+          worker/main.cc worker/needs.cc worker/own_names.cc worker/signature.cc
           worker/structure_hash.cc ${CMAKE_CURRENT_BINARY_DIR}/base_header.cc
   LIBRARIES clharvest_model clharvest_ir_counts)
 add_dependencies(clharvest_features clharvest-front-end)

@@ -37,6 +37,7 @@ StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
 StatusOr<worker::Analysis> FrontEnd::AnalyzeForDevice(
     const v1::Program& program, const std::stop_token& stop) {
   worker::AnalysisRequest request = RequestFor(program);
+  request.set_want_needs(true);
   return Run(request, stop);
 }
 

@@ -28,7 +28,7 @@ class FrontEnd {
                                      const std::stop_token& stop,
                                      bool want_own_names = false);
 
-  // The same, for a driver that must know how its device sees the program.
+  // The same, with the features that a device must have for each declaration.
   StatusOr<worker::Analysis> AnalyzeForDevice(const v1::Program& program,
                                               const std::stop_token& stop);
 

@@ -14,6 +14,7 @@
 #include "base/strings.h"
 #include "features/worker/compilation.h"
 #include "features/worker/function_counts.h"
+#include "features/worker/needs.h"
 #include "features/worker/own_names.h"
 #include "features/worker/signature.h"
 #include "features/worker/structure_hash.h"
@@ -54,9 +55,10 @@ bool IsInBody(clang::SourceLocation location,
 
 class KernelCollector : public clang::ASTConsumer {
  public:
-  KernelCollector(const DiagnosticLog& log, bool want_own_names,
+  KernelCollector(const DiagnosticLog& log,
+                  const worker::AnalysisRequest& request,
                   worker::Analysis& analysis)
-      : log_(log), want_own_names_(want_own_names), analysis_(analysis) {}
+      : log_(log), request_(request), analysis_(analysis) {}
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     std::vector<clang::FunctionDecl*> functions;
@@ -91,33 +93,37 @@ class KernelCollector : public clang::ASTConsumer {
       kernel.set_structure_hash(StructureHash(*function));
     }
     if (!any_parses) analysis_.clear_kernels();
-    if (!want_own_names_ || !any_parses || !log_.errors().empty()) return;
+    if (request_.want_needs() && log_.errors().empty())
+      AddNeeds(context, request_.program(), analysis_);
+    if (!request_.want_own_names() || !any_parses || !log_.errors().empty())
+      return;
     if (const auto names = OwnNamesOf(context))
       *analysis_.mutable_own_names() = *names;
   }
 
  private:
   const DiagnosticLog& log_;
-  bool want_own_names_;
+  const worker::AnalysisRequest& request_;
   worker::Analysis& analysis_;
 };
 
 class CollectKernels : public clang::ASTFrontendAction {
  public:
-  CollectKernels(const DiagnosticLog& log, bool want_own_names,
+  CollectKernels(const DiagnosticLog& log,
+                 const worker::AnalysisRequest& request,
                  worker::Analysis& analysis)
-      : log_(log), want_own_names_(want_own_names), analysis_(analysis) {}
+      : log_(log), request_(request), analysis_(analysis) {}
 
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(
       clang::CompilerInstance& /*compiler*/,
       llvm::StringRef /*file*/) override {
-    return std::make_unique<KernelCollector>(log_, want_own_names_, analysis_);
+    return std::make_unique<KernelCollector>(log_, request_, analysis_);
   }
 
  private:
   const DiagnosticLog& log_;
-  bool want_own_names_;
+  const worker::AnalysisRequest& request_;
   worker::Analysis& analysis_;
 };
 
@@ -128,7 +134,7 @@ worker::Analysis Analyze(const worker::AnalysisRequest& request) {
   llvm::raw_string_ostream stream(text);
   DiagnosticLog log(stream, new clang::DiagnosticOptions());
   worker::Analysis analysis;
-  CollectKernels action(log, request.want_own_names(), analysis);
+  CollectKernels action(log, request, analysis);
   Compile(request.program(), {}, log, action);
   analysis.set_status(log.errors().empty() ? v1::PARSED : v1::PARSE_ERROR);
   analysis.set_diagnostics(BoundedLog(
