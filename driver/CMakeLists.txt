@@ -8,6 +8,7 @@ clharvest_library(clharvest_driver_rules
           judging/outcome_rules.cc judging/output_comparison.cc
           judging/soundness.cc judging/wider_inputs.cc sources/build_input.cc
           sources/include_confinement.cc sources/merged_program.cc
+          sources/optional_features.cc
   PUBLIC clharvest_model
   PRIVATE PkgConfig::Re2)
 
@@ -21,9 +22,10 @@ clharvest_library(clharvest_planner
 clharvest_library(clharvest_driver
   SOURCES checker_client.cc driver.cc repro.cc devices/device_catalog.cc
           devices/device_worker.cc devices/runtime.cc tasks/candidate_judge.cc
-          tasks/kernel_launcher.cc tasks/launch_queue.cc tasks/program_run.cc
-          tasks/reference.cc tasks/replay.cc tasks/task_builds.cc
-          tasks/task_dialects.cc tasks/task_plans.cc tasks/task_run.cc
+          tasks/kernel_launcher.cc tasks/launch_queue.cc
+          tasks/missing_features.cc tasks/program_run.cc tasks/reference.cc
+          tasks/replay.cc tasks/task_builds.cc tasks/task_dialects.cc
+          tasks/task_plans.cc tasks/task_run.cc
   PUBLIC clharvest_planner)
 
 clharvest_library(clharvest_opencl

@@ -109,6 +109,8 @@ legacy::CldriveInstance RecordOf(const CldriveInstance& instance,
 
 std::string CldriveOutcome(v1::Outcome outcome) {
   if (outcome == v1::NO_KERNELS) return "NO_KERNELS_IN_PROGRAM";
+  if (outcome == v1::UNSUPPORTED_FEATURE)
+    outcome = v1::PROGRAM_COMPILATION_FAILURE;
   const bool only_ours = outcome == v1::OUT_OF_BOUNDS ||
                          outcome == v1::DRIVER_CRASH ||
                          outcome == v1::DRIVER_TIMEOUT;

@@ -11,6 +11,8 @@ namespace clharvest {
 
 Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
   v1::Result result = NewResult(kernel);
+  if (const std::optional<Ending> lack = build.Lacks(kernel.name))
+    return Settle(result, *lack);
   if (build.failure) return FailBuild(kernel, *build.failure);
   const auto& kernels = build.report.kernels();
   if (kernels.empty()) {

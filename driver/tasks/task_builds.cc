@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "driver/judging/outcome_rules.h"
 #include "driver/sources/merged_program.h"
+#include "driver/tasks/missing_features.h"
 #include "model/launch/workload.h"
 #include "model/program/build_options.h"
 
@@ -40,6 +41,26 @@ worker::LaunchRequest Build::LaunchOf(const std::string& kernel_name,
   return launch;
 }
 
+std::optional<Ending> Build::Lacks(const std::string& kernel_name) const {
+  if (reduction == nullptr) return std::nullopt;
+  if (reduction->by_kernel.contains(kernel_name))
+    return Ending{v1::UNSUPPORTED_FEATURE,
+                  "the device lacks " + reduction->by_kernel.at(kernel_name)};
+  // The program is valid, so what still stands in the way is what was not taken
+  // out.
+  const bool is_lost =
+      failure ? failure->outcome == v1::PROGRAM_COMPILATION_FAILURE
+              : std::none_of(report.kernels().begin(), report.kernels().end(),
+                             [&](const auto& kernel) {
+                               return kernel.name() == kernel_name;
+                             });
+  if (!is_lost) return std::nullopt;
+  return Ending{
+      v1::UNSUPPORTED_FEATURE,
+      fmt::format("the device lacks {}, which the program needs{}",
+                  reduction->all, failure ? "\n" + failure->detail : "")};
+}
+
 TaskBuilds::TaskBuilds(const TaskContext& context,
                        std::unique_ptr<DeviceWorker>& worker)
     : in_(context), worker_(worker) {
@@ -70,6 +91,16 @@ StatusOr<Build> TaskBuilds::Ensure(size_t program) {
     ASSIGN_OR_RETURN(const std::optional<Build> build, BuildAlone(program));
     if (build && build->failure) {
       RETURN_IF_ERROR(ConfirmBlame(program, *build->failure));
+      if (build->failure->outcome == v1::PROGRAM_COMPILATION_FAILURE &&
+          build->reduction == nullptr) {
+        ASSIGN_OR_RETURN(std::optional<Reduction> reduction,
+                         FindMissingFeatures(in_, *this, program));
+        if (reduction) {
+          programs_[program] = {
+              .reduction = std::make_shared<Reduction>(*std::move(reduction))};
+          continue;
+        }
+      }
       return *build;
     }
     programs_[program].build = build;
@@ -180,7 +211,15 @@ Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
 }
 
 StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
-  const ProgramTask& task = in_.programs[program];
+  ProgramTask task = in_.programs[program];
+  const std::shared_ptr<const Reduction> reduction =
+      programs_[program].reduction;
+  if (reduction != nullptr) {
+    task.program = reduction->program;
+    std::erase_if(task.kernels, [&](const KernelTask& kernel) {
+      return reduction->by_kernel.contains(kernel.name);
+    });
+  }
   worker::BuildRequest request;
   *request.mutable_program() = task.program;
   for (const auto& [type, bytes] : TypeSizesOf(task)) {
@@ -190,6 +229,7 @@ StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
   if (answer.failure && worker_->MayHaveInherited(*answer.failure, 1))
     return std::nullopt;
   Build build{answer.failure, answer.reply.build(), next_handle_ - 1};
+  build.reduction = reduction;
   if (!build.failure && !build.report.built()) {
     build.failure = {v1::PROGRAM_COMPILATION_FAILURE, build.report.log()};
   }

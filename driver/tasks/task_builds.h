@@ -41,11 +41,25 @@ struct TaskContext {
 StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
                                 int& repeats);
 
+// What is left of a program that needs features which the device lacks.
+struct Reduction {
+  // Without the declarations that need them.
+  v1::Program program;
+  // The names of those that each kernel needs, and of them all.
+  std::map<std::string, std::string> by_kernel;
+  std::string all;
+};
+
 struct Build {
   std::optional<Ending> failure;
   worker::BuildReport report;
   int handle = 0;
   bool merged = false;
+  // If it is not null, this is the build of what is left.
+  std::shared_ptr<const Reduction> reduction;
+
+  // Returns UNSUPPORTED_FEATURE if that is why the kernel cannot be run.
+  std::optional<Ending> Lacks(const std::string& kernel_name) const;
 
   // Returns the request that runs `plan` on the kernel of this name.
   worker::LaunchRequest LaunchOf(const std::string& kernel_name,
@@ -83,6 +97,7 @@ class TaskBuilds {
   struct State {
     bool mergeable = false;
     std::optional<Build> build;
+    std::shared_ptr<const Reduction> reduction;
   };
 
   Status CheckOptions(const ProgramTask& program) const;

@@ -64,5 +64,30 @@ TEST(Truth, OclgrindNamesEachKernelsOwnGap) {
               ElementsAre("CL_ERROR,1,0", "CL_ERROR,0,1"));
 }
 
+TEST(Truth, MissingFeatureCostsOnlyTheKernelsThatNeedIt) {
+  Workspace here;
+  here.Write("k/half.h",
+             "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+             "typedef half4 Colour;\nhalf squared(half h) {\n#define TWO 2\n  "
+             "return h * h; }\n");
+  here.Write("k/mixed.cl", R"(#include "half.h"
+      __attribute__((reqd_work_group_size(8, 1, 1)))
+      kernel void calls(global float* a) { a[0] = squared(a[1]); }
+      kernel void named(global Colour* c) { c[0] = c[1]; }
+      kernel void stores(global half* h, global float* a) { vstore_half(a[0], get_global_id(0), h); }
+      kernel void plain(global int* a) { a[get_global_id(0)] *= TWO; })");
+  here.Write(
+      "k/wrong.cl",
+      "#include \"half.h\"\nkernel void misspelt(global int* a) { a[0] = b; }");
+  here.Run({"run", "k", "--runs", "1"});
+  EXPECT_THAT(
+      here.Sql("SELECT kernel_name, outcome, memory_check, detail LIKE '%lacks "
+               "half arithmetic%' "
+               "FROM results ORDER BY static_features_id"),
+      ElementsAre("calls,UNSUPPORTED_FEATURE,,1",
+                  "named,UNSUPPORTED_FEATURE,,1", "stores,PASS,FULL,",
+                  "plain,PASS,FULL,", ",PROGRAM_COMPILATION_FAILURE,,0"));
+}
+
 }  // namespace
 }  // namespace clharvest
