@@ -28,14 +28,6 @@ long double LaneValue(v1::ScalarType type, const char* bytes) {
              : static_cast<long double>(bits);
 }
 
-std::string LaneText(v1::ScalarType type, const char* bytes) {
-  if (!IsFloat(type)) return fmt::format("{:.0f}", LaneValue(type, bytes));
-  const double value = ReadLane(type, bytes);
-  return type == v1::SCALAR_TYPE_DOUBLE
-             ? fmt::format("{}", value)
-             : fmt::format("{}", static_cast<float>(value));
-}
-
 class BufferComparison {
  public:
   BufferComparison(const v1::LaunchPlan& plan, int position,
@@ -118,14 +110,11 @@ class BufferComparison {
             OutputComparison& comparison) {
     if (!comparison.difference || at < first_at_) {
       first_at_ = at;
-      const std::string member = field.name().empty() ? "" : "." + field.name();
       comparison.difference =
           Difference{argument_.name().empty() ? std::to_string(position_)
                                               : argument_.name(),
                      static_cast<int64_t>(at / element_bytes_),
-                     field.lanes() == 1 ? member
-                     : member.empty()   ? fmt::format(".s{:x}", lane)
-                                        : fmt::format("{}[{}]", member, lane),
+                     LaneName(field, lane),
                      LaneText(field.scalar_type(), &expected_[at]),
                      LaneText(field.scalar_type(), &actual_[at]),
                      untouched_,
@@ -200,6 +189,21 @@ std::string DescribeDifference(const Difference& difference,
       difference.expected,
       difference.in_input ? ", in a buffer that should be left alone" : "",
       Count(difference.lanes, "value differs", "values differ"), worst_error);
+}
+
+std::string LaneText(v1::ScalarType type, const char* bytes) {
+  if (!IsFloat(type)) return fmt::format("{:.0f}", LaneValue(type, bytes));
+  const double value = ReadLane(type, bytes);
+  return type == v1::SCALAR_TYPE_DOUBLE
+             ? fmt::format("{}", value)
+             : fmt::format("{}", static_cast<float>(value));
+}
+
+std::string LaneName(const v1::Field& field, int64_t lane) {
+  std::string member = field.name().empty() ? "" : "." + field.name();
+  if (field.lanes() == 1) return member;
+  return member.empty() ? fmt::format(".s{:x}", lane)
+                        : fmt::format("{}[{}]", member, lane);
 }
 
 }  // namespace clharvest

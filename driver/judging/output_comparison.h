@@ -19,6 +19,13 @@ using LaunchOutput = std::vector<std::string>;
 // Returns the argument position of each entry of a LaunchOutput.
 std::vector<int> BufferPositions(const v1::LaunchPlan& plan);
 
+// Returns the number that starts at `bytes`, in decimal.
+std::string LaneText(v1::ScalarType type, const char* bytes);
+
+// Returns what follows an element's index to name one lane, such as ".mass" or
+// ".s2".
+std::string LaneName(const v1::Field& field, int64_t lane);
+
 Status CheckTolerance(const v1::Tolerance& tolerance);
 
 // The first lane that is beyond the tolerance, and how many are.

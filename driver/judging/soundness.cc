@@ -64,4 +64,15 @@ bool IsSoundReply(const worker::DriverRequest& request,
                      });
 }
 
+bool IsSoundLane(const worker::DifferingLane& lane,
+                 const v1::LaunchPlan& plan) {
+  const int64_t bytes =
+      v1::ScalarType_IsValid(lane.type()) ? ScalarBytes(lane.type()) : 0;
+  return lane.argument() >= 0 && lane.argument() < plan.arguments_size() &&
+         lane.offset() >= 0 &&
+         ElementBytes(plan.arguments(lane.argument()).argument()) > 0 &&
+         bytes > 0 && std::ssize(lane.expected()) == bytes &&
+         std::ssize(lane.actual()) == bytes;
+}
+
 }  // namespace clharvest

@@ -14,4 +14,7 @@ bool IsSoundPlan(const v1::LaunchPlan& plan);
 bool IsSoundReply(const worker::DriverRequest& request,
                   const worker::DriverReply& reply);
 
+// Whether the lane lies in a buffer of the plan, and has the bytes of its type.
+bool IsSoundLane(const worker::DifferingLane& lane, const v1::LaunchPlan& plan);
+
 }  // namespace clharvest

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "driver/judging/simulator_comparison.h"
 #include "driver/worker/launch.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
@@ -47,7 +48,8 @@ class OutputCheck {
  public:
   OutputCheck(const OpenDevice& device, const cl::Program& program,
               const worker::LaunchRequest& request)
-      : workload_(request.workload()),
+      : request_(request),
+        workload_(request.workload()),
         like_cldrive_(request.inputs() == v1::INPUTS_CLDRIVE),
         simulated_whole_(request.simulated_whole()),
         launch_(device, program, request,
@@ -60,7 +62,7 @@ class OutputCheck {
     launch_.Choose(repeated);
     Run(kGuardPattern);
     if (!seen_.trespass().empty()) return seen_;
-    if (!like_cldrive_) seen_.set_output_digest(OutputDigest());
+    if (!like_cldrive_) NoteMainOutput();
     std::vector<bool> changed;
     for (Launch::Transfer& transfer : launch_.transfers()) {
       changed.push_back(transfer.output != transfer.input);
@@ -73,7 +75,7 @@ class OutputCheck {
     if (!like_cldrive_) main_inputs_ = launch_.TakeInputs();
     launch_.Choose(like_cldrive_ ? InputSet::kMain : InputSet::kOther);
     Run(kGuardPattern);
-    if (like_cldrive_) seen_.set_output_digest(OutputDigest());
+    if (like_cldrive_) NoteMainOutput();
     for (size_t i = 0; i < first_.size() && !seen_.input_sensitive(); ++i) {
       const Launch::Transfer& last = launch_.transfers()[i];
       if (!changed[i] && last.output == last.input) continue;
@@ -129,6 +131,19 @@ class OutputCheck {
     }
   }
 
+  void NoteMainOutput() {
+    seen_.set_output_digest(OutputDigest());
+    const auto& arguments = workload_.steps(request_.step()).arguments();
+    for (int i = 0; request_.has_expected() && i < arguments.size(); ++i) {
+      if (!arguments[i].has_buffer()) continue;
+      const Launch::Transfer& transfer =
+          launch_.transfers().at(static_cast<size_t>(arguments[i].buffer()));
+      AddDifferences(request_.expected(), i, transfer.content.argument(),
+                     transfer.input, transfer.output,
+                     *seen_.mutable_differences());
+    }
+  }
+
   bool MatchesFirst() {
     return std::ranges::equal(first_, launch_.transfers(), {}, {},
                               &Launch::Transfer::output);
@@ -142,6 +157,7 @@ class OutputCheck {
     return digest.Finish();
   }
 
+  const worker::LaunchRequest& request_;
   const worker::Workload& workload_;
   bool like_cldrive_;
   bool simulated_whole_;
