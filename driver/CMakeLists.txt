@@ -17,7 +17,7 @@ clharvest_library(clharvest_planner
   SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
           planner/guards.cc planner/kernel_facts.cc planner/planner.cc
           planner/recipe.cc planner/sampling.cc planner/search.cc
-          planner/shape.cc planner/written_bytes.cc
+          planner/second_opinion.cc planner/shape.cc planner/written_bytes.cc
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
@@ -61,8 +61,9 @@ clharvest_library(clharvest_checker
           checker/counter.cc checker/generic_pointers.cc checker/lazy_buffer.cc
           checker/observer.cc checker/oclgrind_simulator.cc
           checker/output_summary.cc checker/program_variables.cc
-          checker/session.cc checker/source_lines.cc checker/trial_memory.cc
-          checker/unset_memory.cc ${CMAKE_CURRENT_BINARY_DIR}/newer_builtins.cc
+          checker/rounding_errors.cc checker/session.cc checker/source_lines.cc
+          checker/trial_memory.cc checker/unset_memory.cc
+          ${CMAKE_CURRENT_BINARY_DIR}/newer_builtins.cc
   PUBLIC clharvest_analysis clharvest_shadow)
 
 clharvest_worker(clharvest-checker

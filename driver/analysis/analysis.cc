@@ -6,6 +6,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 
 #include <bit>
 
@@ -94,6 +95,23 @@ std::unordered_set<const llvm::Instruction*> Unused(
     }
   }
   return unused;
+}
+
+// Whether it stores a pointer outside private memory, or takes one for a number
+// other than to find the distance between two.
+bool RevealsAddress(const llvm::Instruction& instruction) {
+  if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
+    if (store->getValueOperand()->getType()->isPointerTy() &&
+        store->getPointerAddressSpace() != kPrivate)
+      return true;
+  }
+  const auto is_address = [](const llvm::Value* value) {
+    return llvm::isa<llvm::PtrToIntOperator>(value);
+  };
+  const auto count = std::count_if(instruction.value_op_begin(),
+                                   instruction.value_op_end(), is_address);
+  return count > 0 &&
+         (count != 2 || instruction.getOpcode() != llvm::Instruction::Sub);
 }
 
 class Analyser {
@@ -196,6 +214,12 @@ class Analyser {
         NoteComparison(operand(0), operand(i));
       }
     }
+    if (RevealsAddress(instruction)) facts_.has_own_state = true;
+    if (name.starts_with("atom")) {
+      facts_.has_atomics = true;
+      facts_.order_matters = facts_.order_matters || !instruction.use_empty() ||
+                             name.ends_with("xchg");
+    }
     facts_.cooperative = facts_.cooperative || name.ends_with("barrier") ||
                          name == "wait_group_events";
   }
@@ -270,9 +294,13 @@ class Analyser {
       Mark(access.index, &Use::address);
       facts_.cooperative = facts_.cooperative || access.space == kLocal;
       Site site{.is_private = access.space == kPrivate,
+                .writes = access.writes,
                 .suspects = flow_.OfAddress(access).slots};
       site.suspects.insert(deciders_.begin(), deciders_.end());
       for (const llvm::Value* root : RootsOf(*access.pointer, kernel_)) {
+        if (access.writes && access.space == kGlobal &&
+            llvm::isa<llvm::GlobalVariable>(root))
+          facts_.has_own_state = true;
         const auto* argument = llvm::dyn_cast<llvm::Argument>(root);
         if (argument == nullptr || site.is_private) continue;
         site.arguments.push_back(static_cast<int>(argument->getArgNo()));

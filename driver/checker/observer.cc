@@ -57,7 +57,8 @@ bool StepsBackFromEnd(const WorkItem& item, std::string_view complaint) {
 }  // namespace
 
 Observer::Observer(const Analysis& analysis, const SourceLines& lines,
-                   const Trial& trial, oclgrind::Kernel& kernel)
+                   const CompilerFreedom& freedom, const Trial& trial,
+                   oclgrind::Kernel& kernel)
     : Plugin(kernel.getProgram()->getContext()),
       analysis_(analysis),
       lines_(lines),
@@ -69,7 +70,8 @@ Observer::Observer(const Analysis& analysis, const SourceLines& lines,
                       : Point{1, 1, 1}),
       unit_items_(static_cast<size_t>(Volume(unit_shape_))),
       memory_(trial, kernel),
-      trace_(EmptyTrace(analysis.facts)) {}
+      trace_(EmptyTrace(analysis.facts)),
+      rounding_(trial, freedom, trace_) {}
 
 Trace Observer::Run(oclgrind::Context& context) {
   Point row = unit_shape_;
@@ -170,6 +172,9 @@ void Observer::instructionExecuted(const WorkItem* item,
   if (std::exchange(read_refused_, false)) {
     std::fill_n(result.data, size_t{result.size} * result.num, 0);
   }
+  if (trial_.rounding != Rounding::kUsual &&
+      !analysis_.unused.contains(instruction))
+    rounding_.Apply(*item, *instruction, result);
   if (llvm::isa<llvm::AllocaInst>(instruction))
     unset_.Allocate(*item->getPrivateMemory(), result.getPointer(),
                     trial_.filler);

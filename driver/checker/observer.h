@@ -6,6 +6,7 @@
 
 #include "driver/analysis/analysis.h"
 #include "driver/checker/oclgrind.h"
+#include "driver/checker/rounding_errors.h"
 #include "driver/checker/shadow.h"
 #include "driver/checker/source_lines.h"
 #include "driver/checker/trial_memory.h"
@@ -18,7 +19,8 @@ namespace clharvest {
 class Observer : public oclgrind::Plugin {
  public:
   Observer(const Analysis& analysis, const SourceLines& lines,
-           const Trial& trial, oclgrind::Kernel& kernel);
+           const CompilerFreedom& freedom, const Trial& trial,
+           oclgrind::Kernel& kernel);
 
   // Once.
   Trace Run(oclgrind::Context& context);
@@ -108,6 +110,7 @@ class Observer : public oclgrind::Plugin {
   Shadow local_shadow_;
   UnsetPrivateMemory unset_;
   Trace trace_;
+  RoundingErrors rounding_;
 
   const oclgrind::KernelInvocation* invocation_ = nullptr;
   bool stopping_ = false;

@@ -50,7 +50,8 @@ std::vector<Point> UnitsToCount(const Shape& shape, bool cooperative) {
 Status OclgrindSimulator::Load(const std::string& bitcode,
                                const SourceLines& lines,
                                const worker::PlanRequest& request,
-                               bool optimised) {
+                               const CompilerFreedom& freedom) {
+  freedom_ = freedom;
   lines_ = &lines;
   ASSIGN_OR_RETURN(const std::string isolated,
                    IsolateKernel(bitcode, request.kernel_name()));
@@ -66,14 +67,15 @@ Status OclgrindSimulator::Load(const std::string& bitcode,
     llvm::LLVMContext context;
     const auto module =
         llvm::cantFail(llvm::parseBitcodeFile({isolated, ""}, context));
-    const StatusOr<Analysis> analysis = Analyse(
-        *module->getFunction(request.kernel_name()), request, optimised);
+    const StatusOr<Analysis> analysis =
+        Analyse(*module->getFunction(request.kernel_name()), request,
+                freedom.optimises);
     if (analysis.ok()) analysis_.facts = analysis->facts;
     return kernel.status();
   }
   kernel_ = *std::move(kernel);
-  ASSIGN_OR_RETURN(analysis_,
-                   Analyse(*kernel_->getFunction(), request, optimised));
+  ASSIGN_OR_RETURN(
+      analysis_, Analyse(*kernel_->getFunction(), request, freedom.optimises));
   return InitialiseVariables(*kernel_);
 }
 
@@ -90,7 +92,7 @@ Trace OclgrindSimulator::Run(const Trial& trial) {
                                ShapeName(argument.image_shape()))};
     return trace;
   }
-  Observer observer(analysis_, *lines_, trial, *kernel_);
+  Observer observer(analysis_, *lines_, freedom_, trial, *kernel_);
   builtins_.set_observer(&observer);
   return observer.Run(context_);
 }

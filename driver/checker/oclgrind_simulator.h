@@ -5,6 +5,7 @@
 
 #include "driver/analysis/analysis.h"
 #include "driver/checker/builtins.h"
+#include "driver/checker/rounding_errors.h"
 #include "driver/checker/source_lines.h"
 #include "driver/planner/simulator.h"
 
@@ -14,10 +15,10 @@ namespace clharvest {
 class OclgrindSimulator : public Simulator {
  public:
   // `bitcode` is the program's, and `lines` must outlive this. A failure's
-  // message says why the kernel cannot be checked. `optimised` is how devices
-  // build it.
+  // message says why the kernel cannot be checked.
   Status Load(const std::string& bitcode, const SourceLines& lines,
-              const worker::PlanRequest& request, bool optimised);
+              const worker::PlanRequest& request,
+              const CompilerFreedom& freedom);
 
   // They may be `analysed` although Load() has failed.
   const KernelFacts& facts() const { return analysis_.facts; }
@@ -34,6 +35,7 @@ class OclgrindSimulator : public Simulator {
   std::unique_ptr<oclgrind::Program> program_;
   std::unique_ptr<oclgrind::Kernel> kernel_;
   Analysis analysis_;
+  CompilerFreedom freedom_;
   const SourceLines* lines_ = nullptr;
 };
 

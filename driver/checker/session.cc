@@ -2,6 +2,7 @@
 
 #include "driver/checker/compilation.h"
 #include "driver/checker/oclgrind_simulator.h"
+#include "driver/planner/second_opinion.h"
 
 namespace clharvest {
 
@@ -14,7 +15,11 @@ worker::CheckerReply CheckerSession::Handle(
   const worker::PlanRequest& plan = request.plan();
   LoadKernel(plan);
   worker::CheckerReply reply;
-  if (request.has_unchecked()) {
+  if (request.has_disputed()) {
+    if (loaded_.ok())
+      *reply.mutable_opinion() = JudgeDifferences(
+          request.disputed(), request.differences(), *simulator_);
+  } else if (request.has_unchecked()) {
     *reply.mutable_planned() =
         loaded_.ok() ? planner_->CheckStored(plan, request.unchecked())
                      : request.unchecked();
@@ -38,7 +43,7 @@ void CheckerSession::LoadProgram(const v1::Program& program) {
   kernel_key_.clear();
   const BuildInput input = PrepareBuild(program);
   lines_.emplace(program.source(), input);
-  optimised_ = input.options.find("-cl-opt-disable") == std::string::npos;
+  build_options_ = input.options;
   bitcode_ = CompileToBitcode(input);
 }
 
@@ -51,7 +56,8 @@ void CheckerSession::LoadKernel(const worker::PlanRequest& request) {
   planner_.reset();
   simulator_ = std::make_unique<OclgrindSimulator>();
   loaded_ = bitcode_.ok() && lines_
-                ? simulator_->Load(*bitcode_, *lines_, request, optimised_)
+                ? simulator_->Load(*bitcode_, *lines_, request,
+                                   FreedomOf(build_options_))
                 : bitcode_.status();
   planner_ = std::make_unique<Planner>(simulator_->facts(), *simulator_);
 }

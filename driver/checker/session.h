@@ -27,7 +27,7 @@ class CheckerSession {
 
   StatusOr<std::string> bitcode_;
   std::optional<SourceLines> lines_;
-  bool optimised_ = true;
+  std::string build_options_;
   // The request that the rest are for, less its size.
   std::string kernel_key_;
   Status loaded_;

@@ -267,6 +267,9 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
   for (int growths = 0;; ++growths) {
     result = {.trace =
                   Simulate(problem, draft, sampling, effort, InputSet::kMain)};
+    result.units = sampling.units;
+    result.units.resize(
+        std::min(result.units.size(), result.trace.writers.size()));
     result.active_fraction = ActiveFraction(sampling, result.trace, items);
     conclude();
     const bool compare = effort == Effort::kGlance && result.merit >= to_beat &&

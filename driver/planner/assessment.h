@@ -19,6 +19,8 @@ struct Assessment {
   v1::LaunchPlan plan;
   // Of both sets of inputs, where both were run.
   Trace trace;
+  // Those that were simulated to their end on the main inputs, as in Trial.
+  std::vector<Point> units;
   double active_fraction = 0;
   // The other inputs gave the same output.
   bool insensitive = false;

@@ -55,6 +55,7 @@ struct Guard {
 struct Site {
   // Private memory, unlike the rest, says nothing about the work done.
   bool is_private = false;
+  bool writes = false;
   // The arguments that it may access.
   std::vector<int> arguments;
   // The offset of the byte after the access.
@@ -74,6 +75,13 @@ struct KernelFacts {
   std::vector<Use> uses;  // One for each slot.
   // It uses barriers or local memory, so its groups must be simulated whole.
   bool cooperative = false;
+  // Its output may hold what differs between devices or runs: an address, or a
+  // program-scope variable that an earlier launch has changed.
+  bool has_own_state = false;
+  bool has_atomics = false;
+  // Some atomic operation gives another result if work-items come in another
+  // order.
+  bool order_matters = false;
   Formulas formulas;
   std::vector<Guard> guards;
   std::vector<Site> sites;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "driver/planner/choices.h"
+#include "driver/planner/second_opinion.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
@@ -162,6 +163,8 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
        {&trace.divergent_barrier, &trace.division_by_zero}) {
     if (!note->empty()) check.add_notes(*note);
   }
+  if (auto expected = ExpectedOf(problem.facts, assessment))
+    *planned.mutable_expected() = *std::move(expected);
   return planned;
 }
 

@@ -14,6 +14,18 @@
 
 namespace clharvest {
 
+// How a trial departs from exact arithmetic, as the OpenCL specification lets a
+// device. It goes several times as far as a device may.
+enum class Rounding {
+  kUsual,
+  // Numbers too small to be normal become zero.
+  kFlushed,
+  // Every result that may be inexact is too high; too low; one or the other.
+  kUp,
+  kDown,
+  kRandom,
+};
+
 // One simulation. Its units are groups if the kernel is cooperative or `units`
 // is empty, and otherwise single work-items.
 struct Trial {
@@ -31,6 +43,8 @@ struct Trial {
   int64_t max_buffer_bytes = 0;
   // What each byte of local and private memory holds until it is written.
   char filler = 0;
+  Rounding rounding = Rounding::kUsual;
+  uint64_t rounding_seed = 0;
 };
 
 struct Fault {
@@ -88,6 +102,11 @@ struct Trace {
   bool idle_unset_read = false;
   std::string unused_read;  // That would have been a fault.
   std::vector<Point> racers;
+
+  // These two are known only if the rounding was not the usual one. The second
+  // says that some result was undefined, as that of a signed overflow is.
+  bool could_round = false;
+  bool met_undefined = false;
 };
 
 inline Trace EmptyTrace(const KernelFacts& facts) {

@@ -1,0 +1,259 @@
+#include "driver/checker/rounding_errors.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/APInt.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+#include "driver/analysis/ir.h"
+
+namespace clharvest {
+namespace {
+
+using oclgrind::TypedValue;
+using oclgrind::WorkItem;
+
+// Errors in units of the last place, at twice or more of what the specification
+// allows: half a unit for the operators, 2.5 for division, and up to 16 for the
+// built-ins.
+constexpr double kOperatorUlps = 2;
+constexpr double kDivisionUlps = 6;
+constexpr double kBuiltinUlps = 32;
+// The accuracy of native_ functions is the device's to choose, and that of
+// half_ ones is ten bits. Near zero, that is the error itself and not a share.
+constexpr double kCoarseError = 0x1p-9;
+// Devices filter images with weights of eight bits.
+constexpr double kFilterError = 0x1p-6;
+
+// Whether `name` is among the words, which have a space on each side.
+bool IsAmong(std::string_view name, std::string_view words) {
+  return words.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
+bool IsExactBuiltin(std::string_view name) {
+  return name.starts_with("vload") || name.starts_with("convert_") ||
+         name.starts_with("llvm.fabs") ||
+         IsAmong(name,
+                 " fabs floor ceil trunc round rint fmin fmax min max clamp "
+                 "select bitselect step sign "
+                 "copysign shuffle shuffle2 nan ldexp frexp modf fract logb "
+                 "maxmag minmag nextafter "
+                 "atomic_xchg atom_xchg ");
+}
+
+// These add products, which may cancel, so their error is not a share of the
+// result.
+bool AddsProducts(std::string_view name) {
+  return name.starts_with("llvm.fmuladd") ||
+         IsAmong(name, " mad dot cross mix smoothstep distance ");
+}
+
+// Of any lane of the operand, or with `lane` of that one, where it has it.
+double Magnitude(const WorkItem& item, const llvm::Instruction& instruction,
+                 unsigned operand, std::optional<unsigned> lane) {
+  const TypedValue value = item.getOperand(instruction.getOperand(operand));
+  if (lane) return std::abs(value.getFloat(std::min(*lane, value.num - 1)));
+  double most = 0;
+  for (unsigned i = 0; i < value.num; ++i)
+    most = std::max(most, std::abs(value.getFloat(i)));
+  return most;
+}
+
+// Whether an addition, subtraction or multiplication lost nothing, as it then
+// does on every device.
+bool WasExact(const WorkItem& item, const llvm::Instruction& instruction,
+              double result, unsigned lane) {
+  const long double a =
+      item.getOperand(instruction.getOperand(0)).getFloat(lane);
+  const long double b =
+      item.getOperand(instruction.getOperand(1)).getFloat(lane);
+  const unsigned opcode = instruction.getOpcode();
+  return result == (opcode == llvm::Instruction::FMul   ? a * b
+                    : opcode == llvm::Instruction::FAdd ? a + b
+                                                        : a - b);
+}
+
+bool OverflowsSigned(const llvm::Instruction& instruction, const llvm::APInt& a,
+                     const llvm::APInt& b) {
+  bool overflows = false;
+  if (instruction.getOpcode() == llvm::Instruction::SDiv ||
+      instruction.getOpcode() == llvm::Instruction::SRem)
+    return a.isMinSignedValue() && b.isAllOnes();
+  if (!llvm::isa<llvm::OverflowingBinaryOperator>(instruction) ||
+      !instruction.hasNoSignedWrap())
+    return false;
+  if (instruction.getOpcode() == llvm::Instruction::Add)
+    (void)a.sadd_ov(b, overflows);
+  if (instruction.getOpcode() == llvm::Instruction::Sub)
+    (void)a.ssub_ov(b, overflows);
+  if (instruction.getOpcode() == llvm::Instruction::Mul)
+    (void)a.smul_ov(b, overflows);
+  return overflows;
+}
+
+// Whether a float has no value in the integer type that it is converted to.
+bool LeavesRange(double value, unsigned bits, bool is_signed) {
+  const double limit =
+      std::ldexp(1, static_cast<int>(bits) - (is_signed ? 1 : 0));
+  const bool fits = value < limit && value > (is_signed ? -limit - 1 : -1);
+  return !fits;
+}
+
+bool IsUndefinedCall(const WorkItem& item, const llvm::Instruction& call,
+                     unsigned lane) {
+  const std::string_view name = CalleeName(call);
+  const auto operand = [&](unsigned i) {
+    return item.getOperand(call.getOperand(i));
+  };
+  const auto real = [&](unsigned i) {
+    return operand(i).getFloat(std::min(lane, operand(i).num - 1));
+  };
+  const auto whole = [&](unsigned i) {
+    return operand(i).getSInt(std::min(lane, operand(i).num - 1));
+  };
+  const bool takes_floats = call.getOperand(0)->getType()->isFPOrFPVectorTy();
+  if (name.starts_with("convert_") && takes_floats &&
+      call.getType()->isIntOrIntVectorTy())
+    return name.find("_sat") == std::string_view::npos &&
+           LeavesRange(real(0), call.getType()->getScalarSizeInBits(),
+                       !name.starts_with("convert_u"));
+  if (name == "mul24" || name == "mad24")
+    return std::max(std::abs(whole(0)), std::abs(whole(1))) >= 1 << 23;
+  if (name == "clamp")
+    return takes_floats ? real(1) > real(2) || std::isnan(real(0))
+                        : whole(1) > whole(2);
+  if (!takes_floats) return false;
+  if (name == "smoothstep") return real(0) >= real(1);
+  if (name == "min" || name == "max")
+    return !std::isfinite(real(0)) || !std::isfinite(real(1));
+  return false;
+}
+
+bool IsUndefined(const WorkItem& item, const llvm::Instruction& instruction,
+                 unsigned lane) {
+  const unsigned bits = instruction.getType()->getScalarSizeInBits();
+  if (llvm::isa<llvm::CallInst>(instruction))
+    return IsUndefinedCall(item, instruction, lane);
+  if (llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(instruction)) {
+    return LeavesRange(
+        item.getOperand(instruction.getOperand(0)).getFloat(lane), bits,
+        llvm::isa<llvm::FPToSIInst>(instruction));
+  }
+  if (!instruction.isBinaryOp() || !instruction.getType()->isIntOrIntVectorTy())
+    return false;
+  const auto number = [&](unsigned i) {
+    return llvm::APInt(
+        bits, item.getOperand(instruction.getOperand(i)).getUInt(lane));
+  };
+  return OverflowsSigned(instruction, number(0), number(1));
+}
+
+}  // namespace
+
+CompilerFreedom FreedomOf(std::string_view build_options) {
+  const auto has = [&](std::string_view option) {
+    return build_options.find(option) != std::string_view::npos;
+  };
+  const bool is_fast = has("-cl-fast-relaxed-math");
+  return {!has("-cl-opt-disable"),
+          is_fast || has("-cl-unsafe-math-optimizations"),
+          is_fast || has("-cl-finite-math-only"),
+          has("-cl-single-precision-constant")};
+}
+
+void RoundingErrors::Apply(const WorkItem& item,
+                           const llvm::Instruction& instruction,
+                           TypedValue result) {
+  if (instruction.getType()->isVoidTy() ||
+      llvm::isa<llvm::PHINode>(instruction))
+    return;
+  const bool is_float =
+      instruction.getType()->isFPOrFPVectorTy() && result.size >= sizeof(float);
+  const std::string_view name = CalleeName(instruction);
+  for (unsigned lane = 0; lane < result.num; ++lane) {
+    trace_.met_undefined =
+        trace_.met_undefined || IsUndefined(item, instruction, lane);
+    if (!is_float) continue;
+    trace_.could_round = true;
+    const double value = result.getFloat(lane);
+    if (!std::isfinite(value)) {
+      trace_.met_undefined = trace_.met_undefined || freedom_.assumes_finite ||
+                             name.starts_with("native_") ||
+                             name.starts_with("half_") ||
+                             name.starts_with("fast_");
+    } else if (trial_.rounding == Rounding::kFlushed) {
+      if (result.size == sizeof(float) && std::abs(value) < FLT_MIN)
+        result.setFloat(0, lane);
+    } else if (const double error = ErrorOf(item, instruction, result, lane);
+               error > 0) {
+      const bool up = trial_.rounding == Rounding::kRandom
+                          ? RandomDraw(trial_.rounding_seed, draws_++) % 2 == 0
+                          : trial_.rounding == Rounding::kUp;
+      result.setFloat(up ? value + error : value - error, lane);
+    }
+  }
+}
+
+double RoundingErrors::ErrorOf(const WorkItem& item,
+                               const llvm::Instruction& instruction,
+                               const TypedValue& result, unsigned lane) const {
+  const bool is_narrowed =
+      result.size == sizeof(double) && freedom_.narrows_constants;
+  const double unit = result.size == sizeof(float) || is_narrowed
+                          ? double{FLT_EPSILON}
+                          : DBL_EPSILON;
+  const double value = result.getFloat(lane);
+  const double size = std::abs(value);
+  const auto operand = [&](unsigned i) {
+    return Magnitude(item, instruction, i, lane);
+  };
+  switch (instruction.getOpcode()) {
+    case llvm::Instruction::FAdd:
+    case llvm::Instruction::FSub:
+      // In another order, a sum has the errors of its terms.
+      if (freedom_.relaxes_math || is_narrowed)
+        return kOperatorUlps * unit * std::max(operand(0), operand(1));
+      [[fallthrough]];
+    case llvm::Instruction::FMul:
+      if (!freedom_.relaxes_math && !is_narrowed &&
+          WasExact(item, instruction, value, lane))
+        return 0;
+      return kOperatorUlps * unit * size;
+    case llvm::Instruction::FDiv:
+      return kDivisionUlps * unit * size;
+    case llvm::Instruction::Call:
+      break;
+    default:
+      return 0;
+  }
+  const std::string_view name = CalleeName(instruction);
+  if (IsExactBuiltin(name)) return 0;
+  if (name == "fma")
+    return kOperatorUlps * unit *
+           (freedom_.relaxes_math ? std::max(size, operand(2)) : size);
+  if (name.starts_with("llvm.fmuladd") || name == "mad")
+    return kOperatorUlps * unit * std::max(size, operand(0) * operand(1));
+  if (name == "read_imagef") {
+    const auto* call = llvm::cast<llvm::CallInst>(&instruction);
+    const bool may_filter =
+        call->arg_size() == 3 &&
+        call->getArgOperand(2)->getType()->isFPOrFPVectorTy();
+    return may_filter ? kFilterError * std::max(size, 1.0) : 0;
+  }
+  if (AddsProducts(name)) {
+    const double a = Magnitude(item, instruction, 0, std::nullopt);
+    const double b = Magnitude(item, instruction, 1, std::nullopt);
+    return kDivisionUlps * unit * std::max({size, a * b, a, b});
+  }
+  const bool is_coarse = name.starts_with("native_") ||
+                         name.starts_with("half_") ||
+                         name.starts_with("fast_") || freedom_.relaxes_math;
+  return is_coarse ? kCoarseError * std::max(size, 1.0)
+                   : kBuiltinUlps * unit * size;
+}
+
+}  // namespace clharvest

@@ -1,0 +1,146 @@
+#include "driver/planner/second_opinion.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "model/launch/scalar_type.h"
+
+namespace clharvest {
+namespace {
+
+// A launch that writes more is not compared, so that messages stay small.
+constexpr size_t kMostExpectedBytes = 8 << 20;
+
+// A trial flips a comparison that a device flips at least every second time. So
+// after the most trials, about one such comparison in 65,000 is left
+// unexplained. A long launch gets fewer, down to the least.
+constexpr int kLeastRoundingTrials = 8;
+constexpr int kMostRoundingTrials = 16;
+constexpr int64_t kRoundingInstructions = 20'000'000;
+// No simulation that gave an expected output took longer.
+constexpr int64_t kLongestRoundingTrial = 40'000'000;
+// Random errors partly cancel where a device's may add up, so a float may be
+// this many times as far off as a trial was.
+constexpr double kSpreadAllowed = 4;
+
+// The first trials, before the random ones.
+constexpr std::array kFirstRoundings = {Rounding::kUp, Rounding::kDown,
+                                        Rounding::kFlushed};
+
+// Whether the trial's output departs from the expected at least as the device's
+// does.
+bool Explains(const WrittenList& trial, const WrittenList& usual,
+              const worker::DifferingLane& lane) {
+  std::string bytes = lane.expected();
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const int64_t offset = lane.offset() + static_cast<int64_t>(i);
+    const std::optional<char> written =
+        WrittenAt(trial, lane.argument(), offset);
+    // Rounding decides whether it is written at all.
+    if (written.has_value() !=
+        WrittenAt(usual, lane.argument(), offset).has_value())
+      return true;
+    bytes[i] = written.value_or(bytes[i]);
+  }
+  if (bytes == lane.expected()) return false;
+  if (!IsFloat(lane.type())) return true;
+  const double expected = ReadLane(lane.type(), lane.expected().data());
+  const double rounded = ReadLane(lane.type(), bytes.data());
+  if (!std::isfinite(expected) || !std::isfinite(rounded))
+    return !std::isnan(expected) || !std::isnan(rounded);
+  return std::abs(ReadLane(lane.type(), lane.actual().data()) - expected) <=
+         kSpreadAllowed * std::abs(rounded - expected);
+}
+
+// Whether work-items outside a sample may write where it does, unseen. They may
+// if data decides where they write, or if they fold their ids into a buffer
+// that is too short to give each its own element.
+bool MayCollide(const KernelFacts& facts, const Site& site,
+                const v1::LaunchPlan& plan) {
+  const auto is_data = [&](size_t slot) { return facts.slots[slot].in_memory; };
+  const auto is_short = [&](int argument) {
+    return plan.arguments(argument).elements() < Volume(ShapeOf(plan).global);
+  };
+  return site.writes && site.irregular && !site.arguments.empty() &&
+         (std::ranges::any_of(site.suspects, is_data) ||
+          std::ranges::any_of(site.arguments, is_short));
+}
+
+}  // namespace
+
+std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
+                                                 const Assessment& assessment) {
+  const Trace& trace = assessment.trace;
+  const bool is_sample = !assessment.units.empty();
+  if (!assessment.valid() || trace.writers.empty() || !trace.race.empty() ||
+      !trace.unset_read.empty() || !trace.divergent_barrier.empty() ||
+      facts.has_own_state ||
+      (is_sample ? facts.has_atomics || trace.output.empty()
+                 : trace.items != Volume(ShapeOf(assessment.plan).global)))
+    return std::nullopt;
+  worker::ExpectedOutput expected;
+  expected.mutable_written()->Add(trace.output.begin(), trace.output.end());
+  for (const Point& unit : assessment.units)
+    expected.mutable_units()->Add(unit.begin(), unit.end());
+  const bool scatters = std::ranges::any_of(facts.sites, [&](const Site& site) {
+    return MayCollide(facts, site, assessment.plan);
+  });
+  expected.set_is_one_of_many(facts.order_matters || trace.idle_unset_read ||
+                              !trace.division_by_zero.empty() ||
+                              (is_sample && scatters && !facts.cooperative));
+  if (expected.ByteSizeLong() > kMostExpectedBytes) return std::nullopt;
+  return expected;
+}
+
+worker::SecondOpinion JudgeDifferences(const worker::Planned& planned,
+                                       const worker::Differences& differences,
+                                       Simulator& simulator) {
+  const worker::ExpectedOutput& expected = planned.expected();
+  const WrittenList usual(expected.written().begin(), expected.written().end());
+  Trial trial{.plan = planned.plan(),
+              .budget = kLongestRoundingTrial,
+              .unit_budget = kLongestRoundingTrial,
+              .max_buffer_bytes = INT64_MAX};
+  for (int i = 0; i + 2 < expected.units_size(); i += 3)
+    trial.units.push_back(
+        {expected.units(i), expected.units(i + 1), expected.units(i + 2)});
+  std::vector<const worker::DifferingLane*> unexplained;
+  for (const worker::DifferingLane& lane : differences.lanes())
+    unexplained.push_back(&lane);
+  worker::SecondOpinion opinion;
+  bool is_sure = true;
+  int64_t instructions = 0;
+  for (int i = 0;
+       i < kMostRoundingTrials &&
+       (i < kLeastRoundingTrials || instructions < kRoundingInstructions);
+       ++i) {
+    trial.rounding_seed = static_cast<uint64_t>(i);
+    trial.rounding = trial.rounding_seed < kFirstRoundings.size()
+                         ? kFirstRoundings[trial.rounding_seed]
+                         : Rounding::kRandom;
+    const Trace trace = simulator.Run(trial);
+    instructions += trace.instructions;
+    // If rounding can make the launch invalid or endless, anything may come of
+    // it.
+    if (trace.fault || trace.image_overrun || trace.over_budget ||
+        !trace.unsupported.empty())
+      return opinion;
+    is_sure = is_sure && !trace.met_undefined && trace.race.empty() &&
+              trace.division_by_zero.empty();
+    std::erase_if(unexplained, [&](const worker::DifferingLane* lane) {
+      return Explains(trace.output, usual, *lane);
+    });
+    if (unexplained.empty() || !trace.could_round) break;
+  }
+  if (unexplained.empty() && differences.count() == differences.lanes_size()) {
+    opinion.set_match(v1::WITHIN_TOLERANCE);
+  } else if (!unexplained.empty() && is_sure) {
+    opinion.set_match(v1::DIFFERENT);
+    *opinion.mutable_first() = *unexplained.front();
+    opinion.set_count(std::ssize(unexplained));
+  }
+  return opinion;
+}
+
+}  // namespace clharvest
