@@ -1,5 +1,6 @@
 #include "driver/checker_client.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "driver/judging/soundness.h"
@@ -75,6 +76,28 @@ StatusOr<worker::Planned> CheckerClient::Plan(
       (IsSoundPlan(planned.plan()) &&
        planned.plan().arguments_size() == request.signature().arguments_size());
   return sound ? planned : without_checker("the checker sent a malformed plan");
+}
+
+StatusOr<worker::SecondOpinion> CheckerClient::Judge(
+    const worker::PlanRequest& request, const worker::Planned& planned,
+    const worker::Differences& differences, const std::stop_token& stop) {
+  const auto is_sound = [&](const worker::DifferingLane& lane) {
+    return IsSoundLane(lane, planned.plan());
+  };
+  if (!HasChecker() || !std::all_of(differences.lanes().begin(),
+                                    differences.lanes().end(), is_sound))
+    return worker::SecondOpinion();
+  worker::CheckerRequest message;
+  *message.mutable_plan() = request;
+  *message.mutable_disputed() = planned;
+  *message.mutable_differences() = differences;
+  worker::CheckerReply reply;
+  ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
+  const worker::SecondOpinion& opinion = reply.opinion();
+  const bool sound =
+      opinion.match() == v1::WITHIN_TOLERANCE ||
+      (opinion.match() == v1::DIFFERENT && is_sound(opinion.first()));
+  return failure.empty() && sound ? opinion : worker::SecondOpinion();
 }
 
 StatusOr<worker::Features> CheckerClient::Count(const std::string& kernel_name,

@@ -42,6 +42,14 @@ class CheckerClient {
       const std::optional<worker::Planned>& unchecked,
       const std::stop_token& stop);
 
+  // Says whether rounding explains how a device's output differs from what
+  // `planned` expects. If the checker is absent, crashes or hangs, the match is
+  // unspecified.
+  StatusOr<worker::SecondOpinion> Judge(const worker::PlanRequest& request,
+                                        const worker::Planned& planned,
+                                        const worker::Differences& differences,
+                                        const std::stop_token& stop);
+
   // A crash or a hang is the features' error.
   StatusOr<worker::Features> Count(const std::string& kernel_name,
                                    const v1::LaunchPlan& plan,

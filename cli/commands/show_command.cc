@@ -56,6 +56,7 @@ void Show(const v1::GetResultResponse& details) {
                  {"variables", "runtime_variables"},
                  {"dataset", "dataset"},
                  {"outcome", "outcome"},
+                 {"simulator", "simulator_match"},
                  {"failed in", "phase"},
                  {"global size", "gsize"},
                  {"group size", "wgsize"},

@@ -111,9 +111,9 @@ std::string CldriveOutcome(v1::Outcome outcome) {
   if (outcome == v1::NO_KERNELS) return "NO_KERNELS_IN_PROGRAM";
   if (outcome == v1::UNSUPPORTED_FEATURE)
     outcome = v1::PROGRAM_COMPILATION_FAILURE;
-  const bool only_ours = outcome == v1::OUT_OF_BOUNDS ||
-                         outcome == v1::DRIVER_CRASH ||
-                         outcome == v1::DRIVER_TIMEOUT;
+  const bool only_ours =
+      outcome == v1::OUT_OF_BOUNDS || outcome == v1::DRIVER_CRASH ||
+      outcome == v1::WRONG_OUTPUT || outcome == v1::DRIVER_TIMEOUT;
   return v1::Outcome_Name(only_ours ? v1::UNKNOWN_ERROR : outcome);
 }
 

@@ -107,6 +107,10 @@ std::string ExplainOutput(const v1::Result& result) {
                  : "Every number that the kernel changed ended the same for "
                    "both "
                    "sets of inputs.";
+    case v1::WRONG_OUTPUT:
+      return "The device's output differs from the simulator's, in a fresh "
+             "worker too. The device's compiler may be at fault, or the kernel "
+             "may break a rule of the language that nothing here looks for.";
     case v1::NO_OUTPUT:
       return "Every buffer ended as it began, for both sets of inputs.";
     case v1::NONDETERMINISTIC:

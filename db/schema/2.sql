@@ -8,7 +8,9 @@ ALTER TABLE pool ADD COLUMN runs_without_transfer INTEGER NOT NULL DEFAULT 0;
 
 -- Whether the attempt came to a finding on the kernel's accesses and output.
 ALTER TABLE result ADD COLUMN judged INTEGER GENERATED ALWAYS AS (outcome IN (
-  'PASS', 'INPUT_INSENSITIVE', 'NO_OUTPUT', 'NONDETERMINISTIC', 'OUT_OF_BOUNDS'));
+  'PASS', 'INPUT_INSENSITIVE', 'NO_OUTPUT', 'NONDETERMINISTIC', 'OUT_OF_BOUNDS',
+  'WRONG_OUTPUT'));
+ALTER TABLE result ADD COLUMN simulator_match TEXT;
 
 -- The limit that ended an attempt. Version 1 had it only in the detail.
 ALTER TABLE result ADD COLUMN limit_name TEXT;
@@ -112,7 +114,7 @@ SELECT
   r.stopped_by, r.merged_build, r.limit_name, r.limit_value,
   r.runtime_variables, r.runtime_digest, p.plan_digest,
   CAST(iif(r.plan_id NOT NULL, r.planner_version, NULL) AS INTEGER) AS planner_version,
-  r.step, r.has_unset_read
+  r.step, r.has_unset_read, r.simulator_match
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -146,7 +148,7 @@ SELECT
   1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
     AS grewe4,
   d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
-  d.plan_digest, d.planner_version, d.step, d.has_unset_read
+  d.plan_digest, d.planner_version, d.step, d.has_unset_read, d.simulator_match
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 

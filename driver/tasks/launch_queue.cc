@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "driver/judging/buffer_growth.h"
 #include "driver/judging/outcome_rules.h"
+#include "driver/judging/simulator_comparison.h"
 
 namespace clharvest {
 namespace {
@@ -26,6 +27,7 @@ void ClearObserved(v1::Result& result) {
   result.clear_phase();
   result.clear_output_digest();
   result.clear_printf_output();
+  result.clear_simulator_match();
 }
 
 }  // namespace
@@ -40,9 +42,16 @@ Status LaunchQueue::AddLaunch(size_t program, v1::Result result,
   // What could not be simulated may well hang.
   if (result.memory_check() == v1::Result::NONE) RETURN_IF_ERROR(Flush());
   Entry entry{program, {std::move(result)}};
-  RETURN_IF_ERROR(Check(entry));
-  RETURN_IF_ERROR(Recover(entry));
-  RETURN_IF_ERROR(GrowWhileOverrun(entry, planning));
+  if (planning.planned.has_expected())
+    entry.expected = planning.planned.expected();
+  planning_ = &planning;
+  Status status = Check(entry);
+  if (status.ok()) status = Recover(entry);
+  if (status.ok()) status = GrowWhileOverrun(entry, planning);
+  planning_ = nullptr;
+  RETURN_IF_ERROR(status);
+  if (entry.ending.outcome == v1::WRONG_OUTPUT)
+    entry.to_time = WantsTimes(v1::WRONG_OUTPUT);
   return Add(std::move(entry));
 }
 
@@ -146,9 +155,9 @@ Status LaunchQueue::Check(Entry& entry) {
   entry.time_left = Seconds(in_.settings.timeout_seconds());
   ASSIGN_OR_RETURN(const bool built, EnsureBuilt(entry));
   if (!built) return OkStatus();
-  ASSIGN_OR_RETURN(const auto pass,
-                   in_.machine.Share(in_.stop, in_.LockName()));
+  ASSIGN_OR_RETURN(auto pass, in_.machine.Share(in_.stop, in_.LockName()));
   ASSIGN_OR_RETURN(const Answer answer, Ask(entry, v1::Result::CHECK));
+  pass = {};
   result.set_printf_output(answer.printed);
   if (entry.failed) return OkStatus();
   const worker::Observations& seen = entry.seen = answer.reply.observations();
@@ -160,10 +169,45 @@ Status LaunchQueue::Check(Entry& entry) {
     return OkStatus();
   }
   result.set_output_digest(seen.output_digest());
-  const bool wants_times =
-      in_.settings.runs() > 0 || in_.settings.has_auto_runs();
-  entry.to_time = wants_times &&
-                  (entry.ending.outcome == v1::PASS || in_.settings.time_all());
+  RETURN_IF_ERROR(AskSecondOpinion(entry));
+  if (entry.ending.outcome == v1::WRONG_OUTPUT) {
+    // Like a crash, it counts only if it shows in a fresh worker too.
+    builds_.worker().Retire();
+    entry.failed = true;
+    return OkStatus();
+  }
+  entry.to_time = WantsTimes(entry.ending.outcome);
+  return OkStatus();
+}
+
+bool LaunchQueue::WantsTimes(v1::Outcome outcome) const {
+  return (in_.settings.runs() > 0 || in_.settings.has_auto_runs()) &&
+         (outcome == v1::PASS || in_.settings.time_all());
+}
+
+Status LaunchQueue::AskSecondOpinion(Entry& entry) {
+  if (!entry.expected || !entry.seen.has_differences() ||
+      !entry.seen.repeatable())
+    return OkStatus();
+  v1::Result& result = entry.finding.result;
+  if (const auto match =
+          PlainMatch(*entry.expected, entry.seen.differences())) {
+    result.set_simulator_match(*match);
+    return OkStatus();
+  }
+  if (planning_ != nullptr &&
+      !entry.opinions.contains(result.output_digest())) {
+    ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
+    ASSIGN_OR_RETURN(
+        entry.opinions[result.output_digest()],
+        planning_->checker.Judge(planning_->request, planning_->planned,
+                                 entry.seen.differences(), in_.stop));
+  }
+  const worker::SecondOpinion& opinion = entry.opinions[result.output_digest()];
+  result.set_simulator_match(opinion.match());
+  if (opinion.match() == v1::DIFFERENT)
+    entry.ending = {v1::WRONG_OUTPUT,
+                    DescribeWrongOutput(result.plan(), opinion)};
   return OkStatus();
 }
 
@@ -252,6 +296,8 @@ StatusOr<Answer> LaunchQueue::Ask(Entry& entry, v1::Result::Phase phase) {
   launch = build.LaunchOf(result.kernel_name(), result.plan());
   launch.set_step(result.step());
   launch.set_inputs(settings.inputs());
+  if (phase == v1::Result::CHECK && entry.expected)
+    *launch.mutable_expected() = *entry.expected;
   launch.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
   launch.set_tolerance(settings.auto_runs().tolerance());
   launch.set_budget_seconds(std::min(settings.auto_runs().budget_seconds(),

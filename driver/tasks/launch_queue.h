@@ -6,7 +6,7 @@
 #include <chrono>
 #include <deque>
 
-#include "clharvest/worker/checker.pb.h"
+#include "driver/checker_client.h"
 #include "driver/tasks/task_builds.h"
 
 namespace clharvest {
@@ -26,6 +26,9 @@ class LaunchQueue {
   struct Planning {
     const worker::PlanRequest& request;
     const worker::BuiltKernel& built;
+    const worker::Planned& planned;
+    // It is used only during the call.
+    CheckerClient& checker;
   };
 
   // `result` has a plan that fits the device. If that plan is a guess whose
@@ -54,6 +57,9 @@ class LaunchQueue {
     // Of the last output runs. Empty if those failed.
     worker::Observations seen;
     std::string build_note;
+    std::optional<worker::ExpectedOutput> expected;
+    // By the digest of the output that they are on.
+    std::map<std::string, worker::SecondOpinion> opinions;
     bool to_time = false;
     // The worker died or reported an error.
     bool failed = false;
@@ -67,6 +73,9 @@ class LaunchQueue {
 
   Status Add(Entry entry);
   Status Check(Entry& entry);
+  // Sets the output of the last runs beside the simulator's.
+  Status AskSecondOpinion(Entry& entry);
+  bool WantsTimes(v1::Outcome outcome) const;
   Status GrowWhileOverrun(Entry& entry, const Planning& planning);
   Status Time(Entry& entry, const Machine::Pass& pass);
   Status TimeInTurn();
@@ -79,6 +88,8 @@ class LaunchQueue {
   const TaskContext& in_;
   TaskBuilds& builds_;
   const FindingSink& sink_;
+  // Of the launch that is being added, if one is.
+  const Planning* planning_ = nullptr;
   std::deque<Entry> entries_;
   Clock::time_point waiting_since_;
   std::map<int64_t, int64_t> timed_out_at_;

@@ -118,7 +118,8 @@ Status ProgramRun::PlanAndLaunch(const KernelTask& kernel,
     return Settle(
         result, {v1::OUT_OF_BOUNDS, with_limit(plan.check().invalid_access())});
   }
-  return queue_.AddLaunch(program_, std::move(result), {request, built});
+  return queue_.AddLaunch(program_, std::move(result),
+                          {request, built, planned, checker_});
 }
 
 v1::Result ProgramRun::NewResult(const KernelTask& kernel) const {

@@ -14,6 +14,10 @@
 namespace clharvest {
 namespace {
 
+// A task's plans must fit in one message of the broker, which by default has 1
+// MiB.
+constexpr size_t kMostExpectedBytesInAFleet = 32 << 10;
+
 bool IsChecked(const worker::Planned& planned) {
   return planned.plan().check().checked_items() > 0 ||
          !planned.misfit().empty();
@@ -56,6 +60,25 @@ std::optional<worker::Planned> StoredPlan(const KernelTask& kernel,
   return planned;
 }
 
+// What a plan should write is not stored with it, so the launch is simulated
+// again.
+Status AddExpectedOutput(const worker::PlanRequest& request,
+                         CheckerClient& checker, Machine& machine,
+                         const std::stop_token& stop, worker::Planned& stored) {
+  const v1::LaunchCheck& check = stored.plan().check();
+  if (!HasChecker() || stored.has_expected() || !stored.misfit().empty() ||
+      !check.invalid_access().empty() || !check.race().empty() ||
+      !check.unset_read().empty())
+    return OkStatus();
+  ASSIGN_OR_RETURN(const auto pass, machine.Share(stop));
+  ASSIGN_OR_RETURN(const worker::Planned again,
+                   checker.Plan(request, stored, stop));
+  if (again.has_expected() &&
+      PlanDigest(again.plan()) == PlanDigest(stored.plan()))
+    *stored.mutable_expected() = again.expected();
+  return OkStatus();
+}
+
 }  // namespace
 
 StatusOr<worker::PlanRequest> PlanRequestFor(const ProgramTask& program,
@@ -83,6 +106,9 @@ StatusOr<std::optional<worker::Planned>> FindPlan(
     const std::stop_token& stop) {
   const bool borrows = settings.has_plans_of_build_options();
   std::optional<worker::Planned> stored = StoredPlan(kernel, request);
+  if (stored && IsChecked(*stored))
+    RETURN_IF_ERROR(
+        AddExpectedOutput(request, checker, machine, stop, *stored));
   if (stored ? IsChecked(*stored) : borrows) return stored;
   ASSIGN_OR_RETURN(const auto pass, machine.Share(stop));
   ASSIGN_OR_RETURN(worker::Planned planned,
@@ -135,6 +161,8 @@ StatusOr<TaskReport> RunPlanTask(const Task& task, const Limits& limits,
         made.set_kernel_id(kernel.id);
         made.set_requested_size(SizeName(size));
         DropDataContent(*planned->mutable_plan());
+        if (planned->expected().ByteSizeLong() > kMostExpectedBytesInAFleet)
+          planned->clear_expected();
         *made.mutable_planned() = *std::move(planned);
       }
     }

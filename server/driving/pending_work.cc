@@ -12,7 +12,7 @@ namespace {
 
 // Those that time_all times.
 constexpr std::array kFailedChecks = {v1::INPUT_INSENSITIVE, v1::NO_OUTPUT,
-                                      v1::NONDETERMINISTIC};
+                                      v1::NONDETERMINISTIC, v1::WRONG_OUTPUT};
 
 }  // namespace
 

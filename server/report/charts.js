@@ -7,7 +7,7 @@ const OUTCOME_COLOURS = {
   PASS: '#2c9c69', INPUT_INSENSITIVE: '#7fb3e8', NO_OUTPUT: '#2f6fd0', NONDETERMINISTIC: '#8660c4',
   OUT_OF_BOUNDS: '#e07b27', INVALID_DYNAMIC_PARAMS: '#d9c04a', CL_ERROR: '#d262a8',
   DRIVER_CRASH: '#c9424a', DRIVER_TIMEOUT: '#7a2a30', PROGRAM_COMPILATION_FAILURE: '#454d59',
-  UNSUPPORTED_FEATURE: '#1aa3b8',
+  UNSUPPORTED_FEATURE: '#1aa3b8', WRONG_OUTPUT: '#ff3d7f',
 };
 const COUNTS = ['compute_operation', 'global_memory_access', 'local_memory_access',
                 'coalesced_memory_access', 'rational_operation', 'atomic_operation'];

@@ -23,6 +23,8 @@ cl_icd_dispatch real;
 bool poisoned = false;
 // The next kernel's launch crashes.
 bool spoiled = false;
+// The last kernel's output is to be wrong.
+bool miscomputed = false;
 // Checks use sub-buffers, and timed runs do not.
 bool is_check = false;
 // What the last run took longer than PoCL knows.
@@ -126,6 +128,7 @@ cl_int FaultOfLaunch(const std::string& kernel, size_t items) {
   if (IsBroken()) return CL_OUT_OF_RESOURCES;
   if (Has("late-allocation") && items > 1024)
     return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  miscomputed = Has("miscomputes") && kernel.starts_with("bad");
   if (!kernel.starts_with("bad"))
     return spoiled ? std::raise(SIGSEGV) : CL_SUCCESS;
   spoiled = Has("spoils-the-next");
@@ -161,6 +164,23 @@ cl_int Launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
   const cl_int code = real.clEnqueueNDRangeKernel(
       queue, kernel, dimensions, offset, global, local, waits, wait_for, event);
   real.clFinish(queue);
+  return code;
+}
+
+// The sixth float of each buffer that a "bad" kernel has run on comes back a
+// little too large.
+cl_int ReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                  size_t offset, size_t bytes, void* to, cl_uint waits,
+                  const cl_event* wait_for, cl_event* event) {
+  const cl_int code = real.clEnqueueReadBuffer(
+      queue, buffer, blocking, offset, bytes, to, waits, wait_for, event);
+  cl_mem parent = nullptr;
+  real.clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem),
+                          &parent, nullptr);
+  if (miscomputed && parent != nullptr) {
+    real.clFinish(queue);
+    static_cast<float*>(to)[5] *= 1.001F;
+  }
   return code;
 }
 
@@ -213,6 +233,7 @@ cl_int GetPlatforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   table.clGetKernelArgInfo = GetArgumentInfo;
   table.clGetKernelWorkGroupInfo = GetGroupInfo;
   table.clEnqueueNDRangeKernel = Launch;
+  table.clEnqueueReadBuffer = ReadBuffer;
   table.clGetEventProfilingInfo = GetTimestamp;
   return code;
 }

@@ -164,5 +164,32 @@ TEST(SlowDevice, KeepsTheRunsThatFitTheTimeout) {
       ElementsAre("PASS,BUDGET,timeout,1,1"));
 }
 
+TEST(MiscomputingDevice, IsFoundAtEverySizeAndTimedOnlyOnRequest) {
+  Workspace here;
+  here.UseFaultyRuntime("miscomputes");
+  const std::string body =
+      "(global float* a) { size_t i = get_global_id(0) ^ 5; a[i] = exp(a[i]) / "
+      "3; }\n";
+  here.Write("k.cl", "kernel void bad" + body + "kernel void good" + body);
+  const auto rows = [&](Arguments flags) {
+    flags.insert(flags.begin(), {"run", "k.cl", "--runs", "2", "--size",
+                                 "64/16", "--size", "65536/16"});
+    here.Run(flags);
+    return here.Sql(
+        "SELECT kernel_name, memory_check, outcome, simulator_match = "
+        "'DIFFERENT', run_count, "
+        "detail LIKE 'a[5] is % 1 value differs %' FROM results ORDER BY "
+        "kernel_name, gsize");
+  };
+  EXPECT_THAT(rows({}),
+              ElementsAre("bad,FULL,WRONG_OUTPUT,1,0,1",
+                          "bad,SAMPLED,WRONG_OUTPUT,1,0,1",
+                          "good,FULL,PASS,0,2,", "good,SAMPLED,PASS,0,2,"));
+  // These take the stored plans.
+  EXPECT_THAT(rows({"--time-all"}),
+              testing::IsSupersetOf({"bad,FULL,WRONG_OUTPUT,1,2,1",
+                                     "bad,SAMPLED,WRONG_OUTPUT,1,2,1"}));
+}
+
 }  // namespace
 }  // namespace clharvest

@@ -44,7 +44,7 @@ TEST(Truth, EveryCaseGetsItsRow) {
           here.Sql(fmt::format(
               "SELECT iif(instr(' {} ', ' ' || outcome || ' ') AND ({}), "
               "'right', "
-              "json_array(kernel_name, outcome, memory_check, "
+              "json_array(kernel_name, outcome, memory_check, simulator_match, "
               "transferred_bytes, detail)) FROM results WHERE path = '{}'",
               Directive(file, "expect"), where.empty() ? "1" : where, file)),
           AllOf(Not(IsEmpty()), testing::Each("right")))
