@@ -78,9 +78,10 @@ struct Finding {
 struct Findings {
   std::vector<Finding> results;
   std::vector<v1::JudgedCandidate> verdicts;
+  // In place of rows: see JobEvent.activity.
+  std::optional<std::string> activity;
 };
 
-// It is never called with no rows.
 using FindingSink = std::function<Status(Findings)>;
 
 using TaskReport = worker::TaskReport;

@@ -8,8 +8,9 @@
 namespace clharvest {
 namespace {
 
-Status Follow(const Invocation& call, const v1::DriveRequest& request,
+Status Follow(const Invocation& call, v1::DriveRequest request,
               bool print_rows) {
+  request.set_include_activity(true);
   const auto say = [](const v1::JobEvent& event) {
     SayDetached(event.started(), "launch", "launches");
   };

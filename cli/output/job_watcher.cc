@@ -37,6 +37,8 @@ class JobWatcher {
       }
     }
     if (event.has_result()) See(event.result());
+    if (event.has_activity() && progress_)
+      progress_->ShowActivity(event.activity());
     if (event.has_finished()) skipped_ = event.finished().skipped_launches();
   }
 

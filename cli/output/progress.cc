@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "cli/output/terminal.h"
 
@@ -28,7 +29,17 @@ Progress::~Progress() { ShowProgress(""); }
 void Progress::Update(int64_t done, int64_t total) {
   const std::chrono::duration<double> elapsed =
       std::chrono::steady_clock::now() - start_;
-  ShowProgress(ProgressText(done, total, elapsed.count(), unit_));
+  done_ = done;
+  total_ = total;
+  ShowProgress(ProgressText(done, total, elapsed.count(), unit_) +
+               (activity_.empty() ? "" : "; " + activity_));
+}
+
+void Progress::ShowActivity(const std::string& activity) {
+  // A line that wraps could not be erased.
+  constexpr size_t kLongestActivity = 32;
+  activity_ = ToValidUtf8(activity.substr(0, kLongestActivity));
+  Update(done_, total_);
 }
 
 }  // namespace clharvest

@@ -21,8 +21,15 @@ class Progress {
 
   void Update(int64_t done, int64_t total);
 
+  // Ends the line with these words, such as "planning blur", until it is called
+  // again.
+  void ShowActivity(const std::string& activity);
+
  private:
   std::string unit_;
+  std::string activity_;
+  int64_t done_ = 0;
+  int64_t total_ = 0;
   std::chrono::steady_clock::time_point start_ =
       std::chrono::steady_clock::now();
 };

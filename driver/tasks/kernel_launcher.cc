@@ -57,7 +57,8 @@ StatusOr<LaunchRun> KernelLauncher::RunAs(v1::DriveSettings settings,
   result.set_detail(
       "the device builds it, but the front end cannot read its signature");
   const FindingSink keep = [&](Findings findings) {
-    result = std::move(findings.results.back().result);
+    for (Finding& finding : findings.results)
+      result = std::move(finding.result);
     return OkStatus();
   };
   const TaskContext context = in_.With(settings);

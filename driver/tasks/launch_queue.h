@@ -35,6 +35,11 @@ class LaunchQueue {
   // buffers prove too short, the result gets longer ones.
   Status AddLaunch(size_t program, v1::Result result, const Planning& planning);
 
+  // Tells the sink at once what the task is busy with.
+  Status Announce(std::string activity) {
+    return sink_({.activity = std::move(activity)});
+  }
+
   // Times what waits, and gives all to the sink.
   Status Flush();
 

@@ -86,9 +86,11 @@ Status ProgramRun::PlanAndLaunch(const KernelTask& kernel,
                                  const worker::PlanRequest& request,
                                  const worker::BuiltKernel& built,
                                  v1::Result result) {
+  RETURN_IF_ERROR(queue_.Announce("planning " + kernel.name));
   ASSIGN_OR_RETURN(
       const std::optional<worker::Planned> found,
       FindPlan(kernel, request, in_.settings, checker_, in_.machine, in_.stop));
+  RETURN_IF_ERROR(queue_.Announce(""));
   if (!found) return OkStatus();
   const worker::Planned& planned = *found;
   if (planned.too_large() ||

@@ -27,11 +27,11 @@ struct Share {
 class BatchRun {
  public:
   BatchRun(Job& job, std::span<const DeviceWork> devices, Batch batch,
-           bool include_stored)
+           ExtraEvents wanted)
       : job_(job),
         devices_(devices),
         batch_(std::move(batch)),
-        include_stored_(include_stored) {}
+        wanted_(wanted) {}
 
   Status Run() {
     // A device may find kernels that the front end did not. They join the job,
@@ -138,7 +138,7 @@ class BatchRun {
         LoadAttempts(connection, id, work.scope());
     DeviceWork::Remaining remaining = work.FindRemaining(attempts);
     for (const int64_t stored : remaining.stored_ids) {
-      if (!include_stored_ || !sent_.insert(stored).second) continue;
+      if (!wanted_.stored || !sent_.insert(stored).second) continue;
       if (const auto result = LoadResult(connection, stored))
         job_.Send(job_.tally().Count(*result, false, 0));
     }
@@ -155,6 +155,11 @@ class BatchRun {
   void Note(const DeviceWork& work, const Committed& rows) {
     for (const auto& [row, launches] : rows.results)
       sent_.insert(row.result.id());
+    if (rows.activity && wanted_.activity) {
+      v1::JobEvent event;
+      event.set_activity(*rows.activity);
+      job_.Send(std::move(event));
+    }
     // Jobs for other hosts must not wait for one that is absent.
     Fleet* fleet = job_.resources().fleet();
     if (fleet != nullptr && work.selected().on_this_host &&
@@ -197,7 +202,7 @@ class BatchRun {
   Job& job_;
   std::span<const DeviceWork> devices_;
   Batch batch_;
-  bool include_stored_;
+  ExtraEvents wanted_;
   ProgramsInFlight::Reservation reservation_;
   // One row may settle several launches of a kernel's own.
   std::set<int64_t> sent_;
@@ -206,8 +211,8 @@ class BatchRun {
 }  // namespace
 
 Status RunBatch(Job& job, std::span<const DeviceWork> devices, Batch batch,
-                bool include_stored) {
-  return BatchRun(job, devices, std::move(batch), include_stored).Run();
+                ExtraEvents wanted) {
+  return BatchRun(job, devices, std::move(batch), wanted).Run();
 }
 
 }  // namespace clharvest

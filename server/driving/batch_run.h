@@ -14,10 +14,16 @@ namespace clharvest {
 // Kernel ids by the id of their program.
 using Batch = std::map<int64_t, std::set<int64_t>>;
 
-// Runs the batch's launches that lack a result. With `include_stored`, it also
-// sends the client the results of the others. An unhealthy device is noted in
-// `job`, and is no failure of the batch.
+// See DriveRequest.include_stored and DriveRequest.include_activity.
+struct ExtraEvents {
+  bool stored = false;
+  bool activity = false;
+};
+
+// Runs the batch's launches that lack a result. `wanted` says what else the
+// client is sent. An unhealthy device is noted in `job`, and is no failure of
+// the batch.
 Status RunBatch(Job& job, std::span<const DeviceWork> devices, Batch batch,
-                bool include_stored);
+                ExtraEvents wanted);
 
 }  // namespace clharvest

@@ -109,7 +109,8 @@ class DriveJob : public Job {
       return OkStatus();
     }));
     return Step([this, devices = cursor.devices, batch] {
-      return RunBatch(*this, devices, batch, IncludesStored());
+      return RunBatch(*this, devices, batch,
+                      {IncludesStored(), request_.include_activity()});
     });
   }
 

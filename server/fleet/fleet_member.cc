@@ -200,6 +200,7 @@ class FleetMember {
     ASSIGN_OR_RETURN(Task task, FromMessage(message, options_.limits));
     ASSIGN_OR_RETURN(const auto place, places_.Enter(abandon));
     const auto publish = [&](Findings findings) {
+      if (findings.activity) return OkStatus();
       worker::FleetAnswer answer;
       for (Finding& finding : findings.results)
         *answer.add_findings() = ToMessage(std::move(finding));

@@ -83,12 +83,13 @@ StatusOr<TaskReport> Executor::Dispatch(const SelectedDevice& device, Task task,
   if (Fleet* fleet = resources.fleet())
     return fleet->Run(device, task, job_id, sink, stop);
   const auto commit = [&](Findings findings) -> Status {
-    Committed rows;
-    RETURN_IF_ERROR(store.Write([&](Connection& connection) {
-      rows = CommitFindings(connection, job_id, std::move(findings),
-                            device.on_this_host);
-      return OkStatus();
-    }));
+    Committed rows{.activity = findings.activity};
+    if (!rows.activity)
+      RETURN_IF_ERROR(store.Write([&](Connection& connection) {
+        rows = CommitFindings(connection, job_id, std::move(findings),
+                              device.on_this_host);
+        return OkStatus();
+      }));
     sink(rows);
     return OkStatus();
   };

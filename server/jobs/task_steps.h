@@ -27,6 +27,8 @@ struct Committed {
   };
   std::vector<Result> results;
   std::vector<v1::JudgedCandidate> verdicts;
+  // In place of rows, as in Findings.
+  std::optional<std::string> activity;
 };
 
 using CommittedSink = std::function<void(const Committed&)>;
