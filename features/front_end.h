@@ -28,12 +28,13 @@ class FrontEnd {
                                      const std::stop_token& stop,
                                      bool want_own_names = false);
 
-  // The same, with the features that a device must have for each declaration.
+  // Returns the analysis with the features that a device must have for each
+  // declaration.
   StatusOr<worker::Analysis> AnalyzeForDevice(const v1::Program& program,
                                               const std::stop_token& stop);
 
-  // The same for a program that does not parse, with the options that were
-  // guessed for it. It has none unless they make it parse.
+  // Guesses the macros that a program lacks, and returns its analysis with the
+  // guessed options. There are no such options unless they make it parse.
   StatusOr<worker::Analysis> InferMacros(const v1::Program& program,
                                          const std::stop_token& stop);
 

@@ -16,8 +16,8 @@
 
 namespace clharvest {
 
-// The kernel's plans for the seed, input rule and launch of `settings`, which
-// are complete, by PlanKey(). Their data files have no content.
+// Returns the kernel's plans, by PlanKey(), for the seed, input rule and launch
+// spec of `settings`, which must be complete. Their data files have no content.
 //
 // Among several plans for one size, one that the checker simulated comes first,
 // then one that a result has, then that of the newest planner, and then the

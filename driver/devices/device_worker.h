@@ -48,14 +48,15 @@ class DeviceWorker {
   // that only time one. The known-good kernel does not count.
   int uses() const { return uses_; }
 
-  // Asks about the compiler, once for each question. If the worker fails, the
-  // reply is that nothing was built.
+  // Asks the device's compiler a question, and remembers the answer. If the
+  // worker fails, the reply says that nothing was built.
   StatusOr<worker::ProbeReply> Probe(const worker::ProbeRequest& probe,
                                      Seconds timeout,
                                      const std::stop_token& stop);
 
-  // Whether earlier work, beyond the last `own_uses`, may have caused
-  // `failure`. A timeout is too costly to repeat.
+  // Returns whether work before the last `own_uses` uses may have caused
+  // `failure`, so that it is worth repeating in a new worker. It is false for a
+  // timeout, which is too costly to repeat.
   bool MayHaveInherited(const Ending& failure, int own_uses) const {
     return failure.outcome != v1::DRIVER_TIMEOUT && uses_ > own_uses;
   }
