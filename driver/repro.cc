@@ -10,6 +10,7 @@
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
 #include "model/program/build_options.h"
+#include "model/program/dialect.h"
 #include "model/program/program.h"
 
 namespace clharvest {
@@ -75,9 +76,9 @@ class Repro {
     }
     // The device never made an unused read, and nor must the simulator.
     const bool optimise = !plan_.check().unused_read().empty();
-    RETURN_IF_ERROR(
-        Append("simulated.cl",
-               std::string(optimise ? "" : kSimulatorPreamble) + source_));
+    RETURN_IF_ERROR(Append("simulated.cl",
+                           std::string(optimise ? "" : kSimulatorPreamble) +
+                               DialectDirectives(plan_.dialect()) + source_));
     RETURN_IF_ERROR(WriteSimulation());
     // Oclgrind refuses some options that only guide the optimiser.
     std::erase_if(options_, [](const auto& option) {

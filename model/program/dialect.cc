@@ -87,8 +87,7 @@ v1::Program WithPrelude(v1::Program program, const std::string& lines) {
   return program;
 }
 
-v1::Program InDialect(v1::Program program, const Dialect& dialect) {
-  if (dialect.empty()) return program;
+std::string DialectDirectives(const Dialect& dialect) {
   std::string lines;
   for (const v1::Macro& macro : dialect) {
     // A macro that takes arguments expands to its own name.
@@ -99,7 +98,12 @@ v1::Program InDialect(v1::Program program, const Dialect& dialect) {
                                    : "#undef {0}\n#define {0} {1}\n"),
         macro.name(), macro.value());
   }
-  return WithPrelude(std::move(program), lines);
+  return lines;
+}
+
+v1::Program InDialect(v1::Program program, const Dialect& dialect) {
+  if (dialect.empty()) return program;
+  return WithPrelude(std::move(program), DialectDirectives(dialect));
 }
 
 std::string PlanKey(const std::string& size, const Dialect& dialect) {

@@ -19,8 +19,10 @@ std::vector<std::string> TestedMacros(const v1::Program& program);
 // Returns the program with `lines` before all else that it holds.
 v1::Program WithPrelude(v1::Program program, const std::string& lines);
 
-// Returns the program with directives that make any compiler see it as the
-// dialect's device does.
+// Returns directives that give any compiler the dialect's answers.
+std::string DialectDirectives(const Dialect& dialect);
+
+// Returns the program with those directives before it.
 v1::Program InDialect(v1::Program program, const Dialect& dialect);
 
 // What tells a kernel's plans for one request apart: `size` is a
