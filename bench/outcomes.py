@@ -18,7 +18,13 @@ from typing import NamedTuple
 
 import harness
 
-OUTPUT_VERDICTS = {"PASS", "INPUT_INSENSITIVE", "NO_OUTPUT", "NONDETERMINISTIC"}
+OUTPUT_VERDICTS = {
+    "PASS",
+    "INPUT_INSENSITIVE",
+    "NO_OUTPUT",
+    "NONDETERMINISTIC",
+    "WRONG_OUTPUT",
+}
 INVALID_ACCESS = re.compile(
     r"^(Invalid (read|write|memory)|Index \(|Unaligned address)", re.MULTILINE
 )
