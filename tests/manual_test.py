@@ -63,7 +63,8 @@ class Manual(unittest.TestCase):
         scripts = {page: script for page in PAGES if (script := script_of(page))}
         self.assertGreater(len(scripts), 10)
         for page, script in scripts.items():
-            shutil.copytree(ROOT / "data", top / page.name / "data")
+            for folder in ("data", "proto"):
+                shutil.copytree(ROOT / folder, top / page.name / folder)
             with self.subTest(page.name), open(top / "log", "w+") as log:
                 shell = subprocess.Popen(
                     ["bash", "-exo", "pipefail", "-c", PATIENTLY + script],

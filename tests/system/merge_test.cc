@@ -112,9 +112,10 @@ Lines Everything(Workspace& here, const std::string& database) {
     return rows;
   };
   Lines everything;
-  // The list of imports is each database's own history.
-  for (const std::string& view : sql("SELECT name FROM sqlite_schema WHERE "
-                                     "type = 'view' AND name != 'imports'")) {
+  // Imports and a fleet's refused answers are each database's own history.
+  for (const std::string& view :
+       sql("SELECT name FROM sqlite_schema WHERE "
+           "type = 'view' AND name NOT IN ('imports', 'refused_answers')")) {
     Lines cells;
     for (const std::string& column :
          sql("SELECT name FROM pragma_table_info('" + view + "')")) {

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/io/scratch_folder.h"
 #include "base/strings.h"
@@ -90,9 +91,16 @@ class QueryPlans : public testing::Test {
       // source.
       if (sql.ends_with("kernel_name = ? AND slot IS NULL LIMIT 2")) continue;
       Rows steps = db.SelectOnce("EXPLAIN QUERY PLAN " + sql);
-      while (steps.Next())
-        EXPECT_FALSE(GrowsWithTheDatabase(steps.Text(3)))
-            << steps.Text(3) << " in " << sql;
+      // A subquery is as small as its own steps make it.
+      std::set<std::string> scans_of_subqueries;
+      while (steps.Next()) {
+        const std::string step = steps.Text(3);
+        if (step.starts_with("MATERIALIZE ") || step.starts_with("CO-ROUTINE "))
+          scans_of_subqueries.insert("SCAN" + step.substr(step.find(' ')));
+        EXPECT_FALSE(GrowsWithTheDatabase(step) &&
+                     !scans_of_subqueries.contains(step))
+            << step << " in " << sql;
+      }
     }
   }
 
