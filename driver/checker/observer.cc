@@ -137,9 +137,7 @@ void Observer::workGroupBegin(const WorkGroup* group) {
     stopping_ = true;
   }
   begun_ = trace_.instructions;
-  // Even the required units have a limit between them.
-  deadline_ = std::min(trace_.instructions + trial_.unit_budget,
-                       trial_.budget + 3 * trial_.unit_budget);
+  deadline_ = std::min(trace_.instructions + trial_.unit_budget, trial_.limit);
   StopIfDone();
   trace_.instructions += kItemCost * static_cast<int64_t>(unit_items_);
   origin_ = OriginOf(unit_);

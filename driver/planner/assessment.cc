@@ -14,19 +14,22 @@ namespace {
 constexpr int64_t kPortableLocalBytes = 32 << 10;
 constexpr int64_t kPortableConstantBytes = 64 << 10;
 
-// The most that one simulation, one work-item and one work-group may take, in
-// instructions. The simulator runs two or three million a second.
+// In instructions, of which the simulator runs a few million a second.
 struct Budgets {
+  // See Trial::budget and Trial::limit.
   int64_t trial;
+  int64_t limit;
+  // The most for one work-item, and for one work-group.
   int64_t item;
   int64_t group;
 };
 
 // The search glances at hundreds of candidates, and checks only the winner
 // thoroughly or whole. A whole launch is always simulated group by group.
-constexpr Budgets kGlanceBudgets = {100'000, 1'000'000, 6'000'000};
-constexpr Budgets kThoroughBudgets = {300'000, 4'000'000, 12'000'000};
-constexpr Budgets kWholeBudgets = {8'000'000, 0, 8'000'000};
+constexpr Budgets kGlanceBudgets = {100'000, 6'000'000, 1'000'000, 6'000'000};
+constexpr Budgets kThoroughBudgets = {300'000, 24'000'000, 4'000'000,
+                                      12'000'000};
+constexpr Budgets kWholeBudgets = {8'000'000, 8'000'000, 0, 8'000'000};
 
 // Each flaw multiplies a launch's merit by one of these factors. A factor is
 // the share of the work-items that a launch without the flaw must keep busy in
@@ -323,6 +326,7 @@ Trace Assessor::Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
               budgets.trial,
               sampling.required,
               unit_budget,
+              budgets.limit,
               problem.request.max_launch_bytes()};
   Trace trace = simulator_.Run(trial);
   instructions_ += trace.instructions;

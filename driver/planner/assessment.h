@@ -34,6 +34,10 @@ struct Assessment {
     return !trace.fault && !trace.over_budget && trace.unsupported.empty();
   }
   bool idle() const { return valid() && !trace.changed_output; }
+  // So little of it ended within the budgets that it counts as not simulated.
+  bool too_long() const {
+    return trace.over_budget && trace.writers.size() < 2;
+  }
   // Nothing is wrong with it that other arguments could mend.
   bool flawless() const;
   // Its numbers might be mended by other data.

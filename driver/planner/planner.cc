@@ -27,8 +27,12 @@ constexpr int64_t kLargestGroup = 16384;
 // The search starts again at most this often after the check of its winner has
 // found a flaw that its samples missed.
 constexpr int kMaxRepairs = 3;
-// The first search simulates about this much, and each repair less.
+// The search at the small size tries no more launches after this many simulated
+// instructions, and one at a larger size after half as many. Repairs count, and
+// the checks of winners do not.
 constexpr int64_t kSearchInstructions = 10'000'000;
+// No further usual size is searched after this many.
+constexpr int64_t kUsualSizeInstructions = 10'000'000;
 // No launch has this merit, so a glance that must beat it only measures the
 // cost.
 constexpr double kUnbeatableMerit = 2;
@@ -103,10 +107,12 @@ Assessment Check(const PlanTarget& problem, const v1::LaunchPlan& draft,
 // Searches from `start` and checks the winner. A flaw that the samples missed
 // joins them, and the search goes on.
 std::optional<Candidate> Solve(const PlanTarget& problem, Recipe start,
-                               Assessor& assessor) {
+                               int64_t instructions, Assessor& assessor) {
   for (int repairs = 0;; ++repairs) {
+    const int64_t before = assessor.instructions();
     std::optional<Candidate> best =
-        Search(problem, start, kSearchInstructions / (repairs + 1), assessor);
+        Search(problem, start, before + instructions, assessor);
+    instructions -= assessor.instructions() - before;
     const auto draft = best ? Draft(problem, best->recipe) : std::nullopt;
     if (!best || !draft) return std::nullopt;
     const Assessment glance = std::move(best->assessment);
@@ -116,7 +122,8 @@ std::optional<Candidate> Solve(const PlanTarget& problem, Recipe start,
     const Trace& trace = best->assessment.trace;
     const bool surprise = (trace.fault && !glance.trace.fault) ||
                           (!trace.race.empty() && glance.trace.race.empty());
-    if (!surprise || repairs == kMaxRepairs || !assessor.Pin(trace))
+    if (!surprise || repairs == kMaxRepairs || instructions <= 0 ||
+        !assessor.Pin(trace))
       return best;
     start = best->recipe;
   }
@@ -153,7 +160,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
     check.set_checked_items(0);
     check.add_notes("not checked: Oclgrind cannot simulate the kernel: " +
                     trace.unsupported);
-  } else if (trace.writers.size() < 2 && trace.over_budget) {
+  } else if (assessment.too_long()) {
     check.set_checked_items(0);
     check.add_notes("not checked: the kernel runs too long to simulate");
   } else {
@@ -254,7 +261,9 @@ const Planner::Model& Planner::ModelAt(const PlanTarget& problem) {
   const auto [entry, is_new] = models_.try_emplace(SizeName(problem.size));
   if (is_new) {
     Assessor assessor(simulator_);
-    entry->second.candidate = Solve(problem, FirstGuess(problem), assessor);
+    entry->second.candidate =
+        Solve(problem, FirstGuess(problem), kSearchInstructions, assessor);
+    entry->second.instructions = assessor.instructions();
     entry->second.candidates = assessor.candidates();
     const auto first = Draft(problem, FirstGuess(problem));
     entry->second.shrunk =
@@ -268,6 +277,15 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
   const Assessment& small = model.candidate.value().assessment;
   Recipe recipe = model.candidate.value().recipe;
   if (!Draft(problem, recipe)) recipe.shape = {};
+  if (small.too_long()) {
+    // A larger launch would only use up the budgets again.
+    Assessment unseen{.plan = Draft(problem, recipe).value(),
+                      .trace = EmptyTrace(facts_)};
+    unseen.trace.over_budget = true;
+    unseen.trace.extents = small.trace.extents;
+    SetLengths(facts_, unseen.trace, unseen.plan);
+    return Report(problem, unseen, model.candidates);
+  }
   Assessor assessor(simulator_);
   Assessment large =
       Check(problem, Draft(problem, recipe).value(), small, assessor);
@@ -283,7 +301,8 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
     misfit = large.trace.fault->description;
   } else if (small.valid() && !holds && large.trace.unsupported.empty()) {
     assessor.Pin(large.trace);
-    const Candidate found = Solve(problem, recipe, assessor).value();
+    const Candidate found =
+        Solve(problem, recipe, kSearchInstructions / 2, assessor).value();
     // A launch that fits only by idling is not the one that was asked for.
     const bool idles = found.assessment.idle() != small.idle() ||
                        found.assessment.active_fraction <
@@ -316,9 +335,12 @@ std::string Planner::Misfit(const PlanTarget& problem,
       !Scales(problem))
     return "";
   if (fault->kind == Fault::kTooLarge && fault->site) return "";
+  int64_t instructions = 0;
   for (const auto& [items, group] : kUsualSizes) {
+    if (instructions > kUsualSizeInstructions) break;
     const v1::DynamicParams size = SizeOf(items, group);
     const Model& model = ModelAt({facts_, problem.request, size});
+    instructions += model.instructions;
     // In a smaller group, an overrun may only turn into a read of unset memory.
     if (model.candidate && model.candidate->assessment.valid() &&
         model.candidate->assessment.trace.unset_read.empty()) {

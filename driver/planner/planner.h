@@ -45,6 +45,7 @@ class Planner {
   struct Model {
     std::optional<Candidate> candidate;
     int64_t candidates = 0;
+    int64_t instructions = 0;
     // The first guess was over the limit on bytes, so the search had to shrink
     // it.
     bool shrunk = false;

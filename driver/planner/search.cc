@@ -39,12 +39,12 @@ enum class Tier {
 
 class Climb {
  public:
-  Climb(const PlanTarget& problem, int64_t instructions, Assessor& assessor)
+  Climb(const PlanTarget& problem, int64_t last_instruction, Assessor& assessor)
       : problem_(problem),
         facts_(problem.facts),
         assessor_(assessor),
         last_candidate_(assessor.candidates() + kMaxCandidates),
-        last_instruction_(assessor.instructions() + instructions) {}
+        last_instruction_(last_instruction) {}
 
   std::optional<Candidate> Run(const Recipe& start) {
     const std::optional<v1::LaunchPlan> draft = Draft(problem_, start);
@@ -247,13 +247,14 @@ void VarySteeringValue(const PlanTarget& problem, Assessor& assessor,
 }  // namespace
 
 std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
-                                int64_t instructions, Assessor& assessor) {
-  Climb climb(problem, instructions, assessor);
+                                int64_t last_instruction, Assessor& assessor) {
+  Climb climb(problem, last_instruction, assessor);
   std::optional<Candidate> best = climb.Run(start);
-  if (best && best->assessment.idle() && climb.boldest()) {
+  if (best && best->assessment.idle() && climb.boldest() &&
+      assessor.instructions() < last_instruction) {
     // The way from idling to working may lead through a fault.
     std::optional<Candidate> mended =
-        Climb(problem, instructions, assessor).Run(*climb.boldest());
+        Climb(problem, last_instruction, assessor).Run(*climb.boldest());
     if (mended && mended->assessment.valid() && !mended->assessment.idle())
       best = std::move(mended);
   }

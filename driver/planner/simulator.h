@@ -39,6 +39,8 @@ struct Trial {
   size_t required = 0;
   // A unit that needs more instructions ends the trial.
   int64_t unit_budget = 0;
+  // So does this many in all, even if required units are left.
+  int64_t limit = INT64_MAX;
   // The most that an open-ended buffer may grow to.
   int64_t max_buffer_bytes = 0;
   // What each byte of local and private memory holds until it is written.

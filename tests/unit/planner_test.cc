@@ -107,6 +107,40 @@ std::optional<int64_t> BehindAGuard(int64_t id, int64_t n) {
   return id + 2 < n ? std::optional(id + 2) : std::nullopt;
 }
 
+// Runs a kernel that never ends.
+class EndlessSimulator : public Simulator {
+ public:
+  explicit EndlessSimulator(const KernelFacts& facts) : facts_(facts) {}
+
+  Trace Run(const Trial& trial) override {
+    Trace trace = EmptyTrace(facts_);
+    trace.over_budget = true;
+    trace.instructions = std::min(trial.unit_budget, trial.limit);
+    instructions_ += trace.instructions;
+    return trace;
+  }
+
+  int64_t instructions() const { return instructions_; }
+
+ private:
+  const KernelFacts& facts_;
+  int64_t instructions_ = 0;
+};
+
+TEST_F(PlanOfOneStore, GivesUpOnAnEndlessKernelOnceForAllLargeSizes) {
+  facts.cooperative = UseOfN().loop_bound = true;
+  EndlessSimulator simulator(facts);
+  Planner planner(facts, simulator);
+  for (const int64_t items : {4096, 65536, 1048576}) {
+    request.mutable_size()->set_global_size(items);
+    const worker::Planned planned = planner.Plan(request);
+    EXPECT_THAT(planned.plan().check().notes(),
+                ElementsAre(HasSubstr("runs too long")));
+    EXPECT_EQ(Length(planned), items);
+    EXPECT_LE(simulator.instructions(), 25'000'000);
+  }
+}
+
 TEST_F(PlanOfOneStore, GivesABoundTheLeastValueThatAdmitsEveryWorkItem) {
   AddGuard(2);
   const worker::Planned planned = Plan(BehindAGuard);
