@@ -15,9 +15,10 @@ clharvest_library(clharvest_driver_rules
 
 clharvest_library(clharvest_planner
   SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
-          planner/guards.cc planner/kernel_facts.cc planner/planner.cc
-          planner/recipe.cc planner/sampling.cc planner/search.cc
-          planner/second_opinion.cc planner/shape.cc planner/written_bytes.cc
+          planner/guards.cc planner/isolation.cc planner/kernel_facts.cc
+          planner/planner.cc planner/recipe.cc planner/sampling.cc
+          planner/search.cc planner/second_opinion.cc planner/shape.cc
+          planner/written_bytes.cc
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver

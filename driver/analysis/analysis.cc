@@ -295,6 +295,7 @@ class Analyser {
       facts_.cooperative = facts_.cooperative || access.space == kLocal;
       Site site{.is_private = access.space == kPrivate,
                 .writes = access.writes,
+                .bytes = access.bytes,
                 .suspects = flow_.OfAddress(access).slots};
       site.suspects.insert(deciders_.begin(), deciders_.end());
       for (const llvm::Value* root : RootsOf(*access.pointer, kernel_)) {

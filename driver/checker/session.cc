@@ -17,8 +17,9 @@ worker::CheckerReply CheckerSession::Handle(
   worker::CheckerReply reply;
   if (request.has_disputed()) {
     if (loaded_.ok())
-      *reply.mutable_opinion() = JudgeDifferences(
-          request.disputed(), request.differences(), *simulator_);
+      *reply.mutable_opinion() =
+          JudgeDifferences(simulator_->facts(), request.disputed(),
+                           request.differences(), *simulator_);
   } else if (request.has_unchecked()) {
     *reply.mutable_planned() =
         loaded_.ok() ? planner_->CheckStored(plan, request.unchecked())

@@ -106,6 +106,12 @@ Interval OfLaunch(Op op, size_t d, const Bindings& bindings) {
                                                        : global / local);
   };
   if (bindings.item) return Interval::Of(at(bindings.item->at(d)));
+  if (bindings.box) {
+    const int64_t first = bindings.box->first.at(d);
+    const int64_t last = bindings.box->last.at(d);
+    if (op != Op::kLocalId || first / local == last / local)
+      return {at(first), at(last)};
+  }
   return {at(0), at(global - 1)};
 }
 

@@ -80,6 +80,8 @@ struct Bindings {
   std::optional<Point> item;
   // A slot's value; for one in memory, its values at these byte offsets.
   std::function<Interval(size_t slot, Interval offsets)> slot;
+  // Where `item` is unset, this stands in place of every work-item.
+  std::optional<Box> box;
 };
 
 class Formulas {

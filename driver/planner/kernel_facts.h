@@ -60,6 +60,8 @@ struct Site {
   std::vector<int> arguments;
   // The offset of the byte after the access.
   TermId end = 0;
+  // 0 if the access has no fixed length.
+  int64_t bytes = 0;
   // The work-items at the edges need not be those that reach furthest.
   bool irregular = false;
   // The slots that decide its address, and whether it runs.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "driver/planner/isolation.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -53,20 +54,6 @@ bool Explains(const WrittenList& trial, const WrittenList& usual,
          kSpreadAllowed * std::abs(rounded - expected);
 }
 
-// Whether work-items outside a sample may write where it does, unseen. They may
-// if data decides where they write, or if they fold their ids into a buffer
-// that is too short to give each its own element.
-bool MayCollide(const KernelFacts& facts, const Site& site,
-                const v1::LaunchPlan& plan) {
-  const auto is_data = [&](size_t slot) { return facts.slots[slot].in_memory; };
-  const auto is_short = [&](int argument) {
-    return plan.arguments(argument).elements() < Volume(ShapeOf(plan).global);
-  };
-  return site.writes && site.irregular && !site.arguments.empty() &&
-         (std::ranges::any_of(site.suspects, is_data) ||
-          std::ranges::any_of(site.arguments, is_short));
-}
-
 }  // namespace
 
 std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
@@ -83,17 +70,14 @@ std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
   expected.mutable_written()->Add(trace.output.begin(), trace.output.end());
   for (const Point& unit : assessment.units)
     expected.mutable_units()->Add(unit.begin(), unit.end());
-  const bool scatters = std::ranges::any_of(facts.sites, [&](const Site& site) {
-    return MayCollide(facts, site, assessment.plan);
-  });
   expected.set_is_one_of_many(facts.order_matters || trace.idle_unset_read ||
-                              !trace.division_by_zero.empty() ||
-                              (is_sample && scatters && !facts.cooperative));
+                              !trace.division_by_zero.empty());
   if (expected.ByteSizeLong() > kMostExpectedBytes) return std::nullopt;
   return expected;
 }
 
-worker::SecondOpinion JudgeDifferences(const worker::Planned& planned,
+worker::SecondOpinion JudgeDifferences(const KernelFacts& facts,
+                                       const worker::Planned& planned,
                                        const worker::Differences& differences,
                                        Simulator& simulator) {
   const worker::ExpectedOutput& expected = planned.expected();
@@ -135,9 +119,16 @@ worker::SecondOpinion JudgeDifferences(const worker::Planned& planned,
   }
   if (unexplained.empty() && differences.count() == differences.lanes_size()) {
     opinion.set_match(v1::WITHIN_TOLERANCE);
-  } else if (!unexplained.empty() && is_sure) {
+  } else if (is_sure) {
+    Isolation isolation(facts, planned.plan());
+    const auto first = std::ranges::find_if(
+        unexplained, [&](const worker::DifferingLane* lane) {
+          return trial.units.empty() ||
+                 isolation.Holds(lane->argument(), lane->offset());
+        });
+    if (first == unexplained.end()) return opinion;
     opinion.set_match(v1::DIFFERENT);
-    *opinion.mutable_first() = *unexplained.front();
+    *opinion.mutable_first() = **first;
     opinion.set_count(std::ssize(unexplained));
   }
   return opinion;

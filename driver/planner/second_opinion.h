@@ -23,8 +23,9 @@ std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
 
 // Says whether rounding explains the differences from `planned`'s expected
 // output. The match is unspecified if that cannot be told, as when the kernel
-// does something undefined.
-worker::SecondOpinion JudgeDifferences(const worker::Planned& planned,
+// does something undefined, or may race outside the sample.
+worker::SecondOpinion JudgeDifferences(const KernelFacts& facts,
+                                       const worker::Planned& planned,
                                        const worker::Differences& differences,
                                        Simulator& simulator);
 

@@ -26,6 +26,12 @@ inline Point PointAt(int64_t number, const Point& extents) {
 // Up to three extents, with 1 for the rest.
 Point ExtentsOf(const google::protobuf::RepeatedField<int64_t>& shape);
 
+// The work-items from one corner to the other, both included.
+struct Box {
+  Point first{};
+  Point last{};
+};
+
 struct Shape {
   int dimensions = 1;
   Point global = {1, 1, 1};
