@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/APInt.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
 
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 
 #include "driver/analysis/ir.h"
 
@@ -23,8 +25,9 @@ using oclgrind::WorkItem;
 constexpr double kOperatorUlps = 2;
 constexpr double kDivisionUlps = 6;
 constexpr double kBuiltinUlps = 32;
-// The accuracy of native_ functions is the device's to choose, and that of
-// half_ ones is ten bits. Near zero, that is the error itself and not a share.
+// The accuracy of lgamma and native_ functions is the device's to choose, and
+// that of half_ ones is ten bits. Near zero, that is the error itself and not a
+// share.
 constexpr double kCoarseError = 0x1p-9;
 // Devices filter images with weights of eight bits.
 constexpr double kFilterError = 0x1p-6;
@@ -103,6 +106,26 @@ bool LeavesRange(double value, unsigned bits, bool is_signed) {
   return !fits;
 }
 
+// Whether the specification defines what a read of an image with a sampler
+// gives.
+bool SamplerSuits(const WorkItem& item, const llvm::Instruction& call) {
+  const llvm::ConstantInt* sampler = nullptr;
+  std::memcpy(&sampler, item.getOperand(call.getOperand(1)).data,
+              sizeof(const void*));
+  if (sampler == nullptr) return false;
+  const uint64_t bits = sampler->getZExtValue();
+  const uint64_t addressing = bits & CLK_ADDRESS_MASK;
+  const bool is_normalized = (bits & CLK_NORMALIZED_COORDS_TRUE) != 0;
+  const bool takes_floats = call.getOperand(2)->getType()->isFPOrFPVectorTy();
+  if ((bits & CLK_FILTER_LINEAR) != 0 &&
+      (!takes_floats || !call.getType()->isFPOrFPVectorTy() ||
+       addressing == CLK_ADDRESS_NONE))
+    return false;
+  return is_normalized ? takes_floats
+                       : addressing != CLK_ADDRESS_REPEAT &&
+                             addressing != CLK_ADDRESS_MIRRORED_REPEAT;
+}
+
 bool IsUndefinedCall(const WorkItem& item, const llvm::Instruction& call,
                      unsigned lane) {
   const std::string_view name = CalleeName(call);
@@ -126,7 +149,18 @@ bool IsUndefinedCall(const WorkItem& item, const llvm::Instruction& call,
   if (name == "clamp")
     return takes_floats ? real(1) > real(2) || std::isnan(real(0))
                         : whole(1) > whole(2);
+  if (name.starts_with("read_image"))
+    return llvm::cast<llvm::CallInst>(call).arg_size() == 3 &&
+           !SamplerSuits(item, call);
   if (!takes_floats) return false;
+  // Oclgrind keeps too few bits of the quotient, and misses the poles.
+  if (name == "remquo") return true;
+  if (name == "tanpi") return std::abs(std::fmod(real(0), 1)) == 0.5;
+  // A NaN may have either sign, and so may the larger of two zeros.
+  if (name == "signbit") return std::isnan(real(0));
+  if (name == "copysign") return std::isnan(real(1));
+  if (IsAmong(name, " fmin fmax min max ") && real(0) == real(1))
+    return std::signbit(real(0)) != std::signbit(real(1));
   if (name == "smoothstep") return real(0) >= real(1);
   if (name == "min" || name == "max")
     return !std::isfinite(real(0)) || !std::isfinite(real(1));
@@ -142,6 +176,12 @@ bool IsUndefined(const WorkItem& item, const llvm::Instruction& instruction,
     return LeavesRange(
         item.getOperand(instruction.getOperand(0)).getFloat(lane), bits,
         llvm::isa<llvm::FPToSIInst>(instruction));
+  }
+  if (llvm::isa<llvm::BitCastInst>(instruction) &&
+      instruction.getOperand(0)->getType()->isFPOrFPVectorTy()) {
+    const TypedValue value = item.getOperand(instruction.getOperand(0));
+    return value.size >= sizeof(float) &&
+           std::isnan(value.getFloat(std::min(lane, value.num - 1)));
   }
   if (!instruction.isBinaryOp() || !instruction.getType()->isIntOrIntVectorTy())
     return false;
@@ -171,6 +211,25 @@ void RoundingErrors::Apply(const WorkItem& item,
   if (instruction.getType()->isVoidTy() ||
       llvm::isa<llvm::PHINode>(instruction))
     return;
+  Move(item, instruction, result);
+  if (CalleeName(instruction) != "sincos") return;
+  // Its second result has been stored.
+  const llvm::Value* pointer = instruction.getOperand(1);
+  const size_t address = item.getOperand(pointer).getPointer();
+  const oclgrind::Memory& memory = *item.getPrivateMemory();
+  if (pointer->getType()->getPointerAddressSpace() ==
+          oclgrind::AddrSpacePrivate &&
+      memory.isAddressValid(address, size_t{result.size} * result.num)) {
+    result.data = static_cast<unsigned char*>(memory.getPointer(address));
+    Move(item, instruction, result);
+  } else {
+    trace_.met_undefined = true;
+  }
+}
+
+void RoundingErrors::Move(const WorkItem& item,
+                          const llvm::Instruction& instruction,
+                          TypedValue result) {
   const bool is_float =
       instruction.getType()->isFPOrFPVectorTy() && result.size >= sizeof(float);
   const std::string_view name = CalleeName(instruction);
@@ -249,7 +308,11 @@ double RoundingErrors::ErrorOf(const WorkItem& item,
     const double b = Magnitude(item, instruction, 1, std::nullopt);
     return kDivisionUlps * unit * std::max({size, a * b, a, b});
   }
-  const bool is_coarse = name.starts_with("native_") ||
+  // Oclgrind multiplies by a rounded pi, and so misses the zeros.
+  if (IsAmong(name, " sinpi cospi tanpi ") && !freedom_.relaxes_math)
+    return kBuiltinUlps * (unit * size + DBL_EPSILON * operand(0));
+  const bool is_coarse = name.starts_with("lgamma") ||
+                         name.starts_with("native_") ||
                          name.starts_with("half_") ||
                          name.starts_with("fast_") || freedom_.relaxes_math;
   return is_coarse ? kCoarseError * std::max(size, 1.0)

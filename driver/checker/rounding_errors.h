@@ -35,6 +35,10 @@ class RoundingErrors {
              const llvm::Instruction& instruction, oclgrind::TypedValue result);
 
  private:
+  // Moves each lane of one of the instruction's results.
+  void Move(const oclgrind::WorkItem& item,
+            const llvm::Instruction& instruction, oclgrind::TypedValue result);
+
   // Returns how far one lane of the result is moved.
   double ErrorOf(const oclgrind::WorkItem& item,
                  const llvm::Instruction& instruction,
