@@ -54,6 +54,25 @@ bool StepsBackFromEnd(const WorkItem& item, std::string_view complaint) {
   return false;
 }
 
+// Where a vector of three lanes is stored, a device may store a fourth, whose
+// value is undefined. Oclgrind stores the three one by one.
+bool StoresThirdOfThreeLanes(const llvm::Instruction* instruction) {
+  const auto* store = llvm::dyn_cast_or_null<llvm::StoreInst>(instruction);
+  const auto* lane =
+      store == nullptr
+          ? nullptr
+          : llvm::dyn_cast<llvm::GetElementPtrInst>(store->getPointerOperand());
+  if (lane == nullptr || lane->getNumIndices() != 2) return false;
+  const auto* index = llvm::dyn_cast<llvm::ConstantInt>(lane->getOperand(2));
+  const auto* widened =
+      llvm::dyn_cast<llvm::BitCastInst>(lane->getPointerOperand());
+  if (index == nullptr || !index->equalsInt(2) || widened == nullptr)
+    return false;
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(
+      widened->getSrcTy()->getPointerElementType());
+  return vector != nullptr && vector->getNumElements() == 3;
+}
+
 }  // namespace
 
 Observer::Observer(const Analysis& analysis, const SourceLines& lines,
@@ -273,7 +292,12 @@ void Observer::Observe(const Event& event) {
   if (Region* region = location.region) {
     const auto bytes = static_cast<int64_t>(event.bytes);
     int64_t& extent = trace_.extents[region->argument];
-    extent = std::max(extent, location.offset + bytes);
+    const bool is_padded = StoresThirdOfThreeLanes(InstructionOf(event.item));
+    extent = std::max(extent, location.offset + (is_padded ? 2 : 1) * bytes);
+    if (is_padded && trial_.plan.arguments(static_cast<int>(region->argument))
+                             .argument()
+                             .lanes() != 3)
+      trace_.met_undefined = true;
     if (region->content != nullptr) {
       trace_.instructions +=
           kChunkCost * region->content->Touch(location.offset, bytes);
