@@ -25,9 +25,10 @@ std::vector<std::string> AllMatches(const RE2& pattern, std::string_view text) {
 // Adds the names that one file tests, and those that are its include guards.
 void ScanFile(std::string_view text, std::set<std::string>& tested,
               std::set<std::string>& guards) {
-  // The names that C and OpenCL reserve for the compiler, and PoCL's.
-  static const RE2 reserved(
-      R"(\b((?:__|_[A-Z]|cl_|cles_|CL_|FP_FAST_|POCL_)\w+))");
+  // The names that C and OpenCL reserve for the compiler, the constants that
+  // come with optional types and versions, and PoCL's.
+  static const RE2 reserved(R"(\b((?:__|_[A-Z]|cl_|cles_|CL_|FP_FAST_|POCL_|)"
+                            R"(HALF_|DBL_|M_|CLK_)\w+|MAX_WORK_DIM))");
   // Those that may also stand for a number, in a macro's body or in code.
   static const RE2 valued(
       R"(\b(__OPENCL_\w+|__opencl_c_\w+|__ENDIAN_LITTLE__|__IMAGE_SUPPORT__|__FAST_RELAXED_MATH__|FP_FAST_\w+|cl_(?:khr|ext|amd|arm|intel|nv)_\w+))");
@@ -53,10 +54,12 @@ void ScanFile(std::string_view text, std::set<std::string>& tested,
 }  // namespace
 
 std::vector<std::string> TestedMacros(const v1::Program& program) {
-  // These are the preprocessor's own, and cannot be defined anew.
+  // These are the preprocessor's own, and mean the same to every compiler. The
+  // others of its own, such as __has_builtin, do not. No device can expand them
+  // alone, so a source that tests one has no known dialect.
   static const RE2 built_in(
-      "__(?:has_|is_|builtin_).*|__(?:LINE|FILE|COUNTER|VA_ARGS|INCLUDE_LEVEL)_"
-      "_|_Pragma");
+      "__(?:has_include|has_attribute|is_|builtin_).*|"
+      "__(?:LINE|FILE|COUNTER|VA_ARGS|INCLUDE_LEVEL)__|_Pragma");
   static const RE2 given(R"((?s)-[DU](\w+).*)");
   std::set<std::string> tested;
   std::set<std::string> own;

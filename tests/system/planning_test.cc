@@ -223,7 +223,8 @@ TEST_F(Planning, KernelThatOclgrindRefusesStillRuns) {
           "outcome, memory_check, has_race, active_fraction, "
           "transferred_bytes, detail"),
       ElementsAre("PASS,NONE,,,8192,not checked: Oclgrind cannot build the "
-                  "program: error: old"));
+                  "program: error: the device does not say how it defines the "
+                  "macros that are tested"));
 }
 
 TEST_F(Planning, GuardRegionsCatchWhatIsNotSimulated) {

@@ -29,7 +29,7 @@ TEST(TestedMacros, LeaveOutWhatNoDeviceAnswers) {
       Tested("#ifndef __UTIL_H__\n#define __UTIL_H__\n"
              "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
              "// #ifdef cl_khr_fp16\n"
-             "#if TILE > 4 && __has_builtin(__builtin_clz) && defined __MINE\n"
+             "#if TILE > 4 && __has_include(\"a.h\") && defined __MINE\n"
              "#define KERNEL __kernel\n"
              "__kernel void A(__global int* cl_mem_like) {}\n",
              "-D__MINE"),
