@@ -79,10 +79,13 @@ Status Reference::Widen(KernelLauncher& launcher, LaunchRun& run) const {
   if (!wide.ok())
     return absl::IsInvalidArgument(wide.status()) ? OkStatus() : wide.status();
   const v1::Result& result = wide->result;
-  if (result.outcome() != run.result.outcome() ||
-      result.has_race() != run.result.has_race() ||
-      result.has_unset_read() != run.result.has_unset_read() ||
-      result.plan().check().notes_size() > plan.check().notes_size())
+  // Where nothing simulates the wide run, only the device can speak against it.
+  const bool has_new_flaw =
+      result.memory_check() != v1::Result::NONE &&
+      (result.has_race() != run.result.has_race() ||
+       result.has_unset_read() != run.result.has_unset_read() ||
+       result.plan().check().notes_size() > plan.check().notes_size());
+  if (result.outcome() != run.result.outcome() || has_new_flaw)
     return OkStatus();
   const Written written = CountWritten(result.plan(), wide->output, compared_);
   if (written.finite > 0 &&

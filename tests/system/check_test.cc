@@ -121,6 +121,10 @@ TEST_F(Check, EachFieldOfAStructIsWidenedByItsOwnRole) {
   Judge({"divides.cl", "reference.cl", "--seeds", "2"});
   EXPECT_THAT(Verdicts("verdict, seeds_matched"),
               ElementsAre("MISMATCH,1", "MATCH,2"));
+  // The stored plans are widened too, where nothing can simulate them.
+  here.SetVariable("CLHARVEST_OCLGRIND", "");
+  Judge({"divides.cl", "--seeds", "2"});
+  EXPECT_EQ(Verdicts("verdict, seeds_matched").back(), "MISMATCH,1");
 }
 
 TEST_F(Check, RaceThatHappensToGiveTheRightAnswerIsNoMatch) {
