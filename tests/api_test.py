@@ -185,6 +185,12 @@ class Api(unittest.TestCase):
         whole_tree, = self.call("ReadSources", files=sent, build_options="-Iinc")
         self.assertEqual(whole_tree.program.headers, found.program.headers)
 
+    def test_requests_that_name_nothing_are_refused(self):
+        files = [{"path": "m.jsonl", "content": b'{"source": "kernel void A() {}"}'}]
+        for method, words in (("ReadSources", "`paths`"), ("ReadLaunch", "`path`")):
+            with self.assertRaisesRegex(grpc.RpcError, words):
+                self.call(method, files=files)
+
     def test_sent_files_do_not_reach_the_disk(self):
         on_disk = str(ROOT / "data/saxpy.cl")
         source = f'#include "../../../../../..{on_disk}"\n#include "{on_disk}"\n'

@@ -39,26 +39,34 @@ Status ReadSentSources(
       .prelude = request.prelude(),
       .infer_macros = request.infer_macros()};
   if (options.paths.empty()) options.paths = {"."};
+  bool has_answered = false;
   const auto found = [&](v1::Program program, const std::string& place) {
+    has_answered = true;
     v1::ReadSourcesResponse response;
     response.set_place(ToValidUtf8(place));
     *response.mutable_program() = std::move(program);
     return send(response);
   };
   const auto rejected = [&](const std::string& place, const std::string& why) {
+    has_answered = true;
     v1::ReadSourcesResponse response;
     response.set_place(ToValidUtf8(place));
     response.set_rejection(ToValidUtf8(why));
     // If the client has gone, the next program's message fails too.
     send(response).IgnoreError();
   };
-  return ReadSources(tree, options, limits, {found, rejected, [] {}});
+  RETURN_IF_ERROR(ReadSources(tree, options, limits, {found, rejected, [] {}}));
+  if (has_answered) return OkStatus();
+  return InvalidArgument(
+      "the files hold no source; a manifest is read only if `paths` names it");
 }
 
 StatusOr<v1::ReadLaunchResponse> ReadSentLaunch(
     const v1::ReadLaunchRequest& request, const Limits& limits) {
   MemoryTree tree;
   RETURN_IF_ERROR(AddFiles(request.files(), tree));
+  if (request.path().empty())
+    return InvalidArgument("`path` must name the launch file among the files");
   ASSIGN_OR_RETURN(LaunchFile file,
                    ReadLaunchFile(tree, request.path(), limits));
   v1::ReadLaunchResponse response;
