@@ -15,10 +15,10 @@ clharvest_library(clharvest_driver_rules
 
 clharvest_library(clharvest_planner
   SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
-          planner/guards.cc planner/isolation.cc planner/kernel_facts.cc
+          planner/guards.cc planner/kernel_facts.cc planner/output/isolation.cc
+          planner/output/second_opinion.cc planner/output/written_bytes.cc
           planner/planner.cc planner/recipe.cc planner/sampling.cc
-          planner/search.cc planner/second_opinion.cc planner/shape.cc
-          planner/written_bytes.cc
+          planner/search.cc planner/shape.cc
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
@@ -43,7 +43,7 @@ clharvest_worker(clharvest-driver
   SOURCES worker/main.cc
   LIBRARIES clharvest_opencl)
 
-clharvest_library(clharvest_shadow SOURCES checker/shadow.cc)
+clharvest_library(clharvest_shadow SOURCES checker/memory/shadow.cc)
 
 clharvest_library(clharvest_analysis
   SOURCES analysis/analysis.cc analysis/data_flow.cc analysis/ir.cc
@@ -52,18 +52,19 @@ clharvest_library(clharvest_analysis
 # LLVM's classes may have no type information.
 target_compile_options(clharvest_analysis PUBLIC -fno-sanitize=vptr)
 
-file(READ checker/newer_builtins.cl NEWER_BUILTINS)
+file(READ checker/program/newer_builtins.cl NEWER_BUILTINS)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-             checker/newer_builtins.cl)
-configure_file(checker/newer_builtins.cc.in newer_builtins.cc @ONLY)
+             checker/program/newer_builtins.cl)
+configure_file(checker/program/newer_builtins.cc.in newer_builtins.cc @ONLY)
 
 clharvest_library(clharvest_checker
-  SOURCES checker/bitcode.cc checker/builtins.cc checker/compilation.cc
-          checker/counter.cc checker/generic_pointers.cc checker/lazy_buffer.cc
+  SOURCES checker/builtins.cc checker/counter.cc checker/memory/lazy_buffer.cc
+          checker/memory/trial_memory.cc checker/memory/unset_memory.cc
           checker/observer.cc checker/oclgrind_simulator.cc
-          checker/output_summary.cc checker/program_variables.cc
-          checker/rounding_errors.cc checker/session.cc checker/source_lines.cc
-          checker/trial_memory.cc checker/unset_memory.cc
+          checker/output_summary.cc checker/program/bitcode.cc
+          checker/program/compilation.cc checker/program/generic_pointers.cc
+          checker/program/program_variables.cc checker/program/source_lines.cc
+          checker/rounding_errors.cc checker/session.cc
           ${CMAKE_CURRENT_BINARY_DIR}/newer_builtins.cc
   PUBLIC clharvest_analysis clharvest_shadow)
 

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "driver/analysis/analysis.h"
+#include "driver/checker/memory/shadow.h"
+#include "driver/checker/memory/trial_memory.h"
+#include "driver/checker/memory/unset_memory.h"
 #include "driver/checker/oclgrind.h"
+#include "driver/checker/program/source_lines.h"
 #include "driver/checker/rounding_errors.h"
-#include "driver/checker/shadow.h"
-#include "driver/checker/source_lines.h"
-#include "driver/checker/trial_memory.h"
-#include "driver/checker/unset_memory.h"
 
 namespace clharvest {
 

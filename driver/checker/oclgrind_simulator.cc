@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "driver/checker/bitcode.h"
 #include "driver/checker/counter.h"
 #include "driver/checker/observer.h"
-#include "driver/checker/program_variables.h"
+#include "driver/checker/program/bitcode.h"
+#include "driver/checker/program/program_variables.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 

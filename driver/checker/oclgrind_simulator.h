@@ -5,8 +5,8 @@
 
 #include "driver/analysis/analysis.h"
 #include "driver/checker/builtins.h"
+#include "driver/checker/program/source_lines.h"
 #include "driver/checker/rounding_errors.h"
-#include "driver/checker/source_lines.h"
 #include "driver/planner/simulator.h"
 
 namespace clharvest {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "driver/checker/shadow.h"
-#include "driver/checker/trial_memory.h"
+#include "driver/checker/memory/shadow.h"
+#include "driver/checker/memory/trial_memory.h"
 
 namespace clharvest {
 

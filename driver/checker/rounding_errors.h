@@ -1,6 +1,6 @@
 // Puts into a trial the errors that the OpenCL specification allows a device,
-// and notices results that it leaves undefined. driver/planner/second_opinion.h
-// says why.
+// and notices results that it leaves undefined.
+// driver/planner/output/second_opinion.h says why.
 #pragma once
 
 #include <string_view>

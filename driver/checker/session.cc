@@ -1,8 +1,8 @@
 #include "driver/checker/session.h"
 
-#include "driver/checker/compilation.h"
 #include "driver/checker/oclgrind_simulator.h"
-#include "driver/planner/second_opinion.h"
+#include "driver/checker/program/compilation.h"
+#include "driver/planner/output/second_opinion.h"
 
 namespace clharvest {
 

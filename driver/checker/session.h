@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 #include "clharvest/worker/checker.pb.h"
-#include "driver/checker/source_lines.h"
+#include "driver/checker/program/source_lines.h"
 #include "driver/planner/planner.h"
 
 namespace clharvest {

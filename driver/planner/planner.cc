@@ -6,7 +6,7 @@
 #include <array>
 
 #include "driver/planner/choices.h"
-#include "driver/planner/second_opinion.h"
+#include "driver/planner/output/second_opinion.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"

@@ -8,8 +8,8 @@
 
 #include "clharvest/v1/launch.pb.h"
 #include "driver/planner/kernel_facts.h"
+#include "driver/planner/output/written_bytes.h"
 #include "driver/planner/shape.h"
-#include "driver/planner/written_bytes.h"
 #include "model/launch/buffer_content.h"
 
 namespace clharvest {

@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "driver/checker/compilation.h"
 #include "driver/checker/oclgrind_simulator.h"
+#include "driver/checker/program/compilation.h"
 #include "tests/support/testing.h"
 #include "tests/support/text_proto.h"
 

@@ -1,6 +1,6 @@
 // The rules by which two accesses to one byte are a data race.
 
-#include "driver/checker/shadow.h"
+#include "driver/checker/memory/shadow.h"
 
 #include "tests/support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "driver/checker/lazy_buffer.h"
+#include "driver/checker/memory/lazy_buffer.h"
 
 #include <sys/mman.h>
 

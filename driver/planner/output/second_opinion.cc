@@ -1,10 +1,10 @@
-#include "driver/planner/second_opinion.h"
+#include "driver/planner/output/second_opinion.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "driver/planner/isolation.h"
+#include "driver/planner/output/isolation.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/planner/isolation.h"
+#include "driver/planner/output/isolation.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "driver/checker/source_lines.h"
+#include "driver/checker/program/source_lines.h"
 
 #include <fmt/core.h>
 #include <llvm/IR/DebugInfoMetadata.h>

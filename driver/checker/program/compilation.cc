@@ -1,11 +1,11 @@
-#include "driver/checker/compilation.h"
+#include "driver/checker/program/compilation.h"
 
 #include <cstdlib>
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "driver/checker/newer_builtins.h"
 #include "driver/checker/oclgrind.h"
+#include "driver/checker/program/newer_builtins.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {

@@ -1,4 +1,4 @@
-#include "driver/planner/written_bytes.h"
+#include "driver/planner/output/written_bytes.h"
 
 #include <algorithm>
 

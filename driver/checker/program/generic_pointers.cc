@@ -1,4 +1,4 @@
-#include "driver/checker/generic_pointers.h"
+#include "driver/checker/program/generic_pointers.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>

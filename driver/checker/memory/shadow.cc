@@ -1,4 +1,4 @@
-#include "driver/checker/shadow.h"
+#include "driver/checker/memory/shadow.h"
 
 #include <algorithm>
 #include <vector>

@@ -1,4 +1,4 @@
-#include "driver/checker/trial_memory.h"
+#include "driver/checker/memory/trial_memory.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>

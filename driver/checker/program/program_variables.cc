@@ -1,4 +1,4 @@
-#include "driver/checker/program_variables.h"
+#include "driver/checker/program/program_variables.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>

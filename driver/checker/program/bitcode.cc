@@ -1,4 +1,4 @@
-#include "driver/checker/bitcode.h"
+#include "driver/checker/program/bitcode.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -12,9 +12,9 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "driver/checker/compilation.h"
-#include "driver/checker/generic_pointers.h"
 #include "driver/checker/oclgrind.h"
+#include "driver/checker/program/compilation.h"
+#include "driver/checker/program/generic_pointers.h"
 
 namespace clharvest {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/checker/lazy_buffer.h"
+#include "driver/checker/memory/lazy_buffer.h"
 #include "driver/checker/oclgrind.h"
 #include "driver/planner/simulator.h"
 

@@ -1,4 +1,4 @@
-#include "driver/checker/unset_memory.h"
+#include "driver/checker/memory/unset_memory.h"
 
 #include <algorithm>
 #include <cstring>
