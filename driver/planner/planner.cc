@@ -341,9 +341,11 @@ std::string Planner::Misfit(const PlanTarget& problem,
     const v1::DynamicParams size = SizeOf(items, group);
     const Model& model = ModelAt({facts_, problem.request, size});
     instructions += model.instructions;
-    // In a smaller group, an overrun may only turn into a read of unset memory.
+    // Below the default size, an overrun may only turn into a read of unset
+    // memory.
     if (model.candidate && model.candidate->assessment.valid() &&
-        model.candidate->assessment.trace.unset_read.empty()) {
+        (items == kDefaultGlobalSize ||
+         model.candidate->assessment.trace.unset_read.empty())) {
       return fmt::format("the kernel works at {}, but at {} {}", SizeName(size),
                          SizeName(problem.size), fault->description);
     }
