@@ -37,13 +37,17 @@ class Row(NamedTuple):
     checked: bool
     active_fraction: float
     has_race: bool
+    has_unset_read: bool
+    is_confirmed: bool
 
 
 def load_rows(database: pathlib.Path) -> list[Row]:
     rows = harness.select(
         database,
         "SELECT id, path, outcome, memory_check IN ('FULL', 'SAMPLED'),"
-        " active_fraction, has_race FROM results ORDER BY path",
+        " active_fraction, has_race, has_unset_read,"
+        " ifnull(simulator_match, 'DIFFERENT') != 'DIFFERENT'"
+        " FROM results ORDER BY path",
     )
     return [Row(row[0], os.path.basename(row[1]), *row[2:]) for row in rows]
 
@@ -58,6 +62,8 @@ def print_outcomes(rows: list[Row], expected: list[dict[str, str]]) -> None:
     passes = [row for row in verdicts if row.outcome == "PASS"]
     print(f"\nChecked FULL or SAMPLED: {len(verdicts)} verdicts on the output,")
     print(f"{len(passes)} PASS, {sum(row.has_race for row in passes)} with a race.")
+    print(f"{sum(row.has_unset_read for row in passes)} read unset memory.")
+    print(f"The simulator confirms {sum(row.is_confirmed for row in passes)}.")
     if passes:
         median = statistics.median(row.active_fraction for row in passes)
         print(f"Median active_fraction of those passes: {median:.2f}")
