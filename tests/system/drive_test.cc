@@ -131,8 +131,10 @@ TEST_P(Device, TimeoutLeavesOtherSizesAndKernelsRunning) {
 
 TEST_P(Device, BuildTimeoutCostsOnlyItsProgram) {
   // The front end passes over what takes the device's preprocessor for ever.
+  // Names that are pasted together are no part of the dialect.
   std::string slow =
-      "#if !defined(__SPIR__) || __clang_major__ < 15\n#define M0 1\n";
+      "#define PASTE(a, b) a##b\n"
+      "#if !PASTE(__SP, IR__) || PASTE(__clang, _major__) < 15\n#define M0 1\n";
   for (int i = 1; i <= 40; ++i) {
     slow += fmt::format("#define M{0} M{1}+M{1}\n", i, i - 1);
   }
