@@ -145,8 +145,8 @@ void AllocateScratch(llvm::Module& module) {
         llvm::ConstantExpr::getBitCast(scratch, call->getType()));
     llvm::cast<llvm::Instruction>(call)->eraseFromParent();
   }
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the module owns
-  // it.
+  // The module owns the variable.
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
 }
 
 void DropAllBut(llvm::Function& kernel) {
