@@ -20,7 +20,7 @@ constexpr int64_t kLargestWaitingBytes = 1 << 20;
 // A deadline of 0 would mean none.
 constexpr double kShortestDeadline = 1e-9;
 // For the last timed run of a short launch, and its reply.
-constexpr Seconds kTimingGrace(500);
+constexpr Seconds kTimingGrace = std::chrono::milliseconds(500);
 
 // Every result of a launch starts from this.
 void ClearObserved(v1::Result& result) {
