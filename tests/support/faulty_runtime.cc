@@ -156,11 +156,11 @@ cl_int Launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
   real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size() - 1,
                        name.data(), nullptr);
   if (const cl_int fault = FaultOfLaunch(name.data(), global[0])) return fault;
-  const Logged logged(is_check || std::string(name.data()) == "prove" ? "check"
-                                                                      : "time");
-  if (Has("slow-timed-runs") && !is_check &&
-      std::string(name.data()) != "prove")
-    Dawdle();
+  const bool is_timed = !is_check && std::string(name.data()) != "prove";
+  const Logged logged(is_timed ? "time" : "check");
+  if (is_timed && Has("slow-timed-runs")) Dawdle();
+  if (is_timed && Has("stalls-when-timed"))
+    std::this_thread::sleep_for(std::chrono::minutes(1));
   const cl_int code = real.clEnqueueNDRangeKernel(
       queue, kernel, dimensions, offset, global, local, waits, wait_for, event);
   real.clFinish(queue);

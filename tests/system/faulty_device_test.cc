@@ -164,6 +164,14 @@ TEST(SlowDevice, KeepsTheRunsThatFitTheTimeout) {
       ElementsAre("PASS,BUDGET,timeout,1,1"));
 }
 
+TEST(SlowDevice, ThatStallsInATimedRunIsStoppedByTheTimeout) {
+  Workspace here;
+  here.UseFaultyRuntime("stalls-when-timed");
+  here.Run({"run", "-", "--runs", "1", "--timeout", "3"}, kDoubleSource);
+  EXPECT_THAT(here.Sql("SELECT outcome, phase FROM results"),
+              ElementsAre("DRIVER_TIMEOUT,TIMING"));
+}
+
 TEST(MiscomputingDevice, IsFoundAtEverySizeAndTimedOnlyOnRequest) {
   Workspace here;
   here.UseFaultyRuntime("miscomputes");
