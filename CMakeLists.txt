@@ -8,6 +8,7 @@ option(CLHARVEST_SANITIZE "Build with ASan, LeakSanitizer and UBSan" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/SelfContained.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(base)

@@ -43,6 +43,8 @@ endif()
 add_library(clharvest_options INTERFACE)
 target_include_directories(clharvest_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_options(clharvest_options INTERFACE
+  # The driver worker then drops ICU's converters and their 31 MB of tables.
+  -ffunction-sections -fdata-sections
   -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers
   $<$<BOOL:${CLHARVEST_WERROR}>:-Werror>)
 

@@ -42,6 +42,8 @@ target_compile_definitions(clharvest_opencl PUBLIC
 clharvest_worker(clharvest-driver
   SOURCES worker/main.cc
   LIBRARIES clharvest_opencl)
+clharvest_self_contained(clharvest-driver clharvest_proto clharvest_base
+  clharvest_model clharvest_driver_rules clharvest_opencl)
 
 clharvest_library(clharvest_shadow SOURCES checker/memory/shadow.cc)
 

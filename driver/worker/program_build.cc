@@ -1,10 +1,12 @@
 #include "driver/worker/program_build.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include <algorithm>
-#include <iostream>
-#include <sstream>
 
 #include "base/io/text_encoding.h"
+#include "base/io/unique_fd.h"
 #include "base/strings.h"
 #include "driver/devices/runtime.h"
 #include "driver/sources/build_input.h"
@@ -130,20 +132,25 @@ std::string SourceName(const std::string& runtime_name,
              : runtime_name;
 }
 
-// Takes what is written to std::cerr for as long as it lives. Oclgrind says
-// only there why it cannot make a kernel.
+// Takes what is written to stderr for as long as it lives. Oclgrind says only
+// there why it cannot make a kernel.
 class CapturedErrors {
  public:
-  CapturedErrors() : usual_(std::cerr.rdbuf(captured_.rdbuf())) {}
+  CapturedErrors() { dup2(captured_.get(), STDERR_FILENO); }
   CapturedErrors(const CapturedErrors&) = delete;
   CapturedErrors& operator=(const CapturedErrors&) = delete;
-  ~CapturedErrors() { std::cerr.rdbuf(usual_); }
+  ~CapturedErrors() { dup2(usual_.get(), STDERR_FILENO); }
 
-  std::string text() const { return ToValidUtf8(captured_.str()); }
+  std::string text() const {
+    std::string start(4096, '\0');
+    const ssize_t bytes = pread(captured_.get(), start.data(), start.size(), 0);
+    start.resize(static_cast<size_t>(std::max<ssize_t>(bytes, 0)));
+    return ToValidUtf8(start);
+  }
 
  private:
-  std::ostringstream captured_;
-  std::streambuf* usual_;
+  UniqueFd usual_{fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)};
+  UniqueFd captured_{memfd_create("stderr", MFD_CLOEXEC)};
 };
 
 int64_t CountRefusedKernels(const worker::BuildReport& report) {
