@@ -15,16 +15,20 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-constexpr std::string_view kInputsPrefix = "INPUTS_";
-
-bool IsInputs(const FieldDescriptor& field) {
-  return field.enum_type() == v1::Inputs_descriptor();
+// These enums are stored as their flags spell them: INPUTS_AUTO is "auto".
+// Returns the prefix to drop, or nothing for any other enum.
+std::string FlagPrefix(const FieldDescriptor& field) {
+  const auto* type = field.enum_type();
+  return type == v1::Inputs_descriptor() || type == v1::Timing_descriptor()
+             ? Uppercase(type->name()) + "_"
+             : "";
 }
 
 bool SetEnum(Message& message, const FieldDescriptor& field,
              const std::string& name) {
+  const std::string prefix = FlagPrefix(field);
   const auto* value = field.enum_type()->FindValueByName(
-      IsInputs(field) ? std::string(kInputsPrefix) + Uppercase(name) : name);
+      prefix.empty() ? name : prefix + Uppercase(name));
   if (value == nullptr) return false;
   message.GetReflection()->SetEnum(&message, &field, value);
   return true;
@@ -57,9 +61,8 @@ v1::Value FieldValue(const Message& message, const FieldDescriptor& field) {
       break;
     case FieldDescriptor::CPPTYPE_ENUM: {
       const std::string& name = fields.GetEnum(message, &field)->name();
-      value.set_text(IsInputs(field)
-                         ? Lowercase(name.substr(kInputsPrefix.size()))
-                         : name);
+      const size_t prefix = FlagPrefix(field).size();
+      value.set_text(prefix == 0 ? name : Lowercase(name.substr(prefix)));
       break;
     }
     case FieldDescriptor::CPPTYPE_MESSAGE:

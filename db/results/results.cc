@@ -19,7 +19,7 @@ int64_t InsertResult(Connection& connection, const v1::Result& result,
   NamedValues columns =
       ColumnsOf(result, {"id", "created_at", "plan", "origin", "kernel_name",
                          "path", "build_options", "recorded_opencl_env",
-                         "labels", "plan_digest"});
+                         "labels", "plan_digest", "near_floor"});
   columns.emplace_back("key", ResultKey(result.static_features_id(),
                                         place.series, result.attempt()));
   columns.emplace_back("scope", place.scope);

@@ -8,7 +8,8 @@ namespace clharvest {
 int64_t StoreVerdict(Connection& connection,
                      const v1::CandidateVerdict& verdict,
                      const std::string& uid, std::optional<int64_t> record_id) {
-  NamedValues columns = ColumnsOf(verdict, {"id", "plan", "created_at"});
+  NamedValues columns =
+      ColumnsOf(verdict, {"id", "plan", "created_at", "near_floor"});
   if (verdict.has_plan())
     columns.emplace_back("plan_id", StorePlan(connection, verdict.plan()));
   if (record_id) {

@@ -47,6 +47,29 @@ ALTER TABLE result ADD COLUMN has_unset_read INTEGER;
 UPDATE result SET has_unset_read = 1
 WHERE uid NOT NULL AND detail LIKE '%, which nothing has written%';
 
+-- Version 1 timed every launch with its transfers, from pageable memory. The two
+-- count only in a row that clharvest drove at some size.
+ALTER TABLE result ADD COLUMN timing TEXT DEFAULT 'transfers';
+ALTER TABLE result ADD COLUMN pinned INTEGER DEFAULT 0;
+ALTER TABLE verdict ADD COLUMN timing TEXT DEFAULT 'transfers';
+ALTER TABLE verdict ADD COLUMN pinned INTEGER DEFAULT 0;
+ALTER TABLE verdict ADD COLUMN clock TEXT;
+UPDATE verdict SET clock = 'START_TO_END' WHERE run_count > 0;
+
+-- Near the floor, over a tenth of a time is the cost of any launch.
+ALTER TABLE result ADD COLUMN launch_floor_ns INTEGER;
+ALTER TABLE result ADD COLUMN near_floor INTEGER GENERATED ALWAYS AS (
+  kernel_time_median_ns < 10 * launch_floor_ns);
+ALTER TABLE verdict ADD COLUMN launch_floor_ns INTEGER;
+ALTER TABLE verdict ADD COLUMN near_floor INTEGER GENERATED ALWAYS AS (
+  min(reference_time_ns, candidate_time_ns) < 10 * launch_floor_ns);
+ALTER TABLE result ADD COLUMN clock_tick_ns INTEGER;
+
+ALTER TABLE result ADD COLUMN instance TEXT;
+ALTER TABLE verdict ADD COLUMN instance TEXT;
+ALTER TABLE result ADD COLUMN broke_device INTEGER;
+CREATE INDEX result_that_broke ON result (scope) WHERE broke_device;
+
 -- With the job, the device and the size, it tells a verdict that comes twice.
 ALTER TABLE verdict ADD COLUMN candidate_index INTEGER;
 CREATE INDEX verdict_by_job ON verdict (job_id);
@@ -114,7 +137,10 @@ SELECT
   r.stopped_by, r.merged_build, r.limit_name, r.limit_value,
   r.runtime_variables, r.runtime_digest, p.plan_digest,
   CAST(iif(r.plan_id NOT NULL, r.planner_version, NULL) AS INTEGER) AS planner_version,
-  r.step, r.has_unset_read, r.simulator_match
+  r.step, r.has_unset_read, r.simulator_match,
+  CAST(iif(r.requested_size NOT NULL, r.timing, NULL) AS TEXT) AS timing,
+  CAST(iif(r.requested_size NOT NULL, r.pinned, NULL) AS INTEGER) AS pinned,
+  r.launch_floor_ns, r.near_floor, r.clock_tick_ns, r.instance, r.broke_device
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -148,7 +174,9 @@ SELECT
   1.0 * s.grewe_compute_operation_count / s.grewe_global_memory_access_count
     AS grewe4,
   d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
-  d.plan_digest, d.planner_version, d.step, d.has_unset_read, d.simulator_match
+  d.plan_digest, d.planner_version, d.step, d.has_unset_read, d.simulator_match,
+  d.timing, d.pinned, d.launch_floor_ns, d.near_floor, d.clock_tick_ns, d.instance,
+  d.broke_device
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 
@@ -163,7 +191,8 @@ SELECT
   v.run_count, v.memory_check, v.has_race, v.rtol, v.atol, v.compared, v.labels,
   p.plan, v.job_id, v.clharvest_version, v.created_at,
   (SELECT min(import_id) FROM claim WHERE record_id = v.record_id) AS import_id,
-  v.runtime_variables, v.candidate_index, v.runtime_digest
+  v.runtime_variables, v.candidate_index, v.runtime_digest, v.timing, v.pinned,
+  v.clock, v.launch_floor_ns, v.near_floor, v.instance
 FROM verdict v
 JOIN kernel k ON k.id = v.static_features_id
 LEFT JOIN device_alias a ON a.alias = v.opencl_env
