@@ -3,11 +3,11 @@ add_compile_options(-ffp-contract=off)
 
 # Decisions, shared by the supervisor and the workers. No processes, no OpenCL.
 clharvest_library(clharvest_driver_rules
-  SOURCES devices/device_selection.cc devices/runtime_variables.cc
-          judging/borrowed_launch.cc judging/buffer_growth.cc
-          judging/outcome_rules.cc judging/output_comparison.cc
-          judging/simulator_comparison.cc judging/soundness.cc
-          judging/wider_inputs.cc sources/build_input.cc
+  SOURCES devices/device_selection.cc devices/runtime_profile.cc
+          devices/runtime_variables.cc judging/borrowed_launch.cc
+          judging/buffer_growth.cc judging/outcome_rules.cc
+          judging/output_comparison.cc judging/simulator_comparison.cc
+          judging/soundness.cc judging/wider_inputs.cc sources/build_input.cc
           sources/include_confinement.cc sources/merged_program.cc
           sources/optional_features.cc
   PUBLIC clharvest_model
@@ -34,7 +34,8 @@ clharvest_library(clharvest_opencl
   SOURCES worker/device_info.cc worker/device_memory.cc worker/launch.cc
           worker/opencl_error.cc worker/output_check.cc worker/probe.cc
           worker/program_build.cc worker/replay.cc worker/session.cc
-  PUBLIC clharvest_driver_rules PkgConfig::OpenCL)
+  PUBLIC clharvest_driver_rules PkgConfig::OpenCL
+  PRIVATE PkgConfig::Re2)
 target_compile_definitions(clharvest_opencl PUBLIC
   CL_TARGET_OPENCL_VERSION=120 CL_HPP_TARGET_OPENCL_VERSION=120
   CL_HPP_MINIMUM_OPENCL_VERSION=120 CL_HPP_ENABLE_EXCEPTIONS)

@@ -30,17 +30,10 @@ constexpr std::string_view kSystemFiles =
     "/etc/ld.so.conf /etc/ld.so.conf.d /etc/OpenCL /etc/localtime "
     "/proc/self /proc/cpuinfo /proc/meminfo /proc/stat /proc/devices "
     "/proc/modules /proc/driver /proc/sys/vm /dev/urandom /dev/random";
-constexpr std::string_view kDeviceNodes =
-    "/dev/nvidia* /dev/dri /dev/kfd /dev/accel /dev/dxg /dev/mali*";
 
-// What runtimes and the loader are set up with.
-constexpr std::string_view kRuntimePrefixes =
-    "LD_LIBRARY_PATH OCL_ POCL_ OCLGRIND_ CUDA_ GPU_ HSA_ ROCR_ HIP_ AMD_OCL_ "
-    "ZE_ RUSTICL_";
 // What any program of ours needs.
 constexpr std::string_view kProgramVariables =
-    "PATH ASAN_OPTIONS LSAN_OPTIONS UBSAN_OPTIONS";
-constexpr std::string_view kSecretWords = "KEY TOKEN SECRET PASSWORD";
+    "PATH LD_LIBRARY_PATH ASAN_OPTIONS LSAN_OPTIONS UBSAN_OPTIONS";
 
 constexpr rlim_t kMostOpenFiles = 4096;
 constexpr rlim_t kLargestFileBytes = rlim_t{1} << 30;
@@ -90,16 +83,6 @@ class FileRules {
       error_ = errno;
   }
 
-  void AllowMatches(std::string_view patterns, uint64_t rights) {
-    for (const std::string_view pattern : Split(patterns, ' ')) {
-      glob_t found{};
-      glob(std::string(pattern).c_str(), 0, nullptr, &found);
-      for (size_t i = 0; i < found.gl_pathc; ++i)
-        Allow(found.gl_pathv[i], rights);
-      globfree(&found);
-    }
-  }
-
   Status Enforce() {
     if (error_ == 0 &&
         syscall(SYS_landlock_restrict_self, rules_.get(), 0) != 0)
@@ -116,12 +99,13 @@ class FileRules {
 
 Status ConfineFiles(const Sandbox& sandbox, const std::string& own_folder) {
   FileRules rules(LandlockVersion());
-  rules.AllowMatches(kSystemFiles, FileRules::kRead);
-  rules.AllowMatches("/dev/null /dev/zero", FileRules::kUse);
-  if (sandbox.with_devices) {
-    rules.AllowMatches(kDeviceNodes, FileRules::kUse);
-    // NVIDIA's runtime names its threads there, and stops if it cannot.
-    rules.Allow("/proc/self/task", FileRules::kAll);
+  for (const std::string_view path : Split(kSystemFiles, ' '))
+    rules.Allow(std::string(path), FileRules::kRead);
+  for (const char* path : {"/dev/null", "/dev/zero"})
+    rules.Allow(path, FileRules::kUse);
+  for (const std::string& pattern : sandbox.devices) {
+    for (const std::string& path : MatchingPaths(pattern))
+      rules.Allow(path, FileRules::kUse);
   }
   for (const std::string& path : sandbox.readable)
     rules.Allow(path, FileRules::kRead);
@@ -155,6 +139,8 @@ Status DropPrivileges() {
   return Unavailable("cannot give up privileges: {}", ErrnoText(errno));
 }
 
+}  // namespace
+
 std::map<std::string, std::string> OurEnvironment() {
   std::map<std::string, std::string> variables;
   for (char** entry = environ; *entry != nullptr; ++entry)
@@ -162,28 +148,20 @@ std::map<std::string, std::string> OurEnvironment() {
   return variables;
 }
 
-bool SuggestsSecret(const std::string& name) {
-  return std::ranges::any_of(
-      Split(kSecretWords, ' '),
-      [&](std::string_view word) { return name.find(word) != name.npos; });
+std::vector<std::string> MatchingPaths(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv,
+                                 found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
 }
-
-bool IsPassedToRuntimes(const std::string& name, const Allowances& allowed) {
-  return std::ranges::count(allowed.variables, name) > 0 ||
-         (!SuggestsSecret(name) &&
-          std::ranges::any_of(Split(kRuntimePrefixes, ' '),
-                              [&](std::string_view prefix) {
-                                return name.starts_with(prefix);
-                              }));
-}
-
-}  // namespace
 
 std::vector<std::string> Sandbox::Words() const {
   std::vector<std::string> words = {fmt::format("m{}", data_bytes),
                                     fmt::format("p{}", processes)};
   if (!enabled) words.emplace_back("unconfined");
-  if (with_devices) words.emplace_back("devices");
+  for (const std::string& path : devices) words.push_back("d" + path);
   for (const std::string& path : readable) words.push_back("r" + path);
   for (const std::string& path : writable) words.push_back("w" + path);
   return words;
@@ -193,7 +171,7 @@ Sandbox Sandbox::FromWords(const std::vector<std::string>& words) {
   Sandbox sandbox;
   for (const std::string& word : words) {
     if (word == "unconfined") sandbox.enabled = false;
-    if (word == "devices") sandbox.with_devices = true;
+    if (word.starts_with('d')) sandbox.devices.push_back(word.substr(1));
     if (word.starts_with('m'))
       sandbox.data_bytes = ParseInteger(word.substr(1)).value_or(0);
     if (word.starts_with('p'))
@@ -208,20 +186,11 @@ EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed) {
   EnvironmentChanges changes;
   if (allowed.unconfined) return changes;
   for (const auto& [name, value] : OurEnvironment()) {
-    if (!IsPassedToRuntimes(name, allowed) &&
+    if (std::ranges::count(allowed.variables, name) == 0 &&
         std::ranges::count(Split(kProgramVariables, ' '), name) == 0)
       changes[name] = std::nullopt;
   }
   return changes;
-}
-
-std::map<std::string, std::string> RuntimeVariables(const Allowances& allowed) {
-  std::map<std::string, std::string> variables = OurEnvironment();
-  std::erase_if(variables, [&](const auto& variable) {
-    return !IsPassedToRuntimes(variable.first, allowed) ||
-           SuggestsSecret(variable.first);
-  });
-  return variables;
 }
 
 bool IsReadableByWorkers(const std::string& file, const Allowances& allowed) {

@@ -19,8 +19,8 @@ struct Sandbox {
   // folder.
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  // Whether it may use the device nodes of GPUs and other accelerators.
-  bool with_devices = false;
+  // The device nodes that it may use. They may hold wildcards.
+  std::vector<std::string> devices;
   // The limit on its heap, or 0 for none.
   int64_t data_bytes = 0;
   // How many processes and threads it may add to those that run at its start.
@@ -31,13 +31,14 @@ struct Sandbox {
   static Sandbox FromWords(const std::vector<std::string>& words);
 };
 
-// Returns the changes that remove every environment variable a worker does not
-// need.
+std::map<std::string, std::string> OurEnvironment();
+
+// Returns the changes that remove every environment variable but those that any
+// program needs, and those that `allowed` names.
 EnvironmentChanges ScrubbedEnvironment(const Allowances& allowed);
 
-// Returns the environment variables that workers get for OpenCL runtimes. One
-// whose name suggests a secret is never among them.
-std::map<std::string, std::string> RuntimeVariables(const Allowances& allowed);
+// Returns the paths that match a pattern of the shell's.
+std::vector<std::string> MatchingPaths(const std::string& pattern);
 
 bool IsReadableByWorkers(const std::string& file, const Allowances& allowed);
 

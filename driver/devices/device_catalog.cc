@@ -34,7 +34,7 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
           catalog.devices.emplace_back(reply.devices(position));
       device.set_index(static_cast<int>(catalog.addresses.size()));
       device.set_hostname(ToValidUtf8(machine.nodename));
-      RecordRuntimeVariables(RuntimeWorkerVariables(limits), device);
+      RecordRuntimeVariables(RuntimeVariables(limits.allowed), device);
       catalog.addresses.push_back({library, position});
     }
   }

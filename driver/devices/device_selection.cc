@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "driver/devices/runtime_profile.h"
 
 namespace clharvest {
 namespace {
@@ -37,12 +38,10 @@ StatusOr<Devices> Match(const Devices& devices, const std::string& selector) {
     return Where(devices,
                  [&](const auto& d) { return Lowercase(d.type()) == word; });
   }
-  if (word == "pocl" || word == "oclgrind") {
-    const std::string platform =
-        word == "pocl" ? "Portable Computing Language" : "Oclgrind";
+  if (!word.empty() && std::ranges::count(RuntimeProfiles(), word,
+                                          &RuntimeProfile::selector) > 0)
     return Where(devices,
-                 [&](const auto& d) { return d.platform_name() == platform; });
-  }
+                 [&](const auto& d) { return ProfileOf(d).selector == word; });
   Devices matches =
       Where(devices, [&](const auto& d) { return d.name() == selector; });
   if (!matches.empty() || word.empty()) return matches;

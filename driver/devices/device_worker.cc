@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "driver/devices/runtime.h"
+#include "driver/devices/runtime_profile.h"
 #include "driver/judging/soundness.h"
 #include "model/launch/buffer_content.h"
 #include "model/launch/workload.h"
@@ -36,8 +37,7 @@ StatusOr<std::unique_ptr<DeviceWorker>> DeviceWorker::Start(
     const v1::Device& device, const DeviceAddress& address,
     const Limits& limits, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(auto process, StartRuntimeWorker(address.library, limits));
-  // Oclgrind abandons a launch that it cannot simulate, and reports success.
-  process->WatchFor("OCLGRIND FATAL ERROR");
+  process->WatchFor(ProfileOf(device).abandons_with);
   std::unique_ptr<DeviceWorker> worker(new DeviceWorker(std::move(process)));
   const Status proof = worker->Prove(device, address.position, limits, stop);
   if (!proof.ok()) {

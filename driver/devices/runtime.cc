@@ -5,6 +5,8 @@
 #include <fstream>
 
 #include "base/strings.h"
+#include "driver/devices/runtime_profile.h"
+#include "driver/devices/runtime_variables.h"
 
 namespace clharvest {
 namespace {
@@ -62,17 +64,33 @@ std::string FindOclgrind() {
   return "";
 }
 
-// What we set for a worker with this folder, whatever the user has set.
-EnvironmentChanges OwnSettings(const fs::path& folder) {
-  // Caches are the worker's own: one that a killed worker left half written
-  // would make later builds fail.
-  return {{"OCL_ICD_VENDORS", folder / kVendorsFolder},
-          {"OCL_ICD_FILENAMES", std::nullopt},
-          // Past its limit, Oclgrind would keep quiet about giving up too.
-          {"OCLGRIND_MAX_ERRORS", "2000000000"},
-          {"OCLGRIND_LOG", std::nullopt},
-          {"POCL_CACHE_DIR", kPoclCacheFolder},
-          {"CUDA_CACHE_PATH", folder / "cache"}};
+// A runtime may load another, so each worker gets what any of them needs.
+EnvironmentChanges EnvironmentIn(const fs::path& folder, const Limits& limits) {
+  EnvironmentChanges changes = {{"OCL_ICD_VENDORS", folder / kVendorsFolder},
+                                {"OCL_ICD_FILENAMES", std::nullopt}};
+  for (const auto& [name, value] : RuntimeVariables(limits.allowed))
+    changes[name] = value;
+  for (const RuntimeProfile& profile : RuntimeProfiles()) {
+    for (const auto& [name, value] : profile.own_settings) {
+      changes[name] =
+          value.empty()
+              ? std::nullopt
+              : std::optional(ReplaceAll(value, "{}", folder.string()));
+    }
+  }
+  return changes;
+}
+
+Sandbox SandboxFor(const std::string& library, const Limits& limits) {
+  // On a CPU the device's buffers are on the heap too, beside our own copies.
+  Sandbox sandbox{.data_bytes = limits.worker_bytes + 6 * limits.launch_bytes};
+  for (const RuntimeProfile& profile : RuntimeProfiles()) {
+    std::ranges::copy(profile.device_nodes,
+                      std::back_inserter(sandbox.devices));
+    std::ranges::copy(profile.writable, std::back_inserter(sandbox.writable));
+  }
+  if (library.starts_with('/')) sandbox.readable.push_back(library);
+  return sandbox;
 }
 
 }  // namespace
@@ -105,21 +123,10 @@ StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
   ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
   RETURN_IF_ERROR(WriteFile(scratch.path() / kVendorsFolder / "runtime.icd",
                             library + "\n"));
-  const EnvironmentChanges environment = OwnSettings(scratch.path());
-  // On a CPU the device's buffers are on the heap too, beside our own copies.
-  Sandbox sandbox{.with_devices = true,
-                  .data_bytes = limits.worker_bytes + 6 * limits.launch_bytes};
-  if (library.starts_with('/')) sandbox.readable.push_back(library);
+  const EnvironmentChanges environment = EnvironmentIn(scratch.path(), limits);
   return WorkerProcess::Start(WorkerPath("clharvest-driver"),
-                              std::move(scratch), environment, sandbox, limits);
-}
-
-std::map<std::string, std::string> RuntimeWorkerVariables(
-    const Limits& limits) {
-  std::map<std::string, std::string> variables =
-      RuntimeVariables(limits.allowed);
-  for (const auto& [name, value] : OwnSettings("")) variables.erase(name);
-  return variables;
+                              std::move(scratch), environment,
+                              SandboxFor(library, limits), limits);
 }
 
 }  // namespace clharvest

@@ -2,7 +2,6 @@
 // different LLVMs, and one that hangs must not hide the others.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,10 +12,6 @@
 
 namespace clharvest {
 
-// This is relative to a worker's folder, since PoCL mangles a cache path that
-// holds a space.
-inline constexpr const char* kPoclCacheFolder = "cache/pocl";
-
 // Returns the libraries that the ICD loader would load ($OCL_ICD_FILENAMES,
 // then $OCL_ICD_VENDORS or /etc/OpenCL/vendors), followed by Oclgrind's, which
 // Debian does not register. $CLHARVEST_OCLGRIND overrides the path of
@@ -26,8 +21,5 @@ std::vector<std::string> FindRuntimes();
 // Starts a driver worker whose ICD loader sees only `library`.
 StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
     const std::string& library, const Limits& limits);
-
-// Returns the user's runtime variables that such a worker gets.
-std::map<std::string, std::string> RuntimeWorkerVariables(const Limits& limits);
 
 }  // namespace clharvest

@@ -1,6 +1,7 @@
 #include "driver/sources/merged_program.h"
 
 #include "base/strings.h"
+#include "driver/devices/runtime_profile.h"
 #include "driver/sources/build_input.h"
 #include "model/launch/scalar_type.h"
 
@@ -48,7 +49,7 @@ std::string Enclosed(const ProgramTask& task, size_t member) {
 }  // namespace
 
 bool TakesMergedBuilds(const v1::Device& device) {
-  return device.platform_name() == "Portable Computing Language";
+  return ProfileOf(device).takes_merged_builds;
 }
 
 bool IsWorthMerging(const v1::Program& program) {

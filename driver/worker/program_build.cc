@@ -1,6 +1,7 @@
 #include "driver/worker/program_build.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 #include "base/io/text_encoding.h"
 #include "base/io/unique_fd.h"
 #include "base/strings.h"
-#include "driver/devices/runtime.h"
+#include "driver/devices/runtime_profile.h"
 #include "driver/sources/build_input.h"
 #include "driver/worker/opencl_error.h"
 #include "model/launch/scalar_type.h"
@@ -18,16 +19,12 @@ namespace clharvest {
 namespace {
 
 // Names files as the program does, so that equal errors have equal logs.
-std::string WithOwnFileNames(std::string log, const BuildInput& input) {
+std::string WithOwnFileNames(std::string log, const BuildInput& input,
+                             const RuntimeProfile& profile) {
   log = WithStoredPaths(log, input.header_folder);
-  // PoCL compiles a temporary copy of the source, and Oclgrind "input.cl".
-  const size_t start = log.find(kPoclCacheFolder);
-  const size_t end = log.find(".cl", start);
-  if (end != std::string::npos) {
-    return ReplaceAll(log, log.substr(start, end + 3 - start), kMainFileName);
-  }
-  return ReplaceAll("\n" + log,
-                    "\ninput.cl:", fmt::format("\n{}:", kMainFileName));
+  if (!profile.source_name.empty())
+    RE2::GlobalReplace(&log, profile.source_name, std::string(kMainFileName));
+  return log;
 }
 
 // Returns the log if the build fails.
@@ -40,9 +37,9 @@ std::optional<std::string> Compile(const OpenDevice& device,
   const cl_int code =
       clBuildProgram(program(), 1, &id, options.c_str(), nullptr, nullptr);
   if (code == CL_SUCCESS) return std::nullopt;
-  // NVIDIA reports an undefined function as CL_INVALID_BINARY.
   if (code != CL_BUILD_PROGRAM_FAILURE && code != CL_INVALID_BUILD_OPTIONS &&
-      code != CL_INVALID_BINARY) {
+      std::ranges::count(ProfileOf(device.description).build_failures, code) ==
+          0) {
     throw cl::Error(code, "clBuildProgram");
   }
   std::string log =
@@ -117,18 +114,17 @@ worker::BuiltKernel DescribeKernel(const cl::Kernel& kernel,
   return built;
 }
 
-// PoCL's header renames its built-ins by macro, and with them any kernel that
-// has the name of one.
+// A runtime's header may rename its built-ins by macro, and with them any
+// kernel that has the name of one.
 std::string SourceName(const std::string& runtime_name,
-                       const v1::Program& program) {
-  constexpr std::string_view kPrefix = "_cl_";
+                       const v1::Program& program, const std::string& prefix) {
   bool is_written = program.source().find(runtime_name) != std::string::npos;
   for (const v1::Header& header : program.headers()) {
     is_written =
         is_written || header.source().find(runtime_name) != std::string::npos;
   }
-  return runtime_name.starts_with(kPrefix) && !is_written
-             ? runtime_name.substr(kPrefix.size())
+  return runtime_name.starts_with(prefix) && !is_written
+             ? runtime_name.substr(prefix.size())
              : runtime_name;
 }
 
@@ -181,7 +177,8 @@ void DescribeKernels(const OpenDevice& device, const v1::Program& source,
           Trim(DescribeError(error.what(), error.err()) + errors.text())));
     }
     built.set_runtime_name(name);
-    built.set_name(SourceName(name, source));
+    built.set_name(
+        SourceName(name, source, ProfileOf(device.description).kernel_prefix));
   }
 }
 
@@ -190,6 +187,7 @@ void DescribeKernels(const OpenDevice& device, const v1::Program& source,
 worker::BuildReport Build(const OpenDevice& device,
                           const worker::BuildRequest& request,
                           cl::Program& program) {
+  const RuntimeProfile& profile = ProfileOf(device.description);
   const BuildInput input = PrepareBuild(request.program());
   const auto compile = [&](const std::string& assertions, cl::Program& into) {
     return Compile(device, input.source + assertions, input.options, into);
@@ -209,16 +207,14 @@ worker::BuildReport Build(const OpenDevice& device,
     }
   }
   if (log) {
-    report.set_log(BoundedLog(Trim(WithOwnFileNames(*log, input)),
+    report.set_log(BoundedLog(Trim(WithOwnFileNames(*log, input, profile)),
                               request.max_log_bytes()));
     return report;
   }
   report.set_built(true);
   DescribeKernels(device, request.program(), program, report);
-  if (device.description.platform_name() != "Oclgrind" ||
-      CountRefusedKernels(report) == 0)
+  if (!profile.may_need_plain_build || CountRefusedKernels(report) == 0)
     return report;
-  // Oclgrind lacks many of the intrinsics that its own optimiser makes.
   cl::Program plain;
   worker::BuildReport again = report;
   again.clear_kernels();
@@ -226,9 +222,10 @@ worker::BuildReport Build(const OpenDevice& device,
     return report;
   DescribeKernels(device, request.program(), plain, again);
   if (CountRefusedKernels(again) >= CountRefusedKernels(report)) return report;
-  again.set_note(
-      "the program was built with -cl-opt-disable, since Oclgrind cannot run "
-      "its optimised form");
+  again.set_note(fmt::format(
+      "the program was built with -cl-opt-disable, since {} cannot run its "
+      "optimised form",
+      device.description.platform_name()));
   program = plain;
   return again;
 }
