@@ -59,6 +59,7 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
   for (const std::string& warning : response.warnings()) {
     Say("warning: " + warning);
   }
+  for (const std::string& advice : response.advice()) Say("note: " + advice);
   if (response.devices().empty()) {
     Say("No OpenCL device was found. pocl-opencl-icd provides one for the CPU; "
         "a fleet gets them from `clharvest worker`.");

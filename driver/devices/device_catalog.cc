@@ -4,7 +4,10 @@
 
 #include "base/io/text_encoding.h"
 #include "clharvest/worker/driver.pb.h"
+#include "driver/devices/missing_runtimes.h"
 #include "driver/devices/runtime.h"
+#include "driver/devices/runtime_profile.h"
+#include "driver/devices/runtime_search.h"
 #include "driver/devices/runtime_variables.h"
 
 namespace clharvest {
@@ -14,7 +17,7 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
   utsname machine{};
   uname(&machine);
   DeviceCatalog catalog;
-  for (const std::string& library : FindRuntimes()) {
+  for (const auto& [library, is_registered] : FindRuntimes()) {
     ASSIGN_OR_RETURN(const auto process, StartRuntimeWorker(library, limits));
     worker::DriverRequest request;
     request.set_list_devices(true);
@@ -25,9 +28,15 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
     const std::string problem =
         fate.detail + reply.opencl_error() + reply.failure();
     if (!problem.empty()) {
-      catalog.warnings.push_back(ToValidUtf8(
-          fmt::format("{} lists no devices: {}", library, problem)));
+      (is_registered ? catalog.warnings : catalog.advice)
+          .push_back(ToValidUtf8(
+              fmt::format("{} lists no devices: {}", library, problem)));
       continue;
+    }
+    const std::string& remedy = ProfileOfLibrary(library).how_to_enable;
+    if (reply.devices().empty() && !remedy.empty()) {
+      catalog.advice.push_back(
+          ToValidUtf8(fmt::format("{} has no device; {}", library, remedy)));
     }
     for (int position = 0; position < reply.devices_size(); ++position) {
       v1::Device& device =
@@ -38,6 +47,9 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
       catalog.addresses.push_back({library, position});
     }
   }
+  for (std::string& line :
+       AdviseOnMissingRuntimes("/sys/bus/pci/devices", catalog.devices))
+    catalog.advice.push_back(std::move(line));
   return catalog;
 }
 

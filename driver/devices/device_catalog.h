@@ -29,6 +29,8 @@ struct DeviceCatalog {
   std::vector<DeviceAddress> addresses;
   // One for each runtime that failed, crashed or hung.
   std::vector<std::string> warnings;
+  // See ListDevicesResponse.advice.
+  std::vector<std::string> advice;
 
   // `device` must be one of `devices`.
   Target TargetOf(const v1::Device& device) const {

@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "base/limits.h"
 #include "base/process/worker_process.h"
@@ -12,11 +11,8 @@
 
 namespace clharvest {
 
-// Returns the libraries that the ICD loader would load ($OCL_ICD_FILENAMES,
-// then $OCL_ICD_VENDORS or /etc/OpenCL/vendors), followed by Oclgrind's, which
-// Debian does not register. $CLHARVEST_OCLGRIND overrides the path of
-// Oclgrind's, or leaves it out if it is empty.
-std::vector<std::string> FindRuntimes();
+// A worker's ICD loader reads this file, in the worker's folder.
+inline constexpr const char* kIcdFile = "vendors/runtime.icd";
 
 // Starts a driver worker whose ICD loader sees only `library`.
 StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(

@@ -1,10 +1,14 @@
 #include "driver/worker/device_info.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <fstream>
 #include <limits>
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
+#include "driver/devices/runtime.h"
 #include "model/device_name.h"
 
 namespace clharvest {
@@ -32,9 +36,20 @@ int64_t Amount(uint64_t reported) {
       std::min<uint64_t>(reported, std::numeric_limits<int64_t>::max()));
 }
 
+// The ICD loader passes over a library that does not load, without a word.
+void ThrowIfUnloadable() {
+  std::string library;
+  std::getline(std::ifstream(kIcdFile), library);
+  if (dlopen(library.c_str(), RTLD_LAZY) == nullptr)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps one for each thread.
+    throw std::runtime_error(std::string("it does not load: ") + dlerror());
+}
+
 }  // namespace
 
 std::vector<cl::Device> AllDevices() {
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) ThrowIfUnloadable();
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
   std::vector<cl::Device> all;
@@ -60,6 +75,7 @@ v1::Device Describe(const cl::Device& device) {
   info.set_opencl_version(std::string(words[words.size() > 1 ? 1 : 0]));
   info.set_name(DeviceName(info));
 
+  info.set_vendor_id(device.getInfo<CL_DEVICE_VENDOR_ID>());
   info.set_compute_units(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
   info.set_max_group_size(
       Amount(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()));

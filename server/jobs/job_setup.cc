@@ -26,6 +26,8 @@ StatusOr<JobSetup> SetUpJob(Resources& resources,
   if (!devices.ok()) {
     std::vector<std::string> lines = setup.catalog.warnings;
     lines.insert(lines.begin(), MessageOf(devices.status()));
+    lines.insert(lines.end(), setup.catalog.advice.begin(),
+                 setup.catalog.advice.end());
     return Status(devices.status().code(), Join(lines, "\n"));
   }
   setup.devices = *std::move(devices);

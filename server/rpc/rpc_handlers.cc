@@ -135,6 +135,8 @@ class Handlers final : public v1::Clharvest::Service {
                            resources_.JobDevices(stop.get_token()));
           response->mutable_warnings()->Add(catalog.warnings.begin(),
                                             catalog.warnings.end());
+          response->mutable_advice()->Add(catalog.advice.begin(),
+                                          catalog.advice.end());
           if (request->devices().empty()) {
             response->mutable_devices()->Add(catalog.devices.begin(),
                                              catalog.devices.end());
