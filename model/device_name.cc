@@ -28,10 +28,16 @@ std::string NamePart(std::string_view reported) {
 }  // namespace
 
 std::string DeviceName(const v1::Device& device) {
-  return Join({device.type(), NamePart(device.platform_name()),
-               NamePart(device.device_name()),
-               NamePart(device.driver_version()), device.opencl_version()},
-              "|");
+  // AMD's runtime names the chip, which boards of other speeds share.
+  const bool adds_board = !device.board_name().empty() &&
+                          device.board_name() != device.device_name();
+  return Join(
+      {device.type(), NamePart(device.platform_name()),
+       NamePart(
+           device.device_name() +
+           (adds_board ? " " + ReplaceAll(device.board_name(), "|", " ") : "")),
+       NamePart(device.driver_version()), device.opencl_version()},
+      "|");
 }
 
 std::string ShortDeviceName(std::string_view name) {

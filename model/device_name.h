@@ -8,7 +8,8 @@
 namespace clharvest {
 
 // Returns "type|platform|device|driver version|OpenCL version", spelled as
-// cldrive spells it, so that old and new results for one device join.
+// cldrive spells it, so that old and new results for one device join. Only a
+// board's name, which follows the device's, is our own.
 std::string DeviceName(const v1::Device& device);
 
 // Returns the "device" part of a five-part name. Any other name is returned

@@ -1,5 +1,6 @@
 #include "driver/worker/device_info.h"
 
+#include <CL/cl_ext.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -34,6 +35,34 @@ std::string TypeName(cl_device_type type) {
 int64_t Amount(uint64_t reported) {
   return static_cast<int64_t>(
       std::min<uint64_t>(reported, std::numeric_limits<int64_t>::max()));
+}
+
+// A runtime that lacks an extension fails its queries.
+template <typename Value>
+bool Query(const cl::Device& device, cl_device_info name, Value& value) {
+  return clGetDeviceInfo(device(), name, sizeof value, &value, nullptr) ==
+         CL_SUCCESS;
+}
+
+std::string BoardName(const cl::Device& device) {
+  std::array<char, 256> name{};
+  return Query(device, CL_DEVICE_BOARD_NAME_AMD, name)
+             ? RuntimeText({name.data(), name.size()})
+             : "";
+}
+
+// Empty if the runtime does not say.
+std::string PciAddress(const cl::Device& device) {
+  // The headers lack cl_device_topology_amd. Its last three bytes are the bus,
+  // the device and the function.
+  std::array<uint8_t, 24> amd{};
+  cl_device_pci_bus_info_khr pci{};
+  if (!Query(device, CL_DEVICE_PCI_BUS_INFO_KHR, pci)) {
+    if (!Query(device, CL_DEVICE_TOPOLOGY_AMD, amd)) return "";
+    pci = {0, amd[21], amd[22], amd[23]};
+  }
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.pci_domain, pci.pci_bus,
+                     pci.pci_device, pci.pci_function);
 }
 
 // The ICD loader passes over a library that does not load, without a word.
@@ -73,7 +102,9 @@ v1::Device Describe(const cl::Device& device) {
       RuntimeText(platform.getInfo<CL_PLATFORM_VERSION>());
   const std::vector<std::string_view> words = Split(version, ' ');
   info.set_opencl_version(std::string(words[words.size() > 1 ? 1 : 0]));
+  info.set_board_name(BoardName(device));
   info.set_name(DeviceName(info));
+  info.set_instance(PciAddress(device));
 
   info.set_vendor_id(device.getInfo<CL_DEVICE_VENDOR_ID>());
   info.set_compute_units(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());

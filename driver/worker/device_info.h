@@ -20,7 +20,8 @@ struct OpenDevice {
 // The devices of every platform that the ICD loader sees.
 std::vector<cl::Device> AllDevices();
 
-// All but the index and the host name.
+// Returns all but the index and the host name. The instance is set only if the
+// runtime gives the card's PCI address.
 v1::Device Describe(const cl::Device& device);
 
 OpenDevice Open(const cl::Device& device);
