@@ -47,6 +47,22 @@ bool HasEnded(pid_t pid) {
          info.si_pid != 0;
 }
 
+bool EndsWithin(pid_t pid, std::chrono::milliseconds wait) {
+  const auto deadline = std::chrono::steady_clock::now() + wait;
+  while (!HasEnded(pid)) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return true;
+}
+
+int Reap(pid_t pid) {
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
 }  // namespace
 
 StatusOr<ChildProcess> ChildProcess::Start(const Command& command) {
@@ -117,16 +133,17 @@ void ChildProcess::ContinueIfStopped() const {
 
 int ChildProcess::Finish(std::chrono::milliseconds grace) {
   if (wait_status_) return *wait_status_;
-  const auto deadline = std::chrono::steady_clock::now() + grace;
-  while (!HasEnded(pid_) && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  // A worker that has a GPU open may take seconds to give it back.
+  constexpr std::chrono::seconds kLongestDeath(10);
+  EndsWithin(pid_, grace);
   kill(-pid_, SIGKILL);
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  if (EndsWithin(pid_, kLongestDeath)) {
+    wait_status_ = Reap(pid_);
+  } else {
+    std::thread(Reap, pid_).detach();
+    wait_status_ = W_EXITCODE(0, SIGKILL);
   }
-  wait_status_ = status;
-  return status;
+  return *wait_status_;
 }
 
 std::string DescribeEnd(int wait_status) {

@@ -45,7 +45,8 @@ class ChildProcess {
 
   // Gives the child `grace` to end, kills what is left of its group, and
   // returns the child's status as waitpid() gave it. Later calls return the
-  // same.
+  // same. A child that is stuck in a device's driver cannot be killed, so after
+  // some seconds it is left behind, and counts as killed.
   int Finish(std::chrono::milliseconds grace);
 
  private:
