@@ -32,9 +32,16 @@ fs::path WriteHeaders(const v1::Program& program) {
 BuildInput PrepareBuild(const v1::Program& program) {
   BuildInput input{.options = "-cl-kernel-arg-info"};
   const auto options = SplitBuildOptions(program.build_options());
+  // Runtimes disagree on quoting, and PoCL rejects -U, so such options go into
+  // the source. All that follow one go too, since their order matters.
+  bool in_source = false;
   for (const std::string& option : options.value()) {
-    // Runtimes disagree on quoting, so such a macro goes into the source.
-    if (option.starts_with("-D") && !IsPlainOption(option)) {
+    if (option.starts_with("-U")) {
+      in_source = true;
+      input.source += "#undef " + option.substr(2) + "\n";
+    } else if (option.starts_with("-D") &&
+               (in_source || !IsPlainOption(option))) {
+      in_source = true;
       input.source += AsDefineDirective(option);
     } else {
       input.options += " " + JoinBuildOptions({option});
@@ -48,6 +55,16 @@ BuildInput PrepareBuild(const v1::Program& program) {
   if (!input.source.empty()) input.source += "#line 1\n";
   input.source += program.source() + "\n\n";
   return input;
+}
+
+std::vector<std::string> CompilerOptionsOf(const v1::Program& program) {
+  std::vector<std::string> options =
+      SplitBuildOptions(program.build_options()).value();
+  std::erase_if(options, [](const std::string& option) {
+    return option.starts_with("-D") || option.starts_with("-U") ||
+           option == "-Werror";
+  });
+  return options;
 }
 
 std::string WithStoredPaths(const std::string& text,

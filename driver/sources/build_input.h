@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "clharvest/v1/kernel.pb.h"
 
@@ -17,6 +18,10 @@ struct BuildInput {
 // program's. Only workers call this, on a program from ConfineIncludes().
 // Failures are thrown.
 BuildInput PrepareBuild(const v1::Program& program);
+
+// Returns the options under which to ask the device's compiler about the
+// program: all but its own macros and -Werror.
+std::vector<std::string> CompilerOptionsOf(const v1::Program& program);
 
 // Returns a compiler's text, with the headers' paths as the stored program has
 // them.

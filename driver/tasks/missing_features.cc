@@ -1,5 +1,7 @@
 #include "driver/tasks/missing_features.h"
 
+#include "base/strings.h"
+#include "driver/sources/build_input.h"
 #include "driver/sources/optional_features.h"
 #include "driver/tasks/task_dialects.h"
 #include "model/program/build_options.h"
@@ -11,24 +13,29 @@ constexpr std::string_view kLanguageOption = "-cl-std=CL";
 constexpr std::string_view kAnyDeviceBuilds =
     "kernel void K(global int* a) { a[0] = 1; }";
 
-StatusOr<bool> BuildsSample(TaskBuilds& builds, size_t program,
-                            std::string_view source) {
+StatusOr<bool> BuildsSample(TaskBuilds& builds, std::string_view source,
+                            const std::vector<std::string>& options) {
   worker::ProbeRequest probe;
   probe.set_source(std::string(source));
-  ASSIGN_OR_RETURN(const worker::ProbeReply reply,
-                   builds.Probe(program, probe));
+  probe.set_build_options(JoinBuildOptions(options));
+  ASSIGN_OR_RETURN(const worker::ProbeReply reply, builds.Probe(probe));
   return reply.built();
 }
 
-// Returns the version of OpenCL C that the options name, if they name one.
-std::string LanguageOf(const v1::Program& program) {
-  std::string version;
-  const auto options = SplitBuildOptions(program.build_options());
-  for (const std::string& option : options.value()) {
-    if (option.starts_with(kLanguageOption))
-      version = option.substr(kLanguageOption.size());
+// Names the options with which the runtime builds nothing at all. Returns an
+// empty string if it takes them.
+StatusOr<std::string> RejectedOptions(TaskBuilds& builds,
+                                      const std::vector<std::string>& options) {
+  std::vector<std::string> rejected;
+  for (const std::string& option : options) {
+    ASSIGN_OR_RETURN(const bool takes_it,
+                     BuildsSample(builds, kAnyDeviceBuilds, {option}));
+    if (takes_it) continue;
+    rejected.push_back(option.starts_with(kLanguageOption)
+                           ? "OpenCL C " + option.substr(kLanguageOption.size())
+                           : "the build option " + option);
   }
-  return version;
+  return Join(rejected, ", ");
 }
 
 }  // namespace
@@ -36,20 +43,15 @@ std::string LanguageOf(const v1::Program& program) {
 StatusOr<std::optional<Reduction>> FindMissingFeatures(
     const TaskContext& context, TaskBuilds& builds, size_t program) {
   const ProgramTask& task = context.programs[program];
+  const std::vector<std::string> options = CompilerOptionsOf(task.program);
+  ASSIGN_OR_RETURN(const std::string rejected,
+                   RejectedOptions(builds, options));
+  if (!rejected.empty()) return Reduction{task.program, {}, rejected};
   ASSIGN_OR_RETURN(
       const worker::Analysis analysis,
       context.analyze(InDialect(task.program, task.dialect.value_or(Dialect())),
                       context.stop));
-  const std::string language = LanguageOf(task.program);
-  if (analysis.status() != v1::PARSED ||
-      (analysis.needs().empty() && language.empty()))
-    return std::nullopt;
-  ASSIGN_OR_RETURN(const bool takes_options,
-                   BuildsSample(builds, program, kAnyDeviceBuilds));
-  if (!takes_options) {
-    if (language.empty()) return std::nullopt;
-    return Reduction{task.program, {}, "OpenCL C " + language};
-  }
+  if (analysis.status() != v1::PARSED) return std::nullopt;
   std::set<worker::Feature> missing;
   worker::NeedyDeclaration all;
   for (const worker::NeedyDeclaration& declaration : analysis.needs()) {
@@ -57,7 +59,7 @@ StatusOr<std::optional<Reduction>> FindMissingFeatures(
       const worker::Feature feature = declaration.features(i);
       ASSIGN_OR_RETURN(
           const bool has,
-          BuildsSample(builds, program, DescribeFeature(feature).sample));
+          BuildsSample(builds, DescribeFeature(feature).sample, options));
       if (!has && missing.insert(feature).second) all.add_features(feature);
     }
   }

@@ -9,8 +9,8 @@
 namespace clharvest {
 
 // Call this after the device has failed to build the context's program
-// `program`. Returns nothing unless the program is valid, and needs what the
-// device lacks.
+// `program`. Returns nothing unless the runtime rejects one of its build
+// options, or it is valid and needs what the device lacks.
 StatusOr<std::optional<Reduction>> FindMissingFeatures(
     const TaskContext& context, TaskBuilds& builds, size_t program);
 

@@ -108,17 +108,12 @@ StatusOr<Build> TaskBuilds::Ensure(size_t program) {
   return *Held(program);
 }
 
-StatusOr<worker::ProbeReply> TaskBuilds::Probe(size_t program,
-                                               worker::ProbeRequest probe) {
-  if (!CheckOptions(in_.programs[program]).ok()) return worker::ProbeReply();
-  ASSIGN_OR_RETURN(
-      std::vector<std::string> options,
-      SplitBuildOptions(in_.programs[program].program.build_options()));
-  std::erase_if(options, [](const std::string& option) {
-    return option.starts_with("-D") || option.starts_with("-U") ||
-           option == "-Werror";
-  });
-  probe.set_build_options(JoinBuildOptions(options));
+StatusOr<worker::ProbeReply> TaskBuilds::Probe(
+    const worker::ProbeRequest& probe) {
+  if (!CheckBuildOptions(probe.build_options(),
+                         in_.limits.allowed.build_options)
+           .ok())
+    return worker::ProbeReply();
   RETURN_IF_ERROR(EnsureWorker());
   ASSIGN_OR_RETURN(const auto pass,
                    in_.machine.Share(in_.stop, in_.LockName()));

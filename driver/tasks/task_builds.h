@@ -77,10 +77,9 @@ class TaskBuilds {
   // Others that are yet to be finished may be built with it.
   StatusOr<Build> Ensure(size_t program);
 
-  // Asks the device's compiler, under the options of the program `program` that
-  // are not its own macros.
-  StatusOr<worker::ProbeReply> Probe(size_t program,
-                                     worker::ProbeRequest probe);
+  // Asks the device's compiler a question. With an option that is not allowed,
+  // the reply says that nothing was built.
+  StatusOr<worker::ProbeReply> Probe(const worker::ProbeRequest& probe);
 
   // Null unless a healthy worker holds the program.
   const Build* Held(size_t program) const;

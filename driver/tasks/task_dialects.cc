@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/sources/build_input.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {
@@ -10,16 +11,17 @@ namespace {
 // Their definitions must fit the probe's one constant.
 constexpr size_t kMacrosInAProbe = 200;
 
-StatusOr<std::optional<Dialect>> AskDialect(
-    TaskBuilds& builds, size_t program, const std::vector<std::string>& names) {
+StatusOr<std::optional<Dialect>> AskDialect(TaskBuilds& builds,
+                                            const v1::Program& program) {
+  const std::vector<std::string> names = TestedMacros(program);
   Dialect dialect;
   for (size_t first = 0; first < names.size(); first += kMacrosInAProbe) {
     worker::ProbeRequest probe;
+    probe.set_build_options(JoinBuildOptions(CompilerOptionsOf(program)));
     for (size_t i = first; i < std::min(names.size(), first + kMacrosInAProbe);
          ++i)
       probe.add_macros(names[i]);
-    ASSIGN_OR_RETURN(const worker::ProbeReply reply,
-                     builds.Probe(program, probe));
+    ASSIGN_OR_RETURN(const worker::ProbeReply reply, builds.Probe(probe));
     if (reply.macros_size() != probe.macros_size()) return std::nullopt;
     dialect.MergeFrom(reply.macros());
   }
@@ -51,10 +53,8 @@ Status ParseInDialect(const TaskContext& context, ProgramTask& program) {
 
 Status AdoptDialects(const TaskContext& context, TaskBuilds& builds,
                      std::vector<ProgramTask>& programs) {
-  for (size_t i = 0; i < programs.size(); ++i) {
-    ProgramTask& program = programs[i];
-    ASSIGN_OR_RETURN(program.dialect,
-                     AskDialect(builds, i, TestedMacros(program.program)));
+  for (ProgramTask& program : programs) {
+    ASSIGN_OR_RETURN(program.dialect, AskDialect(builds, program.program));
     if (program.dialect && !program.dialect->empty())
       RETURN_IF_ERROR(ParseInDialect(context, program));
   }

@@ -193,13 +193,13 @@ TEST_P(Device, HeadersAndMacrosReachTheDevice) {
       ElementsAre("PASS,32,"));
 }
 
-TEST_P(Device, UnknownBuildOptionIsAFailedBuild) {
+TEST_P(Device, UnknownBuildOptionIsNoFaultOfTheKernel) {
   here.Write("a.cl", kDoubleSource);
   Run({"a.cl", "--build-options", "-no-such-option",
        "--allow-build-option=-no-*"});
   EXPECT_THAT(here.Sql("SELECT outcome, detail LIKE '%no-such-option%' "
                        "FROM results"),
-              ElementsAre("PROGRAM_COMPILATION_FAILURE,1"));
+              ElementsAre("UNSUPPORTED_FEATURE,1"));
 }
 
 TEST_P(Device, KernelMayHaveTheNameOfABuiltIn) {
