@@ -5,9 +5,10 @@ add_compile_options(-ffp-contract=off)
 clharvest_library(clharvest_driver_rules
   SOURCES devices/device_selection.cc devices/runtime_profile.cc
           devices/runtime_variables.cc judging/borrowed_launch.cc
-          judging/buffer_growth.cc judging/outcome_rules.cc
-          judging/output_comparison.cc judging/simulator_comparison.cc
-          judging/soundness.cc judging/wider_inputs.cc sources/build_input.cc
+          judging/buffer_growth.cc judging/clock_rules.cc
+          judging/outcome_rules.cc judging/output_comparison.cc
+          judging/simulator_comparison.cc judging/soundness.cc
+          judging/wider_inputs.cc sources/build_input.cc
           sources/include_confinement.cc sources/merged_program.cc
           sources/optional_features.cc
   PUBLIC clharvest_model
@@ -36,6 +37,7 @@ clharvest_library(clharvest_opencl
   SOURCES worker/device_info.cc worker/device_memory.cc worker/launch.cc
           worker/opencl_error.cc worker/output_check.cc worker/probe.cc
           worker/program_build.cc worker/replay.cc worker/session.cc
+          worker/timing/instruments.cc worker/timing/stopwatch.cc
   PUBLIC clharvest_driver_rules PkgConfig::OpenCL
   PRIVATE PkgConfig::Re2)
 target_compile_definitions(clharvest_opencl PUBLIC

@@ -70,7 +70,6 @@ void RecordTimes(const worker::Timings& timings, v1::Result& result) {
   result.set_run_count(timings.samples_size());
   result.set_dropped_samples(timings.dropped_samples());
   result.set_stopped_by(timings.stopped_by());
-  result.set_clock(v1::Result::START_TO_END);
   result.set_transferred_bytes(TransferredBytes(result.plan()));
 }
 
@@ -103,20 +102,6 @@ Ending JudgeOutput(const worker::Observations& observations, v1::Inputs rule) {
     return {v1::NO_OUTPUT, "no run changed any buffer"};
   }
   return {v1::PASS, ""};
-}
-
-std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
-                                 int64_t tick_ns) {
-  // Weeks: longer than any command, and short enough for the sum not to
-  // overflow.
-  constexpr uint64_t kLongest = uint64_t{1} << 51;
-  int64_t total = 0;
-  for (const auto [start, end] : commands) {
-    if (start == 0 || end < start || end - start > kLongest)
-      return std::nullopt;
-    total += static_cast<int64_t>(end - start);
-  }
-  return total > 0 ? total : std::max<int64_t>(tick_ns, 1);
 }
 
 bool MedianIsSettled(const std::vector<int64_t>& times, double tolerance) {

@@ -41,17 +41,6 @@ std::vector<std::string> Remarks(const v1::LaunchCheck& check);
 // PASS, OUT_OF_BOUNDS, NONDETERMINISTIC, INPUT_INSENSITIVE or NO_OUTPUT.
 Ending JudgeOutput(const worker::Observations& observations, v1::Inputs rule);
 
-// A command's START and END.
-struct Timestamps {
-  uint64_t start = 0;
-  uint64_t end = 0;
-};
-
-// The time that commands took together, or nothing if a timestamp is missing or
-// runs backwards. If the clock saw none of it, it counts as one tick.
-std::optional<int64_t> TotalTime(const std::vector<Timestamps>& commands,
-                                 int64_t tick_ns);
-
 // Whether the 95% confidence interval of the median of `times` lies within
 // `tolerance` times the median on each side. It assumes no distribution.
 bool MedianIsSettled(const std::vector<int64_t>& times, double tolerance);

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "driver/devices/device_selection.h"
+#include "driver/judging/clock_rules.h"
 #include "driver/judging/outcome_rules.h"
 #include "model/device_name.h"
 #include "model/launch/buffer_content.h"
