@@ -42,6 +42,8 @@ void RecordRequest(const v1::DriveSettings& settings,
   } else {
     result.set_requested_runs(settings.runs());
   }
+  result.set_timing(settings.timing());
+  result.set_pinned(settings.pinned());
   result.set_seed(settings.seed());
   result.set_launch_digest(SpecDigest(settings.launch()));
   // Such a row must neither replace the kernel's own nor pass its plan on.
@@ -57,7 +59,8 @@ void RecordTimes(const worker::Timings& timings, v1::Result& result) {
   std::vector<int64_t> transfer_times;
   for (const v1::Sample& sample : timings.samples()) {
     kernel_times.push_back(sample.kernel_time_ns());
-    transfer_times.push_back(sample.transfer_time_ns());
+    if (sample.transfer_time_ns() > 0)
+      transfer_times.push_back(sample.transfer_time_ns());
   }
   const Summary kernel = Summarize(kernel_times);
   result.set_kernel_time_ns(kernel.mean);
@@ -66,10 +69,11 @@ void RecordTimes(const worker::Timings& timings, v1::Result& result) {
   if (kernel.standard_deviation) {
     result.set_kernel_time_stddev_ns(*kernel.standard_deviation);
   }
-  result.set_transfer_time_ns(Summarize(transfer_times).mean);
   result.set_run_count(timings.samples_size());
   result.set_dropped_samples(timings.dropped_samples());
   result.set_stopped_by(timings.stopped_by());
+  if (transfer_times.empty()) return;
+  result.set_transfer_time_ns(Summarize(transfer_times).mean);
   result.set_transferred_bytes(TransferredBytes(result.plan()));
 }
 

@@ -17,6 +17,9 @@ inline constexpr const char* kTimeoutLimit = "timeout";
 inline constexpr const char* kBuildTimeoutLimit = "build-timeout";
 inline constexpr const char* kLaunchBytesLimit = "launch-bytes";
 
+// The runs whose median is a card's launch floor.
+inline constexpr int64_t kFloorRuns = 21;
+
 v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan);
 
 // Whether a kernel with this outcome ran validly to its end.

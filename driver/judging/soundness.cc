@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/judging/outcome_rules.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
 
@@ -17,7 +18,7 @@ bool AreSoundTimings(const worker::Timings& timings, int64_t most) {
                      [](const v1::Sample& sample) {
                        return sample.kernel_time_ns() > 0 &&
                               sample.kernel_time_ns() < kLongest &&
-                              sample.transfer_time_ns() > 0 &&
+                              sample.transfer_time_ns() >= 0 &&
                               sample.transfer_time_ns() < kLongest;
                      });
 }
@@ -44,12 +45,16 @@ bool IsSoundPlan(const v1::LaunchPlan& plan) {
 bool IsSoundReply(const worker::DriverRequest& request,
                   const worker::DriverReply& reply) {
   const int64_t runs =
-      std::max(request.time().runs(), request.alternate().first().runs());
+      request.has_time_floor()
+          ? kFloorRuns
+          : std::max(request.time().runs(), request.alternate().first().runs());
   const std::string& digest = reply.observations().output_digest();
   const auto& kernels = reply.build().kernels();
   return AreSoundTimings(reply.timings(), runs) &&
          AreSoundTimings(reply.second_timings(), runs) &&
-         (!request.has_time() || !reply.timings().samples().empty()) &&
+         (runs == 0 || !reply.timings().samples().empty()) &&
+         reply.clock().tick_ns() >= 0 &&
+         worker::DriverReply::Cause_IsValid(reply.cause()) &&
          (digest.empty() || (digest.size() == 64 &&
                              digest.find_first_not_of("0123456789abcdef") ==
                                  std::string::npos)) &&

@@ -46,29 +46,36 @@ void DeviceMemory::SetAsArgument(cl::Kernel& kernel, cl_uint index) const {
   kernel.setArg(index, sizeof(cl_mem), &memory);
 }
 
-cl::Event DeviceMemory::Write(const std::string& content) const {
+cl::Event DeviceMemory::Write(const char* host) const {
   cl::Event event;
   if (buffer_() != nullptr) {
-    queue_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, content.data(),
-                              nullptr, &event);
+    queue_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, host, nullptr,
+                              &event);
   } else {
-    queue_.enqueueWriteImage(image(), CL_TRUE, {}, image_shape_, 0, 0,
-                             content.data(), nullptr, &event);
+    queue_.enqueueWriteImage(image(), CL_TRUE, {}, image_shape_, 0, 0, host,
+                             nullptr, &event);
   }
   return event;
 }
 
-cl::Event DeviceMemory::Read(std::string& content) const {
-  content.resize(bytes_);
+cl::Event DeviceMemory::Read(char* host) const {
   cl::Event event;
   if (buffer_() != nullptr) {
-    queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, content.data(),
-                             nullptr, &event);
+    queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, host, nullptr,
+                             &event);
   } else {
-    queue_.enqueueReadImage(image(), CL_TRUE, {}, image_shape_, 0, 0,
-                            content.data(), nullptr, &event);
+    queue_.enqueueReadImage(image(), CL_TRUE, {}, image_shape_, 0, 0, host,
+                            nullptr, &event);
   }
   return event;
+}
+
+void DeviceMemory::CopyFrom(const DeviceMemory& other) const {
+  if (buffer_() != nullptr) {
+    queue_.enqueueCopyBuffer(other.buffer_, buffer_, 0, 0, bytes_);
+  } else {
+    queue_.enqueueCopyImage(other.image(), image(), {}, {}, image_shape_);
+  }
 }
 
 void DeviceMemory::FillGuards(char pattern) const {

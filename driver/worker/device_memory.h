@@ -19,7 +19,15 @@ class DeviceMemory {
 
   void SetAsArgument(cl::Kernel& kernel, cl_uint index) const;
 
-  cl::Event Write(const std::string& content) const;
+  size_t bytes() const { return bytes_; }
+
+  // `host` has room for bytes().
+  cl::Event Write(const char* host) const;
+  cl::Event Read(char* host) const;
+
+  // Enqueues a copy, on the device, from memory of the same plan. This command
+  // alone is not waited for.
+  void CopyFrom(const DeviceMemory& other) const;
   cl::Event Read(std::string& content) const;
 
   void FillGuards(char pattern) const;

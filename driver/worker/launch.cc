@@ -2,12 +2,8 @@
 
 #include <fcntl.h>
 
-#include <chrono>
 #include <cstdio>
-#include <stdexcept>
 
-#include "driver/judging/outcome_rules.h"
-#include "driver/worker/suspension.h"
 #include "model/launch/launch_plan.h"
 
 namespace clharvest {
@@ -39,48 +35,6 @@ cl_addressing_mode AddressingOf(const v1::Sampler& sampler) {
       return CL_ADDRESS_CLAMP_TO_EDGE;
   }
 }
-
-// A runtime's threads and the cores' clocks take longer to settle than all the
-// runs of a small kernel.
-void WarmUp(Launch& launch) {
-  constexpr std::chrono::milliseconds kSettling(5);
-  const auto end = std::chrono::steady_clock::now() + kSettling;
-  do {
-    launch.Run();
-  } while (std::chrono::steady_clock::now() < end);
-}
-
-// Says when there are samples enough.
-class Stopwatch {
- public:
-  explicit Stopwatch(const worker::LaunchRequest& request)
-      : request_(request) {}
-
-  // STOP_UNSPECIFIED while there are not.
-  v1::Result::Stop After(const v1::Sample& sample) {
-    times_.push_back(sample.kernel_time_ns());
-    const std::chrono::duration<double> spent =
-        std::chrono::steady_clock::now() - start_;
-    const bool late =
-        request_.tolerance() > 0 && spent.count() >= request_.budget_seconds();
-    // Looking after every run would be slow, and would favour a lucky streak.
-    if (request_.tolerance() > 0 && times_.size() == next_look_) {
-      next_look_ += next_look_ / 2;
-      if (MedianIsSettled(times_, request_.tolerance()))
-        return v1::Result::TOLERANCE;
-    }
-    if (late) return v1::Result::BUDGET;
-    return std::ssize(times_) >= request_.runs() ? v1::Result::COUNT
-                                                 : v1::Result::STOP_UNSPECIFIED;
-  }
-
- private:
-  const worker::LaunchRequest& request_;
-  std::chrono::steady_clock::time_point start_ =
-      std::chrono::steady_clock::now();
-  std::vector<int64_t> times_;
-  size_t next_look_ = 10;
-};
 
 }  // namespace
 
@@ -148,90 +102,29 @@ std::vector<std::string> Launch::TakeInputs() {
   return inputs;
 }
 
-std::optional<v1::Sample> Launch::Run() {
-  const cl::CommandQueue& queue = device_.queue;
-  WasSuspended();  // Before the run, it does no harm.
-  std::vector<cl::Event> moves;
-  moves.reserve(2 * transfers_.size());
-  for (const Transfer& transfer : transfers_) {
-    moves.push_back(transfer.memory.Write(transfer.input));
-  }
+cl::Event Launch::Enqueue() const {
   cl::Event execution;
-  queue.enqueueNDRangeKernel(kernel_, cl::NullRange,
-                             Range(step_.global_shape()),
-                             Range(step_.local_shape()), nullptr, &execution);
-  execution.wait();
+  device_.queue.enqueueNDRangeKernel(
+      kernel_, cl::NullRange, Range(step_.global_shape()),
+      Range(step_.local_shape()), nullptr, &execution);
+  return execution;
+}
+
+void Launch::Run() {
+  for (const Transfer& transfer : transfers_)
+    transfer.memory.Write(transfer.input.data());
+  Await(Enqueue());
   for (Transfer& transfer : transfers_) {
-    moves.push_back(transfer.memory.Read(transfer.output));
+    transfer.output.resize(transfer.memory.bytes());
+    transfer.memory.Read(transfer.output.data());
   }
-  queue.finish();
+  device_.queue.finish();
+}
+
+void Await(const cl::Event& execution) {
+  execution.wait();
   const cl_int status = execution.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
-  if (status < 0) throw cl::Error(status, "clEnqueueNDRangeKernel");
-
-  const std::optional<int64_t> kernel_time = TimeOf({execution});
-  const std::optional<int64_t> transfer_time = TimeOf(moves);
-  if (!kernel_time || !transfer_time || WasSuspended()) return std::nullopt;
-  v1::Sample sample;
-  sample.set_kernel_time_ns(*kernel_time);
-  sample.set_transfer_time_ns(*transfer_time);
-  return sample;
-}
-
-std::optional<int64_t> Launch::TimeOf(
-    const std::vector<cl::Event>& events) const {
-  std::vector<Timestamps> commands;
-  commands.reserve(events.size());
-  for (const cl::Event& event : events) {
-    commands.push_back({event.getProfilingInfo<CL_PROFILING_COMMAND_START>(),
-                        event.getProfilingInfo<CL_PROFILING_COMMAND_END>()});
-  }
-  return TotalTime(commands, device_.description.timer_resolution_ns());
-}
-
-void DropSample(worker::Timings& timings) {
-  timings.set_dropped_samples(timings.dropped_samples() + 1);
-  if (timings.dropped_samples() > 2 * timings.samples_size() + 20) {
-    throw std::runtime_error(
-        "the device's timestamps are missing or run backwards, or most runs "
-        "span a suspension");
-  }
-}
-
-worker::Timings Time(const OpenDevice& device, const cl::Program& program,
-                     const worker::LaunchRequest& request, HostMemory& kept) {
-  const MutedStdout muted;
-  const auto start = std::chrono::steady_clock::now();
-  HostMemory memory = std::exchange(kept, {});
-  if (memory.workload != request.workload().SerializeAsString()) memory = {};
-  Launch launch(device, program, request, 0);
-  launch.Choose(InputSet::kMain, std::move(memory.inputs));
-  for (size_t i = 0; i < memory.outputs.size(); ++i) {
-    launch.transfers()[i].output = std::move(memory.outputs[i]);
-  }
-  WarmUp(launch);
-  worker::Timings timings;
-  Stopwatch stopwatch(request);
-  auto last_begun = std::chrono::steady_clock::now();
-  while (timings.stopped_by() == v1::Result::STOP_UNSPECIFIED) {
-    const auto now = std::chrono::steady_clock::now();
-    // The next run is likely to take as long as the last.
-    const std::chrono::duration<double> end =
-        now - start + (now - std::exchange(last_begun, now));
-    if (request.deadline_seconds() > 0 &&
-        end.count() > request.deadline_seconds() &&
-        !timings.samples().empty()) {
-      timings.set_stopped_by(v1::Result::BUDGET);
-      timings.set_met_deadline(true);
-      break;
-    }
-    if (const std::optional<v1::Sample> sample = launch.Run()) {
-      *timings.add_samples() = *sample;
-      timings.set_stopped_by(stopwatch.After(*sample));
-      continue;
-    }
-    DropSample(timings);
-  }
-  return timings;
+  if (status < 0) throw cl::Error(status, "the kernel's event");
 }
 
 }  // namespace clharvest

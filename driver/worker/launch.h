@@ -3,7 +3,6 @@
 // that did it is still the one being asked about.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -55,10 +54,11 @@ class Launch {
 
   std::vector<std::string> TakeInputs();
 
+  // Enqueues the kernel alone.
+  cl::Event Enqueue() const;
+
   // Writes all inputs to the device, runs the kernel and reads all back.
-  // Returns no sample if a timestamp is impossible, or the run spans a
-  // suspension.
-  std::optional<v1::Sample> Run();
+  void Run();
 
   // Zeroes the padding in the outputs, to which a device may write anything.
   void ClearPadding();
@@ -67,8 +67,6 @@ class Launch {
   std::vector<Transfer>& transfers() { return transfers_; }
 
  private:
-  std::optional<int64_t> TimeOf(const std::vector<cl::Event>& events) const;
-
   const OpenDevice& device_;
   const worker::Workload& workload_;
   const worker::Workload::Step& step_;
@@ -77,11 +75,7 @@ class Launch {
   cl::Kernel kernel_;
 };
 
-// Counts a run whose timestamps are impossible, and throws if too many are.
-void DropSample(worker::Timings& timings);
-
-// Runs once to warm up, then takes the samples. It uses up `kept`.
-worker::Timings Time(const OpenDevice& device, const cl::Program& program,
-                     const worker::LaunchRequest& request, HostMemory& kept);
+// Waits for a kernel, and throws if it failed.
+void Await(const cl::Event& execution);
 
 }  // namespace clharvest

@@ -177,4 +177,16 @@ worker::Observations Check(const OpenDevice& device, const cl::Program& program,
   return OutputCheck(device, program, request).Observe(kept);
 }
 
+void Collect(const OpenDevice& device, const cl::Program& program,
+             const worker::LaunchRequest& request, HostMemory& kept) {
+  const MutedStdout muted;
+  kept = {};
+  Launch launch(device, program, request, 0);
+  launch.Choose(InputSet::kMain);
+  launch.Run();
+  launch.ClearPadding();
+  for (Launch::Transfer& transfer : launch.transfers())
+    kept.outputs.push_back(std::move(transfer.output));
+}
+
 }  // namespace clharvest

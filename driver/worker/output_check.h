@@ -12,4 +12,8 @@ worker::Observations Check(const OpenDevice& device, const cl::Program& program,
                            const worker::LaunchRequest& request,
                            HostMemory& kept);
 
+// Runs once on the main inputs, and leaves the outputs in `kept`.
+void Collect(const OpenDevice& device, const cl::Program& program,
+             const worker::LaunchRequest& request, HostMemory& kept);
+
 }  // namespace clharvest

@@ -6,7 +6,7 @@
 #include "driver/worker/output_check.h"
 #include "driver/worker/probe.h"
 #include "driver/worker/program_build.h"
-#include "driver/worker/replay.h"
+#include "driver/worker/timing/timed_runs.h"
 
 namespace clharvest {
 
@@ -35,6 +35,18 @@ void Session::Dispatch(const worker::DriverRequest& request,
           Open(AllDevices().at(static_cast<size_t>(request.open_device())));
       *reply.add_devices() = device_.description;
       return;
+    case worker::DriverRequest::kBuildInstruments:
+      instruments_.emplace(device_);
+      return;
+    case worker::DriverRequest::kProveDevice:
+      return instruments_.value().ProveDevice();
+    case worker::DriverRequest::kProveClock:
+      *reply.mutable_clock() = instruments_.value().ProveClock();
+      return;
+    case worker::DriverRequest::kTimeFloor:
+      *reply.mutable_timings() =
+          TimeFloor(instruments_.value(), request.time_floor());
+      return;
     case worker::DriverRequest::kBuild:
       if (request.build().handle() == 0) programs_.clear();
       memory_ = {};
@@ -48,8 +60,8 @@ void Session::Dispatch(const worker::DriverRequest& request,
       return;
     case worker::DriverRequest::kTime:
       *reply.mutable_timings() =
-          Time(device_, programs_.at(request.time().handle()), request.time(),
-               memory_);
+          Time(instruments_.value(), programs_.at(request.time().handle()),
+               request.time(), memory_);
       return;
     case worker::DriverRequest::kCollect:
       return Collect(device_, programs_.at(request.collect().handle()),
@@ -63,7 +75,7 @@ void Session::Dispatch(const worker::DriverRequest& request,
     }
     case worker::DriverRequest::kAlternate:
       memory_ = {};
-      return Alternate(device_,
+      return Alternate(instruments_.value(),
                        programs_.at(request.alternate().first().handle()),
                        programs_.at(request.alternate().second().handle()),
                        request.alternate(), reply);

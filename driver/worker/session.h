@@ -2,10 +2,12 @@
 
 #include <CL/opencl.hpp>
 #include <map>
+#include <optional>
 
 #include "clharvest/worker/driver.pb.h"
 #include "driver/worker/device_info.h"
 #include "driver/worker/launch.h"
+#include "driver/worker/timing/instruments.h"
 
 namespace clharvest {
 
@@ -23,6 +25,7 @@ class Session {
                 worker::DriverReply& reply);
 
   OpenDevice device_;
+  std::optional<Instruments> instruments_;
   std::map<int, cl::Program> programs_;
   HostMemory memory_;
 };

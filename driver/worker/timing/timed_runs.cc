@@ -1,0 +1,179 @@
+#include "driver/worker/timing/timed_runs.h"
+
+#include <array>
+#include <chrono>
+#include <stdexcept>
+
+#include "driver/judging/outcome_rules.h"
+#include "driver/worker/timing/timer.h"
+
+namespace clharvest {
+namespace {
+
+// Makes the timers of one method, and owns what they share.
+class Timers {
+ public:
+  Timers(Instruments& instruments, const worker::TimingMethod& method)
+      : instruments_(instruments), method_(method) {
+    if (method.timing() == v1::TIMING_COLD) sweep_.emplace(instruments);
+  }
+
+  std::unique_ptr<Timer> For(Launch& launch, const std::set<int>& unread = {}) {
+    if (!sweep_ && method_.timing() != v1::TIMING_HOT)
+      return MakeTransfersTimer(instruments_, launch, method_.pinned());
+    return MakeResidentTimer(instruments_, launch, sweep_ ? &*sweep_ : nullptr,
+                             unread);
+  }
+
+ private:
+  Instruments& instruments_;
+  const worker::TimingMethod& method_;
+  std::optional<CacheSweep> sweep_;
+};
+
+// A runtime's threads and the cores' clocks take longer to settle than all the
+// runs of a small kernel.
+void WarmUp(Timer& timer) {
+  constexpr std::chrono::milliseconds kSettling(5);
+  const auto end = std::chrono::steady_clock::now() + kSettling;
+  do {
+    timer.Take(INT64_MAX);
+  } while (std::chrono::steady_clock::now() < end);
+}
+
+// Says when there are samples enough.
+class StoppingRule {
+ public:
+  explicit StoppingRule(const worker::LaunchRequest& request)
+      : request_(request) {}
+
+  // STOP_UNSPECIFIED while there are not.
+  v1::Result::Stop After(const v1::Sample& sample) {
+    times_.push_back(sample.kernel_time_ns());
+    const std::chrono::duration<double> spent =
+        std::chrono::steady_clock::now() - start_;
+    const bool late =
+        request_.tolerance() > 0 && spent.count() >= request_.budget_seconds();
+    // Looking after every run would be slow, and would favour a lucky streak.
+    if (request_.tolerance() > 0 && times_.size() == next_look_) {
+      next_look_ += next_look_ / 2;
+      if (MedianIsSettled(times_, request_.tolerance()))
+        return v1::Result::TOLERANCE;
+    }
+    if (late) return v1::Result::BUDGET;
+    return std::ssize(times_) >= request_.runs() ? v1::Result::COUNT
+                                                 : v1::Result::STOP_UNSPECIFIED;
+  }
+
+ private:
+  const worker::LaunchRequest& request_;
+  std::chrono::steady_clock::time_point start_ =
+      std::chrono::steady_clock::now();
+  std::vector<int64_t> times_;
+  size_t next_look_ = 10;
+};
+
+// Counts a run that gave no sample, and throws if too many do.
+void DropSample(worker::Timings& timings) {
+  timings.set_dropped_samples(timings.dropped_samples() + 1);
+  if (timings.dropped_samples() > 2 * timings.samples_size() + 40) {
+    throw std::runtime_error(
+        "the device's timestamps are missing or run backwards, or most runs "
+        "span a suspension");
+  }
+}
+
+}  // namespace
+
+worker::Timings Time(Instruments& instruments, const cl::Program& program,
+                     const worker::LaunchRequest& request, HostMemory& kept) {
+  const MutedStdout muted;
+  const auto start = std::chrono::steady_clock::now();
+  HostMemory memory = std::exchange(kept, {});
+  if (memory.workload != request.workload().SerializeAsString()) memory = {};
+  Launch launch(instruments.device(), program, request, 0);
+  launch.Choose(InputSet::kMain, std::move(memory.inputs));
+  for (size_t i = 0; i < memory.outputs.size(); ++i) {
+    launch.transfers()[i].output = std::move(memory.outputs[i]);
+  }
+  Timers timers(instruments, request.method());
+  const std::unique_ptr<Timer> timer = timers.For(
+      launch,
+      {request.unread_buffers().begin(), request.unread_buffers().end()});
+  WarmUp(*timer);
+  worker::Timings timings;
+  StoppingRule rule(request);
+  auto last_begun = std::chrono::steady_clock::now();
+  while (timings.stopped_by() == v1::Result::STOP_UNSPECIFIED) {
+    const auto now = std::chrono::steady_clock::now();
+    // The next runs are likely to take as long as the last.
+    const std::chrono::duration<double> end =
+        now - start + (now - std::exchange(last_begun, now));
+    if (request.deadline_seconds() > 0 &&
+        end.count() > request.deadline_seconds() &&
+        !timings.samples().empty()) {
+      timings.set_stopped_by(v1::Result::BUDGET);
+      timings.set_met_deadline(true);
+      break;
+    }
+    for (const std::optional<v1::Sample>& sample :
+         timer->Take(request.runs() - timings.samples_size())) {
+      if (!sample) {
+        DropSample(timings);
+      } else if (timings.stopped_by() == v1::Result::STOP_UNSPECIFIED) {
+        *timings.add_samples() = *sample;
+        timings.set_stopped_by(rule.After(*sample));
+      }
+    }
+  }
+  return timings;
+}
+
+worker::Timings TimeFloor(Instruments& instruments,
+                          const worker::TimingMethod& method) {
+  worker::LaunchRequest request = Instruments::EmptyLaunch();
+  *request.mutable_method() = method;
+  request.set_runs(kFloorRuns);
+  HostMemory none;
+  return Time(instruments, instruments.program(), request, none);
+}
+
+void Alternate(Instruments& instruments, const cl::Program& first,
+               const cl::Program& second,
+               const worker::AlternateRequest& request,
+               worker::DriverReply& reply) {
+  const MutedStdout muted;
+  const auto end =
+      std::chrono::steady_clock::now() +
+      std::chrono::duration<double>(request.first().budget_seconds());
+  Timers timers(instruments, request.first().method());
+  std::vector<std::string> inputs;
+  const auto run = [&](size_t side) {
+    Launch launch(instruments.device(), side == 0 ? first : second,
+                  side == 0 ? request.first() : request.second(), 0);
+    launch.Choose(InputSet::kMain, std::move(inputs));
+    // Both sides have all that they change restored, so that they start alike.
+    const std::unique_ptr<Timer> timer = timers.For(launch);
+    timer->Take(1);
+    std::optional<v1::Sample> sample = timer->Take(1).front();
+    inputs = launch.TakeInputs();
+    return sample;
+  };
+  worker::Timings& timings = *reply.mutable_timings();
+  for (size_t pair = 0;
+       timings.samples_size() < request.first().runs() &&
+       (timings.samples().empty() || std::chrono::steady_clock::now() < end);
+       ++pair) {
+    std::array<std::optional<v1::Sample>, 2> samples;
+    for (const size_t side : {pair % 2, 1 - pair % 2})
+      samples[side] = run(side);
+    if (!samples[0] || !samples[1]) {
+      DropSample(timings);
+      continue;
+    }
+    *timings.add_samples() = *samples[0];
+    *reply.mutable_second_timings()->add_samples() = *samples[1];
+  }
+}
+
+}  // namespace clharvest
