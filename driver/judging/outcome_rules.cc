@@ -54,6 +54,19 @@ void RecordRequest(const v1::DriveSettings& settings,
   }
 }
 
+int64_t DeviceBytesOf(const v1::Result& result, const v1::Device& device) {
+  // A GPU sets aside private memory for all the work-items that it can hold.
+  constexpr double kResidentItemsInAUnit = 2048;
+  const double private_bytes =
+      static_cast<double>(result.work_item_private_mem_size()) *
+      static_cast<double>(device.compute_units()) * kResidentItemsInAUnit;
+  // Hot and cold runs keep a copy of what they restore.
+  const int64_t copies = result.timing() == v1::TIMING_TRANSFERS ? 1 : 2;
+  return copies * TransferredBytes(result.plan()) / 2 +
+         (result.timing() == v1::TIMING_COLD ? kSweepBytes : 0) +
+         static_cast<int64_t>(std::clamp(private_bytes, 0.0, 0x1p52));
+}
+
 void RecordTimes(const worker::Timings& timings, v1::Result& result) {
   std::vector<int64_t> kernel_times;
   std::vector<int64_t> transfer_times;

@@ -17,6 +17,11 @@ inline constexpr const char* kTimeoutLimit = "timeout";
 inline constexpr const char* kBuildTimeoutLimit = "build-timeout";
 inline constexpr const char* kLaunchBytesLimit = "launch-bytes";
 
+// What a cold run sweeps. Triton and KernelBench sweep as much.
+// CL_DEVICE_GLOBAL_MEM_CACHE_SIZE is no guide: NVIDIA's is that of its
+// first-level caches.
+inline constexpr int64_t kSweepBytes = int64_t{256} << 20;
+
 // The runs whose median is a card's launch floor.
 inline constexpr int64_t kFloorRuns = 21;
 
@@ -35,6 +40,10 @@ void RecordCheck(v1::Result& result);
 // made.
 void RecordRequest(const v1::DriveSettings& settings,
                    const v1::DynamicParams& size, v1::Result& result);
+
+// Returns the most device memory that the result's launch may take, in its
+// timing mode.
+int64_t DeviceBytesOf(const v1::Result& result, const v1::Device& device);
 
 void RecordTimes(const worker::Timings& timings, v1::Result& result);
 

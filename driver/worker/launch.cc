@@ -4,7 +4,9 @@
 
 #include <cstdio>
 
+#include "driver/worker/opencl_error.h"
 #include "model/launch/launch_plan.h"
+#include "model/launch/launch_size.h"
 
 namespace clharvest {
 namespace {
@@ -104,9 +106,25 @@ std::vector<std::string> Launch::TakeInputs() {
 
 cl::Event Launch::Enqueue() const {
   cl::Event execution;
-  device_.queue.enqueueNDRangeKernel(
-      kernel_, cl::NullRange, Range(step_.global_shape()),
-      Range(step_.local_shape()), nullptr, &execution);
+  try {
+    device_.queue.enqueueNDRangeKernel(
+        kernel_, cl::NullRange, Range(step_.global_shape()),
+        Range(step_.local_shape()), nullptr, &execution);
+  } catch (const cl::Error& error) {
+    // NVIDIA's runtime gives the last for a group that needs too many
+    // registers.
+    if (error.err() != CL_INVALID_WORK_GROUP_SIZE &&
+        error.err() != CL_INVALID_WORK_ITEM_SIZE &&
+        error.err() != CL_OUT_OF_RESOURCES)
+      throw;
+    const size_t most =
+        kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.device);
+    if (std::cmp_less_equal(ShapeVolume(step_.local_shape()), most)) throw;
+    throw GroupRefused(
+        fmt::format("the kernel takes groups of at most {} here, not {}: {}",
+                    most, ShapeName(step_.local_shape()),
+                    DescribeError(error.what(), error.err())));
+  }
   return execution;
 }
 

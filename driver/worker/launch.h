@@ -3,6 +3,7 @@
 // that did it is still the one being asked about.
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,11 @@
 #include "model/launch/buffer_content.h"
 
 namespace clharvest {
+
+// The runtime will not run this kernel in groups so large.
+struct GroupRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 // Sends stdout to /dev/null for as long as it lives.
 class MutedStdout {
@@ -54,7 +60,7 @@ class Launch {
 
   std::vector<std::string> TakeInputs();
 
-  // Enqueues the kernel alone.
+  // Enqueues the kernel alone. It may throw GroupRefused.
   cl::Event Enqueue() const;
 
   // Writes all inputs to the device, runs the kernel and reads all back.

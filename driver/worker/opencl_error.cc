@@ -60,4 +60,12 @@ std::string DescribeError(std::string_view call, int code) {
   return fmt::format("{}: {} ({})", call, CodeName(code), code);
 }
 
+bool IsOutOfMemory(std::string_view call, int code) {
+  const bool allocates =
+      call == "clCreateBuffer" || call.starts_with("clCreateImage") ||
+      call.starts_with("clEnqueueWrite") || call == "clEnqueueMapBuffer";
+  return code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+         (code == CL_OUT_OF_HOST_MEMORY && allocates);
+}
+
 }  // namespace clharvest

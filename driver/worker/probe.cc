@@ -31,29 +31,31 @@ std::string SourceThatWrites(
 
 }  // namespace
 
-worker::ProbeReply Probe(const OpenDevice& device,
-                         const worker::ProbeRequest& request) {
-  const cl::Program program(device.context,
-                            request.macros().empty()
-                                ? request.source()
-                                : SourceThatWrites(request.macros()));
+Probe::Probe(const OpenDevice& device, worker::ProbeRequest request)
+    : device_(device),
+      request_(std::move(request)),
+      program_(device.context, request_.macros().empty()
+                                   ? request_.source()
+                                   : SourceThatWrites(request_.macros())) {
   cl_device_id id = device.device();
+  built_ = clBuildProgram(program_(), 1, &id, request_.build_options().c_str(),
+                          nullptr, nullptr) == CL_SUCCESS;
+}
+
+worker::ProbeReply Probe::ReadMacros() const {
   worker::ProbeReply reply;
-  reply.set_built(clBuildProgram(program(), 1, &id,
-                                 request.build_options().c_str(), nullptr,
-                                 nullptr) == CL_SUCCESS);
-  if (!reply.built() || request.macros().empty()) return reply;
+  reply.set_built(built_);
   std::string text(kAnswerBytes, '\0');
-  const cl::Buffer out(device.context, CL_MEM_COPY_HOST_PTR, text.size(),
+  const cl::Buffer out(device_.context, CL_MEM_COPY_HOST_PTR, text.size(),
                        text.data());
-  cl::Kernel kernel(program, "probe");
+  cl::Kernel kernel(program_, "probe");
   kernel.setArg(0, out);
-  device.queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(1));
-  device.queue.enqueueReadBuffer(out, CL_TRUE, 0, text.size(), text.data());
+  device_.queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange(1));
+  device_.queue.enqueueReadBuffer(out, CL_TRUE, 0, text.size(), text.data());
   const std::string answers = RuntimeText(text);
   for (const std::string_view line : Split(answers, '\n')) {
-    if (reply.macros_size() == request.macros_size() || line.empty()) break;
-    const std::string& name = request.macros(reply.macros_size());
+    if (reply.macros_size() == request_.macros_size() || line.empty()) break;
+    const std::string& name = request_.macros(reply.macros_size());
     v1::Macro& macro = *reply.add_macros();
     macro.set_name(name);
     if (line.starts_with('=')) macro.set_value(std::string(line.substr(1)));

@@ -1,3 +1,4 @@
+// Questions to the device's compiler. Failures are thrown as cl::Error.
 #pragma once
 
 #include "clharvest/worker/driver.pb.h"
@@ -5,10 +6,22 @@
 
 namespace clharvest {
 
-// Asks the device's compiler how it defines some macros, or whether it builds a
-// sample. OpenCL has no query for macros, so a kernel writes them out as text.
-// Failures other than that of the build are thrown as cl::Error.
-worker::ProbeReply Probe(const OpenDevice& device,
-                         const worker::ProbeRequest& request);
+class Probe {
+ public:
+  // Builds the program that answers `request`, and does not use the card.
+  // `device` must outlive this object.
+  Probe(const OpenDevice& device, worker::ProbeRequest request);
+
+  bool built() const { return built_; }
+
+  // Runs that program, for the definitions of the request's macros.
+  worker::ProbeReply ReadMacros() const;
+
+ private:
+  const OpenDevice& device_;
+  worker::ProbeRequest request_;
+  cl::Program program_;
+  bool built_ = false;
+};
 
 }  // namespace clharvest

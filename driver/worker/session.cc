@@ -1,10 +1,13 @@
 #include "driver/worker/session.h"
 
+#include <sys/socket.h>
+
+#include <fstream>
+
 #include "base/io/text_encoding.h"
 #include "driver/worker/launch.h"
 #include "driver/worker/opencl_error.h"
 #include "driver/worker/output_check.h"
-#include "driver/worker/probe.h"
 #include "driver/worker/program_build.h"
 #include "driver/worker/timing/timed_runs.h"
 
@@ -14,8 +17,13 @@ worker::DriverReply Session::Handle(const worker::DriverRequest& request) {
   worker::DriverReply reply;
   try {
     Dispatch(request, reply);
+  } catch (const GroupRefused& error) {
+    reply.set_opencl_error(error.what());
+    reply.set_cause(worker::DriverReply::GROUP_TOO_LARGE);
   } catch (const cl::Error& error) {
     reply.set_opencl_error(DescribeError(error.what(), error.err()));
+    if (IsOutOfMemory(error.what(), error.err()) && !request.has_build())
+      reply.set_cause(worker::DriverReply::OUT_OF_MEMORY);
   } catch (const std::exception& error) {
     reply.set_failure(ToValidUtf8(error.what()));
   }
@@ -80,7 +88,16 @@ void Session::Dispatch(const worker::DriverRequest& request,
                        programs_.at(request.alternate().second().handle()),
                        request.alternate(), reply);
     case worker::DriverRequest::kProbe:
-      *reply.mutable_probe() = Probe(device_, request.probe());
+      return reply.mutable_probe()->set_built(
+          probe_.emplace(device_, request.probe()).built());
+    case worker::DriverRequest::kReadProbe:
+      *reply.mutable_probe() = probe_.value().ReadMacros();
+      return;
+    case worker::DriverRequest::kTrySandbox:
+      reply.mutable_sandbox()->set_read_the_file(
+          std::ifstream(request.try_sandbox()).is_open());
+      reply.mutable_sandbox()->set_made_a_socket(
+          UniqueFd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).is_open());
       return;
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");

@@ -7,6 +7,7 @@
 #include "clharvest/worker/driver.pb.h"
 #include "driver/worker/device_info.h"
 #include "driver/worker/launch.h"
+#include "driver/worker/probe.h"
 #include "driver/worker/timing/instruments.h"
 
 namespace clharvest {
@@ -26,6 +27,7 @@ class Session {
 
   OpenDevice device_;
   std::optional<Instruments> instruments_;
+  std::optional<Probe> probe_;
   std::map<int, cl::Program> programs_;
   HostMemory memory_;
 };

@@ -72,10 +72,8 @@ std::optional<Ending> RefuseShape(const v1::LaunchPlan& plan,
                         ShapeName(kernel.required_group_shape()), group);
     }
   }
-  if (group_size > kernel.max_group_size()) {
-    return DoesNotFit("the kernel takes groups of at most {} here, not {}",
-                      kernel.max_group_size(), group);
-  }
+  // CL_KERNEL_WORK_GROUP_SIZE is no limit: NVIDIA's runtime says 256, and runs
+  // groups of 1,024. The runtime refuses what it cannot run.
   return std::nullopt;
 }
 

@@ -39,6 +39,12 @@ std::optional<Ending> RefusePlan(const v1::LaunchPlan& plan,
                                  const Limits& limits);
 
 // Whether the argument is a buffer or image that the host fills and reads back.
+// Returns the device memory that a launch can count on. The rest is for
+// workers' contexts. A larger launch is tried all the same.
+inline int64_t LaunchBudget(const v1::Device& device) {
+  return device.global_memory_bytes() / 4 * 3;
+}
+
 bool IsTransferred(const v1::Argument& argument);
 
 // 0 for a value or a sampler.

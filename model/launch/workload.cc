@@ -1,5 +1,7 @@
 #include "model/launch/workload.h"
 
+#include <algorithm>
+
 #include "model/launch/buffer_content.h"
 #include "model/launch/launch_plan.h"
 
@@ -31,6 +33,20 @@ const v1::ArgumentPlan& ContentOf(const worker::Workload& workload,
                                   const worker::Workload::Argument& argument) {
   return argument.has_buffer() ? workload.buffers(argument.buffer()).content()
                                : argument.own();
+}
+
+std::vector<int> UnreadBuffers(const v1::LaunchPlan& plan) {
+  std::vector<int> unread;
+  bool is_analysed = false;
+  int place = 0;
+  for (const v1::ArgumentPlan& argument : plan.arguments()) {
+    for (const v1::FieldRole& entry : argument.field_roles())
+      is_analysed = is_analysed || entry.role() != v1::FieldRole::GIVEN;
+    if (!IsTransferred(argument.argument())) continue;
+    if (argument.field_roles().empty()) unread.push_back(place);
+    ++place;
+  }
+  return is_analysed ? unread : std::vector<int>();
 }
 
 }  // namespace clharvest

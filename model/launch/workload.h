@@ -2,6 +2,8 @@
 // steps that use them. It has nothing of what the planner or the checker found.
 #pragma once
 
+#include <vector>
+
 #include "clharvest/worker/workload.pb.h"
 
 namespace clharvest {
@@ -14,5 +16,9 @@ worker::Workload WorkloadOf(const v1::LaunchPlan& plan);
 // names, or else its own.
 const v1::ArgumentPlan& ContentOf(const worker::Workload& workload,
                                   const worker::Workload::Argument& argument);
+
+// Returns the places, in the plan's workload, of the buffers that the planner
+// saw no read of. It returns none if the kernel was not analysed.
+std::vector<int> UnreadBuffers(const v1::LaunchPlan& plan);
 
 }  // namespace clharvest

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "driver/judging/outcome_rules.h"
 #include "driver/worker/suspension.h"
 #include "driver/worker/timing/stopwatch.h"
 #include "driver/worker/timing/timer.h"
@@ -15,10 +16,6 @@ namespace clharvest {
 namespace {
 
 using Duration = std::chrono::duration<double>;
-
-// Triton and KernelBench sweep as much. CL_DEVICE_GLOBAL_MEM_CACHE_SIZE is no
-// guide: NVIDIA reports the sum of its first-level caches.
-constexpr int64_t kSweepBytes = int64_t{256} << 20;
 
 // A batch is short, so that the runs stop soon after their time is up, and it
 // stays far below the depth at which a runtime's queue blocks.
