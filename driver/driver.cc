@@ -7,12 +7,6 @@
 #include "driver/tasks/task_run.h"
 
 namespace clharvest {
-namespace {
-
-// Bounds what a runtime's leaks and caches can grow to.
-constexpr int kUsesPerWorker = 500;
-
-}  // namespace
 
 StatusOr<DeviceCatalog> Driver::Devices(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
@@ -25,8 +19,8 @@ StatusOr<DeviceCatalog> Driver::Devices(const std::stop_token& stop) {
     lock.lock();
     if (catalog.warnings.empty()) catalog_ = catalog;
   }
-  for (v1::Device& device : catalog.devices)
-    device.set_problem(problems_[device.name()]);
+  for (size_t i = 0; i < catalog.devices.size(); ++i)
+    catalog.devices[i].set_problem(cards_.ProblemOf(catalog.addresses[i]));
   return catalog;
 }
 
@@ -40,32 +34,43 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
   if (task.purpose == worker::PLAN)
     return RunPlanTask(task, limits_, machine_, idle_checkers_, stop);
   Status stored;
+  bool has_stored = false;
   const FindingSink until_failure = [&](Findings findings) {
+    has_stored =
+        has_stored || !findings.results.empty() || !findings.verdicts.empty();
     if (stored.ok()) stored = sink(std::move(findings));
     return absl::IsUnavailable(stored) ? absl::AbortedError(stored.message())
                                        : stored;
   };
-  StatusOr<TaskReport> report;
-  RETURN_IF_ERROR(WithWorker(target, [&](auto& worker) -> Status {
-    const TaskContext context{
-        target.device, target.address, task.programs, task.settings,
-        limits_,       machine_,       analyze_,      stop};
-    TaskBuilds builds(context, worker);
-    if (task.purpose != worker::OUTPUT)
-      RETURN_IF_ERROR(AdoptDialects(context, builds, task.programs));
-    if (task.purpose == worker::DIALECTS) {
-      report = ReportDialects(task.programs);
-    } else if (task.purpose == worker::JUDGE) {
-      report = RunJudgeTask(context, task.judging, builds, idle_checkers_,
-                            until_failure);
-    } else if (task.purpose == worker::OUTPUT) {
-      report = RunOutputTask(context, builds);
-    } else {
-      report = RunDriveTask(context, builds, idle_checkers_, until_failure);
-    }
-    return report.status();
-  }));
-  return report;
+  ASSIGN_OR_RETURN(const auto card, cards_.Take(target, stop));
+  v1::Device device = target.device;
+  device.set_instance(card->address().instance);
+  const TaskContext context{device,  *card,    task.programs, task.settings,
+                            limits_, machine_, analyze_,      stop};
+  TaskBuilds builds(context);
+  StatusOr<TaskReport> report = RunOnCard(context, builds, task, until_failure);
+  const bool is_lost = absl::IsUnavailable(report.status());
+  if (report.ok() || is_lost)
+    card->NoteProblem(MessageOf(is_lost ? report.status() : builds.loss()));
+  // Each of these makes progress, so a task is not sent round for ever.
+  const bool may_go_on =
+      card->has_yielded() ||
+      (is_lost && (has_stored || cards_.HasHealthyCard(target)));
+  if (report.ok() || !may_go_on || !stored.ok()) return report;
+  TaskReport interrupted;
+  interrupted.set_interrupted(true);
+  return interrupted;
+}
+
+StatusOr<TaskReport> Driver::RunOnCard(const TaskContext& context,
+                                       TaskBuilds& builds, Task& task,
+                                       const FindingSink& sink) {
+  if (task.purpose == worker::OUTPUT) return RunOutputTask(context, builds);
+  RETURN_IF_ERROR(AdoptDialects(context, builds, task.programs));
+  if (task.purpose == worker::DIALECTS) return ReportDialects(task.programs);
+  if (task.purpose == worker::JUDGE)
+    return RunJudgeTask(context, task.judging, builds, idle_checkers_, sink);
+  return RunDriveTask(context, builds, idle_checkers_, sink);
 }
 
 StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
@@ -76,27 +81,6 @@ StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
   return CheckerClient(InDialect(program, kernel.plan.dialect()), limits_,
                        idle_checkers_)
       .Count(kernel.name, kernel.plan, stop);
-}
-
-Status Driver::WithWorker(
-    const Target& target,
-    const std::function<Status(std::unique_ptr<DeviceWorker>&)>& use) {
-  std::unique_lock lock(mutex_);
-  IdlePool<DeviceWorker>& idle =
-      idle_[fmt::format("{} {} {}", target.address.library,
-                        target.address.position, target.device.name())];
-  lock.unlock();
-
-  std::unique_ptr<DeviceWorker> worker = idle.Take();
-  Status status = use(worker);
-  if (worker != nullptr && worker->healthy() &&
-      worker->uses() < kUsesPerWorker) {
-    idle.Return(std::move(worker));
-  }
-  lock.lock();
-  if (status.ok() || absl::IsUnavailable(status))
-    problems_[target.device.name()] = MessageOf(status);
-  return status;
 }
 
 }  // namespace clharvest

@@ -1,7 +1,6 @@
 // Builds and runs programs on this machine's devices.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -11,10 +10,9 @@
 #include "base/process/machine.h"
 #include "base/threads/idle_pool.h"
 #include "driver/checker_client.h"
-#include "driver/devices/device_catalog.h"
-#include "driver/devices/device_worker.h"
+#include "driver/devices/card_pool.h"
 #include "driver/sources/include_confinement.h"
-#include "driver/task.h"
+#include "driver/tasks/task_builds.h"
 
 namespace clharvest {
 
@@ -39,7 +37,8 @@ class Driver {
   // OpenCL error is a result, and the remaining launches go on in a new worker.
   // An error status means that `sink` or the machine failed, or that `stop` was
   // requested. UNAVAILABLE means only that the device is unhealthy, so that
-  // code from `sink` is changed to ABORTED.
+  // code from `sink` is changed to ABORTED. If the task loses its card and may
+  // get further on another, the report says that it was interrupted.
   StatusOr<TaskReport> Run(const Target& target, Task task,
                            const FindingSink& sink,
                            const std::stop_token& stop);
@@ -49,22 +48,17 @@ class Driver {
                                    const std::stop_token& stop);
 
  private:
-  // Lends a warm worker of the device, or null, and notes the device's health.
-  Status WithWorker(
-      const Target& target,
-      const std::function<Status(std::unique_ptr<DeviceWorker>&)>& use);
+  StatusOr<TaskReport> RunOnCard(const TaskContext& context, TaskBuilds& builds,
+                                 Task& task, const FindingSink& sink);
 
   Limits limits_;
   Machine& machine_;
   IncludeExpander expand_;
   SourceAnalyzer analyze_;
   IdlePool<CheckerProcess> idle_checkers_;
+  CardPool cards_;
   std::mutex mutex_;
   std::optional<DeviceCatalog> catalog_;
-  std::map<std::string, IdlePool<DeviceWorker>> idle_;
-  // Why each unhealthy device failed, by its name. A task that succeeds there
-  // clears the entry.
-  std::map<std::string, std::string> problems_;
 };
 
 }  // namespace clharvest

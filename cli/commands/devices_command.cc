@@ -1,3 +1,5 @@
+#include <set>
+
 #include "base/strings.h"
 #include "cli/commands/commands.h"
 #include "cli/flags/flag_groups.h"
@@ -26,11 +28,17 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
     columns.insert(columns.end(),
                    {"type", "platform_name", "device_name", "driver_version",
                     "opencl_version", "timer_resolution_ns", "problem",
-                    "last_contact", "absent"});
+                    "last_contact", "absent", "instance"});
   } else if (!response.devices().empty() &&
              !response.devices(0).last_contact().empty()) {
     columns.insert(columns.begin() + 3, "last_contact");
   }
+  std::set<std::pair<std::string, std::string>> distinct;
+  for (const v1::Device& device : response.devices())
+    distinct.emplace(device.name(), device.hostname());
+  const bool has_twins =
+      std::cmp_less(distinct.size(), response.devices_size());
+  if (table && has_twins) columns.insert(columns.begin() + 2, "instance");
   std::vector<std::string> headings = columns;
   for (std::string& heading : headings) {
     if (table) heading = ReplaceAll(heading, "_bytes", "");
@@ -53,7 +61,8 @@ StatusOr<ExitCode> DevicesCommand(const Invocation& call) {
       Say(fmt::format("warning: {} on {} is absent", device.name(),
                       device.hostname()));
     if (device.problem().empty()) continue;
-    Say(fmt::format("warning: {} is unhealthy: {}", device.name(),
+    Say(fmt::format("warning: {}{} is unhealthy: {}", device.name(),
+                    has_twins ? " at " + device.instance() : "",
                     device.problem()));
   }
   for (const std::string& warning : response.warnings()) {

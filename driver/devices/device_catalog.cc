@@ -11,6 +11,42 @@
 #include "driver/devices/runtime_variables.h"
 
 namespace clharvest {
+namespace {
+
+// Adds the card, and gives it an instance that no identical card has.
+void AddCard(v1::Device device, const std::string& library, int position,
+             DeviceCatalog& catalog) {
+  const std::string pci_address = device.instance();
+  int twins = 0;
+  int at_this_address = 0;
+  for (const v1::Device& other : catalog.devices) {
+    if (other.name() != device.name()) continue;
+    ++twins;
+    if (other.instance().starts_with(pci_address)) ++at_this_address;
+  }
+  if (pci_address.empty()) {
+    device.set_instance(std::to_string(twins));
+  } else if (at_this_address > 0) {
+    // The parts of a partitioned card share its address.
+    device.set_instance(fmt::format("{}/{}", pci_address, at_this_address));
+  }
+  device.set_index(static_cast<int>(catalog.devices.size()));
+  const bool is_cores = device.type() == "CPU" || device.type() == "Emulator";
+  catalog.addresses.push_back({library, position, device.instance(),
+                               is_cores              ? ""
+                               : pci_address.empty() ? device.name()
+                                                     : pci_address});
+  catalog.devices.push_back(std::move(device));
+}
+
+}  // namespace
+
+Target DeviceCatalog::TargetOf(const SelectedDevice& selected) const {
+  Target target{selected.device};
+  for (const int index : selected.indices)
+    target.cards.push_back(addresses.at(static_cast<size_t>(index)));
+  return target;
+}
 
 StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
                                         const std::stop_token& stop) {
@@ -39,12 +75,10 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
           ToValidUtf8(fmt::format("{} has no device; {}", library, remedy)));
     }
     for (int position = 0; position < reply.devices_size(); ++position) {
-      v1::Device& device =
-          catalog.devices.emplace_back(reply.devices(position));
-      device.set_index(static_cast<int>(catalog.addresses.size()));
+      v1::Device device = reply.devices(position);
       device.set_hostname(ToValidUtf8(machine.nodename));
       RecordRuntimeVariables(RuntimeVariables(limits.allowed), device);
-      catalog.addresses.push_back({library, position});
+      AddCard(std::move(device), library, position, catalog);
     }
   }
   for (std::string& line :

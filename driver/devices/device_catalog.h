@@ -7,23 +7,30 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/result.pb.h"
+#include "driver/devices/device_selection.h"
 
 namespace clharvest {
 
-// How a worker finds a device.
+// How a worker finds one card.
 struct DeviceAddress {
   std::string library;
-  // The device's index among those of that library, over all its platforms.
+  // The card's index among the devices of that library, over all its platforms.
   int position = 0;
+  // Device.instance.
+  std::string instance;
+  // Its name in the timing lock. Empty if it is the machine's own cores. Cards
+  // without a PCI address share one, since other processes may number them
+  // otherwise.
+  std::string lock;
 };
 
-// A device, with the address at which a worker finds it.
+// A device, with the identical cards that may do its work.
 struct Target {
   v1::Device device;
-  DeviceAddress address;
+  std::vector<DeviceAddress> cards;
 };
 
-// The devices of this machine. Both lists are in the order of Device.index.
+// The cards of this machine. Both lists are in the order of Device.index.
 struct DeviceCatalog {
   std::vector<v1::Device> devices;
   std::vector<DeviceAddress> addresses;
@@ -32,10 +39,8 @@ struct DeviceCatalog {
   // See ListDevicesResponse.advice.
   std::vector<std::string> advice;
 
-  // `device` must be one of `devices`.
-  Target TargetOf(const v1::Device& device) const {
-    return {device, addresses.at(static_cast<size_t>(device.index()))};
-  }
+  // `selected` must have been chosen from `devices`.
+  Target TargetOf(const SelectedDevice& selected) const;
 };
 
 // Asks each runtime for its devices, in a worker and under a deadline.

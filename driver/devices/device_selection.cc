@@ -66,15 +66,19 @@ Status Select(const Devices& matches, bool on_this_host,
              other.device.runtime_digest() == device.runtime_digest();
     });
     if (twin == selected.end()) {
-      selected.push_back({device, on_this_host});
-    } else if (on_this_host) {
+      selected.push_back({device, on_this_host, {device.index()}});
+      continue;
+    }
+    twin->indices.insert(device.index());
+    if (on_this_host) {
       if (twin->on_this_host && twin->device.hostname() != device.hostname()) {
         return InvalidArgument(
             "{} is asked of both {} and {}; give each host a command of its "
             "own",
             device.name(), twin->device.hostname(), device.hostname());
       }
-      *twin = {device, true};
+      twin->device = device;
+      twin->on_this_host = true;
     }
   }
   return OkStatus();

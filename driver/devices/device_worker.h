@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/limits.h"
+#include "base/process/machine.h"
 #include "base/process/worker_process.h"
 #include "base/status.h"
 #include "clharvest/worker/driver.pb.h"
@@ -17,7 +18,8 @@ namespace clharvest {
 
 // What came of one request to a device.
 struct Answer {
-  // DRIVER_CRASH, DRIVER_TIMEOUT or CL_ERROR, if the request failed.
+  // DRIVER_CRASH, DRIVER_TIMEOUT, CL_ERROR or INVALID_DYNAMIC_PARAMS, if the
+  // request failed.
   std::optional<Ending> failure;
   worker::DriverReply reply;
   std::string printed;
@@ -26,21 +28,38 @@ struct Answer {
   RunningClock clock;
 };
 
+// Waits until kernels may be run, untimed, on the card that `lock` names. A GPU
+// runs one launch at a time, so that none takes another's memory or its blame.
+// A CPU is shared with other untimed work.
+inline StatusOr<Machine::Pass> PassToLaunch(Machine& machine,
+                                            const std::string& lock,
+                                            const std::stop_token& stop) {
+  return lock.empty() ? machine.Share(stop) : machine.Own(stop, lock);
+}
+
 // A worker process with one device open. One thread at a time may use it.
 class DeviceWorker {
  public:
-  // Fails unless the device builds, runs and times a known-good kernel
-  // correctly, so that a broken set-up is never blamed on a kernel.
+  // Fails unless the card builds and runs a known-good kernel correctly, so
+  // that a broken set-up is never blamed on a kernel. UNAVAILABLE says that it
+  // does not, and ALREADY_EXISTS that it would not even open, as when another
+  // process has it to itself. The caller must hold no pass of `machine`.
   static StatusOr<std::unique_ptr<DeviceWorker>> Start(
       const v1::Device& device, const DeviceAddress& address,
-      const Limits& limits, const std::stop_token& stop);
+      const Limits& limits, Machine& machine, const std::stop_token& stop);
+
+  // Why the device's clock is false, if it is, and the tick of the one in use.
+  const worker::ClockProof& clock() const { return clock_; }
+  v1::Result::Clock clock_kind() const {
+    return clock_.fault().empty() ? v1::Result::START_TO_END : v1::Result::HOST;
+  }
 
   // An error status is the worker's own failure, or cancellation.
   StatusOr<Answer> Ask(const worker::DriverRequest& request, Seconds timeout,
                        const std::stop_token& stop);
 
-  // Returns false after any failure, since the state of the device is then
-  // unknown.
+  // Returns false after a failure that leaves the state of the device unknown.
+  // That is any but a launch that was refused for its group or for memory.
   bool healthy() const { return healthy_; }
   void Retire() { healthy_ = false; }
 
@@ -51,7 +70,7 @@ class DeviceWorker {
   // Asks the device's compiler a question, and remembers the answer. If the
   // worker fails, the reply says that nothing was built.
   StatusOr<worker::ProbeReply> Probe(const worker::ProbeRequest& probe,
-                                     Seconds timeout,
+                                     Seconds timeout, Machine& machine,
                                      const std::stop_token& stop);
 
   // Returns whether work before the last `own_uses` uses may have caused
@@ -62,13 +81,15 @@ class DeviceWorker {
   }
 
  private:
-  explicit DeviceWorker(std::unique_ptr<WorkerProcess> process)
-      : process_(std::move(process)) {}
+  DeviceWorker(std::unique_ptr<WorkerProcess> process, std::string lock)
+      : process_(std::move(process)), lock_(std::move(lock)) {}
 
-  Status Prove(const v1::Device& device, int position, const Limits& limits,
-               const std::stop_token& stop);
+  Status Prove(const v1::Device& device, int position, Seconds timeout,
+               Machine& machine, const std::stop_token& stop);
 
   std::unique_ptr<WorkerProcess> process_;
+  std::string lock_;
+  worker::ClockProof clock_;
   bool healthy_ = true;
   // By the serialized request.
   std::map<std::string, worker::ProbeReply> probes_;

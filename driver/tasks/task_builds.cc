@@ -37,6 +37,7 @@ worker::LaunchRequest Build::LaunchOf(const std::string& kernel_name,
   }
   launch.set_handle(handle);
   *launch.mutable_workload() = WorkloadOf(plan);
+  for (const int place : UnreadBuffers(plan)) launch.add_unread_buffers(place);
   launch.set_simulated_whole(MemoryCheckOf(plan) == v1::Result::FULL);
   return launch;
 }
@@ -61,9 +62,8 @@ std::optional<Ending> Build::Lacks(const std::string& kernel_name) const {
                   reduction->all, failure ? "\n" + failure->detail : "")};
 }
 
-TaskBuilds::TaskBuilds(const TaskContext& context,
-                       std::unique_ptr<DeviceWorker>& worker)
-    : in_(context), worker_(worker) {
+TaskBuilds::TaskBuilds(const TaskContext& context)
+    : in_(context), worker_(context.card.worker()) {
   for (const ProgramTask& program : in_.programs) {
     programs_.push_back({CheckOptions(program).ok() && program.own_names &&
                          TakesMergedBuilds(in_.device)});
@@ -115,9 +115,8 @@ StatusOr<worker::ProbeReply> TaskBuilds::Probe(
            .ok())
     return worker::ProbeReply();
   RETURN_IF_ERROR(EnsureWorker());
-  ASSIGN_OR_RETURN(const auto pass,
-                   in_.machine.Share(in_.stop, in_.LockName()));
-  return worker_->Probe(probe, Seconds(in_.limits.device_seconds), in_.stop);
+  return worker_->Probe(probe, Seconds(in_.limits.device_seconds), in_.machine,
+                        in_.stop);
 }
 
 const Build* TaskBuilds::Held(size_t program) const {
@@ -128,9 +127,10 @@ const Build* TaskBuilds::Held(size_t program) const {
 Status TaskBuilds::ConfirmBlame(size_t program, const Ending& failure) {
   const Status proof = EnsureWorker();
   if (absl::IsUnavailable(proof)) {
-    return Unavailable("{}\nBefore that, {} had ended in {}: {}",
-                       MessageOf(proof), in_.programs[program].program.path(),
-                       v1::Outcome_Name(failure.outcome), failure.detail);
+    return loss_ = Unavailable(
+               "{}\nBefore that, {} had ended in {}: {}", MessageOf(proof),
+               in_.programs[program].program.path(),
+               v1::Outcome_Name(failure.outcome), failure.detail);
   }
   RETURN_IF_ERROR(proof);
   std::error_code unknown;
@@ -146,14 +146,13 @@ Status TaskBuilds::ConfirmBlame(size_t program, const Ending& failure) {
 
 Status TaskBuilds::EnsureWorker() {
   if (worker_ != nullptr && worker_->healthy()) return OkStatus();
+  RETURN_IF_ERROR(loss_);
   for (State& state : programs_) state.build.reset();
   next_handle_ = 0;
-  ASSIGN_OR_RETURN(const auto pass,
-                   in_.machine.Share(in_.stop, in_.LockName()));
-  worker_.reset();
-  ASSIGN_OR_RETURN(worker_, DeviceWorker::Start(in_.device, in_.address,
-                                                in_.limits, in_.stop));
-  return OkStatus();
+  Status started =
+      in_.card.StartWorker(in_.device, in_.limits, in_.machine, in_.stop);
+  if (absl::IsUnavailable(started)) loss_ = started;
+  return started;
 }
 
 std::vector<size_t> TaskBuilds::CompanyOf(size_t program) const {
@@ -236,8 +235,8 @@ StatusOr<Answer> TaskBuilds::Ask(worker::BuildRequest request) {
   request.set_max_log_bytes(in_.limits.log_bytes);
   worker::DriverRequest message;
   *message.mutable_build() = std::move(request);
-  ASSIGN_OR_RETURN(const auto pass,
-                   in_.machine.Share(in_.stop, in_.LockName()));
+  // A compiler runs on the host, so the card is free for others meanwhile.
+  ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
   return worker_->Ask(message, Seconds(in_.settings.build_timeout_seconds()),
                       in_.stop);
 }

@@ -6,15 +6,16 @@
 #include <vector>
 
 #include "base/process/machine.h"
-#include "driver/devices/device_worker.h"
+#include "driver/devices/card_pool.h"
 #include "driver/task.h"
 
 namespace clharvest {
 
 // What every step of one task needs.
 struct TaskContext {
+  // With the instance of the card.
   const v1::Device& device;
-  const DeviceAddress& address;
+  CardPool::Lease& card;
   const std::vector<ProgramTask>& programs;
   const v1::DriveSettings& settings;
   const Limits& limits;
@@ -24,14 +25,15 @@ struct TaskContext {
 
   // Returns this context with other settings, which must outlive the result.
   TaskContext With(const v1::DriveSettings& other) const {
-    return {device, address, programs, other, limits, machine, analyze, stop};
+    return {device, card, programs, other, limits, machine, analyze, stop};
   }
 
-  // The name to lock the device by. Empty if it is the machine's own cores.
-  std::string LockName() const {
-    return device.type() == "CPU" || device.type() == "Emulator"
-               ? ""
-               : device.name();
+  // These wait until kernels may be run on the card, untimed or timed.
+  StatusOr<Machine::Pass> PassToRun() const {
+    return PassToLaunch(machine, card.address().lock, stop);
+  }
+  StatusOr<Machine::Pass> PassToTime() const {
+    return machine.Own(stop, card.address().lock);
   }
 };
 
@@ -70,8 +72,8 @@ struct Build {
 // call that can fail.
 class TaskBuilds {
  public:
-  // `worker` may be null, and is replaced as needed.
-  TaskBuilds(const TaskContext& context, std::unique_ptr<DeviceWorker>& worker);
+  // It uses the worker of the context's card, and replaces it as needed.
+  explicit TaskBuilds(const TaskContext& context);
 
   // Leaves a healthy worker that holds the program, or says why there is none.
   // Others that are yet to be finished may be built with it.
@@ -84,13 +86,19 @@ class TaskBuilds {
   // Null unless a healthy worker holds the program.
   const Build* Held(size_t program) const;
 
+  // Leaves a healthy worker, which holds no program if it is new.
+  Status EnsureWorker();
   DeviceWorker& worker() const { return *worker_; }
 
   // From now on it is built alone, if at all.
   void KeepApart(size_t program) { programs_[program].mergeable = false; }
 
-  // Fails if `failure` may be the device's or the disk's, and not the kernel's.
+  // Leaves a healthy worker. Fails if `failure` may be the card's or the
+  // disk's, and not the kernel's.
   Status ConfirmBlame(size_t program, const Ending& failure);
+
+  // Returns why the card can no longer be used, or OK.
+  const Status& loss() const { return loss_; }
 
  private:
   struct State {
@@ -100,7 +108,6 @@ class TaskBuilds {
   };
 
   Status CheckOptions(const ProgramTask& program) const;
-  Status EnsureWorker();
   std::vector<size_t> CompanyOf(size_t program) const;
   Status BuildTogether(const std::vector<size_t>& members);
   // Nothing if a fresh worker should try again.
@@ -111,6 +118,7 @@ class TaskBuilds {
   std::unique_ptr<DeviceWorker>& worker_;
   std::vector<State> programs_;
   int next_handle_ = 0;
+  Status loss_;
 };
 
 }  // namespace clharvest

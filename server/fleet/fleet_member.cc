@@ -47,7 +47,7 @@ class FleetMember {
     ASSIGN_OR_RETURN(const std::vector<SelectedDevice> selected,
                      SelectDevices(catalog.devices, options_.devices));
     for (const SelectedDevice& entry : selected) {
-      Target& target = targets_.emplace_back(catalog.TargetOf(entry.device));
+      Target& target = targets_.emplace_back(catalog.TargetOf(entry));
       if (!options_.hostname.empty())
         target.device.set_hostname(options_.hostname);
     }

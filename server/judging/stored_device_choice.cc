@@ -19,7 +19,7 @@ StatusOr<DeviceResults> ChooseOne(const std::vector<v1::Device>& stored,
                                   const std::string& selector) {
   const auto selected = SelectDevices(stored, {selector});
   if (selected.ok() && selected->size() == 1) {
-    const auto& [device, on_this_host] = selected->front();
+    const auto& [device, on_this_host, indices] = selected->front();
     return DeviceResults{device.name(), on_this_host ? device.hostname() : ""};
   }
   if (selected.ok() || absl::IsInvalidArgument(selected.status())) {

@@ -147,7 +147,13 @@ class Handlers final : public v1::Clharvest::Service {
               SelectDevices(catalog.devices, {request->devices().begin(),
                                               request->devices().end()}));
           for (const SelectedDevice& entry : selected) {
-            *response->add_devices() = entry.device;
+            if (resources_.fleet() != nullptr) {
+              *response->add_devices() = entry.device;
+              continue;
+            }
+            for (const int index : entry.indices)
+              *response->add_devices() =
+                  catalog.devices.at(static_cast<size_t>(index));
           }
           return OkStatus();
         });
