@@ -57,6 +57,8 @@ void RecordSpeedUp(const Replay& replay, v1::CandidateVerdict& verdict) {
   verdict.set_reference_time_ns(Summarize(theirs).median);
   verdict.set_candidate_time_ns(Summarize(ours).median);
   verdict.set_run_count(std::ssize(ratios));
+  verdict.set_launch_floor_ns(replay.launch_floor_ns);
+  verdict.set_clock(replay.clock);
 }
 
 // The judging of one candidate.
@@ -147,7 +149,12 @@ struct CandidateJudge {
   }
 };
 
-void RecordDevice(const v1::Device& device, v1::CandidateVerdict& verdict) {
+void RecordConditions(const TaskContext& context,
+                      v1::CandidateVerdict& verdict) {
+  const v1::Device& device = context.device;
+  verdict.set_timing(context.settings.timing());
+  verdict.set_pinned(context.settings.pinned());
+  verdict.set_instance(device.instance());
   verdict.set_opencl_env(device.name());
   verdict.set_hostname(device.hostname());
   if (device.has_runtime_variables())
@@ -177,7 +184,7 @@ StatusOr<TaskReport> RunJudgeTask(const TaskContext& context,
     }
     judged.set_index(candidate.verdict().candidate_index());
     judged.mutable_verdict()->MergeFrom(candidate.verdict());
-    RecordDevice(context.device, *judged.mutable_verdict());
+    RecordConditions(context, *judged.mutable_verdict());
     RETURN_IF_ERROR(sink({.verdicts = {std::move(judged)}}));
   }
   return report;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/tasks/card_launcher.h"
 #include "model/launch/launch_size.h"
 
 namespace clharvest {
@@ -14,7 +15,10 @@ class Replayer {
  public:
   Replayer(const TaskContext& context, TaskBuilds& builds,
            const std::vector<PlannedLaunch>& launches)
-      : in_(context), builds_(builds), kernels_(launches) {}
+      : in_(context),
+        builds_(builds),
+        launcher_(context, builds),
+        kernels_(launches) {}
 
   StatusOr<Replay> Run() {
     const size_t last = kernels_.size() - 1;
@@ -30,13 +34,13 @@ class Replayer {
       if (builds_.Held(kernels_[0].program) == nullptr) continue;
       ASSIGN_OR_RETURN(Replay replay, last == 0 ? CollectOutput(launches[0])
                                                 : TimeBoth(launches));
-      if (!replay.failure) return replay;
-      if (builds_.worker().MayHaveInherited(*replay.failure,
-                                            static_cast<int>(last) + 2))
-        continue;
-      RETURN_IF_ERROR(
-          builds_.ConfirmBlame(kernels_[last].program, *replay.failure));
-      return replay;
+      // The worker is still healthy if the runtime refused the group.
+      if (!replay.failure || builds_.worker().healthy()) return replay;
+      ASSIGN_OR_RETURN(
+          const Blame blame,
+          launcher_.Apportion(kernels_[last].program, reached_kernel_,
+                              static_cast<int>(last) + 2, *replay.failure));
+      if (blame != Blame::kUnproven) return replay;
     }
   }
 
@@ -50,17 +54,24 @@ class Replayer {
     return launch;
   }
 
-  StatusOr<Answer> Ask(const worker::DriverRequest& request, int launches = 1) {
-    return builds_.worker().Ask(
-        request, Seconds(launches * in_.settings.timeout_seconds()), in_.stop);
+  StatusOr<LaunchAnswer> Launch(const worker::DriverRequest& request,
+                                int launches) {
+    ASSIGN_OR_RETURN(
+        LaunchAnswer answer,
+        launcher_.Launch(request,
+                         Seconds(launches * in_.settings.timeout_seconds())));
+    if (answer.is_out_of_memory())
+      return Unavailable("it is out of memory: {}",
+                         answer.reply.opencl_error());
+    reached_kernel_ = answer.reached_kernel;
+    return answer;
   }
 
   StatusOr<Replay> CollectOutput(const worker::LaunchRequest& launch) {
-    ASSIGN_OR_RETURN(const auto pass,
-                     in_.machine.Share(in_.stop, in_.LockName()));
+    ASSIGN_OR_RETURN(const auto pass, in_.PassToRun());
     worker::DriverRequest request;
     *request.mutable_collect() = launch;
-    ASSIGN_OR_RETURN(Answer answer, Ask(request));
+    ASSIGN_OR_RETURN(Answer answer, Launch(request, 1));
     Replay replay;
     for (const auto& planned : launch.workload().buffers()) {
       const int64_t bytes = BufferBytes(planned.content());
@@ -70,7 +81,10 @@ class Replayer {
       while (!answer.failure && std::ssize(buffer) < bytes) {
         part.set_offset(std::ssize(buffer));
         part.set_bytes(std::min(kOutputPartBytes, bytes - part.offset()));
-        ASSIGN_OR_RETURN(answer, Ask(request));
+        ASSIGN_OR_RETURN(
+            answer,
+            builds_.worker().Ask(
+                request, Seconds(in_.settings.timeout_seconds()), in_.stop));
         buffer += answer.reply.output();
         if (!answer.failure &&
             std::ssize(answer.reply.output()) != part.bytes())
@@ -85,12 +99,11 @@ class Replayer {
     worker::DriverRequest request;
     *request.mutable_alternate()->mutable_first() = launches[0];
     *request.mutable_alternate()->mutable_second() = launches[1];
-    Answer answer;
+    LaunchAnswer answer;
     int repeats = 0;
     for (bool again = true; again;) {
-      ASSIGN_OR_RETURN(const auto pass,
-                       in_.machine.Own(in_.stop, in_.LockName()));
-      ASSIGN_OR_RETURN(answer, Ask(request, 2));
+      ASSIGN_OR_RETURN(const auto pass, in_.PassToTime());
+      ASSIGN_OR_RETURN(answer, Launch(request, 2));
       ASSIGN_OR_RETURN(again, MustRepeatTiming(answer, pass, repeats));
     }
     const auto& first = answer.reply.timings().samples();
@@ -100,7 +113,9 @@ class Replayer {
     return Replay{answer.failure,
                   {},
                   {first.begin(), first.end()},
-                  {second.begin(), second.end()}};
+                  {second.begin(), second.end()},
+                  answer.launch_floor_ns,
+                  builds_.worker().clock_kind()};
   }
 
   Replay Garbled() {
@@ -110,7 +125,10 @@ class Replayer {
 
   const TaskContext& in_;
   TaskBuilds& builds_;
+  CardLauncher launcher_;
   const std::vector<PlannedLaunch>& kernels_;
+  // Of the last launch.
+  bool reached_kernel_ = false;
 };
 
 }  // namespace

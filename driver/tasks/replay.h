@@ -24,6 +24,8 @@ struct Replay {
   // After two: their timed runs, in pairs.
   std::vector<v1::Sample> first;
   std::vector<v1::Sample> second;
+  int64_t launch_floor_ns = 0;
+  v1::Result::Clock clock = v1::Result::CLOCK_UNSPECIFIED;
 };
 
 // Runs one launch once for its output, or times two with the same inputs in
