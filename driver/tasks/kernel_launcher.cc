@@ -67,6 +67,8 @@ StatusOr<LaunchRun> KernelLauncher::RunAs(v1::DriveSettings settings,
   RETURN_IF_ERROR(
       ProgramRun(context, program_, queue, checker_).RunKernel(kernel, build));
   RETURN_IF_ERROR(queue.Flush());
+  if (!queue.left_pending().empty())
+    return Unavailable("{}", queue.left_pending().front());
   if (!HasOutput(result.outcome())) return run;
   ASSIGN_OR_RETURN(Replay replay,
                    RunReplay(in_, builds_, {{program_, result.plan()}}));

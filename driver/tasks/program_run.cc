@@ -64,8 +64,9 @@ Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
 bool ProgramRun::Skips(const KernelTask& kernel,
                        const v1::DynamicParams& size) {
   const bool skips =
-      in_.settings.skip_after_timeout() &&
-      size.global_size() > queue_.TimedOutAt(kernel.id).value_or(INT64_MAX);
+      queue_.BrokeDevice(kernel.id) ||
+      (in_.settings.skip_after_timeout() &&
+       size.global_size() > queue_.TimedOutAt(kernel.id).value_or(INT64_MAX));
   if (skips) ++skipped_;
   return skips;
 }
@@ -131,6 +132,7 @@ v1::Result ProgramRun::NewResult(const KernelTask& kernel) const {
   result.set_driver(v1::Result::CLDRIVE);
   result.set_opencl_env(in_.device.name());
   result.set_hostname(in_.device.hostname());
+  result.set_instance(in_.device.instance());
   if (in_.device.has_runtime_variables())
     *result.mutable_runtime_variables() = in_.device.runtime_variables();
   result.set_runtime_digest(in_.device.runtime_digest());

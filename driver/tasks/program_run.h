@@ -19,7 +19,8 @@ class ProgramRun {
   // Adds the kernel's launches to the queue, at each of its sizes.
   Status RunKernel(const KernelTask& kernel, const Build& build);
 
-  // The launches that were left out after a timeout at a smaller size.
+  // The launches that were left out after a timeout at a smaller size, or after
+  // their kernel broke the card.
   int64_t skipped() const { return skipped_; }
 
  private:

@@ -52,6 +52,8 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
     return queue.Flush();
   };
   const Status status = run_all();
+  for (const std::string& cause : queue.left_pending())
+    report.add_left_pending(cause);
   if (status.ok()) return report;
   queue.Salvage().IgnoreError();
   return status;

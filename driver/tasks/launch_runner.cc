@@ -1,0 +1,289 @@
+#include "driver/tasks/launch_runner.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "driver/judging/buffer_growth.h"
+#include "driver/judging/outcome_rules.h"
+#include "driver/judging/simulator_comparison.h"
+
+namespace clharvest {
+namespace {
+
+// A deadline of 0 would mean none.
+constexpr double kShortestDeadline = 1e-9;
+// For the last timed run of a short launch, and its reply.
+constexpr Seconds kTimingGrace = std::chrono::milliseconds(500);
+// A CPU also takes a while to map and sweep the memory that evicts its caches.
+constexpr Seconds kColdGrace(5);
+
+// Every result of a launch starts from this.
+void ClearObserved(v1::Result& result) {
+  result.clear_phase();
+  result.clear_output_digest();
+  result.clear_printf_output();
+  result.clear_simulator_match();
+}
+
+}  // namespace
+
+Status LaunchRunner::Judge(PendingLaunch& launch, const Planning& planning) {
+  if (planning.planned.has_expected())
+    launch.expected = planning.planned.expected();
+  RETURN_IF_ERROR(Check(launch, &planning));
+  RETURN_IF_ERROR(Recover(launch, &planning));
+  RETURN_IF_ERROR(GrowWhileOverrun(launch, planning));
+  if (launch.ending.outcome == v1::WRONG_OUTPUT)
+    launch.to_time = WantsTimes(v1::WRONG_OUTPUT);
+  return OkStatus();
+}
+
+Status LaunchRunner::GrowWhileOverrun(PendingLaunch& launch,
+                                      const Planning& planning) {
+  // A far overrun misses the guard regions, and may crash a CPU's worker.
+  const auto is_overrun = [](const PendingLaunch& tried) {
+    const v1::Result& result = tried.finding.result;
+    if (result.broke_device()) return false;
+    return tried.ending.outcome == v1::OUT_OF_BOUNDS ||
+           (tried.ending.outcome == v1::DRIVER_CRASH &&
+            result.phase() == v1::Result::CHECK &&
+            result.memory_check() == v1::Result::NONE);
+  };
+  if (!is_overrun(launch)) return OkStatus();
+  BufferGrowth growth(planning.request, launch.finding.result.plan());
+  PendingLaunch grown = launch;
+  v1::LaunchPlan& plan = *grown.finding.result.mutable_plan();
+  while (is_overrun(grown) && growth.Grow(grown.seen, plan) &&
+         !RefusePlan(plan, planning.built, in_.device, in_.limits)) {
+    RETURN_IF_ERROR(Check(grown, &planning));
+    RETURN_IF_ERROR(Recover(grown, &planning));
+  }
+  if (!is_overrun(grown)) {
+    plan.mutable_check()->add_notes(
+        "the buffers that were first planned proved too short on the device, "
+        "and were lengthened");
+    launch = std::move(grown);
+  } else if (launch.ending.outcome == v1::OUT_OF_BOUNDS &&
+             growth.IsToBlame(grown.seen)) {
+    launch.ending = {v1::UNSUPPORTED_ARGUMENTS,
+                     "clharvest could not plan a valid launch, which may be no "
+                     "fault of the kernel: " +
+                         launch.ending.detail};
+  }
+  return OkStatus();
+}
+
+StatusOr<bool> LaunchRunner::EnsureBuilt(PendingLaunch& launch) {
+  ASSIGN_OR_RETURN(const Build build, builds_.Ensure(launch.program));
+  if (!build.failure) return true;
+  if (build.failure->outcome == v1::PROGRAM_COMPILATION_FAILURE) {
+    return Unavailable("{} built a program once but not again: {}",
+                       in_.device.name(), build.failure->detail);
+  }
+  launch.finding.result.set_phase(v1::Result::BUILD);
+  launch.ending = *build.failure;
+  launch.to_time = launch.failed = false;
+  return false;
+}
+
+Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
+  v1::Result& result = launch.finding.result;
+  ClearObserved(result);
+  launch.seen.Clear();
+  launch.time_left = Seconds(in_.settings.timeout_seconds());
+  ASSIGN_OR_RETURN(const bool built, EnsureBuilt(launch));
+  if (!built) return OkStatus();
+  ASSIGN_OR_RETURN(auto pass, in_.PassToRun());
+  ASSIGN_OR_RETURN(const Answer answer, Ask(launch, v1::Result::CHECK));
+  pass = {};
+  if (launch.reached_kernel) result.set_printf_output(answer.printed);
+  if (answer.failure) return OkStatus();
+  const worker::Observations& seen = launch.seen = answer.reply.observations();
+  launch.ending = JudgeOutput(seen, in_.settings.inputs());
+  if (launch.ending.outcome == v1::OUT_OF_BOUNDS) {
+    // What was written beyond the guard regions may have damaged the worker.
+    builds_.worker().Retire();
+    launch.failed = true;
+    return OkStatus();
+  }
+  result.set_output_digest(seen.output_digest());
+  RETURN_IF_ERROR(AskSecondOpinion(launch, planning));
+  if (launch.ending.outcome == v1::WRONG_OUTPUT) {
+    // Like a crash, it counts only if it shows in a fresh worker too.
+    builds_.worker().Retire();
+    launch.failed = true;
+    return OkStatus();
+  }
+  launch.to_time = WantsTimes(launch.ending.outcome);
+  return OkStatus();
+}
+
+bool LaunchRunner::WantsTimes(v1::Outcome outcome) const {
+  return (in_.settings.runs() > 0 || in_.settings.has_auto_runs()) &&
+         (outcome == v1::PASS || in_.settings.time_all());
+}
+
+Status LaunchRunner::AskSecondOpinion(PendingLaunch& launch,
+                                      const Planning* planning) {
+  if (!launch.expected || !launch.seen.has_differences() ||
+      !launch.seen.repeatable())
+    return OkStatus();
+  v1::Result& result = launch.finding.result;
+  if (const auto match =
+          PlainMatch(*launch.expected, launch.seen.differences())) {
+    result.set_simulator_match(*match);
+    return OkStatus();
+  }
+  if (planning != nullptr &&
+      !launch.opinions.contains(result.output_digest())) {
+    ASSIGN_OR_RETURN(const auto pass, in_.machine.Share(in_.stop));
+    ASSIGN_OR_RETURN(
+        launch.opinions[result.output_digest()],
+        planning->checker.Judge(planning->request, planning->planned,
+                                launch.seen.differences(), in_.stop));
+  }
+  const worker::SecondOpinion& opinion =
+      launch.opinions[result.output_digest()];
+  result.set_simulator_match(opinion.match());
+  if (opinion.match() == v1::DIFFERENT)
+    launch.ending = {v1::WRONG_OUTPUT,
+                     DescribeWrongOutput(result.plan(), opinion)};
+  return OkStatus();
+}
+
+Status LaunchRunner::Time(PendingLaunch& launch, const Machine::Pass& pass) {
+  ASSIGN_OR_RETURN(const LaunchAnswer answer, Ask(launch, v1::Result::TIMING));
+  if (answer.failure) return OkStatus();
+  const worker::Timings& timings = answer.reply.timings();
+  launch.dropped += timings.dropped_samples();
+  // Should this fail, the launch must not be salvaged without its times.
+  launch.to_time = true;
+  ASSIGN_OR_RETURN(launch.to_time,
+                   MustRepeatTiming(answer, pass, launch.repeats));
+  if (launch.to_time) {
+    launch.dropped += timings.samples_size();
+    launch.time_left += answer.clock.elapsed();
+    return OkStatus();
+  }
+  v1::Result& result = launch.finding.result;
+  RecordTimes(timings, result);
+  result.set_dropped_samples(launch.dropped);
+  result.set_clock(builds_.worker().clock_kind());
+  result.set_clock_tick_ns(builds_.worker().clock().tick_ns());
+  result.set_launch_floor_ns(answer.launch_floor_ns);
+  if (timings.met_deadline()) {
+    result.set_limit_name(kTimeoutLimit);
+    result.set_limit_value(in_.settings.timeout_seconds());
+  }
+  launch.finding.samples.assign(timings.samples().begin(),
+                                timings.samples().end());
+  return OkStatus();
+}
+
+// An earlier kernel can damage a worker without crashing it. So a failure is
+// blamed on the kernel only if it shows in a fresh worker, with a build of its
+// own.
+Status LaunchRunner::Recover(PendingLaunch& launch, const Planning* planning) {
+  while (launch.failed) {
+    v1::Result& result = launch.finding.result;
+    ASSIGN_OR_RETURN(
+        const Blame blame,
+        launcher_.Apportion(launch.program, launch.reached_kernel,
+                            result.merged_build() ? 0 : 2, launch.ending));
+    if (blame == Blame::kBrokeDevice) result.set_broke_device(true);
+    if (blame != Blame::kUnproven) {
+      launch.failed = false;
+      break;
+    }
+    builds_.KeepApart(launch.program);
+    RETURN_IF_ERROR(Check(launch, planning));
+    if (!launch.to_time) continue;
+    ASSIGN_OR_RETURN(const auto pass, in_.PassToTime());
+    RETURN_IF_ERROR(Time(launch, pass));
+  }
+  return OkStatus();
+}
+
+// Waiting for the machine does not count against the time that is left.
+StatusOr<LaunchAnswer> LaunchRunner::Ask(PendingLaunch& launch,
+                                         v1::Result::Phase phase) {
+  v1::Result& result = launch.finding.result;
+  const v1::DriveSettings& settings = in_.settings;
+  const Build& build = *builds_.Held(launch.program);
+  result.set_merged_build(build.merged);
+  launch.build_note = build.report.note();
+  worker::DriverRequest request;
+  worker::LaunchRequest& asked = phase == v1::Result::CHECK
+                                     ? *request.mutable_check()
+                                     : *request.mutable_time();
+  asked = build.LaunchOf(result.kernel_name(), result.plan());
+  asked.set_step(result.step());
+  asked.set_inputs(settings.inputs());
+  if (phase == v1::Result::CHECK && launch.expected)
+    *asked.mutable_expected() = *launch.expected;
+  asked.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
+  asked.set_tolerance(settings.auto_runs().tolerance());
+  asked.set_budget_seconds(std::min(settings.auto_runs().budget_seconds(),
+                                    launch.time_left.count() / 2));
+  // The timed runs stop themselves when the time is used up. Only a launch that
+  // hangs is killed, so there is always room for a warm-up and one run.
+  asked.set_deadline_seconds(
+      std::max(launch.time_left.count(), kShortestDeadline));
+  const Seconds allowed =
+      phase == v1::Result::TIMING
+          ? std::max(launch.time_left, Seconds(0)) + 2 * launch.check_time +
+                (settings.timing() == v1::TIMING_COLD ? kColdGrace
+                                                      : kTimingGrace)
+          : launch.time_left;
+  const bool should_fit =
+      DeviceBytesOf(result, in_.device) <= LaunchBudget(in_.device);
+  ASSIGN_OR_RETURN(LaunchAnswer answer,
+                   launcher_.Launch(request, allowed, should_fit));
+  if (phase == v1::Result::CHECK) launch.check_time = answer.clock.elapsed();
+  launch.time_left -= answer.clock.elapsed();
+  launch.to_time = false;
+  launch.reached_kernel = answer.reached_kernel;
+  // A launch that the runtime refused outright has harmed nothing.
+  launch.failed = !builds_.worker().healthy();
+  if (!answer.failure) return answer;
+  launch.ending = *answer.failure;
+  result.set_phase(phase);
+  if (!answer.is_out_of_memory()) return answer;
+  launch.is_starved = should_fit || !answer.reached_kernel;
+  if (!launch.is_starved) {
+    launch.ending = {
+        v1::INVALID_DYNAMIC_PARAMS,
+        fmt::format("the launch needs up to {} of the device's {}: {}",
+                    ReadableBytes(DeviceBytesOf(result, in_.device)),
+                    ReadableBytes(in_.device.global_memory_bytes()),
+                    launch.ending.detail)};
+  }
+  return answer;
+}
+
+Finding LaunchRunner::Conclude(PendingLaunch launch) const {
+  v1::Result& result = launch.finding.result;
+  const v1::DriveSettings& settings = in_.settings;
+  std::vector<std::string> lines;
+  if (launch.ending.outcome == v1::DRIVER_TIMEOUT) {
+    const bool building = result.phase() == v1::Result::BUILD;
+    result.set_limit_name(building ? kBuildTimeoutLimit : kTimeoutLimit);
+    result.set_limit_value(building ? settings.build_timeout_seconds()
+                                    : settings.timeout_seconds());
+    lines.push_back(fmt::format("after {:g} s, {}", result.limit_value(),
+                                launch.ending.detail));
+  } else if (!launch.ending.detail.empty()) {
+    lines.push_back(launch.ending.detail);
+  }
+  if (result.memory_check() != v1::Result::MEMORY_CHECK_UNSPECIFIED) {
+    for (std::string& remark : Remarks(result.plan().check())) {
+      lines.push_back(std::move(remark));
+    }
+  }
+  if (!launch.build_note.empty()) lines.push_back(launch.build_note);
+  result.set_outcome(launch.ending.outcome);
+  result.set_detail(Join(lines, "\n"));
+  return std::move(launch.finding);
+}
+
+}  // namespace clharvest

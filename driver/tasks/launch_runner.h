@@ -1,0 +1,81 @@
+// The steps that take one planned launch to its result: output runs, a second
+// opinion, longer buffers, timed runs, and another try in a fresh worker.
+// LaunchQueue decides when each launch is timed.
+#pragma once
+
+#include "driver/checker_client.h"
+#include "driver/tasks/card_launcher.h"
+
+namespace clharvest {
+
+// What is known of how a launch's plan was made.
+struct Planning {
+  const worker::PlanRequest& request;
+  const worker::BuiltKernel& built;
+  const worker::Planned& planned;
+  CheckerClient& checker;
+};
+
+// A launch on its way to a result.
+struct PendingLaunch {
+  size_t program = 0;
+  Finding finding;
+  Ending ending;
+  // Of the last output runs. Empty if those failed.
+  worker::Observations seen;
+  std::string build_note;
+  std::optional<worker::ExpectedOutput> expected;
+  // By the digest of the output that they are on.
+  std::map<std::string, worker::SecondOpinion> opinions;
+  bool to_time = false;
+  // The worker died or reported an error, and nothing has been blamed yet.
+  bool failed = false;
+  bool reached_kernel = false;
+  // Other programs hold the memory that it needs, so it gets no result.
+  bool is_starved = false;
+  Seconds time_left{};
+  // What the output runs took.
+  Seconds check_time{};
+  // Of its timed runs as a whole, and how many of them were dropped so.
+  int repeats = 0;
+  int64_t dropped = 0;
+};
+
+// Its arguments must outlive it.
+class LaunchRunner {
+ public:
+  LaunchRunner(const TaskContext& context, TaskBuilds& builds)
+      : in_(context), builds_(builds), launcher_(context, builds) {}
+
+  // Gives the launch its outcome, and says whether it is to be timed. If its
+  // plan is a guess whose buffers prove too short, it gets longer ones.
+  Status Judge(PendingLaunch& launch, const Planning& planning);
+
+  // Returns false, and settles the launch, if its program can no longer be
+  // built.
+  StatusOr<bool> EnsureBuilt(PendingLaunch& launch);
+
+  // The worker must hold the program. The launch is left to be timed under
+  // another pass if these runs are spoiled.
+  Status Time(PendingLaunch& launch, const Machine::Pass& pass);
+
+  // If the launch has failed, finds what to blame. No pass may be held.
+  // `planning` is null once the launch has left its planner behind.
+  Status Recover(PendingLaunch& launch, const Planning* planning);
+
+  Finding Conclude(PendingLaunch launch) const;
+
+ private:
+  Status Check(PendingLaunch& launch, const Planning* planning);
+  // Sets the output of the last runs beside the simulator's.
+  Status AskSecondOpinion(PendingLaunch& launch, const Planning* planning);
+  bool WantsTimes(v1::Outcome outcome) const;
+  Status GrowWhileOverrun(PendingLaunch& launch, const Planning& planning);
+  StatusOr<LaunchAnswer> Ask(PendingLaunch& launch, v1::Result::Phase phase);
+
+  const TaskContext& in_;
+  TaskBuilds& builds_;
+  CardLauncher launcher_;
+};
+
+}  // namespace clharvest
