@@ -24,11 +24,12 @@ Status FirstBroken(
 // Fails unless it is a result that a driver could have given.
 Status CheckFinding(const worker::FleetAnswer::Finding& finding) {
   const v1::Result& result = finding.result();
-  const auto all_above_zero = [&](int64_t (v1::Sample::*time)() const) {
-    return std::all_of(
-        finding.samples().begin(), finding.samples().end(),
-        [&](const v1::Sample& sample) { return (sample.*time)() > 0; });
+  const auto all_samples = [&](const auto& holds) {
+    return std::all_of(finding.samples().begin(), finding.samples().end(),
+                       holds);
   };
+  const bool has_transfers =
+      result.timing() != v1::TIMING_HOT && result.timing() != v1::TIMING_COLD;
   const auto is_count = [](int64_t number) {
     return number >= 1 && number <= INT32_MAX;
   };
@@ -47,9 +48,12 @@ Status CheckFinding(const worker::FleetAnswer::Finding& finding) {
         "a result's run_count is not the number of its samples"},
        {!result.has_plan() || IsSoundPlan(result.plan()),
         "a result's plan is malformed"},
-       {all_above_zero(&v1::Sample::kernel_time_ns),
+       {all_samples(
+            [](const v1::Sample& run) { return run.kernel_time_ns() > 0; }),
         "a sample's kernel_time_ns is not above 0"},
-       {all_above_zero(&v1::Sample::transfer_time_ns),
+       {all_samples([&](const v1::Sample& run) {
+          return !has_transfers || run.transfer_time_ns() > 0;
+        }),
         "a sample's transfer_time_ns is not above 0"}});
 }
 

@@ -5,6 +5,7 @@
 #include "driver/tasks/task_dialects.h"
 #include "driver/tasks/task_plans.h"
 #include "server/fleet/fleet.h"
+#include "server/jobs/unfinished_task.h"
 
 namespace clharvest {
 namespace {
@@ -48,7 +49,7 @@ Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
       })) {
     ASSIGN_OR_RETURN(
         const TaskReport seen,
-        Dispatch(device, {task.programs, task.settings, worker::DIALECTS},
+        Complete(device, {task.programs, task.settings, worker::DIALECTS},
                  [](const Committed&) {}));
     TakeDialects(seen, planning.programs);
   }
@@ -72,10 +73,26 @@ Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
 StatusOr<TaskReport> Executor::Run(const SelectedDevice& device, Task task,
                                    const CommittedSink& sink) const {
   if (task.purpose == worker::DRIVE) RETURN_IF_ERROR(SupplyPlans(device, task));
-  ASSIGN_OR_RETURN(TaskReport report, Dispatch(device, std::move(task), sink));
+  ASSIGN_OR_RETURN(TaskReport report, Complete(device, std::move(task), sink));
   if (report.refusal_code() == 0) return report;
   return Status(static_cast<absl::StatusCode>(report.refusal_code()),
                 report.refusal());
+}
+
+StatusOr<TaskReport> Executor::Complete(const SelectedDevice& device, Task task,
+                                        const CommittedSink& sink) const {
+  UnfinishedTask unfinished(std::move(task));
+  const auto follow = [&](const Committed& rows) {
+    unfinished.Note(rows);
+    sink(rows);
+  };
+  while (true) {
+    const int64_t skipped_before = unfinished.skipped();
+    ASSIGN_OR_RETURN(TaskReport report,
+                     Dispatch(device, unfinished.rest(), follow));
+    report.set_skipped(report.skipped() + skipped_before);
+    if (!report.interrupted()) return report;
+  }
 }
 
 StatusOr<TaskReport> Executor::Dispatch(const SelectedDevice& device, Task task,
@@ -94,8 +111,7 @@ StatusOr<TaskReport> Executor::Dispatch(const SelectedDevice& device, Task task,
     return OkStatus();
   };
   return RunTaskHere(resources.front_end(), resources.driver(),
-                     catalog.TargetOf(device.device), std::move(task), commit,
-                     stop);
+                     catalog.TargetOf(device), std::move(task), commit, stop);
 }
 
 }  // namespace clharvest

@@ -34,6 +34,10 @@ struct Executor {
   Status SupplyPlans(const SelectedDevice& device, Task& task) const;
 
   // Like Run(), but it supplies no plans, and leaves a refusal in the report.
+  StatusOr<TaskReport> Complete(const SelectedDevice& device, Task task,
+                                const CommittedSink& sink) const;
+
+  // Sends the task once, so its report may say that it was interrupted.
   StatusOr<TaskReport> Dispatch(const SelectedDevice& device, Task task,
                                 const CommittedSink& sink) const;
 };

@@ -82,6 +82,11 @@ Status Job::Run(EventQueue* events, const std::stop_token& stop) {
     status = Guarded([&] { return Work(); });
   }
   for (const auto& [name, failure] : device_failures_) status.Update(failure);
+  if (left_pending_ > 0) {
+    status.Update(FailedPrecondition(
+        "{} pending, since {}",
+        Count(left_pending_, "launch stays", "launches stay"), why_pending_));
+  }
   if (id_ != 0) {
     const bool interrupted =
         absl::IsCancelled(status) && resources_.shutting_down();
@@ -120,9 +125,13 @@ StatusOr<std::optional<TaskReport>> Job::Execute(const SelectedDevice& device,
         }
         if (sink) sink(rows);
       });
-  if (report.ok()) return *std::move(report);
-  if (!absl::IsUnavailable(report.status())) return report.status();
   const std::scoped_lock lock(mutex_);
+  if (report.ok()) {
+    left_pending_ += report->left_pending_size();
+    if (!report->left_pending().empty()) why_pending_ = report->left_pending(0);
+    return *std::move(report);
+  }
+  if (!absl::IsUnavailable(report.status())) return report.status();
   device_failures_.emplace(
       std::pair(device.device.name(), device.device.runtime_digest()),
       Unavailable("{} is unhealthy, and its work stays pending: {}",
@@ -172,9 +181,11 @@ Status Job::Serve(const Batches& batches) {
                resources_.shutting_down();
       });
     }
+    // Each card should get a share, even if there are fewer workers than cards.
     const int64_t workers =
         fleet == nullptr
-            ? setup_.settings.workers()
+            ? std::max<int64_t>(setup_.settings.workers(),
+                                std::ssize(batches.device->indices))
             : std::max<int64_t>(fleet->Capacity(*batches.device), 1);
     std::unique_lock lock(batches_mutex_);
     if (failed_ || batches.are_over()) return OkStatus();

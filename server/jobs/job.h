@@ -123,6 +123,9 @@ class Job {
   std::atomic<bool> failed_ = false;
   mutable std::mutex mutex_;  // Guards the rest.
   Status failure_;
+  // Launches that tasks left pending, and the cause of one.
+  int64_t left_pending_ = 0;
+  std::string why_pending_;
   // By the device's name and runtime_digest.
   std::map<std::pair<std::string, std::string>, Status> device_failures_;
 };

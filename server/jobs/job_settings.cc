@@ -104,6 +104,10 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
   if (settings.inputs() == v1::INPUTS_UNSPECIFIED) {
     settings.set_inputs(v1::INPUTS_AUTO);
   }
+  if (!v1::Timing_IsValid(settings.timing()))
+    return InvalidArgument("this server does not know that way of timing");
+  if (settings.timing() == v1::TIMING_UNSPECIFIED)
+    settings.set_timing(v1::TIMING_TRANSFERS);
   if (!settings.has_timeout_seconds()) {
     settings.set_timeout_seconds(kDefaultTimeoutSeconds);
   }
