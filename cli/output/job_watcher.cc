@@ -48,7 +48,9 @@ class JobWatcher {
     if (printer_) PrintHeld(*printer_);
     if (!started_) return;
     if (skipped_ > 0) {
-      Say(fmt::format("Left pending after a timeout at a smaller size: {}.",
+      Say(
+          fmt::format("Left pending after a timeout at a smaller size, or "
+                      "after the kernel broke its device: {}.",
                       Count(skipped_, "launch", "launches")));
       if (counts_.empty()) return;
     }

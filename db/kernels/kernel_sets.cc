@@ -52,6 +52,17 @@ KernelSet KernelSet::EndedBelow(Connection& connection,
   return set;
 }
 
+KernelSet KernelSet::ThatBrokeDevice(Connection& connection,
+                                     const std::string& scope) {
+  KernelSet set;
+  for (const int64_t id :
+       connection.SelectIntegers("SELECT static_features_id FROM result WHERE "
+                                 "scope = ? AND broke_device",
+                                 {scope}))
+    set.Add(id);
+  return set;
+}
+
 void KernelSet::Add(int64_t id) {
   Chunk(static_cast<size_t>(id / 64)) |= uint64_t{1} << id % 64;
 }

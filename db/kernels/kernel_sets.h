@@ -35,6 +35,10 @@ class KernelSet {
   static KernelSet EndedBelow(Connection& connection, const std::string& scope,
                               const std::string& limit_name, double value);
 
+  // Returns the kernels that have broken the device in the scope.
+  static KernelSet ThatBrokeDevice(Connection& connection,
+                                   const std::string& scope);
+
   void Add(int64_t id);
   bool Has(int64_t id) const;
   int64_t size() const;

@@ -20,7 +20,8 @@ std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
                                   const std::string& scope) {
   Rows rows = connection.Select(
       "SELECT r.id, r.series, r.attempt, r.outcome, r.hostname, a.superseded, "
-      "r.job_id, r.run_count, r.judged, r.limit_name, r.limit_value "
+      "r.job_id, r.run_count, r.judged, r.limit_name, r.limit_value, "
+      "r.broke_device "
       "FROM result r JOIN attempts a ON a.id = r.id "
       "WHERE r.static_features_id = ? AND r.scope = ? ORDER BY r.attempt",
       {kernel_id, scope});
@@ -31,7 +32,7 @@ std::vector<Attempt> LoadAttempts(Connection& connection, int64_t kernel_id,
     attempts.push_back({rows.Integer(0), rows.Text(1), rows.Integer(2), outcome,
                         rows.Text(4), rows.Integer(5) != 0, rows.Integer(6),
                         rows.Integer(7) != 0, rows.Integer(8) != 0,
-                        rows.Text(9), rows.Real(10)});
+                        rows.Text(9), rows.Real(10), rows.Integer(11) != 0});
   }
   return attempts;
 }

@@ -30,6 +30,7 @@ struct Attempt {
   // The limit that ended the attempt, as in v1::Result.
   std::string limit_name;
   double limit_value = 0;
+  bool broke_device = false;
 };
 
 // Returns the number that a new attempt in `series` needs in order to replace

@@ -86,9 +86,20 @@ DeviceWork::Remaining DeviceWork::FindRemaining(
       timed_out_at = std::min(timed_out_at, size.global_size());
     }
   }
-  remaining.skipped = static_cast<int64_t>(std::erase_if(
-      remaining.sizes,
-      [&](const auto& size) { return size.global_size() > timed_out_at; }));
+  // Only a request to repeat that attempt lets the kernel near a card again.
+  const bool is_barred =
+      std::ranges::any_of(attempts, [&](const Attempt& attempt) {
+        return attempt.broke_device &&
+               ((resumed_ != 0 && attempt.job_id == resumed_) ||
+                !IsAskedAgain(attempt)) &&
+               std::ranges::none_of(attempts, [&](const Attempt& later) {
+                 return later.result_id > attempt.result_id && later.judged;
+               });
+      });
+  remaining.skipped = static_cast<int64_t>(
+      std::erase_if(remaining.sizes, [&](const auto& size) {
+        return is_barred || size.global_size() > timed_out_at;
+      }));
   return remaining;
 }
 
@@ -101,11 +112,16 @@ bool DeviceWork::ResumedJobHasTried(const std::vector<Attempt>& attempts,
          });
 }
 
-bool DeviceWork::IsRepeated(const Attempt& standing) const {
+bool DeviceWork::IsAskedAgain(const Attempt& attempt) const {
   const auto& retry = settings_.retry();
   return settings_.again() ||
-         CurrentLimits()[standing.limit_name] > standing.limit_value ||
-         std::count(retry.begin(), retry.end(), standing.outcome) > 0 ||
+         std::count(retry.begin(), retry.end(), attempt.outcome) > 0;
+}
+
+bool DeviceWork::IsRepeated(const Attempt& standing) const {
+  return IsAskedAgain(standing) ||
+         (!standing.broke_device &&
+          CurrentLimits()[standing.limit_name] > standing.limit_value) ||
          (settings_.time_all() && !standing.timed &&
           std::ranges::count(kFailedChecks, standing.outcome) > 0);
 }

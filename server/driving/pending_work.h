@@ -50,7 +50,8 @@ class DeviceWork {
     std::vector<v1::DynamicParams> sizes;
     // The results that settle the other sizes.
     std::set<int64_t> stored_ids;
-    // Sizes that stay pending because a smaller one has timed out.
+    // Sizes that stay pending because a smaller one has timed out, or the
+    // kernel has broken the device.
     int64_t skipped = 0;
   };
 
@@ -64,6 +65,7 @@ class DeviceWork {
       const std::vector<Attempt>& attempts) const;
 
  private:
+  bool IsAskedAgain(const Attempt& attempt) const;
   bool IsRepeated(const Attempt& standing) const;
   bool ResumedJobHasTried(const std::vector<Attempt>& attempts,
                           const std::string& series) const;

@@ -14,6 +14,7 @@ KernelSet Doubtful(Connection& connection, const DeviceWork& work,
   if (work.MustReadStoredResults()) return sized |= sizeless;
   // One kind may have replaced the other.
   KernelSet doubtful = sized & sizeless;
+  doubtful |= KernelSet::ThatBrokeDevice(connection, work.scope());
   for (const v1::Outcome outcome : work.OutcomesToReread()) {
     doubtful |= KernelSet::WithOutcome(connection, work.scope(), outcome);
   }

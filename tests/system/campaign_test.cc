@@ -106,7 +106,7 @@ TEST_F(Campaign, LargerSizesStayPendingAfterATimeout) {
       "run", "a.cl",     "--size",  "16/1,4/1,32/1,8/1",   "--timeout",
       "4",   "--inputs", "cldrive", "--skip-after-timeout"};
   for (int round = 0; round < 2; ++round) {
-    EXPECT_THAT(here.Run(run).err, HasSubstr("at a smaller size: 2 launches"));
+    EXPECT_THAT(here.Run(run).err, HasSubstr("broke its device: 2 launches"));
     EXPECT_THAT(here.Sql("SELECT gsize, outcome FROM attempts"),
                 ElementsAre("4,PASS", "8,DRIVER_TIMEOUT"));
     EXPECT_THAT(LastJob(), HasSubstr(",DONE,2,2,"));
