@@ -48,6 +48,10 @@ void CreateDatasetFlags(const Flags& flags, Options& options,
   flags.Switch("--keep-races",
                "Also take results that have a data race or an unset read",
                [&] { request.set_keep_races(true); });
+  flags.Switch(
+      "--pinned",
+      "Take the results from pinned memory, and not those from pageable",
+      [&] { request.set_pinned(true); });
   flags.Switch("--replace", "Take the place of a set of that name",
                [&] { request.set_replace(true); });
 }

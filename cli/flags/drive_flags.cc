@@ -180,6 +180,20 @@ void LaunchFlags(const Flags& flags, Options& options) {
                                  name + "'");
               settings.set_inputs(inputs);
             });
+  flags.One(
+      "--timing", "transfers|hot|cold",
+      "Time each run with its transfers (the default), or on the device "
+      "with warm or evicted caches",
+      [&](const std::string& name) {
+        v1::Timing timing = v1::TIMING_UNSPECIFIED;
+        v1::Timing_Parse("TIMING_" + Uppercase(name), &timing);
+        if (timing == v1::TIMING_UNSPECIFIED)
+          throw UsageError("--timing takes transfers, hot or cold, not '" +
+                           name + "'");
+        settings.set_timing(timing);
+      });
+  flags.Switch("--pinned", "Transfer from pinned host memory, not pageable",
+               [&] { settings.set_pinned(true); });
   flags.Number("--seed", "The seed of random inputs (default: 0)", 0,
                [&](int64_t seed) {
                  settings.set_seed(seed);

@@ -125,7 +125,8 @@ class SetMaker {
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
-        "d.transfer_time_ns, d.runtime_digest, d.id, d.has_unset_read "
+        "d.transfer_time_ns, d.runtime_digest, d.id, d.has_unset_read, "
+        "d.timing, d.pinned "
         "FROM dynamic_features d WHERE "
         "d.static_features_id = ?1 AND d.opencl_env = ?2 "
         "AND (?3 = '' OR d.hostname = ?3)",
@@ -147,6 +148,12 @@ class SetMaker {
       return "the outcome is " + v1::Outcome_Name(result.outcome());
     if (result.runtime_digest() != runtimes_.at(half.side))
       return "it ran under other runtime variables than the set's";
+    if (result.timing() == v1::TIMING_HOT || result.timing() == v1::TIMING_COLD)
+      return "it was timed hot or cold, without its transfers";
+    if (result.pinned() != request_.pinned())
+      return request_.pinned()
+                 ? "it was timed from pageable memory"
+                 : "it was timed from pinned memory; see --pinned";
     if (result.has_race() && !request_.keep_races())
       return "the kernel has a data race";
     if (result.has_unset_read() && !request_.keep_races())

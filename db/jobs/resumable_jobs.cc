@@ -25,8 +25,12 @@ std::vector<v1::Fill::Data*> DataOfRequest(JobRequest& request) {
 // Of all that decides which rows the request wants.
 std::string WorkDigest(JobRequest request) {
   for (v1::Fill::Data* data : DataOfRequest(request)) data->clear_content();
+  v1::DriveSettings& settings =
+      *std::visit([](auto& one) { return one.mutable_settings(); }, request);
+  settings.clear_workers();
+  // Digests are stored, and those of schema version 1 have no timing.
+  if (settings.timing() == v1::TIMING_TRANSFERS) settings.clear_timing();
   if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
-    check->mutable_settings()->clear_workers();
     check->clear_detach();
     // Unlike JSON, this format has the labels in a fixed order.
     std::string text;
@@ -34,8 +38,7 @@ std::string WorkDigest(JobRequest request) {
     return Digest().AddField("check", text).FinishShort();
   }
   auto& drive = std::get<v1::DriveRequest>(request);
-  drive.mutable_settings()->clear_workers();
-  drive.mutable_settings()->clear_single_builds();
+  settings.clear_single_builds();
   return Digest()
       .AddField("selection", ToJson(drive.selection()))
       .AddField("settings", ToJson(drive.settings()))

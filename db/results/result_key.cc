@@ -16,6 +16,13 @@ std::string ScopeOf(const v1::Result& result) {
       .FinishShort();
 }
 
+std::string TimingModeOf(const v1::Result& result) {
+  const bool is_usual = result.timing() == v1::TIMING_UNSPECIFIED ||
+                        result.timing() == v1::TIMING_TRANSFERS;
+  return (is_usual ? "" : std::to_string(result.timing())) +
+         (result.pinned() ? " pinned" : "");
+}
+
 std::string SeriesOf(const v1::Result& result) {
   if (result.requested_size().empty()) return ScopeOf(result);
   return Digest()
@@ -25,6 +32,7 @@ std::string SeriesOf(const v1::Result& result) {
       .AddField("seed", std::to_string(result.seed()))
       .AddField("launch", result.launch_digest())
       .AddField("step", result.step() == 0 ? "" : std::to_string(result.step()))
+      .AddField("timing", TimingModeOf(result))
       .AddField("auto runs",
                 result.has_requested_tolerance()
                     ? fmt::format("{} {}", result.requested_tolerance(),

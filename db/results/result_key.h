@@ -25,6 +25,10 @@ namespace clharvest {
 // input rule and the runtime's variables.
 std::string ScopeOf(const v1::Result& result);
 
+// Returns text that is equal for results whose times were taken in one way. It
+// is empty for transfers from pageable memory, which other tools timed too.
+std::string TimingModeOf(const v1::Result& result);
+
 // Returns a digest of the scope, the requested size, the plan's step and the
 // settings that change the measurement.
 std::string SeriesOf(const v1::Result& result);

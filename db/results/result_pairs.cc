@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "db/results/attempts.h"
+#include "db/results/result_key.h"
 #include "db/results/results.h"
 #include "model/launch/launch_spec.h"
 
@@ -80,8 +81,9 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
         !result.has_gsize() ? ""
         : result.requested_size().empty()
             ? fmt::format("{}/{}", result.gsize(), result.wgsize())
-            : fmt::format("{} {} {} {}", result.requested_size(), result.seed(),
-                          result.step(), SpecDigestOf(result));
+            : fmt::format("{} {} {} {} {}", result.requested_size(),
+                          result.seed(), result.step(), SpecDigestOf(result),
+                          TimingModeOf(result));
     launches[{scope, size}].push_back(std::move(result));
   }
   return launches;

@@ -34,10 +34,18 @@ int64_t InsertResult(Connection& connection, const v1::Result& result,
   }
   const int64_t id = InsertRow(connection, "result", columns);
   if (!samples.empty()) {
+    // Runs that made no transfers take the second form, so that theirs is NULL.
+    std::string packed;
+    if (result.has_transfer_time_ns()) {
+      packed = PackSamples(samples);
+    } else {
+      for (const v1::Sample& sample : samples)
+        AppendKernelTime(packed, sample.kernel_time_ns());
+    }
     connection.Execute(
         "INSERT INTO sample_set (result_id, runs_before, times_ns) "
         "VALUES (?, 0, ?)",
-        {id, PackSamples(samples)});
+        {id, packed});
   }
   return id;
 }

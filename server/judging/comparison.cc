@@ -126,6 +126,8 @@ class PairComparer {
                      ? fmt::format("{}/{}", sized.gsize(), sized.wgsize())
                      : sized.requested_size());
     row.set_dataset(first.dataset());
+    row.set_timing(sized.timing());
+    if (sized.has_pinned()) row.set_pinned(sized.pinned());
     row.set_first_result_id(first.id());
     row.set_second_result_id(second.id());
     row.set_first_opencl_env(first.opencl_env());
@@ -274,7 +276,7 @@ Status RunComparison(Resources& resources, Store& store,
   return any ? OkStatus()
              : NotFound(
                    "no launch has a result on both sides; drive both with the "
-                   "same sizes and seed");
+                   "same sizes, seed and timing");
 }
 
 }  // namespace clharvest

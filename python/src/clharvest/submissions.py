@@ -59,6 +59,8 @@ def settings_of(
         more = {"auto_runs": {}, **more, "runs": None}
     if more.get("inputs") in ("auto", "cldrive"):
         more = {**more, "inputs": "INPUTS_" + more["inputs"].upper()}
+    if more.get("timing") in ("transfers", "hot", "cold"):
+        more = {**more, "timing": "TIMING_" + more["timing"].upper()}
     return DriveSettings(
         devices=as_list(devices),
         dynamic_params=[size_of(size) for size in sizes],
