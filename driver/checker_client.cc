@@ -124,6 +124,8 @@ StatusOr<worker::Features> CheckerClient::Count(const std::string& kernel_name,
 StatusOr<std::string> CheckerClient::Ask(worker::CheckerRequest message,
                                          worker::CheckerReply& reply,
                                          const std::stop_token& stop) {
+  // A plan is for a size, however that was chosen.
+  message.mutable_plan()->mutable_size()->clear_automatic();
   while (hung_on_ != message.plan().kernel_name()) {
     RETURN_IF_ERROR(EnsureWorker());
     if (!has_program_) *message.mutable_program() = program_;

@@ -70,6 +70,8 @@ StatusOr<TaskReport> Driver::RunOnCard(const TaskContext& context,
   if (task.purpose == worker::DIALECTS) return ReportDialects(task.programs);
   if (task.purpose == worker::JUDGE)
     return RunJudgeTask(context, task.judging, builds, idle_checkers_, sink);
+  if (task.purpose == worker::MEASURE)
+    return RunMeasureTask(context, builds, idle_checkers_, sink);
   return RunDriveTask(context, builds, idle_checkers_, sink);
 }
 

@@ -59,4 +59,31 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
   return status;
 }
 
+StatusOr<TaskReport> RunMeasureTask(const TaskContext& context,
+                                    TaskBuilds& builds,
+                                    IdlePool<CheckerProcess>& idle_checkers,
+                                    const FindingSink& sink) {
+  TaskReport report;
+  const FindingSink measure = [&](Findings findings) {
+    for (const Finding& finding : findings.results) {
+      const v1::Result& result = finding.result;
+      if (result.run_count() == 0) continue;
+      worker::Measured& measured = *report.add_measured();
+      measured.set_kernel_id(result.static_features_id());
+      measured.set_median_ns(result.kernel_time_median_ns());
+      measured.set_launch_floor_ns(result.launch_floor_ns());
+      measured.set_run_ns(result.kernel_time_ns() + result.transfer_time_ns());
+    }
+    std::erase_if(findings.results, [](const Finding& finding) {
+      return !finding.result.broke_device();
+    });
+    return findings.results.empty() && !findings.activity
+               ? OkStatus()
+               : sink(std::move(findings));
+  };
+  RETURN_IF_ERROR(
+      RunDriveTask(context, builds, idle_checkers, measure).status());
+  return report;
+}
+
 }  // namespace clharvest

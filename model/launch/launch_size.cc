@@ -50,17 +50,36 @@ StatusOr<int64_t> Total(int64_t total, const Shape& shape,
   return *product;
 }
 
+// Its global size is 0 until one has been found.
+StatusOr<v1::DynamicParams> CanonicalAutomaticSize(v1::DynamicParams size) {
+  if (!size.global_shape().empty() || size.local_shape_size() > 1)
+    return InvalidArgument(
+        "an automatic size takes no shape, but only a number of work-items in "
+        "a group");
+  if (size.local_size() == 0 && size.local_shape().empty())
+    size.set_local_size(kDefaultGroupSize);
+  ASSIGN_OR_RETURN(const int64_t local,
+                   Total(size.local_size(), size.local_shape(), "local"));
+  if (size.global_size() != 0)
+    RETURN_IF_ERROR(Total(size.global_size(), {}, "global").status());
+  size.set_local_size(local);
+  size.clear_local_shape();
+  return size;
+}
+
 }  // namespace
 
 StatusOr<std::vector<v1::DynamicParams>> ParseSizes(std::string_view text) {
   const std::string lower = Lowercase(Trim(text));
   if (lower == "cgo17") return Cgo17Sizes();
   const Status malformed = InvalidArgument(
-      "'{}' is not a size such as 1024, 1024/128, 64x64/8x8 or cgo17", text);
+      "'{}' is not a size such as 1024, 1024/128, 64x64/8x8, auto or cgo17",
+      text);
   const std::vector<std::string_view> halves = Split(lower, '/');
   if (halves.size() > 2) return malformed;
   v1::DynamicParams size;
-  for (size_t i = 0; i < halves.size(); ++i) {
+  size.set_automatic(Trim(halves[0]) == "auto");
+  for (size_t i = size.automatic() ? 1 : 0; i < halves.size(); ++i) {
     for (const std::string_view part : Split(halves[i], 'x')) {
       const std::optional<int64_t> extent = ParseWholeNumber(Trim(part));
       if (!extent) return malformed;
@@ -76,6 +95,7 @@ StatusOr<std::vector<v1::DynamicParams>> ParseSizes(std::string_view text) {
 }
 
 StatusOr<v1::DynamicParams> CanonicalSize(v1::DynamicParams size) {
+  if (size.automatic()) return CanonicalAutomaticSize(std::move(size));
   ASSIGN_OR_RETURN(const int64_t global,
                    Total(size.global_size(), size.global_shape(), "global"));
   if (size.global_shape().empty()) size.add_global_shape(global);
@@ -104,6 +124,11 @@ StatusOr<v1::DynamicParams> CanonicalSize(v1::DynamicParams size) {
 }
 
 std::string SizeName(const v1::DynamicParams& size) {
+  if (size.automatic()) {
+    return size.local_size() == kDefaultGroupSize
+               ? "auto"
+               : fmt::format("auto/{}", size.local_size());
+  }
   if (size.global_shape().empty()) {
     return fmt::format("{}/{}", size.global_size(), size.local_size());
   }
@@ -126,6 +151,13 @@ int64_t ShapeVolume(const Shape& shape) {
 
 std::string ShapeName(const Shape& shape) {
   return fmt::format("{}", fmt::join(shape, "x"));
+}
+
+std::string SizeThatRan(const v1::Result& result) {
+  const std::string& asked = result.requested_size();
+  return result.has_gsize() && (asked.empty() || asked.starts_with("auto"))
+             ? fmt::format("{}/{}", result.gsize(), result.wgsize())
+             : asked;
 }
 
 }  // namespace clharvest

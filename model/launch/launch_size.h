@@ -34,4 +34,8 @@ std::optional<int64_t> CheckedVolume(
 // Returns the product of the extents of a shape that CheckedVolume() accepts.
 int64_t ShapeVolume(const google::protobuf::RepeatedField<int64_t>& shape);
 
+// Returns the size to show for a result: the one that was asked for, unless
+// that was automatic or is not known.
+std::string SizeThatRan(const v1::Result& result);
+
 }  // namespace clharvest
