@@ -14,7 +14,7 @@ void SizeFlags(const Flags& flags, v1::DriveSettings& settings) {
   flags.Paths(
       "--size", "G/L",
       "Work-items in all and per group, such as 1024/128 (the default), "
-      "4096, 64x64/8x8 or cgo17; repeats",
+      "4096, 64x64/8x8, cgo17, or auto to fill the devices; repeats",
       given->sizes);
   flags.Paths("--gsize", "G", "Work-items in all", given->global);
   flags.Paths("--lsize", "L", "Work-items per group", given->local);

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "cli/output/row_printer.h"
 #include "model/device_name.h"
+#include "model/launch/launch_size.h"
 
 namespace clharvest {
 namespace {
@@ -47,9 +48,7 @@ v1::Row ResultRow(Format format, const v1::Result& result,
       .Text(FileName(result.path()))
       .Text(result.kernel_name())
       .Text(ShortDeviceName(result.opencl_env()));
-  row.Text(result.has_gsize() && result.requested_size().empty()
-               ? fmt::format("{}/{}", result.gsize(), result.wgsize())
-               : result.requested_size());
+  row.Text(SizeThatRan(result));
   for (const char* name : {"outcome", "transferred_bytes", "transfer_time_ns",
                            "kernel_time_ns", "run_count"}) {
     row.Field(result, name);

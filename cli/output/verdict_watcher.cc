@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "cli/output/terminal.h"
 #include "model/device_name.h"
+#include "model/launch/launch_size.h"
 
 namespace clharvest {
 namespace {
@@ -21,7 +22,10 @@ v1::Row BriefVerdict(const v1::CandidateVerdict& verdict) {
       .Integer(verdict.id())
       .Text(std::filesystem::path(verdict.path()).filename())
       .Text(ShortDeviceName(verdict.opencl_env()))
-      .Text(verdict.requested_size())
+      .Text(verdict.requested_size().starts_with("auto") && verdict.has_plan()
+                ? ShapeName(verdict.plan().global_shape()) + "/" +
+                      ShapeName(verdict.plan().local_shape())
+                : verdict.requested_size())
       .Field(verdict, verdict.verdict() == v1::FAILED ? "outcome" : "verdict")
       .Field(verdict, "reference_time_ns")
       .Field(verdict, "candidate_time_ns")

@@ -13,6 +13,7 @@
 #include "model/message_fields.h"
 #include "server/driving/work_survey.h"
 #include "server/fleet/fleet.h"
+#include "server/jobs/automatic_sizes.h"
 #include "server/jobs/executor.h"
 
 namespace clharvest {
@@ -110,6 +111,8 @@ class BatchRun {
       return OkStatus();
     }));
     if (share.program_ids.empty() || job_.id() == 0) return OkStatus();
+    if (job_.IsUnhealthy(work.device())) return OkStatus();
+    RETURN_IF_ERROR(ResolveAutomaticSizes(job_, share.task));
     ASSIGN_OR_RETURN(
         const std::optional<TaskReport> done,
         job_.Execute(work.selected(), share.task,

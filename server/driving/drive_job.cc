@@ -60,7 +60,12 @@ class DriveJob : public Job {
 
   Status Work() override {
     std::vector<Cursor> cursors;
-    if (resources().fleet() == nullptr) {
+    // An automatic size is found once, so the devices must take a kernel in
+    // turn.
+    const auto& sizes = setup().settings.dynamic_params();
+    if (resources().fleet() == nullptr ||
+        std::any_of(sizes.begin(), sizes.end(),
+                    std::mem_fn(&v1::DynamicParams::automatic))) {
       cursors.push_back({devices_, to_visit_.size()});
     } else {
       for (const DeviceWork& work : devices_)

@@ -72,7 +72,8 @@ Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
 
 StatusOr<TaskReport> Executor::Run(const SelectedDevice& device, Task task,
                                    const CommittedSink& sink) const {
-  if (task.purpose == worker::DRIVE) RETURN_IF_ERROR(SupplyPlans(device, task));
+  if (task.purpose == worker::DRIVE || task.purpose == worker::MEASURE)
+    RETURN_IF_ERROR(SupplyPlans(device, task));
   ASSIGN_OR_RETURN(TaskReport report, Complete(device, std::move(task), sink));
   if (report.refusal_code() == 0) return report;
   return Status(static_cast<absl::StatusCode>(report.refusal_code()),

@@ -48,6 +48,8 @@ Status CompleteSizes(v1::DriveSettings& settings, const Limits& limits) {
   given.Swap(settings.mutable_dynamic_params());
   std::set<std::string> seen;
   for (const v1::DynamicParams& size : given) {
+    if (size.automatic() && size.global_size() != 0)
+      return InvalidArgument("an automatic size takes no global_size");
     ASSIGN_OR_RETURN(const v1::DynamicParams canonical, CanonicalSize(size));
     if (seen.insert(SizeName(canonical)).second) {
       *settings.add_dynamic_params() = canonical;

@@ -11,8 +11,9 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                                  const FindingSink& sink,
                                  const std::stop_token& stop) {
   const bool merges =
-      task.purpose == worker::DRIVE && task.programs.size() > 1 &&
-      TakesMergedBuilds(target.device) && !task.settings.single_builds();
+      (task.purpose == worker::DRIVE || task.purpose == worker::MEASURE) &&
+      task.programs.size() > 1 && TakesMergedBuilds(target.device) &&
+      !task.settings.single_builds();
   for (ProgramTask& program : task.programs) {
     if (!merges || !IsWorthMerging(program.program)) continue;
     ASSIGN_OR_RETURN(const worker::Analysis analysis,

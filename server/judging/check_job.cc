@@ -9,6 +9,7 @@
 #include "driver/planner/planner.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
+#include "server/jobs/automatic_sizes.h"
 #include "server/judging/kernel_choice.h"
 #include "server/stored_kernel.h"
 
@@ -84,6 +85,7 @@ class CheckJob : public Job {
   Status RunRound(const Round& round) {
     Task task{
         {reference_.AsTask({round.size})}, setup().settings, worker::JUDGE};
+    RETURN_IF_ERROR(ResolveSize(task));
     worker::Judging& terms = task.judging;
     terms.set_seeds(request_.seeds());
     *terms.mutable_tolerance() = request_.tolerance();
@@ -107,6 +109,29 @@ class CheckJob : public Job {
           next}});
   }
 
+  // Gives the reference's size its number, if it is automatic.
+  Status ResolveSize(Task& task) {
+    std::vector<KernelTask>& kernels = task.programs.front().kernels;
+    if (!kernels.front().sizes.front().automatic()) return OkStatus();
+    RETURN_IF_ERROR(LoadReferencePlans(task));
+    ASSIGN_OR_RETURN(const auto pass, WaitForWorker());
+    RETURN_IF_ERROR(ResolveAutomaticSizes(*this, task));
+    if (kernels.empty())
+      return FailedPrecondition("the reference broke a device; see its result");
+    kernels.front().plans.clear();
+    return OkStatus();
+  }
+
+  Status LoadReferencePlans(Task& task) {
+    return store().Read([&](Connection& connection) {
+      // An older planner's plans do not say which inputs may be widened.
+      task.programs.front().kernels.front().plans =
+          LoadStoredPlans(connection, request_.reference_id(), task.settings,
+                          id(), kPlannerVersion);
+      return OkStatus();
+    });
+  }
+
   // Has the reference run, and puts its launches in `task`.
   Status ChooseLaunches(const Round& round, Task& task) {
     Task first = task;
@@ -116,13 +141,10 @@ class CheckJob : public Job {
     for (int i = 0; i < request_.seeds(); ++i) {
       Task seeded{task.programs, task.settings};
       seeded.settings.set_seed(task.settings.seed() + i);
-      auto& plans = seeded.programs.front().kernels.front().plans;
-      RETURN_IF_ERROR(store().Read([&](Connection& connection) {
-        // An older planner's plans do not say which inputs may be widened.
-        plans = LoadStoredPlans(connection, request_.reference_id(),
-                                seeded.settings, id(), kPlannerVersion);
-        return OkStatus();
-      }));
+      RETURN_IF_ERROR(LoadReferencePlans(seeded));
+      KernelTask& kernel = seeded.programs.front().kernels.front();
+      DropPlansOfOtherSizes(kernel);
+      auto& plans = kernel.plans;
       std::erase_if(plans, [&](const auto& entry) {
         return entry.first != PlanKey(size, entry.second.plan().dialect());
       });

@@ -122,9 +122,7 @@ class PairComparer {
     row.set_path(first.path());
     row.set_kernel_name(first.kernel_name().empty() ? second.kernel_name()
                                                     : first.kernel_name());
-    row.set_size(sized.requested_size().empty() && sized.has_gsize()
-                     ? fmt::format("{}/{}", sized.gsize(), sized.wgsize())
-                     : sized.requested_size());
+    row.set_size(SizeThatRan(sized));
     row.set_dataset(first.dataset());
     row.set_timing(sized.timing());
     if (sized.has_pinned()) row.set_pinned(sized.pinned());

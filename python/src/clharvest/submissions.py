@@ -15,8 +15,9 @@ from clharvest.v1.service_pb2 import DriveSettings
 Path = str | os.PathLike[str]
 #: A Program, which holds source text, or the path of a file that includes no other.
 Source = Program | Path
-#: Work-items in all, or (in all, per group), where each may be a shape.
-Size = int | tuple[int | tuple[int, ...], int | tuple[int, ...]]
+#: Work-items in all, or (in all, per group), where each may be a shape. "auto" in
+#: place of the first asks for a size that fills the devices.
+Size = int | str | tuple[int | str | tuple[int, ...], int | tuple[int, ...]]
 
 PART_BYTES = 1 << 20
 
@@ -47,6 +48,8 @@ def whole(number: Any) -> Any:
 
 def size_of(size: Size) -> DynamicParams:
     total, group = size if isinstance(size, tuple) else (size, ())
+    if total == "auto":
+        return DynamicParams(automatic=True, local_shape=map(whole, as_list(group)))
     return DynamicParams(
         global_shape=map(whole, as_list(total)), local_shape=map(whole, as_list(group))
     )
