@@ -12,7 +12,8 @@ clharvest_library(clharvest_cli
           flags/flag_values.cc flags/flags.cc flags/process_flags.cc
           output/cldrive_output.cc output/explanation.cc output/job_watcher.cc
           output/output_path.cc output/progress.cc output/result_rows.cc
-          output/row_printer.cc output/terminal.cc output/verdict_watcher.cc
+          output/row_printer.cc output/terminal.cc output/timing_notes.cc
+          output/verdict_watcher.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json PkgConfig::Re2

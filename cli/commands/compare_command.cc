@@ -142,7 +142,12 @@ v1::Row BriefComparison(const v1::Comparison& row, bool by_options) {
       .Text(std::filesystem::path(row.path()).filename())
       .Text(row.kernel_name());
   if (by_options) cells.Text(ShortDeviceName(row.first_opencl_env()));
-  return cells.Text(row.size())
+  // One launch may have a pair in each mode.
+  const std::string mode = (row.timing() == v1::TIMING_HOT    ? " hot"
+                            : row.timing() == v1::TIMING_COLD ? " cold"
+                                                              : "") +
+                           std::string(row.pinned() ? " pinned" : "");
+  return cells.Text(row.size() + mode)
       .Text(outcomes)
       .Field(row, "first_time_ns")
       .Field(row, "second_time_ns")

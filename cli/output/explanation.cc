@@ -138,7 +138,10 @@ std::string DescribePlan(const v1::LaunchPlan& plan) {
 
 std::string ExplainOutcome(const v1::Result& result) {
   if (result.memory_check() == v1::Result::MEMORY_CHECK_UNSPECIFIED) return "";
-  return ExplainCheck(result) + ExplainOutput(result);
+  return ExplainCheck(result) + ExplainOutput(result) +
+         (result.near_floor()
+              ? "\nIts time is too near the launch floor to say much about it."
+              : "");
 }
 
 }  // namespace clharvest

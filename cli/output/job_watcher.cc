@@ -10,6 +10,7 @@
 #include "cli/output/result_rows.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
+#include "cli/output/timing_notes.h"
 #include "cli/output/verdict_watcher.h"
 
 namespace clharvest {
@@ -74,6 +75,7 @@ class JobWatcher {
     for (const auto& [outcome, count] : counts_) {
       Say(fmt::format("{:>8}  {}", count, v1::Outcome_Name(outcome)));
     }
+    timing_notes_.Finish();
   }
 
   Status CheckFailOn() const {
@@ -90,6 +92,7 @@ class JobWatcher {
   void See(const v1::JobResult& event) {
     const v1::Result& result = event.result();
     ++counts_[result.outcome()];
+    timing_notes_.Note(result);
     ++(event.already_stored() ? stored_ : added_);
     if (printer_) {
       v1::Row row = ResultRow(options_.format, result, event.already_stored());
@@ -123,6 +126,7 @@ class JobWatcher {
   std::optional<Progress> progress_;
   std::map<Rank, v1::Row> held_;
   std::map<v1::Outcome, int64_t> counts_;
+  TimingNotes timing_notes_;
   int64_t added_ = 0;
   int64_t stored_ = 0;
   int64_t skipped_ = 0;

@@ -18,6 +18,8 @@ v1::Row BriefVerdict(const v1::CandidateVerdict& verdict) {
   if (verdict.verdict() == v1::MATCH && note.empty() &&
       verdict.memory_check() == v1::Result::SAMPLED)
     note = "memory was checked by sample";
+  if (verdict.near_floor())
+    note += (note.empty() ? "" : "; ") + std::string("near the launch floor");
   return RowBuilder()
       .Integer(verdict.id())
       .Text(std::filesystem::path(verdict.path()).filename())
@@ -61,6 +63,7 @@ void VerdictWatcher::See(const v1::JudgedCandidate& judged) {
               : FieldNames(*v1::CandidateVerdict::descriptor()));
   }
   ++verdicts_;
+  timing_notes_.Note(judged.verdict());
   if (judged.verdict().verdict() == v1::MATCH) ++matches_;
   if (printer_ && table) {
     held_.emplace(judged.index(), BriefVerdict(judged.verdict()));
@@ -81,6 +84,7 @@ void VerdictWatcher::Finish() {
   if (verdicts_ > 0)
     Say(fmt::format("{} of {} a match.", matches_,
                     Count(verdicts_, "verdict is", "verdicts are")));
+  timing_notes_.Finish();
 }
 
 }  // namespace clharvest

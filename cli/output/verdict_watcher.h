@@ -6,6 +6,7 @@
 
 #include "cli/output/progress.h"
 #include "cli/output/row_printer.h"
+#include "cli/output/timing_notes.h"
 
 namespace clharvest {
 
@@ -34,6 +35,7 @@ class VerdictWatcher {
   // formats stream.
   std::multimap<int, v1::Row> held_;
   int64_t total_ = 0;
+  TimingNotes timing_notes_;
   int64_t verdicts_ = 0;
   int64_t matches_ = 0;
 };

@@ -112,7 +112,8 @@ function drawTimes(id, results, spread, note) {
             {...edge, data: points(0)},
             {...edge, data: points(2), fill: '-1', backgroundColor: `${colour}30`}];
   });
-  byId(`${id}-note`).textContent = datasets.length ? note : 'Nothing was timed.';
+  byId(`${id}-note`).textContent =
+      datasets.length ? `${note} ${floorNote(results)}`.trim() : 'Nothing was timed.';
   const label = (item) => `${item.dataset.label} ${grouped(item.raw.x)}: ${duration(item.raw.y)}`;
   draw(id, 'line', {datasets}, {
     scales: {x: logAxis('work-items', grouped), y: logAxis('kernel time', duration)},
@@ -156,7 +157,7 @@ function drawSpeedUps(entries) {
   byId('speedup-pair').hidden = ratios.length === 0;
   byId('speedups-note').textContent = ratios.length === 0 ? 'No launch passed on two devices.'
       : `Launches: ${grouped(ratios.length)}; median ${times(quantile(ratios, 0.5))}; faster in ` +
-        `${grouped(ratios.filter((ratio) => ratio > 1).length)}. Transfers are included.`;
+        `${grouped(ratios.filter((ratio) => ratio > 1).length)}. Measured transfers are included.`;
   const datasets = ratios.length === 0 ? [] : [{
     data: places.map((bin) => bins.get(bin)?.length ?? 0),
     backgroundColor: places.map((bin) => PALETTE[bin < 0 ? 1 : 0])}];

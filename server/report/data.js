@@ -58,11 +58,25 @@ function deviceLabels(names) {
 
 const typicalTime = (result) => result.kernel_time_median_ns ?? result.kernel_time_ns;
 
-// Times on different clocks never share a line.
+// How a result was timed, where that departs from the default.
+const methodOf = (result) => [
+  result.timing !== 'transfers' && result.timing, result.pinned && 'pinned',
+  {QUEUED_TO_END: 'from queueing', HOST: "host's clock"}[result.clock],
+].filter(Boolean).join(', ');
+
+const withMethod = (label, result) => methodOf(result) ? `${label} (${methodOf(result)})` : label;
+
+// Times that were taken in different ways never share a line.
 function timesByLine(results) {
   const timed = results.filter((result) => result.gsize > 0 && typicalTime(result) > 0);
-  return groupBy(timed, (result) =>
-      result.device + (result.clock === 'QUEUED_TO_END' ? ' (from queueing)' : ''));
+  return groupBy(timed, (result) => withMethod(result.device, result));
+}
+
+function floorNote(results) {
+  const near = results.filter((result) => result.near_floor).length;
+  const timed = results.filter((result) => result.run_count > 0).length;
+  return near === 0 ? ''
+      : `Too near the launch floor to say much about the kernel: ${grouped(near)} of ${grouped(timed)}.`;
 }
 
 // For each pair of devices and each mapping set, the first's runtimes over the second's.
@@ -71,14 +85,15 @@ function speedUps(results, mappings) {
   const passes = results.filter((result) => result.outcome === 'PASS' && runtime(result) > 0);
   const launches = groupBy(passes, (result) => JSON.stringify([
     result.static_features_id, result.driver, result.dataset, result.gsize, result.wgsize,
-    result.transferred_bytes, result.clock, result.launch]));
+    result.transferred_bytes, methodOf(result), result.launch]));
   const ratios = [];
   for (const launch of launches.values()) {
     const best = [...groupBy(launch, (result) => result.device).values()].map(
         (rivals) => rivals.reduce((a, b) => b.run_count >= a.run_count ? b : a));
     for (const a of best) {
       for (const b of best.filter((other) => a.device < other.device)) {
-        ratios.push({pair: `${b.device} over ${a.device}`, ratio: runtime(a) / runtime(b)});
+        ratios.push({pair: withMethod(`${b.device} over ${a.device}`, a),
+                     ratio: runtime(a) / runtime(b)});
       }
     }
   }

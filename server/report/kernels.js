@@ -33,10 +33,13 @@ async function showKernel(kernel) {
     return [last.kernel_time_min_ns ?? typicalTime(last), typicalTime(last),
             last.kernel_time_ns + last.kernel_time_stddev_ns];
   }, '');
-  fillTable('results', ['#id', 'device', 'dataset', '#size', 'outcome', '#kernel time', '#transfer', '#runs'],
+  fillTable('results', ['#id', 'device', 'dataset', '#size', 'outcome', '#kernel time', '#transfer', '#runs',
+                        'timing'],
             kernel.results,
             (r) => [r.id, r.device, r.dataset, r.gsize && `${r.gsize}/${r.wgsize}`, r.outcome,
-                    duration(typicalTime(r)), duration(r.transfer_time_ns), r.run_count],
+                    duration(typicalTime(r)), duration(r.transfer_time_ns), r.run_count,
+                    [methodOf(r), r.near_floor && `near the floor of ${duration(r.launch_floor_ns)}`]
+                        .filter(Boolean).join('; ')],
             showResult);
   byId('plan-title').textContent = '';
   byId('plan').textContent = 'It has no results.';

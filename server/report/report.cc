@@ -110,7 +110,7 @@ std::vector<ReportTable> ReportTables() {
        words("outcome id static_features_id driver opencl_env dataset gsize "
              "wgsize transferred_bytes transfer_time_ns kernel_time_ns "
              "kernel_time_median_ns kernel_time_min_ns kernel_time_stddev_ns "
-             "run_count clock"),
+             "run_count clock timing pinned launch_floor_ns near_floor"),
        {"plan", "detail"}},
       {"cpu_gpu_mapping_set",
        words("cpu_gpu_mapping_set_name cpu_runtime_ns gpu_runtime_ns"),

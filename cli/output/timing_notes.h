@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+
+#include "clharvest/v1/result.pb.h"
+
+namespace clharvest {
+
+// Counts the rows whose times a reader should not take at face value.
+class TimingNotes {
+ public:
+  // Takes a Result or a CandidateVerdict.
+  template <typename Row>
+  void Note(const Row& row) {
+    if (row.run_count() > 0) ++timed_;
+    if (row.near_floor()) ++near_floor_;
+    if (row.clock() == v1::Result::HOST) ++on_host_clock_;
+  }
+
+  // Says a sentence for each kind that there is.
+  void Finish() const;
+
+ private:
+  int64_t timed_ = 0;
+  int64_t near_floor_ = 0;
+  int64_t on_host_clock_ = 0;
+};
+
+}  // namespace clharvest
