@@ -27,12 +27,37 @@ StatusOr<DeviceCatalog> Driver::Devices(const std::stop_token& stop) {
 StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
                                  const FindingSink& sink,
                                  const std::stop_token& stop) {
+  std::vector<std::string> left_pending;
   for (ProgramTask& part : task.programs) {
-    ASSIGN_OR_RETURN(part.program,
-                     ConfineIncludes(part.program, expand_, stop));
+    StatusOr<v1::Program> confined =
+        ConfineIncludes(part.program, expand_, stop);
+    if (absl::IsUnimplemented(confined.status()) &&
+        task.purpose == worker::DRIVE) {
+      for (const KernelTask& kernel : part.kernels) {
+        left_pending.insert(
+            left_pending.end(), kernel.sizes.size(),
+            fmt::format("macros name a header of {}, and {}",
+                        part.program.path(), MessageOf(confined.status())));
+      }
+      part = {};
+      continue;
+    }
+    ASSIGN_OR_RETURN(part.program, std::move(confined));
   }
-  if (task.purpose == worker::PLAN)
+  if (task.purpose == worker::PLAN) {
+    // The machine that has the device may lack the front end.
+    for (ProgramTask& part : task.programs)
+      RETURN_IF_ERROR(AdoptSignatures(analyze_, part, stop));
     return RunPlanTask(task, limits_, machine_, idle_checkers_, stop);
+  }
+  ASSIGN_OR_RETURN(TaskReport report, RunOnAnyCard(target, task, sink, stop));
+  report.mutable_left_pending()->Add(left_pending.begin(), left_pending.end());
+  return report;
+}
+
+StatusOr<TaskReport> Driver::RunOnAnyCard(const Target& target, Task& task,
+                                          const FindingSink& sink,
+                                          const std::stop_token& stop) {
   Status stored;
   bool has_stored = false;
   const FindingSink until_failure = [&](Findings findings) {

@@ -48,6 +48,9 @@ class Driver {
                                    const std::stop_token& stop);
 
  private:
+  StatusOr<TaskReport> RunOnAnyCard(const Target& target, Task& task,
+                                    const FindingSink& sink,
+                                    const std::stop_token& stop);
   StatusOr<TaskReport> RunOnCard(const TaskContext& context, TaskBuilds& builds,
                                  Task& task, const FindingSink& sink);
 

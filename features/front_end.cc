@@ -9,6 +9,8 @@
 namespace clharvest {
 namespace {
 
+constexpr const char* kFrontEnd = "clharvest-front-end";
+
 // A source may have taken over the worker.
 bool IsSoundAnalysis(const worker::Analysis& analysis) {
   const auto guesses = SplitBuildOptions(analysis.inferred_options());
@@ -25,6 +27,11 @@ bool IsSoundAnalysis(const worker::Analysis& analysis) {
 }
 
 }  // namespace
+
+bool HasFrontEnd() {
+  std::error_code ignored;
+  return std::filesystem::exists(WorkerPath(kFrontEnd), ignored);
+}
 
 StatusOr<worker::Analysis> FrontEnd::Analyze(const v1::Program& program,
                                              const std::stop_token& stop,
@@ -100,11 +107,16 @@ StatusOr<worker::Analysis> FrontEnd::Run(const worker::AnalysisRequest& request,
 
 StatusOr<std::unique_ptr<WorkerProcess>> FrontEnd::StartWorker(
     const std::stop_token& stop) const {
+  if (!HasFrontEnd()) {
+    return absl::UnimplementedError(
+        "this needs the front end, which is not installed; unpack clharvest's "
+        "add-on over its runner, or add the kernels on another machine");
+  }
   ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
-  ASSIGN_OR_RETURN(std::unique_ptr<WorkerProcess> process,
-                   WorkerProcess::Start(
-                       WorkerPath("clharvest-front-end"), std::move(scratch),
-                       {}, {.data_bytes = limits_.worker_bytes}, limits_));
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<WorkerProcess> process,
+      WorkerProcess::Start(WorkerPath(kFrontEnd), std::move(scratch), {},
+                           {.data_bytes = limits_.worker_bytes}, limits_));
   v1::Program known_good;
   known_good.set_source(
       "kernel void probe(global float4* a) { a[get_global_id(0)] = M_PI_F; }");

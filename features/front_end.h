@@ -13,6 +13,10 @@
 
 namespace clharvest {
 
+// The relocatable runner comes without it. Every call below then fails with
+// UNIMPLEMENTED.
+bool HasFrontEnd();
+
 // Parses programs with Clang, to get their diagnostics, signatures and Grewe
 // counts. Clang runs in workers that this object owns and keeps warm.
 // Thread-safe: each caller gets a worker to itself. The Machine must outlive

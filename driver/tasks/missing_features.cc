@@ -47,10 +47,11 @@ StatusOr<std::optional<Reduction>> FindMissingFeatures(
   ASSIGN_OR_RETURN(const std::string rejected,
                    RejectedOptions(builds, options));
   if (!rejected.empty()) return Reduction{task.program, {}, rejected};
-  ASSIGN_OR_RETURN(
-      const worker::Analysis analysis,
-      context.analyze(InDialect(task.program, task.dialect.value_or(Dialect())),
-                      context.stop));
+  const StatusOr<worker::Analysis> parsed = context.analyze(
+      InDialect(task.program, task.dialect.value_or(Dialect())), context.stop);
+  // Without the front end, all that is known is that the device's build failed.
+  if (absl::IsUnimplemented(parsed.status())) return std::nullopt;
+  ASSIGN_OR_RETURN(const worker::Analysis analysis, parsed);
   if (analysis.status() != v1::PARSED) return std::nullopt;
   std::set<worker::Feature> missing;
   worker::NeedyDeclaration all;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/judging/borrowed_launch.h"
 #include "driver/sources/build_input.h"
 #include "model/program/build_options.h"
 
@@ -28,16 +29,38 @@ StatusOr<std::optional<Dialect>> AskDialect(TaskBuilds& builds,
   return dialect;
 }
 
-Status ParseInDialect(const TaskContext& context, ProgramTask& program) {
+void TakeSignaturesOfPlans(ProgramTask& program) {
+  for (KernelTask& kernel : program.kernels) {
+    for (const auto& [key, planned] : kernel.plans) {
+      const v1::LaunchPlan& plan = planned.plan();
+      if (PlanKey("", plan.dialect()) != PlanKey("", *program.dialect) ||
+          plan.arguments().empty() ||
+          (kernel.signature && SuitsSignature(plan, *kernel.signature)))
+        continue;
+      kernel.signature.emplace();
+      for (const v1::ArgumentPlan& argument : plan.arguments())
+        *kernel.signature->add_arguments() = argument.argument();
+    }
+  }
+}
+
+}  // namespace
+
+Status AdoptSignatures(const SourceAnalyzer& analyze, ProgramTask& program,
+                       const std::stop_token& stop) {
+  if (!program.dialect || program.dialect->empty()) return OkStatus();
   v1::Program seen = ProgramToSimulate(program);
-  ASSIGN_OR_RETURN(worker::Analysis analysis,
-                   context.analyze(seen, context.stop));
+  StatusOr<worker::Analysis> first = analyze(seen, stop);
+  if (absl::IsUnimplemented(first.status())) {
+    TakeSignaturesOfPlans(program);
+    return OkStatus();
+  }
+  ASSIGN_OR_RETURN(worker::Analysis analysis, std::move(first));
   // Without the option, a newer runtime builds the newest language that it has.
   if (analysis.status() == v1::PARSE_ERROR &&
       seen.build_options().find("-cl-std=") == std::string::npos) {
     AppendBuildOptions("-cl-std=CL3.0", *seen.mutable_build_options());
-    ASSIGN_OR_RETURN(worker::Analysis newer,
-                     context.analyze(seen, context.stop));
+    ASSIGN_OR_RETURN(worker::Analysis newer, analyze(seen, stop));
     if (newer.status() == v1::PARSED) analysis = std::move(newer);
   }
   for (KernelTask& kernel : program.kernels) {
@@ -49,14 +72,11 @@ Status ParseInDialect(const TaskContext& context, ProgramTask& program) {
   return OkStatus();
 }
 
-}  // namespace
-
 Status AdoptDialects(const TaskContext& context, TaskBuilds& builds,
                      std::vector<ProgramTask>& programs) {
   for (ProgramTask& program : programs) {
     ASSIGN_OR_RETURN(program.dialect, AskDialect(builds, program.program));
-    if (program.dialect && !program.dialect->empty())
-      RETURN_IF_ERROR(ParseInDialect(context, program));
+    RETURN_IF_ERROR(AdoptSignatures(context.analyze, program, context.stop));
   }
   return OkStatus();
 }

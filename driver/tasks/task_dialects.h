@@ -12,6 +12,11 @@ namespace clharvest {
 Status AdoptDialects(const TaskContext& context, TaskBuilds& builds,
                      std::vector<ProgramTask>& programs);
 
+// Gives the kernels of a program whose dialect is known the signatures that
+// they have in it. Without the front end, it takes those of their stored plans.
+Status AdoptSignatures(const SourceAnalyzer& analyze, ProgramTask& program,
+                       const std::stop_token& stop);
+
 // Does a task whose purpose is DIALECTS, after AdoptDialects.
 TaskReport ReportDialects(const std::vector<ProgramTask>& programs);
 

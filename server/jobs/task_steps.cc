@@ -13,7 +13,7 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
   const bool merges =
       (task.purpose == worker::DRIVE || task.purpose == worker::MEASURE) &&
       task.programs.size() > 1 && TakesMergedBuilds(target.device) &&
-      !task.settings.single_builds();
+      !task.settings.single_builds() && HasFrontEnd();
   for (ProgramTask& program : task.programs) {
     if (!merges || !IsWorthMerging(program.program)) continue;
     ASSIGN_OR_RETURN(const worker::Analysis analysis,
