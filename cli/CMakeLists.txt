@@ -7,13 +7,13 @@ clharvest_library(clharvest_cli
           commands/drive_commands.cc commands/import_command.cc
           commands/jobs_command.cc commands/query_commands.cc
           commands/remove_command.cc commands/report_command.cc
-          commands/repro_command.cc commands/serve_command.cc
-          commands/show_command.cc flags/drive_flags.cc flags/flag_set.cc
-          flags/flag_values.cc flags/flags.cc flags/process_flags.cc
-          output/cldrive_output.cc output/explanation.cc output/job_watcher.cc
-          output/output_path.cc output/progress.cc output/result_rows.cc
-          output/row_printer.cc output/terminal.cc output/timing_notes.cc
-          output/verdict_watcher.cc
+          commands/repro_command.cc commands/selftest_command.cc
+          commands/serve_command.cc commands/show_command.cc
+          flags/drive_flags.cc flags/flag_set.cc flags/flag_values.cc
+          flags/flags.cc flags/process_flags.cc output/cldrive_output.cc
+          output/explanation.cc output/job_watcher.cc output/output_path.cc
+          output/progress.cc output/result_rows.cc output/row_printer.cc
+          output/terminal.cc output/timing_notes.cc output/verdict_watcher.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_grpc clharvest_server absl::strings CLI11::CLI11
           nlohmann_json::nlohmann_json PkgConfig::Re2

@@ -276,6 +276,12 @@ Status Client::ExportDataset(const v1::ExportDatasetRequest& request,
   return link_->Stream(&Stub::ExportDataset, request, read);
 }
 
+Status Client::SelfTest(const v1::SelfTestRequest& request,
+                        const Reader<v1::SelfTestLine>& read,
+                        const std::stop_token& stop) {
+  return link_->Stream(&Stub::SelfTest, request, read, stop);
+}
+
 Status Client::Compare(const v1::CompareRequest& request,
                        const Reader<v1::Comparison>& read,
                        const std::stop_token& stop) {

@@ -31,6 +31,9 @@ class Client {
 
   StatusOr<v1::ListDevicesResponse> ListDevices(
       const v1::ListDevicesRequest& request);
+  Status SelfTest(const v1::SelfTestRequest& request,
+                  const Reader<v1::SelfTestLine>& read,
+                  const std::stop_token& stop);
   // Makes one call, with as many batches as `body` sends.
   Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
   Status Drive(const v1::DriveRequest& request,

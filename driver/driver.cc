@@ -100,6 +100,24 @@ StatusOr<TaskReport> Driver::RunOnCard(const TaskContext& context,
   return RunDriveTask(context, builds, idle_checkers_, sink);
 }
 
+StatusOr<worker::DriverReply> Driver::Examine(const Target& target,
+                                              const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const auto card, cards_.Take(target, stop));
+  v1::Device device = target.device;
+  device.set_instance(card->address().instance);
+  RETURN_IF_ERROR(card->StartWorker(device, limits_, machine_, stop));
+  ASSIGN_OR_RETURN(const ScratchFolder folder, ScratchFolder::Create());
+  worker::DriverRequest request;
+  request.set_try_sandbox(folder.path() / "private");
+  RETURN_IF_ERROR(WriteFile(request.try_sandbox(), "text"));
+  ASSIGN_OR_RETURN(
+      Answer answer,
+      card->worker()->Ask(request, Seconds(limits_.device_seconds), stop));
+  if (answer.failure) return Unavailable("{}", answer.failure->detail);
+  *answer.reply.mutable_clock() = card->worker()->clock();
+  return answer.reply;
+}
+
 StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
                                          const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const v1::Program program,

@@ -43,6 +43,11 @@ class Driver {
                            const FindingSink& sink,
                            const std::stop_token& stop);
 
+  // Has a worker on one of the target's cards say what it made of the clock,
+  // and try what the sandbox should refuse. The reply has both.
+  StatusOr<worker::DriverReply> Examine(const Target& target,
+                                        const std::stop_token& stop);
+
   // Simulates the launch, and returns its features in DynamicCountsSpace().
   StatusOr<worker::Features> Count(const PlannedKernel& kernel,
                                    const std::stop_token& stop);

@@ -62,6 +62,7 @@ CliCommand DeclareRemove(const Flags& flags, Options& options);
 CliCommand DeclareReport(const Flags& flags, Options& options);
 CliCommand DeclareRepro(const Flags& flags, Options& options);
 CliCommand DeclareRun(const Flags& flags, Options& options);
+CliCommand DeclareSelfTest(const Flags& flags, Options& options);
 CliCommand DeclareServe(const Flags& flags, Options& options);
 CliCommand DeclareShow(const Flags& flags, Options& options);
 CliCommand DeclareSql(const Flags& flags, Options& options);

@@ -49,6 +49,9 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
     return flags;
   };
   declare(program, "devices", "List devices and their limits", DeclareDevices);
+  declare(program, "selftest",
+          "Try devices with known kernels, and print a page for a bug report",
+          DeclareSelfTest);
   declare(program, "add", "Store kernels with their static features",
           DeclareAdd);
   declare(program, "drive", "Run the stored kernels that lack a result",

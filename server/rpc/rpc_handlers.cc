@@ -31,6 +31,7 @@
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
 #include "server/rpc/sent_files.h"
+#include "server/self_test/self_test.h"
 
 namespace clharvest {
 namespace {
@@ -157,6 +158,15 @@ class Handlers final : public v1::Clharvest::Service {
           }
           return OkStatus();
         });
+  }
+
+  grpc::Status SelfTest(ServerContext* context,
+                        const v1::SelfTestRequest* request,
+                        ServerWriter<v1::SelfTestLine>* writer) override {
+    return gate_.Handle(context, Access::kWrite, [&](std::stop_source& stop) {
+      return RunSelfTest(resources_, *request, SenderTo(*writer),
+                         stop.get_token());
+    });
   }
 
   grpc::Status ReadSources(
