@@ -39,7 +39,7 @@ target_link_libraries(without_landlock PRIVATE clharvest_options
                       PkgConfig::Seccomp)
 set_target_properties(without_landlock PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_library(faulty_runtime MODULE support/faulty_runtime.cc)
+add_library(faulty_runtime MODULE support/faulty_gpu.cc support/faulty_runtime.cc)
 target_link_libraries(faulty_runtime PRIVATE clharvest_options ${CMAKE_DL_LIBS})
 target_compile_definitions(faulty_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_compile_definitions(clharvest_test_support PRIVATE

@@ -1,8 +1,9 @@
-// An OpenCL runtime for tests: PoCL, with the fault that $FAULT names. A kernel
-// whose name starts with "bad" sets some of them off. Files go in
+// An OpenCL runtime for tests: PoCL, with the faults that $FAULT names. A
+// kernel whose name starts with "bad" sets some of them off. Files go in
 // $FAULT_FOLDER.
 
-#include <CL/cl_icd.h>
+#include "tests/support/faulty_runtime.h"
+
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@
 #include <string>
 #include <thread>
 
+namespace faulty {
 namespace {
 
 cl_icd_dispatch real;
@@ -27,25 +29,14 @@ bool spoiled = false;
 bool miscomputed = false;
 // Checks use sub-buffers, and timed runs do not.
 bool is_check = false;
+// The last launch was a timed run.
+bool is_timed = false;
 // What the last run took longer than PoCL knows.
 std::chrono::nanoseconds dawdled{};
 
 std::string Variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
-}
-
-std::filesystem::path File(const std::string& name) {
-  return std::filesystem::path(Variable("FAULT_FOLDER")) / name;
-}
-
-// $FAULT is part of a result's key, so a file says when the fault is over.
-bool Has(const std::string& fault) {
-  return Variable("FAULT") == fault && !exists(File("mended"));
-}
-
-[[noreturn]] void Hang() {
-  while (true) pause();
 }
 
 // Whether the device is out of order, in this process or in all.
@@ -64,9 +55,7 @@ class Logged {
   ~Logged() { Write('-'); }
 
  private:
-  void Write(char sign) const {
-    std::ofstream(File("calls"), std::ios::app) << sign + kind_ + "\n";
-  }
+  void Write(char sign) const { Log(sign + kind_); }
 
   std::string kind_;
 };
@@ -75,15 +64,6 @@ cl_int GetDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint room,
                     cl_device_id* devices, cl_uint* count) {
   if (Has("hangs-listing")) Hang();
   return real.clGetDeviceIDs(platform, type, room, devices, count);
-}
-
-cl_int GetDeviceInfo(cl_device_id device, cl_device_info name, size_t room,
-                     void* value, size_t* size) {
-  const cl_int code = real.clGetDeviceInfo(device, name, room, value, size);
-  if (Has("is-a-gpu") && name == CL_DEVICE_TYPE && value != nullptr) {
-    *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
-  }
-  return code;
 }
 
 cl_int BuildProgram(cl_program program, cl_uint count,
@@ -112,22 +92,8 @@ cl_int GetArgumentInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
   return real.clGetKernelArgInfo(kernel, index, name, room, value, size);
 }
 
-cl_int GetGroupInfo(cl_kernel kernel, cl_device_id device,
-                    cl_kernel_work_group_info name, size_t room, void* value,
-                    size_t* size) {
-  const cl_int code =
-      real.clGetKernelWorkGroupInfo(kernel, device, name, room, value, size);
-  if (Has("small-groups") && name == CL_KERNEL_WORK_GROUP_SIZE &&
-      value != nullptr) {
-    *static_cast<size_t*>(value) = 32;
-  }
-  return code;
-}
-
-cl_int FaultOfLaunch(const std::string& kernel, size_t items) {
+cl_int FaultOfLaunch(const std::string& kernel) {
   if (IsBroken()) return CL_OUT_OF_RESOURCES;
-  if (Has("late-allocation") && items > 1024)
-    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   miscomputed = Has("miscomputes") && kernel.starts_with("bad");
   if (!kernel.starts_with("bad"))
     return spoiled ? std::raise(SIGSEGV) : CL_SUCCESS;
@@ -152,18 +118,17 @@ void Dawdle() {
 cl_int Launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
               const size_t* offset, const size_t* global, const size_t* local,
               cl_uint waits, const cl_event* wait_for, cl_event* event) {
-  std::array<char, 256> name{};
-  real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size() - 1,
-                       name.data(), nullptr);
-  if (const cl_int fault = FaultOfLaunch(name.data(), global[0])) return fault;
-  const bool is_timed = !is_check && std::string(name.data()) != "prove";
-  const Logged logged(is_timed ? "time" : "check");
+  const std::string name = NameOf(kernel);
+  if (const cl_int fault = FaultOfLaunch(name)) return fault;
+  is_timed = !is_check && !IsInstrument(name);
+  const Logged logged(is_timed ? "time" : name == "sweep" ? name : "check");
+  dawdled = {};
   if (is_timed && Has("slow-timed-runs")) Dawdle();
   if (is_timed && Has("stalls-when-timed"))
     std::this_thread::sleep_for(std::chrono::minutes(1));
   const cl_int code = real.clEnqueueNDRangeKernel(
       queue, kernel, dimensions, offset, global, local, waits, wait_for, event);
-  real.clFinish(queue);
+  if (!Has("wakes-slowly")) real.clFinish(queue);
   return code;
 }
 
@@ -197,13 +162,17 @@ cl_int GetTimestamp(cl_event event, cl_profiling_info name, size_t room,
       ++ends % 10 == 0) {
     timestamp -= 1'000'000'000;
   }
-  if (Has("slows-down") && name == CL_PROFILING_COMMAND_END)
+  if (Has("slows-down") && is_timed && name == CL_PROFILING_COMMAND_END)
     timestamp += 1'000 * static_cast<cl_ulong>(++ends);
   return code;
 }
 
 void* PoclFunction(const char* name) {
   static void* const library = [] {
+    if (Has("four-cards"))
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread reads the environment
+      // yet.
+      setenv("POCL_DEVICES", "pthread pthread pthread pthread", 1);
     std::string path;
     std::ifstream("/etc/OpenCL/vendors/pocl.icd") >> path;
     return dlopen(path.c_str(), RTLD_NOW);
@@ -226,22 +195,52 @@ cl_int GetPlatforms(cl_uint room, cl_platform_id* platforms, cl_uint* count) {
   mprotect(reinterpret_cast<char*>(&table) - into_page,
            into_page + sizeof table, PROT_READ | PROT_WRITE);
   table.clGetDeviceIDs = GetDeviceIds;
-  table.clGetDeviceInfo = GetDeviceInfo;
   table.clBuildProgram = BuildProgram;
   table.clCreateKernel = CreateKernel;
   table.clCreateSubBuffer = CreateSubBuffer;
   table.clGetKernelArgInfo = GetArgumentInfo;
-  table.clGetKernelWorkGroupInfo = GetGroupInfo;
   table.clEnqueueNDRangeKernel = Launch;
   table.clEnqueueReadBuffer = ReadBuffer;
   table.clGetEventProfilingInfo = GetTimestamp;
+  ModelGpus(table);
   return code;
 }
 
 }  // namespace
 
+std::filesystem::path File(const std::string& name) {
+  return std::filesystem::path(Variable("FAULT_FOLDER")) / name;
+}
+
+bool Has(const std::string& fault) {
+  return ("," + Variable("FAULT") + ",").find("," + fault + ",") !=
+             std::string::npos &&
+         !exists(File("mended"));
+}
+
+void Hang() {
+  while (true) pause();
+}
+
+void Log(const std::string& line) {
+  std::ofstream(File("calls"), std::ios::app) << line + "\n";
+}
+
+std::string NameOf(cl_kernel kernel) {
+  std::array<char, 256> name{};
+  real.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size() - 1,
+                       name.data(), nullptr);
+  return name.data();
+}
+
+bool IsInstrument(const std::string& kernel) {
+  return kernel == "prove" || kernel == "sweep";
+}
+
+}  // namespace faulty
+
 extern "C" void* clGetExtensionFunctionAddress(const char* func_name) {
   if (std::string(func_name) != "clIcdGetPlatformIDsKHR")
-    return PoclFunction(func_name);
-  return reinterpret_cast<void*>(GetPlatforms);
+    return faulty::PoclFunction(func_name);
+  return reinterpret_cast<void*>(faulty::GetPlatforms);
 }
