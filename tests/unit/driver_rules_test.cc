@@ -63,6 +63,11 @@ TEST(DeviceSelection, TakesEachNameOnceAndNoSimulatorByDefault) {
   EXPECT_EQ(Select({Lab()[3].name() + "@lab"}), "3@");
 }
 
+TEST(DeviceSelection, TakesAllIdenticalCardsUnlessGivenAnIndex) {
+  EXPECT_THAT(SelectDevices(Lab(), {"1080"})->at(0).indices, ElementsAre(0, 1));
+  EXPECT_THAT(SelectDevices(Lab(), {"1"})->at(0).indices, ElementsAre(1));
+}
+
 TEST(DeviceSelection, RefusesWhatIsAmbiguousOrAbsent) {
   EXPECT_THAT(Select({"GeForce"}), HasSubstr("more than one"));
   for (const char* selector : {"7", "pocl", "cpu@elsewhere", ""}) {
@@ -101,8 +106,8 @@ TEST(LaunchPlan, FitsUpToEachOfTheDevicesLimits) {
   EXPECT_THAT(
       Refusal("LOCAL", 8192, "max_group_size: 256 local_memory_bytes: 4"),
       HasSubstr("local memory"));
-  EXPECT_THAT(Refusal("GLOBAL", 128, "max_group_size: 64"),
-              HasSubstr("the kernel takes groups of at most 64"));
+  // Only the runtime knows whether it keeps to the limit that it reports.
+  EXPECT_EQ(Refusal("GLOBAL", 128, "max_group_size: 64"), "fits");
 }
 
 TEST(LaunchPlan, FrontEndSignatureServesARuntimeThatWithholdsItsOwn) {

@@ -38,6 +38,7 @@ TEST(OpenClSession, ReleasesEveryObjectOnEveryPath) {
       "build { max_log_bytes: 99 program { source: "
       "'kernel void A(global int* a) { a[get_global_id(0)]++; }' } }";
   ASSERT_THAT(ask("open_device: 0").devices(), SizeIs(1));
+  ASSERT_EQ(ask("build_instruments: true").failure(), "");
   const cl_uint opened = references();
   ASSERT_TRUE(ask(build).build().built());
   ASSERT_GT(references(), opened);
