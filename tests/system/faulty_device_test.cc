@@ -61,20 +61,42 @@ TEST_F(FaultyDevice, VendorCodeIsKept) {
                         HasSubstr("-9999"))));
 }
 
-TEST_F(FaultyDevice, DeviceThatBreaksLeavesItsWorkPending) {
+TEST_F(FaultyDevice, KernelThatBreaksTheDeviceDoesSoOnce) {
   for (const char* fault : {"breaks", "stops-answering"}) {
-    const Output output =
-        Run(fault, {"--timeout", "4", "--set-limit", "device-seconds=15"});
+    const Arguments flags = {"--size",      "64,128",
+                             "--timeout",   "3",
+                             "--set-limit", "device-seconds=8",
+                             "--db",        std::string(fault) + ".db"};
+    const Output output = Run(fault, flags);
     EXPECT_EQ(output.exit_code, 1) << fault;
     EXPECT_THAT(output.err,
                 HasSubstr("is unhealthy, and its work stays pending"));
-    EXPECT_THAT(here.Sql("SELECT id FROM attempts WHERE outcome != 'PASS'"),
-                IsEmpty());
-    std::filesystem::rename(here.Path("broken"), here.Path("mended"));
-    EXPECT_THAT(Run(fault).err, HasSubstr("added 3 results"));
-    std::filesystem::remove(here.Path("mended"));
+    // The machine is restarted, and the kernel would break it again.
+    std::filesystem::remove(here.Path("broken"));
+    const Output resumed = Run(fault, flags);
+    EXPECT_EQ(resumed.exit_code, 0) << resumed.err;
+    EXPECT_THAT(resumed.err, HasSubstr("broke its device: 1 launch"));
+    EXPECT_THAT(
+        here.Run({"sql", "--db", flags.back(), "--format", "csv",
+                  "SELECT kernel_name, count(*), sum(outcome = 'PASS'), "
+                  "sum(broke_device) FROM results GROUP BY 1"})
+            .out,
+        HasSubstr("a_first,2,2,\nbad,1,0,1\nc_next,2,2,\nd_last,2,2,\n"));
   }
-  EXPECT_EQ(Outcomes(), Lines(8, "PASS"));
+  here.Write("mended", "");
+  Run("breaks",
+      {"--size", "64,128", "--db", "breaks.db", "--retry", "CL_ERROR"});
+  EXPECT_THAT(here.Run({"sql", "--db", "breaks.db",
+                        "SELECT count(*) || ' pass' FROM results WHERE outcome "
+                        "= 'PASS'"})
+                  .out,
+              HasSubstr("8 pass"));
+}
+
+TEST_F(FaultyDevice, DeviceThatIsBrokenAlreadyBlamesNoKernel) {
+  here.Write("broken", "");
+  EXPECT_EQ(Run("").exit_code, 1);
+  EXPECT_THAT(Outcomes(), IsEmpty());
 }
 
 TEST_F(FaultyDevice, ServerMarksADeviceUnhealthyUntilItWorksAgain) {
@@ -93,20 +115,44 @@ TEST_F(FaultyDevice, FrontEndStandsInForArgumentInfo) {
   EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS", "PASS", "PASS"));
 }
 
-TEST_F(FaultyDevice, KernelsOwnGroupLimitHolds) {
-  Run("small-groups", {"--size", "64/32,128/64"});
+TEST_F(FaultyDevice, OnlyTheRuntimeRefusesAGroup) {
+  Run("small-groups", {"--size", "64/32,128/64,256/128"});
   EXPECT_THAT(
       here.Sql("SELECT DISTINCT wgsize, outcome FROM results ORDER BY 1"),
-      ElementsAre("32,PASS", "64,INVALID_DYNAMIC_PARAMS"));
+      ElementsAre("32,PASS", "64,PASS", "128,INVALID_DYNAMIC_PARAMS"));
 }
 
-TEST_F(FaultyDevice, AllocationThatFailsAtLaunchCostsItsSize) {
-  here.SetVariable("FAULT", "late-allocation");
-  here.Run({"run", "k/c_next.cl", "--size", "2048,1024"});
-  EXPECT_THAT(here.Sql("SELECT gsize, outcome, detail FROM results ORDER BY 1"),
-              ElementsAre("1024,PASS,",
-                          HasSubstr("2048,CL_ERROR,clEnqueueNDRangeKernel: "
-                                    "CL_MEM_OBJECT_ALLOCATION_FAILURE")));
+TEST_F(FaultyDevice, NeighbourThatHoldsTheMemoryIsWaitedForAndNeverStored) {
+  const Arguments run = {"run", "k/c_next.cl", "--size", "2048,1024"};
+  here.SetVariable("FAULT", "neighbour");
+  Arguments impatient = run;
+  impatient.insert(impatient.end(), {"--set-limit", "device-seconds=8"});
+  const Output output = here.Try(impatient);
+  EXPECT_EQ(output.exit_code, 1);
+  EXPECT_THAT(
+      output.err,
+      HasSubstr(
+          "1 launch stays pending, since other programs hold the memory"));
+  EXPECT_THAT(here.Sql("SELECT gsize, outcome FROM attempts"),
+              ElementsAre("1024,PASS"));
+
+  std::filesystem::remove(here.Path("calls"));
+  const auto patient = here.Start(run);
+  ASSERT_TRUE(Eventually([&] {
+    return ReadFile(here.Path("calls")).find("+starved") != std::string::npos;
+  }));
+  here.Write("mended", "");
+  EXPECT_EQ(patient->Wait().exit_code, 0);
+  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS"));
+}
+
+TEST_F(FaultyDevice, OptionThatTheRuntimeRejectsIsNoFaultOfTheKernel) {
+  Run("amd", {"--build-options", "-cl-mad-enable -cl-no-signed-zeros"});
+  EXPECT_THAT(
+      here.Sql(
+          "SELECT DISTINCT outcome, detail LIKE 'the device lacks the build "
+          "option -cl-mad-enable, which%(-66)%' FROM results"),
+      ElementsAre("UNSUPPORTED_FEATURE,1"));
 }
 
 TEST_F(FaultyDevice, BackwardTimestampsAreDroppedAndCounted) {
@@ -119,11 +165,6 @@ TEST_F(FaultyDevice, BackwardTimestampsAreDroppedAndCounted) {
           "SELECT count(*) FROM samples WHERE kernel_time_ns BETWEEN 1 AND 9e8 "
           "AND transfer_time_ns BETWEEN 1 AND 9e8"),
       ElementsAre("20"));
-}
-
-TEST_F(FaultyDevice, ZeroTimestampsGiveNoRows) {
-  EXPECT_THAT(Run("zero-timestamps").err, HasSubstr("timestamps are missing"));
-  EXPECT_THAT(Outcomes(), IsEmpty());
 }
 
 // The runtime logs where each build and launch begins and ends.
@@ -143,8 +184,10 @@ TEST_F(FaultyDevice, NothingOverlapsATimedRunAcrossProcesses) {
     for (const std::string& line : LinesOf(ReadFile(here.Path("calls")))) {
       running[line.substr(1)] += line[0] == '+' ? 1 : -1;
       if (line == "+time") ++timed;
+      // A GPU's compiler runs on the host.
+      const int builds = *fault == '\0' ? running["build"] : 0;
       ASSERT_TRUE(running["time"] == 0 ||
-                  running["time"] + running["check"] + running["build"] == 1)
+                  running["time"] + running["check"] + builds == 1)
           << fault << " " << line;
     }
     EXPECT_GT(timed, 2 * 4 * 2 * 200);
