@@ -42,7 +42,7 @@ set_target_properties(without_landlock PROPERTIES
 add_library(faulty_runtime MODULE support/faulty_gpu.cc support/faulty_runtime.cc)
 target_link_libraries(faulty_runtime PRIVATE clharvest_options ${CMAKE_DL_LIBS})
 target_compile_definitions(faulty_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
-target_compile_definitions(clharvest_test_support PRIVATE
+target_compile_definitions(clharvest_test_support PUBLIC
   CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
 target_compile_definitions(system_tests PRIVATE
   CLHARVEST_PRYING_RUNTIME="$<TARGET_FILE:prying_runtime>"

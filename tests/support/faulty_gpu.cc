@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -23,6 +24,8 @@ cl_icd_dispatch next;
 cl_uint own_card = 0;
 // The kernels that found the device idle.
 std::set<cl_event> idle_starts;
+// The work-items of each kernel.
+std::map<cl_event, size_t> sizes;
 
 cl_uint CardOf(cl_device_id device) {
   cl_platform_id platform = nullptr;
@@ -171,6 +174,10 @@ cl_int Enqueue(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
   if (Has("wakes-slowly") && event != nullptr && IsIdleBefore(*event) &&
       !IsInstrument(name))
     idle_starts.insert(*event);
+  if (Has("times-by-size") && event != nullptr) {
+    next.clRetainEvent(*event);
+    sizes[*event] = global[0];
+  }
   return code;
 }
 
@@ -183,6 +190,11 @@ cl_int Timestamp(cl_event event, cl_profiling_info name, size_t room,
   if (Has("constant-timestamps")) timestamp = is_end ? 3 : 2;
   if (Has("counts-ticks-as-ns")) timestamp /= 10;
   if (Has("ticks-at-32")) timestamp -= timestamp % 32;
+  if (is_end && sizes.contains(event)) {
+    next.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, room, value,
+                                 size);
+    timestamp += 2000 + 2 * sizes[event];
+  }
   // A second, where an H200 takes 3 µs, so that no load can hide it.
   if (is_end && idle_starts.contains(event)) timestamp += 1'000'000'000;
   return code;

@@ -94,7 +94,8 @@ cl_int GetArgumentInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name,
 
 cl_int FaultOfLaunch(const std::string& kernel) {
   if (IsBroken()) return CL_OUT_OF_RESOURCES;
-  miscomputed = Has("miscomputes") && kernel.starts_with("bad");
+  miscomputed = (Has("miscomputes") && kernel.starts_with("bad")) ||
+                (Has("miscomputes-all") && !IsInstrument(kernel));
   if (!kernel.starts_with("bad"))
     return spoiled ? std::raise(SIGSEGV) : CL_SUCCESS;
   spoiled = Has("spoils-the-next");
