@@ -57,9 +57,11 @@ def serving(command: Words, *flags: str) -> Iterator[str]:
             server.terminate()
 
 
-def select(database: pathlib.Path, statement: str) -> list[Any]:
+def select(
+    database: pathlib.Path, statement: str, values: Sequence[str] = ()
+) -> list[Any]:
     with contextlib.closing(sqlite3.connect(database)) as connection:
-        return connection.execute(statement).fetchall()
+        return connection.execute(statement, values).fetchall()
 
 
 def unpack(corpus: pathlib.Path, scratch: pathlib.Path) -> list[pathlib.Path]:
