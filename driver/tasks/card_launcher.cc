@@ -66,20 +66,31 @@ StatusOr<LaunchAnswer> CardLauncher::TryOnce(
       in_.card.NoteFloor(key, floor.emplace(Summarize(times).median));
     }
   }
-  if (before.failure) return LaunchAnswer{std::move(before)};
+  if (before.failure)
+    return LaunchAnswer{std::move(before), request.has_time()
+                                               ? Reach::kBetweenRuns
+                                               : Reach::kNothing};
   false_starts_ = 0;
   ASSIGN_OR_RETURN(Answer answer, worker.Ask(request, timeout, in_.stop));
-  return LaunchAnswer{std::move(answer), true, floor.value_or(0)};
+  return LaunchAnswer{std::move(answer), Reach::kKernel, floor.value_or(0)};
 }
 
-StatusOr<Blame> CardLauncher::Apportion(size_t program, bool reached_kernel,
+StatusOr<Blame> CardLauncher::Apportion(size_t program, Reach reach,
                                         int own_uses, Ending& failure) {
-  if (!reached_kernel && ++false_starts_ > kMostFalseStarts) {
+  const bool reached_kernel = reach == Reach::kKernel;
+  if (reach == Reach::kNothing && ++false_starts_ > kMostFalseStarts) {
     return Unavailable("{} keeps failing on a known-good kernel: {}",
                        in_.device.name(), failure.detail);
   }
-  const bool is_proven =
+  bool is_proven =
       reached_kernel && !builds_.worker().MayHaveInherited(failure, own_uses);
+  if (reach == Reach::kBetweenRuns && builds_.worker().uses() <= own_uses) {
+    is_proven = true;
+    failure.detail =
+        "after this kernel had run in a fresh worker, a known-good one failed "
+        "there: " +
+        failure.detail;
+  }
   builds_.worker().Retire();
   const Status confirmed = reached_kernel
                                ? builds_.ConfirmBlame(program, failure)

@@ -6,9 +6,17 @@
 
 namespace clharvest {
 
+// How far a request got.
+enum class Reach {
+  // The known-good kernel failed, and the launch had not run on this worker.
+  kNothing,
+  // It failed between the launch's output runs and its timed runs.
+  kBetweenRuns,
+  kKernel,
+};
+
 struct LaunchAnswer : Answer {
-  // False if the card failed before the kernel was sent to it.
-  bool reached_kernel = false;
+  Reach reach = Reach::kNothing;
   // For timed runs.
   int64_t launch_floor_ns = 0;
 
@@ -43,7 +51,7 @@ class CardLauncher {
   // worker's uses that were for this launch. It leaves a fresh worker, unless
   // it returns kBrokeDevice, and then `failure` gets to say so. It fails if the
   // card is at fault.
-  StatusOr<Blame> Apportion(size_t program, bool reached_kernel, int own_uses,
+  StatusOr<Blame> Apportion(size_t program, Reach reach, int own_uses,
                             Ending& failure);
 
  private:

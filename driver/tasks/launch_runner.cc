@@ -96,7 +96,7 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
   ASSIGN_OR_RETURN(auto pass, in_.PassToRun());
   ASSIGN_OR_RETURN(const Answer answer, Ask(launch, v1::Result::CHECK));
   pass = {};
-  if (launch.reached_kernel) result.set_printf_output(answer.printed);
+  if (launch.reach == Reach::kKernel) result.set_printf_output(answer.printed);
   if (answer.failure) return OkStatus();
   const worker::Observations& seen = launch.seen = answer.reply.observations();
   launch.ending = JudgeOutput(seen, in_.settings.inputs());
@@ -188,7 +188,7 @@ Status LaunchRunner::Recover(PendingLaunch& launch, const Planning* planning) {
     v1::Result& result = launch.finding.result;
     ASSIGN_OR_RETURN(
         const Blame blame,
-        launcher_.Apportion(launch.program, launch.reached_kernel,
+        launcher_.Apportion(launch.program, launch.reach,
                             result.merged_build() ? 0 : 2, launch.ending));
     if (blame == Blame::kBrokeDevice) result.set_broke_device(true);
     if (blame != Blame::kUnproven) {
@@ -242,14 +242,14 @@ StatusOr<LaunchAnswer> LaunchRunner::Ask(PendingLaunch& launch,
   if (phase == v1::Result::CHECK) launch.check_time = answer.clock.elapsed();
   launch.time_left -= answer.clock.elapsed();
   launch.to_time = false;
-  launch.reached_kernel = answer.reached_kernel;
+  launch.reach = answer.reach;
   // A launch that the runtime refused outright has harmed nothing.
   launch.failed = !builds_.worker().healthy();
   if (!answer.failure) return answer;
   launch.ending = *answer.failure;
   result.set_phase(phase);
   if (!answer.is_out_of_memory()) return answer;
-  launch.is_starved = should_fit || !answer.reached_kernel;
+  launch.is_starved = should_fit || answer.reach != Reach::kKernel;
   if (!launch.is_starved) {
     launch.ending = {
         v1::INVALID_DYNAMIC_PARAMS,

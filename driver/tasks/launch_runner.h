@@ -30,7 +30,7 @@ struct PendingLaunch {
   bool to_time = false;
   // The worker died or reported an error, and nothing has been blamed yet.
   bool failed = false;
-  bool reached_kernel = false;
+  Reach reach = Reach::kNothing;
   // Other programs hold the memory that it needs, so it gets no result.
   bool is_starved = false;
   Seconds time_left{};

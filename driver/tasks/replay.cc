@@ -38,7 +38,7 @@ class Replayer {
       if (!replay.failure || builds_.worker().healthy()) return replay;
       ASSIGN_OR_RETURN(
           const Blame blame,
-          launcher_.Apportion(kernels_[last].program, reached_kernel_,
+          launcher_.Apportion(kernels_[last].program, reach_,
                               static_cast<int>(last) + 2, *replay.failure));
       if (blame != Blame::kUnproven) return replay;
     }
@@ -63,7 +63,7 @@ class Replayer {
     if (answer.is_out_of_memory())
       return Unavailable("it is out of memory: {}",
                          answer.reply.opencl_error());
-    reached_kernel_ = answer.reached_kernel;
+    reach_ = answer.reach;
     return answer;
   }
 
@@ -128,7 +128,7 @@ class Replayer {
   CardLauncher launcher_;
   const std::vector<PlannedLaunch>& kernels_;
   // Of the last launch.
-  bool reached_kernel_ = false;
+  Reach reach_ = Reach::kNothing;
 };
 
 }  // namespace

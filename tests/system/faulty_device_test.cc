@@ -47,9 +47,9 @@ TEST_F(FaultyDevice, PoisonedContextCostsOneRow) {
   EXPECT_THAT(Outcomes(), ElementsAre("PASS", "CL_ERROR", "PASS", "PASS"));
 }
 
-TEST_F(FaultyDevice, CrashThatAnEarlierKernelCausedIsBlamedOnNone) {
+TEST_F(FaultyDevice, CrashThatAnEarlierKernelCausedIsBlamedOnThatOne) {
   EXPECT_EQ(Run("spoils-the-next").exit_code, 0);
-  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "PASS", "PASS", "PASS"));
+  EXPECT_THAT(Outcomes(), ElementsAre("PASS", "DRIVER_CRASH", "PASS", "PASS"));
 }
 
 TEST_F(FaultyDevice, VendorCodeIsKept) {
