@@ -24,11 +24,11 @@ constexpr std::chrono::minutes kFloorLife(1);
 
 }  // namespace
 
-CardPool::Lease::Lease(CardPool& pool, Card& card, DeviceAddress address)
+CardPool::Seat::Seat(CardPool& pool, Card& card, DeviceAddress address)
     : pool_(pool),
       card_(card),
       address_(std::move(address)),
-      number_(card.last_lease = ++pool.leases_),
+      number_(card.last_seat = ++pool.seats_taken_),
       began_alone_(card.busy++ == 0) {
   if (card.idle.empty()) return;
   worker_ = std::move(card.idle.back());
@@ -36,8 +36,8 @@ CardPool::Lease::Lease(CardPool& pool, Card& card, DeviceAddress address)
   has_had_worker_ = true;
 }
 
-CardPool::Lease::~Lease() {
-  // A worker ends before its place is free, since the card may take only one.
+CardPool::Seat::~Seat() {
+  // A worker ends before its seat is free, since the card may take only one.
   if (worker_ != nullptr &&
       (!worker_->healthy() || worker_->uses() >= kUsesPerWorker))
     worker_.reset();
@@ -47,9 +47,9 @@ CardPool::Lease::~Lease() {
   pool_.changed_.notify_all();
 }
 
-Status CardPool::Lease::StartWorker(const v1::Device& device,
-                                    const Limits& limits, Machine& machine,
-                                    const std::stop_token& stop) {
+Status CardPool::Seat::StartWorker(const v1::Device& device,
+                                   const Limits& limits, Machine& machine,
+                                   const std::stop_token& stop) {
   const int64_t starts_before = card_.starts;
   if (worker_ != nullptr) {
     ASSIGN_OR_RETURN(const auto pass, machine.Share(stop, address_.lock));
@@ -72,25 +72,25 @@ Status CardPool::Lease::StartWorker(const v1::Device& device,
   }
 }
 
-bool CardPool::Lease::YieldToOtherWorkers(int64_t starts_before) {
+bool CardPool::Seat::YieldToOtherWorkers(int64_t starts_before) {
   const std::scoped_lock lock(pool_.mutex_);
   // A card that had room for our last worker has room for the next, unless
   // another has slipped in.
   has_yielded_ = has_had_worker_ ? card_.starts != starts_before
-                                 : !began_alone_ || card_.last_lease != number_;
+                                 : !began_alone_ || card_.last_seat != number_;
   if (has_yielded_) {
-    card_.places = std::max<int64_t>(std::min(card_.places, card_.busy) - 1, 1);
+    card_.seats = std::max<int64_t>(std::min(card_.seats, card_.busy) - 1, 1);
   }
   return has_yielded_;
 }
 
-void CardPool::Lease::EndIdleWorkers() {
+void CardPool::Seat::EndIdleWorkers() {
   std::vector<std::unique_ptr<DeviceWorker>> ending;
   const std::scoped_lock lock(pool_.mutex_);
   ending.swap(card_.idle);
 }
 
-std::optional<int64_t> CardPool::Lease::Floor(const std::string& key) const {
+std::optional<int64_t> CardPool::Seat::Floor(const std::string& key) const {
   const std::scoped_lock lock(pool_.mutex_);
   const auto found = card_.floors.find(key);
   if (found == card_.floors.end() ||
@@ -99,12 +99,12 @@ std::optional<int64_t> CardPool::Lease::Floor(const std::string& key) const {
   return found->second.first;
 }
 
-void CardPool::Lease::NoteFloor(const std::string& key, int64_t floor_ns) {
+void CardPool::Seat::NoteFloor(const std::string& key, int64_t floor_ns) {
   const std::scoped_lock lock(pool_.mutex_);
   card_.floors[key] = {floor_ns, Clock::now()};
 }
 
-void CardPool::Lease::NoteProblem(const std::string& problem) {
+void CardPool::Seat::NoteProblem(const std::string& problem) {
   // They would only find out for themselves, each after a timeout.
   if (!problem.empty()) EndIdleWorkers();
   const std::scoped_lock lock(pool_.mutex_);
@@ -112,21 +112,21 @@ void CardPool::Lease::NoteProblem(const std::string& problem) {
   card_.failed_at = Clock::now();
 }
 
-StatusOr<std::unique_ptr<CardPool::Lease>> CardPool::Take(
+StatusOr<std::unique_ptr<CardPool::Seat>> CardPool::Take(
     const Target& target, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const int64_t room =
       target.device.global_memory_bytes() - LaunchBudget(target.device);
   for (const DeviceAddress& address : target.cards) {
-    int64_t& places = CardAt(address).places;
+    int64_t& seats = CardAt(address).seats;
     if (!address.lock.empty())
-      places = std::clamp<int64_t>(room / kContextBytes, 1, places);
+      seats = std::clamp<int64_t>(room / kContextBytes, 1, seats);
   }
   const DeviceAddress* chosen = nullptr;
   if (!changed_.wait(lock, stop,
                      [&] { return (chosen = Choose(target)) != nullptr; }))
     return Cancelled("the work was cancelled");
-  return std::unique_ptr<Lease>(new Lease(*this, CardAt(*chosen), *chosen));
+  return std::unique_ptr<Seat>(new Seat(*this, CardAt(*chosen), *chosen));
 }
 
 std::string CardPool::ProblemOf(const DeviceAddress& address) {
@@ -150,14 +150,14 @@ const DeviceAddress* CardPool::Choose(const Target& target) {
         return CardAt(address).problem.empty();
       });
   const auto rank = [&](const DeviceAddress& address) {
-    return std::pair(CardAt(address).busy, CardAt(address).last_lease);
+    return std::pair(CardAt(address).busy, CardAt(address).last_seat);
   };
   const DeviceAddress* best = nullptr;
   for (const DeviceAddress& address : target.cards) {
     const Card& card = CardAt(address);
     const bool has_rested =
         card.busy == 0 && Clock::now() - card.failed_at > kRestAfterProblem;
-    if (card.busy < card.places &&
+    if (card.busy < card.seats &&
         (card.problem.empty() || all_failed || has_rested) &&
         (best == nullptr || rank(address) < rank(*best)))
       best = &address;

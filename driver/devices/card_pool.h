@@ -16,17 +16,17 @@
 
 namespace clharvest {
 
-// Thread-safe. It must outlive its leases.
+// Thread-safe. It must outlive its seats.
 class CardPool {
   struct Card;
 
  public:
-  // One task's place on a card. One thread at a time may use it.
-  class Lease {
+  // One task's seat on a card. One thread at a time may use it.
+  class Seat {
    public:
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-    ~Lease();
+    Seat(const Seat&) = delete;
+    Seat& operator=(const Seat&) = delete;
+    ~Seat();
 
     const DeviceAddress& address() const { return address_; }
     // It is null until the task starts one, unless a warm one was idle.
@@ -52,7 +52,7 @@ class CardPool {
 
    private:
     friend class CardPool;
-    Lease(CardPool& pool, Card& card, DeviceAddress address);
+    Seat(CardPool& pool, Card& card, DeviceAddress address);
 
     // `starts_before` is the card's count from before our last worker ended.
     bool YieldToOtherWorkers(int64_t starts_before);
@@ -67,10 +67,10 @@ class CardPool {
     bool has_yielded_ = false;
   };
 
-  // Waits for a place on the least busy of the target's cards. One that has a
+  // Waits for a seat on the least busy of the target's cards. One that has a
   // problem is taken only if all have, or now and then to see if it is over.
-  StatusOr<std::unique_ptr<Lease>> Take(const Target& target,
-                                        const std::stop_token& stop);
+  StatusOr<std::unique_ptr<Seat>> Take(const Target& target,
+                                       const std::stop_token& stop);
 
   // Returns why the card's last task failed, or an empty string.
   std::string ProblemOf(const DeviceAddress& address);
@@ -81,12 +81,12 @@ class CardPool {
 
   struct Card {
     // The most tasks at once, each with one worker.
-    int64_t places = INT64_MAX;
+    int64_t seats = INT64_MAX;
     int64_t busy = 0;
     // The workers that have started on it.
     std::atomic<int64_t> starts = 0;
-    // The number of its latest lease, among those of all cards.
-    int64_t last_lease = 0;
+    // The number of its latest seat, among those of all cards.
+    int64_t last_seat = 0;
     std::vector<std::unique_ptr<DeviceWorker>> idle;
     std::string problem;
     Clock::time_point failed_at;
@@ -100,7 +100,7 @@ class CardPool {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<std::pair<std::string, int>, Card> cards_;
-  int64_t leases_ = 0;
+  int64_t seats_taken_ = 0;
 };
 
 }  // namespace clharvest

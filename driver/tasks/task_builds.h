@@ -15,7 +15,7 @@ namespace clharvest {
 struct TaskContext {
   // With the instance of the card.
   const v1::Device& device;
-  CardPool::Lease& card;
+  CardPool::Seat& card;
   const std::vector<ProgramTask>& programs;
   const v1::DriveSettings& settings;
   const Limits& limits;
