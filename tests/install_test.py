@@ -8,6 +8,7 @@ import unittest
 from support.flags import PROGRAM, flags_by_command
 
 BUILD = PROGRAM.parent.parent
+ROOT = pathlib.Path(__file__).resolve().parent.parent
 NOBODY = 65534
 
 
@@ -86,6 +87,64 @@ class Installed(unittest.TestCase):
             self.assertIn(library, depends)
         self.assertNotRegex(depends, "pocl|-dev")
         self.assertIn("pocl", output_of("dpkg-deb", "--field", package, "Recommends"))
+
+
+class Relocated(unittest.TestCase):
+    """The two archives, unpacked in a folder of another name."""
+
+    def setUp(self):
+        self.top = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.top.chmod(0o777)
+        # A stand-in for xz saves a minute.
+        (self.top / "xz").symlink_to("/usr/bin/cat")
+        self.runner, self.addon = output_of(
+            ROOT / "scripts/relocate", BUILD, self.top,
+            env=os.environ | {"PATH": f"{self.top}:/usr/bin:/bin"}).split()
+        self.prefix = self.top / "moved here"
+        self.prefix.mkdir()
+
+    def unpack(self, archive):
+        output_of("tar", "-xf", archive, "-C", self.prefix, "--strip-components=1")
+
+    def clharvest(self, *arguments, program=None):
+        user = dict(user=NOBODY, group=NOBODY, extra_groups=[])
+        done = subprocess.run(
+            [program or self.prefix / "bin/clharvest", *arguments], cwd=self.top,
+            env={"CLHARVEST_LOCK_FILE": "lock", "PATH": "/usr/bin",
+                 "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd"},
+            text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+            **(user if os.geteuid() == 0 and not program else {}))
+        return done.stdout
+
+    def test_runner_drives_stored_plans_and_the_add_on_does_the_rest(self):
+        self.unpack(self.runner)
+        data = self.prefix / "share/clharvest/data"
+        (self.top / "dialect.cl").write_text(
+            "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define T long\n#else\n#define T char\n"
+            "#endif\nkernel void A(global T* a) { a[get_global_id(0)] *= 3; }\n")
+        self.clharvest("run", data, "dialect.cl", "--runs", "1", program=PROGRAM)
+        (self.top / "clharvest.db").chmod(0o666)
+        self.assertIn("add-on", self.clharvest("add", data / "saxpy.cl", "-DNEW"))
+        self.clharvest("drive", "--again", "--runs", "1")
+        rows = "SELECT outcome, memory_check, plan_digest FROM attempts WHERE attempt ="
+        first, second = (
+            self.clharvest("sql", f"{rows} {attempt} ORDER BY static_features_id")
+            for attempt in (1, 2))
+        self.assertEqual(first.count("FULL"), 5)
+        self.assertEqual(second, first)
+
+        self.unpack(self.addon)
+        self.assertRegex(
+            self.clharvest("run", data / "saxpy.cl", "-DNEW", "--device", "oclgrind"),
+            "1 +PASS")
+        for program in [*self.prefix.glob("bin/*"), *self.prefix.glob("libexec/*/*")]:
+            libraries = dict(
+                line.strip().split(" => ")
+                for line in output_of("ldd", program).splitlines() if " => " in line)
+            own = {name for name in libraries if str(self.prefix) in libraries[name]}
+            self.assertLessEqual(libraries.keys() - own, {"libc.so.6", "libm.so.6"})
+            if program.name == "clharvest-driver":
+                self.assertEqual(own, {"libOpenCL.so.1"})
 
 
 if __name__ == "__main__":
