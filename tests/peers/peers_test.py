@@ -1,0 +1,78 @@
+"""Real runtimes other than Debian's PoCL, each in the sandbox.
+
+scripts/test-peers installs them and runs this.
+"""
+import contextlib
+import os
+import pathlib
+import sqlite3
+import subprocess
+import tempfile
+import unittest
+
+PEERS = pathlib.Path(os.environ["PEERS_DIR"])
+SAMPLES = pathlib.Path(__file__).resolve().parents[2] / "data"
+
+
+class Peer:
+    clock = "START_TO_END"
+
+    def setUp(self):
+        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def clharvest(self, *arguments):
+        done = subprocess.run(
+            [os.environ["CLHARVEST_PROGRAM"], *arguments], cwd=self.folder, text=True,
+            capture_output=True, env={"PATH": "/usr/bin:/bin", **self.variables})
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def select(self, statement):
+        with contextlib.closing(sqlite3.connect(self.folder / "clharvest.db")) as db:
+            return db.execute(statement).fetchall()
+
+    def test_passes_the_self_test(self):
+        page = self.clharvest("selftest")
+        self.assertIn(self.name, page)
+        self.assertRegex(page, "OK +sandbox")
+        self.assertRegex(
+            page, ("WARNING" if self.clock == "HOST" else "OK") + " +clock")
+
+    def test_gives_the_samples_their_outcomes(self):
+        self.clharvest("run", SAMPLES, "--build-options=-DGONE -UGONE")
+        self.assertEqual(
+            self.select("SELECT kernel_name, outcome FROM results ORDER BY 1"),
+            [(None, "PROGRAM_COMPILATION_FAILURE"), ("clear", "INPUT_INSENSITIVE"),
+             ("group_sum", "PASS"), ("saxpy", "PASS"), ("to_grey", "PASS")])
+
+    def test_times_every_mode_on_a_true_clock(self):
+        for mode in ("transfers", "hot", "cold"):
+            self.clharvest("run", SAMPLES / "saxpy.cl", "--timing", mode,
+                           "--size", "1048576", "--runs", "3")
+        # No CPU streams 12 MiB in 10 µs.
+        self.assertEqual(
+            self.select("SELECT clock, kernel_time_min_ns > 10000 FROM results"),
+            3 * [(self.clock, 1)])
+
+
+class Pocl7(Peer, unittest.TestCase):
+    name = "|Portable_Computing_Language|cpu-"
+    # It is found without its .icd file.
+    variables = {"LD_LIBRARY_PATH": str(PEERS / "pocl7/lib"),
+                 "OCL_ICD_VENDORS": str(PEERS)}
+
+
+class Intel(Peer, unittest.TestCase):
+    name = "CPU|Intel|"
+    variables = {"OCL_ICD_VENDORS": str(PEERS / "intel/etc/OpenCL/vendors")}
+
+
+class Rusticl(Peer, unittest.TestCase):
+    name = "|rusticl|"
+    clock = "HOST"
+    variables = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd",
+                 "RUSTICL_ENABLE": "llvmpipe"}
+
+
+if __name__ == "__main__":
+    unittest.main()
