@@ -45,7 +45,6 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
     ASSIGN_OR_RETURN(part.program, std::move(confined));
   }
   if (task.purpose == worker::PLAN) {
-    // The machine that has the device may lack the front end.
     for (ProgramTask& part : task.programs)
       RETURN_IF_ERROR(AdoptSignatures(analyze_, part, stop));
     return RunPlanTask(task, limits_, machine_, idle_checkers_, stop);

@@ -87,10 +87,6 @@ TaskReport ReportDialects(const std::vector<ProgramTask>& programs) {
     worker::ProgramOnDevice& seen = *report.add_dialects();
     seen.set_is_known(program.dialect.has_value());
     if (program.dialect) *seen.mutable_dialect() = *program.dialect;
-    for (const KernelTask& kernel : program.kernels) {
-      if (kernel.signature)
-        (*seen.mutable_signatures())[kernel.name] = *kernel.signature;
-    }
   }
   return report;
 }
@@ -101,10 +97,6 @@ void TakeDialects(const TaskReport& report,
   for (const worker::ProgramOnDevice& seen : report.dialects()) {
     if (program == programs.end()) return;
     if (seen.is_known()) program->dialect = seen.dialect();
-    for (KernelTask& kernel : program->kernels) {
-      if (seen.signatures().contains(kernel.name))
-        kernel.signature = seen.signatures().at(kernel.name);
-    }
     ++program;
   }
 }
