@@ -249,12 +249,18 @@ void RoundingErrors::Move(const WorkItem& item,
         result.setFloat(0, lane);
     } else if (const double error = ErrorOf(item, instruction, result, lane);
                error > 0) {
-      const bool up = trial_.rounding == Rounding::kRandom
-                          ? RandomDraw(trial_.rounding_seed, draws_++) % 2 == 0
-                          : trial_.rounding == Rounding::kUp;
-      result.setFloat(up ? value + error : value - error, lane);
+      result.setFloat(value + NextShare() * error, lane);
     }
   }
+}
+
+double RoundingErrors::NextShare() {
+  if (trial_.rounding != Rounding::kRandom)
+    return trial_.rounding == Rounding::kUp ? 1 : -1;
+  // Errors of one size would cancel exactly as often as they add up.
+  const uint64_t draw = RandomDraw(trial_.rounding_seed, draws_++);
+  const double size = 0.5 + static_cast<double>(draw >> 11) * 0x1p-53;
+  return draw % 2 == 0 ? size : -size;
 }
 
 double RoundingErrors::ErrorOf(const WorkItem& item,

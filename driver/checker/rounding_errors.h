@@ -35,6 +35,8 @@ class RoundingErrors {
              const llvm::Instruction& instruction, oclgrind::TypedValue result);
 
  private:
+  // Returns the signed multiple of its error that the next result moves by.
+  double NextShare();
   // Moves each lane of one of the instruction's results.
   void Move(const oclgrind::WorkItem& item,
             const llvm::Instruction& instruction, oclgrind::TypedValue result);

@@ -13,11 +13,11 @@ namespace {
 // A launch that writes more is not compared, so that messages stay small.
 constexpr size_t kMostExpectedBytes = 8 << 20;
 
-// A trial flips a comparison that a device flips at least every second time. So
-// after the most trials, about one such comparison in 65,000 is left
-// unexplained. A long launch gets fewer, down to the least.
+// A trial flips a comparison that a device flips about every second time, and a
+// launch may have thousands of them. A long launch gets fewer trials, down to
+// the least.
 constexpr int kLeastRoundingTrials = 8;
-constexpr int kMostRoundingTrials = 16;
+constexpr int kMostRoundingTrials = 32;
 constexpr int64_t kRoundingInstructions = 20'000'000;
 // No simulation that gave an expected output took longer.
 constexpr int64_t kLongestRoundingTrial = 40'000'000;
