@@ -162,6 +162,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
                     trace.unsupported);
   } else if (assessment.too_long()) {
     check.set_checked_items(0);
+    check.set_too_long(true);
     check.add_notes("not checked: the kernel runs too long to simulate");
   } else {
     check.set_active_fraction(assessment.active_fraction);

@@ -94,6 +94,24 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
   ASSIGN_OR_RETURN(const bool built, EnsureBuilt(launch));
   if (!built) return OkStatus();
   ASSIGN_OR_RETURN(auto pass, in_.PassToRun());
+  if (result.plan().check().too_long()) {
+    // No second opinion would show that the device did only part of the work.
+    worker::DriverRequest trial;
+    trial.set_try_long_loop(true);
+    ASSIGN_OR_RETURN(const Answer tried,
+                     builds_.worker().Ask(
+                         trial, Seconds(in_.limits.device_seconds), in_.stop));
+    if (tried.failure)
+      return Unavailable("{} fails on a known-good kernel: {}",
+                         in_.device.name(), tried.failure->detail);
+    if (tried.reply.cuts_loops()) {
+      launch.ending = {v1::INVALID_DYNAMIC_PARAMS,
+                       "the launch runs long, and the device leaves long loops "
+                       "before their end"};
+      launch.to_time = launch.failed = false;
+      return OkStatus();
+    }
+  }
   ASSIGN_OR_RETURN(const Answer answer, Ask(launch, v1::Result::CHECK));
   pass = {};
   if (launch.reach == Reach::kKernel) result.set_printf_output(answer.printed);

@@ -48,6 +48,8 @@ void Session::Dispatch(const worker::DriverRequest& request,
       return;
     case worker::DriverRequest::kProveDevice:
       return instruments_.value().ProveDevice();
+    case worker::DriverRequest::kTryLongLoop:
+      return reply.set_cuts_loops(instruments_.value().CutsLoops());
     case worker::DriverRequest::kProveClock:
       *reply.mutable_clock() = instruments_.value().ProveClock();
       return;

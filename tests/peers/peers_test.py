@@ -16,6 +16,7 @@ SAMPLES = pathlib.Path(__file__).resolve().parents[2] / "data"
 
 class Peer:
     clock = "START_TO_END"
+    endless = "DRIVER_TIMEOUT"
 
     def setUp(self):
         self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -45,6 +46,14 @@ class Peer:
             [(None, "PROGRAM_COMPILATION_FAILURE"), ("clear", "INPUT_INSENSITIVE"),
              ("group_sum", "PASS"), ("saxpy", "PASS"), ("to_grey", "PASS")])
 
+    def test_never_passes_a_loop_that_did_not_reach_its_end(self):
+        (self.folder / "spin.cl").write_text(
+            "kernel void spin(global uint* a) { uint x = a[get_global_id(0)];"
+            " for (ulong i = 0; i < 1ul << 50; ++i) x = (x ^ x >> 7) * 69069 + 1;"
+            " a[get_global_id(0)] = x; }")
+        self.clharvest("run", "spin.cl", "--timeout", "2")
+        self.assertEqual(self.select("SELECT outcome FROM results"), [(self.endless,)])
+
     def test_times_every_mode_on_a_true_clock(self):
         for mode in ("transfers", "hot", "cold"):
             self.clharvest("run", SAMPLES / "saxpy.cl", "--timing", mode,
@@ -70,6 +79,7 @@ class Intel(Peer, unittest.TestCase):
 class Rusticl(Peer, unittest.TestCase):
     name = "|rusticl|"
     clock = "HOST"
+    endless = "INVALID_DYNAMIC_PARAMS"
     variables = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd",
                  "RUSTICL_ENABLE": "llvmpipe"}
 

@@ -90,19 +90,23 @@ Instruments::Instruments(const OpenDevice& device)
 }
 
 void Instruments::ProveDevice() const {
-  constexpr uint32_t kRounds = 5;
-  const v1::LaunchPlan plan = ProvingPlan(16, kRounds);
+  if (!ComputesRightly(16, 5)) throw std::runtime_error("its output is wrong");
+}
+
+bool Instruments::CutsLoops() const { return !ComputesRightly(1, 70'000); }
+
+bool Instruments::ComputesRightly(int64_t items, uint32_t rounds) const {
+  const v1::LaunchPlan plan = ProvingPlan(items, rounds);
   std::string expected = ArgumentBytes(plan, 0);
   for (size_t at = 0; at < expected.size(); at += sizeof(uint32_t)) {
     uint32_t x = 0;
     std::memcpy(&x, &expected[at], sizeof x);
-    for (uint32_t i = 0; i < kRounds; ++i) x = (x ^ x >> 7) * 1664525 + i;
+    for (uint32_t i = 0; i < rounds; ++i) x = (x ^ x >> 7) * 1664525 + i;
     std::memcpy(&expected[at], &x, sizeof x);
   }
   HostMemory unused;
-  if (Check(device_, program_, ProvingLaunch(plan), unused).output_digest() !=
-      Sha256(expected))
-    throw std::runtime_error("its output is wrong");
+  return Check(device_, program_, ProvingLaunch(plan), unused)
+             .output_digest() == Sha256(expected);
 }
 
 const worker::ClockProof& Instruments::ProveClock() {

@@ -24,6 +24,10 @@ class Instruments {
   // gets, with the right output.
   void ProveDevice() const;
 
+  // Returns whether the device leaves a long loop early, as Mesa's llvmpipe
+  // does after 65,535 rounds.
+  bool CutsLoops() const;
+
   // Sets the device's clock against the host's. If it is false, times come from
   // the host's clock from now on.
   const worker::ClockProof& ProveClock();
@@ -41,6 +45,7 @@ class Instruments {
   void LearnFrom(const cl::Event& hold);
 
  private:
+  bool ComputesRightly(int64_t items, uint32_t rounds) const;
   cl::Event Spin(cl_uint rounds);
   WatchedCommand Watch(cl_uint rounds);
 
