@@ -25,7 +25,8 @@ RuntimeProfile Pocl() {
           .own_files = {"pocl", "../share/pocl", "../../share/pocl"},
           .source_name = R"([^\s:=]*cache/pocl/[^\s:]*?\.cl)",
           .kernel_prefix = "_cl_",
-          .takes_merged_builds = true};
+          .takes_merged_builds = true,
+          .known_faults = "it miscompiles some loops that hold barriers"};
 }
 
 RuntimeProfile Oclgrind() {
@@ -61,7 +62,10 @@ RuntimeProfile Nvidia() {
           .writable = {"/proc/self/task"},
           // An undefined function gives this.
           .build_failures = {kInvalidBinary},
-          .source_name = "<kernel>"};
+          .source_name = "<kernel>",
+          .known_faults =
+              "it under-reports a kernel's group limit, and declares a coarser "
+              "clock than it has"};
 }
 
 RuntimeProfile Rocm() {
@@ -121,7 +125,10 @@ RuntimeProfile Rusticl() {
           .choosers = "RUSTICL_ENABLE|MESA_SHADER_CACHE_.*",
           .own_settings = {{"MESA_SHADER_CACHE_DIR", "{}/cache"}},
           .device_nodes = {"/dev/dri"},
-          .source_name = R"((?m)^input\.cl\b)"};
+          .source_name = R"((?m)^input\.cl\b)",
+          .known_faults =
+              "in Mesa 22 its clock is false, it aborts on a constant table of "
+              "pointers, and llvmpipe leaves loops after 65,535 rounds"};
 }
 
 RuntimeProfile AnyOther() {
