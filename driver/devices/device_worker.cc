@@ -77,6 +77,18 @@ StatusOr<worker::ProbeReply> DeviceWorker::Probe(
   return probes_[key] = answer.reply.probe();
 }
 
+StatusOr<bool> DeviceWorker::CutsLoops(Seconds timeout,
+                                       const std::stop_token& stop) {
+  if (cuts_loops_) return *cuts_loops_;
+  worker::DriverRequest trial;
+  trial.set_try_long_loop(true);
+  ASSIGN_OR_RETURN(const Answer tried, Ask(trial, timeout, stop));
+  if (tried.failure)
+    return Unavailable("the device fails on a known-good kernel: {}",
+                       tried.failure->detail);
+  return cuts_loops_.emplace(tried.reply.cuts_loops());
+}
+
 Status DeviceWorker::Prove(const v1::Device& device, int position,
                            Seconds timeout, Machine& machine,
                            const std::stop_token& stop) {

@@ -73,6 +73,10 @@ class DeviceWorker {
                                      Seconds timeout, Machine& machine,
                                      const std::stop_token& stop);
 
+  // Returns whether the device leaves long loops before their end. The first
+  // call runs a kernel, under a pass that the caller holds.
+  StatusOr<bool> CutsLoops(Seconds timeout, const std::stop_token& stop);
+
   // Returns whether work before the last `own_uses` uses may have caused
   // `failure`, so that it is worth repeating in a new worker. It is false for a
   // timeout, which is too costly to repeat.
@@ -91,6 +95,7 @@ class DeviceWorker {
   std::string lock_;
   worker::ClockProof clock_;
   bool healthy_ = true;
+  std::optional<bool> cuts_loops_;
   // By the serialized request.
   std::map<std::string, worker::ProbeReply> probes_;
   int uses_ = 0;

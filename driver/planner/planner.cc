@@ -148,6 +148,9 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
   const Trace& trace = assessment.trace;
   planned.set_too_large(IsTooLarge(assessment));
   check.set_candidates(candidates);
+  // A round of a loop takes at least four instructions.
+  check.set_too_long(trace.over_budget ||
+                     trace.longest_unit > 4 * int64_t{65535});
   check.set_checked_items(trace.items);
   check.set_race(trace.race);
   check.set_unused_read(trace.unused_read);
@@ -162,7 +165,6 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
                     trace.unsupported);
   } else if (assessment.too_long()) {
     check.set_checked_items(0);
-    check.set_too_long(true);
     check.add_notes("not checked: the kernel runs too long to simulate");
   } else {
     check.set_active_fraction(assessment.active_fraction);

@@ -1,5 +1,7 @@
 #include "driver/tasks/launch_runner.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/strings.h"
@@ -94,24 +96,6 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
   ASSIGN_OR_RETURN(const bool built, EnsureBuilt(launch));
   if (!built) return OkStatus();
   ASSIGN_OR_RETURN(auto pass, in_.PassToRun());
-  if (result.plan().check().too_long()) {
-    // No second opinion would show that the device did only part of the work.
-    worker::DriverRequest trial;
-    trial.set_try_long_loop(true);
-    ASSIGN_OR_RETURN(const Answer tried,
-                     builds_.worker().Ask(
-                         trial, Seconds(in_.limits.device_seconds), in_.stop));
-    if (tried.failure)
-      return Unavailable("{} fails on a known-good kernel: {}",
-                         in_.device.name(), tried.failure->detail);
-    if (tried.reply.cuts_loops()) {
-      launch.ending = {v1::INVALID_DYNAMIC_PARAMS,
-                       "the launch runs long, and the device leaves long loops "
-                       "before their end"};
-      launch.to_time = launch.failed = false;
-      return OkStatus();
-    }
-  }
   ASSIGN_OR_RETURN(const Answer answer, Ask(launch, v1::Result::CHECK));
   pass = {};
   if (launch.reach == Reach::kKernel) result.set_printf_output(answer.printed);
@@ -133,6 +117,38 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
     return OkStatus();
   }
   launch.to_time = WantsTimes(launch.ending.outcome);
+  return DoubtLoops(launch);
+}
+
+Status LaunchRunner::DoubtLoops(PendingLaunch& launch) {
+  static const RE2 loop(R"(\b(for|while|goto)\b)");
+  v1::Result& result = launch.finding.result;
+  const v1::Program& program = in_.programs[launch.program].program;
+  bool has_loop = RE2::PartialMatch(program.source(), loop);
+  for (const v1::Header& header : program.headers())
+    has_loop = has_loop || RE2::PartialMatch(header.source(), loop);
+  const bool is_long = result.plan().check().too_long();
+  const bool is_unseen = result.memory_check() == v1::Result::NONE;
+  if (result.simulator_match() != v1::OUTPUT_MATCH_UNSPECIFIED ||
+      !(is_long || (is_unseen && has_loop)))
+    return OkStatus();
+  ASSIGN_OR_RETURN(const auto pass, in_.PassToRun());
+  ASSIGN_OR_RETURN(
+      const bool cuts,
+      builds_.worker().CutsLoops(Seconds(in_.limits.device_seconds), in_.stop));
+  if (!cuts) return OkStatus();
+  launch.to_time = false;
+  if (is_long && is_unseen) {
+    ClearObserved(result);
+    launch.ending = {v1::INVALID_DYNAMIC_PARAMS,
+                     "the launch runs long, and the device leaves long loops "
+                     "before their end"};
+  } else {
+    launch.ending.detail += launch.ending.detail.empty() ? "" : "\n";
+    launch.ending.detail +=
+        "not timed: the device leaves long loops before their end, and nothing "
+        "confirms that it did all the work";
+  }
   return OkStatus();
 }
 

@@ -70,6 +70,8 @@ class LaunchRunner {
   // Sets the output of the last runs beside the simulator's.
   Status AskSecondOpinion(PendingLaunch& launch, const Planning* planning);
   bool WantsTimes(v1::Outcome outcome) const;
+  // Withholds what a device that cuts loops short may have made false.
+  Status DoubtLoops(PendingLaunch& launch);
   Status GrowWhileOverrun(PendingLaunch& launch, const Planning& planning);
   StatusOr<LaunchAnswer> Ask(PendingLaunch& launch, v1::Result::Phase phase);
 

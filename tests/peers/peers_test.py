@@ -83,6 +83,13 @@ class Rusticl(Peer, unittest.TestCase):
     variables = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd",
                  "RUSTICL_ENABLE": "llvmpipe"}
 
+    def test_does_not_time_a_loop_that_nothing_simulated(self):
+        self.variables = self.variables | {"CLHARVEST_OCLGRIND": ""}
+        self.clharvest("run", SAMPLES / "group_sum.cl", SAMPLES / "saxpy.cl")
+        self.assertEqual(
+            self.select("SELECT kernel_name, run_count FROM results ORDER BY 1"),
+            [("group_sum", 0), ("saxpy", 30)])
+
 
 if __name__ == "__main__":
     unittest.main()
