@@ -81,8 +81,9 @@ StatusOr<TaskReport> RunMeasureTask(const TaskContext& context,
                ? OkStatus()
                : sink(std::move(findings));
   };
-  RETURN_IF_ERROR(
-      RunDriveTask(context, builds, idle_checkers, measure).status());
+  ASSIGN_OR_RETURN(const TaskReport driven,
+                   RunDriveTask(context, builds, idle_checkers, measure));
+  *report.mutable_left_pending() = driven.left_pending();
   return report;
 }
 

@@ -56,7 +56,7 @@ class Searches {
     });
     for (ProgramTask& program : task_.programs) {
       std::erase_if(program.kernels, [&](const KernelTask& kernel) {
-        return breakers_.contains(kernel.id);
+        return given_up_.contains(kernel.id);
       });
     }
     return OkStatus();
@@ -84,7 +84,7 @@ class Searches {
     for (ProgramTask program : task_.programs) {
       std::erase_if(program.kernels, [&](const KernelTask& kernel) {
         return !searches_.contains(kernel.id) ||
-               breakers_.contains(kernel.id) ||
+               given_up_.contains(kernel.id) ||
                searches_.at(kernel.id).is_over();
       });
       for (KernelTask& kernel : program.kernels) {
@@ -107,15 +107,21 @@ class Searches {
     }
     const auto note_breakers = [&](const Committed& rows) {
       for (const auto& [row, launches] : rows.results)
-        breakers_.insert(row.result.static_features_id());
+        given_up_.insert(row.result.static_features_id());
     };
     for (size_t i = 0; i < devices.size(); ++i) {
       ASSIGN_OR_RETURN(const std::optional<TaskReport> report,
                        job_.Execute(devices[i], round, note_breakers));
-      if (!report) continue;
-      for (const worker::Measured& measured : report->measured()) {
+      for (const worker::Measured& measured :
+           (report ? *report : TaskReport::default_instance()).measured()) {
         if (seen.contains(measured.kernel_id()))
           seen[measured.kernel_id()][i] = measured;
+      }
+      // A launch that was never made says nothing of its size, which would be
+      // stored for good.
+      for (const auto& [id, by_device] : seen) {
+        if (!by_device[i] && (!report || !report->left_pending().empty()))
+          given_up_.insert(id);
       }
     }
     for (const auto& [id, by_device] : seen) searches_.at(id).Learn(by_device);
@@ -127,7 +133,7 @@ class Searches {
   const v1::DynamicParams& asked_;
   // Both are by the kernel's id.
   std::map<int64_t, SizeSearch> searches_;
-  std::set<int64_t> breakers_;
+  std::set<int64_t> given_up_;
 };
 
 }  // namespace

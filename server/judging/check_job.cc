@@ -117,7 +117,9 @@ class CheckJob : public Job {
     ASSIGN_OR_RETURN(const auto pass, WaitForWorker());
     RETURN_IF_ERROR(ResolveAutomaticSizes(*this, task));
     if (kernels.empty())
-      return FailedPrecondition("the reference broke a device; see its result");
+      return FailedPrecondition(
+          "no size was found for the reference: it broke a device, or a device "
+          "could not be used");
     kernels.front().plans.clear();
     return OkStatus();
   }

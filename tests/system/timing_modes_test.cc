@@ -189,5 +189,15 @@ TEST_F(TimingModes, AutomaticSizeIsFoundOnceAndStored) {
       ElementsAre("MATCH,hot,2002,0"));
 }
 
+TEST_F(TimingModes, NeighboursMemoryDoesNotFixAnAutomaticSize) {
+  here.Write("a.cl", kDoubleSource);
+  here.UseFaultyRuntime("is-a-gpu,times-by-size,neighbour");
+  EXPECT_THAT(here.Try({"run", "a.cl", "--size", "auto", "--runs", "3",
+                        "--set-limit", "device-seconds=8"})
+                  .err,
+              HasSubstr("other programs hold the memory"));
+  EXPECT_THAT(here.Sql("SELECT id FROM attempts"), IsEmpty());
+}
+
 }  // namespace
 }  // namespace clharvest
