@@ -15,8 +15,7 @@ constexpr int kUsesPerWorker = 500;
 // launches leave.
 constexpr int64_t kContextBytes = int64_t{512} << 20;
 
-// Another process may have the card to itself for a moment.
-constexpr int kTriesToOpen = 10;
+// Another process may have the card to itself for a while.
 constexpr std::chrono::milliseconds kPauseBeforeOpening(500);
 
 constexpr std::chrono::minutes kRestAfterProblem(5);
@@ -55,7 +54,7 @@ Status CardPool::Seat::StartWorker(const v1::Device& device,
     ASSIGN_OR_RETURN(const auto pass, machine.Share(stop, address_.lock));
     worker_.reset();
   }
-  for (int tries = 1;; ++tries) {
+  for (Seconds waited{};; waited += kPauseBeforeOpening) {
     auto started = DeviceWorker::Start(device, address_, limits, machine, stop);
     if (!absl::IsAlreadyExists(started.status())) {
       ASSIGN_OR_RETURN(worker_, std::move(started));
@@ -65,7 +64,7 @@ Status CardPool::Seat::StartWorker(const v1::Device& device,
     }
     if (YieldToOtherWorkers(starts_before))
       return absl::AbortedError(started.status().message());
-    if (tries == kTriesToOpen)
+    if (waited >= Seconds(limits.device_seconds))
       return Unavailable("{}", MessageOf(started.status()));
     if (!Pause(kPauseBeforeOpening, stop))
       return Cancelled("the work was cancelled");
