@@ -10,8 +10,12 @@ void TimingNotes::Finish() const {
   if (near_floor_ > 0) {
     Say(fmt::format(
         "Too near the launch floor to say much about the kernel: {} of {} "
-        "timed. --size auto finds a size that fills the device.",
-        near_floor_, timed_));
+        "timed. {}",
+        near_floor_, timed_,
+        has_automatic_size_
+            ? "If the automatic size was found on another device or in another "
+              "mode, --replan finds it anew."
+            : "--size auto finds a size that fills the device."));
   }
   if (on_host_clock_ > 0) {
     Say(fmt::format(

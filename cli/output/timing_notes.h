@@ -14,6 +14,8 @@ class TimingNotes {
   void Note(const Row& row) {
     if (row.run_count() > 0) ++timed_;
     if (row.near_floor()) ++near_floor_;
+    if (row.near_floor() && row.requested_size().starts_with("auto"))
+      has_automatic_size_ = true;
     if (row.clock() == v1::Result::HOST) ++on_host_clock_;
   }
 
@@ -24,6 +26,7 @@ class TimingNotes {
   int64_t timed_ = 0;
   int64_t near_floor_ = 0;
   int64_t on_host_clock_ = 0;
+  bool has_automatic_size_ = false;
 };
 
 }  // namespace clharvest
