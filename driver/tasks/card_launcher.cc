@@ -58,6 +58,12 @@ StatusOr<LaunchAnswer> CardLauncher::TryOnce(
     floor = in_.card.Floor(key);
     if (!floor) {
       ASSIGN_OR_RETURN(before, worker.Ask(own, for_own_kernels, in_.stop));
+      // The card has just passed its proof, so this is no fault of the user's
+      // kernel.
+      if (before.failure &&
+          before.reply.cause() != worker::DriverReply::OUT_OF_MEMORY)
+        return Unavailable("{} cannot time an empty kernel: {}",
+                           in_.device.name(), before.failure->detail);
     }
     if (!floor && !before.failure) {
       std::vector<int64_t> times;
