@@ -51,13 +51,24 @@ std::string BoardName(const cl::Device& device) {
              : "";
 }
 
+// NVIDIA's older drivers have only these queries, which no header names.
+bool QueryNvidiaPci(const cl::Device& device, cl_device_pci_bus_info_khr& pci) {
+  constexpr cl_device_info kBus = 0x4008;
+  constexpr cl_device_info kSlot = 0x4009;
+  constexpr cl_device_info kDomain = 0x400A;
+  Query(device, kDomain, pci.pci_domain);
+  return Query(device, kBus, pci.pci_bus) &&
+         Query(device, kSlot, pci.pci_device);
+}
+
 // Empty if the runtime does not say.
 std::string PciAddress(const cl::Device& device) {
   // The headers lack cl_device_topology_amd. Its last three bytes are the bus,
   // the device and the function.
   std::array<uint8_t, 24> amd{};
   cl_device_pci_bus_info_khr pci{};
-  if (!Query(device, CL_DEVICE_PCI_BUS_INFO_KHR, pci)) {
+  if (!Query(device, CL_DEVICE_PCI_BUS_INFO_KHR, pci) &&
+      !QueryNvidiaPci(device, pci)) {
     if (!Query(device, CL_DEVICE_TOPOLOGY_AMD, amd)) return "";
     pci = {0, amd[21], amd[22], amd[23]};
   }
