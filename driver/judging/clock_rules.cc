@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <set>
+#include <utility>
 
 #include "base/strings.h"
 
@@ -20,6 +23,31 @@ bool IsWithin(double device_ns, int64_t least_ns, int64_t most_ns) {
                           kOffsetSlackNs &&
          device_ns <=
              static_cast<double>(most_ns) * (1 + kRateSlack) + kOffsetSlackNs;
+}
+
+// Returns the longest step of which each time is a multiple that has been
+// rounded, or else 1.
+int64_t FractionalTick(const std::set<int64_t>& times) {
+  // A shorter step, or fewer times, could fit by chance.
+  constexpr double kShortestStep = 16;
+  constexpr size_t kFewestTimes = 8;
+  if (times.size() < kFewestTimes) return 1;
+  const auto least = static_cast<double>(*times.begin());
+  for (int ticks = 1; least / ticks >= kShortestStep; ++ticks) {
+    // Each time that fits makes the step more exact for the next.
+    double step = least / ticks;
+    const bool fits =
+        std::ranges::all_of(times, [&, last = least](int64_t whole) mutable {
+          const auto time = static_cast<double>(whole);
+          const double count = std::round(time / step);
+          const bool is_near = std::abs(time - count * step) <=
+                               1 + time / std::exchange(last, time);
+          step = time / count;
+          return is_near;
+        });
+    if (fits) return std::llround(step);
+  }
+  return 1;
 }
 
 }  // namespace
@@ -62,12 +90,15 @@ std::string FaultOfClock(const WatchedCommand& first,
 }
 
 int64_t TickOf(const std::vector<Timestamps>& commands) {
-  int64_t tick = 0;
+  std::set<int64_t> times;
   for (const Timestamps& command : commands) {
-    if (command.end != command.start)
-      tick = std::gcd(tick, TotalTime({command}, 1).value_or(0));
+    if (const auto time = TotalTime({command}, 1);
+        time && command.end != command.start)
+      times.insert(*time);
   }
-  return std::max<int64_t>(tick, 1);
+  const int64_t tick = std::accumulate(times.begin(), times.end(), int64_t{0},
+                                       std::gcd<int64_t, int64_t>);
+  return tick > 1 ? tick : FractionalTick(times);
 }
 
 }  // namespace clharvest

@@ -34,7 +34,8 @@ struct WatchedCommand {
 std::string FaultOfClock(const WatchedCommand& first,
                          const WatchedCommand& second, int64_t least_ns);
 
-// Returns the longest step that all of the commands' times are multiples of.
+// Returns the longest step that all of the commands' times are multiples of. A
+// step that is no whole number of nanoseconds is rounded.
 int64_t TickOf(const std::vector<Timestamps>& commands);
 
 }  // namespace clharvest

@@ -45,6 +45,15 @@ TEST(ClockProof, FailsAClockThatStandsOrHasAnotherRate) {
 TEST(ClockProof, TickIsWhatAllTimesShare) {
   EXPECT_EQ(TickOf({{5, 101}, {7, 7}, {1000, 1160}, {9, 3}}), 32);
   EXPECT_EQ(TickOf({}), 1);
+  // Intel's GPUs count at 19.2 MHz.
+  std::vector<Timestamps> coarse;
+  std::vector<Timestamps> fine;
+  for (uint64_t i = 1; i <= 32; ++i) {
+    coarse.push_back({i * 625 / 12, (100 + 4 * i + i % 3) * 625 / 12});
+    fine.push_back({1, 5000 + i * i * 37 % 1009});
+  }
+  EXPECT_EQ(TickOf(coarse), 52);
+  EXPECT_EQ(TickOf(fine), 1);
 }
 
 // A kernel's time at a size on one device, or 0 if it fails there.
