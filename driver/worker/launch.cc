@@ -120,10 +120,12 @@ cl::Event Launch::Enqueue() const {
     const size_t most =
         kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.device);
     if (std::cmp_less_equal(ShapeVolume(step_.local_shape()), most)) throw;
-    throw GroupRefused(
-        fmt::format("the kernel takes groups of at most {} here, not {}: {}",
-                    most, ShapeName(step_.local_shape()),
-                    DescribeError(error.what(), error.err())));
+    throw GroupRefused(fmt::format(
+        "the kernel takes groups of at most {} here, not {}{}: {}", most,
+        ShapeName(step_.local_shape()),
+        error.err() == CL_OUT_OF_RESOURCES ? ", or needs too much local memory"
+                                           : "",
+        DescribeError(error.what(), error.err())));
   }
   return execution;
 }
