@@ -110,6 +110,8 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
     return InvalidArgument("this server does not know that way of timing");
   if (settings.timing() == v1::TIMING_UNSPECIFIED)
     settings.set_timing(v1::TIMING_TRANSFERS);
+  // The other modes time no transfers.
+  if (settings.timing() != v1::TIMING_TRANSFERS) settings.clear_pinned();
   if (!settings.has_timeout_seconds()) {
     settings.set_timeout_seconds(kDefaultTimeoutSeconds);
   }
