@@ -1,9 +1,9 @@
 #include "driver/driver.h"
 
-#include "driver/tasks/candidate_judge.h"
+#include "driver/tasks/checks/candidate_judge.h"
+#include "driver/tasks/plans/task_dialects.h"
+#include "driver/tasks/plans/task_plans.h"
 #include "driver/tasks/replay.h"
-#include "driver/tasks/task_dialects.h"
-#include "driver/tasks/task_plans.h"
 #include "driver/tasks/task_run.h"
 
 namespace clharvest {

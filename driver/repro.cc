@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "model/launch/buffer_content.h"
-#include "model/launch/launch_file.h"
+#include "model/launch/files/launch_file.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
 #include "model/program/build_options.h"

@@ -3,7 +3,7 @@
 #include "base/strings.h"
 #include "driver/sources/build_input.h"
 #include "driver/sources/optional_features.h"
-#include "driver/tasks/task_dialects.h"
+#include "driver/tasks/plans/task_dialects.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {

@@ -4,7 +4,7 @@
 
 #include "base/version.h"
 #include "driver/judging/outcome_rules.h"
-#include "driver/tasks/task_plans.h"
+#include "driver/tasks/plans/task_plans.h"
 #include "model/launch/launch_size.h"
 
 namespace clharvest {

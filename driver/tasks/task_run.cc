@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "driver/tasks/plans/task_dialects.h"
 #include "driver/tasks/program_run.h"
-#include "driver/tasks/task_dialects.h"
 
 namespace clharvest {
 namespace {

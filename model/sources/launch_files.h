@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/limits.h"
-#include "model/launch/launch_file.h"
+#include "model/launch/files/launch_file.h"
 #include "model/sources/reach.h"
 
 namespace clharvest {

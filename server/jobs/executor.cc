@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/tasks/task_dialects.h"
-#include "driver/tasks/task_plans.h"
+#include "driver/tasks/plans/task_dialects.h"
+#include "driver/tasks/plans/task_plans.h"
 #include "server/fleet/fleet.h"
 #include "server/jobs/unfinished_task.h"
 

@@ -7,7 +7,7 @@
 
 #include "driver/checker_client.h"
 #include "driver/judging/output_comparison.h"
-#include "driver/tasks/task_dialects.h"
+#include "driver/tasks/plans/task_dialects.h"
 
 namespace clharvest {
 

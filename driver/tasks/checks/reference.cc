@@ -1,4 +1,4 @@
-#include "driver/tasks/reference.h"
+#include "driver/tasks/checks/reference.h"
 
 #include <algorithm>
 

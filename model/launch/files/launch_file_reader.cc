@@ -3,8 +3,8 @@
 
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
-#include "model/launch/launch_file.h"
-#include "model/launch/npy.h"
+#include "model/launch/files/launch_file.h"
+#include "model/launch/files/npy.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -1,10 +1,10 @@
-#include "driver/tasks/candidate_judge.h"
+#include "driver/tasks/checks/candidate_judge.h"
 
 #include <algorithm>
 
 #include "base/version.h"
 #include "driver/judging/outcome_rules.h"
-#include "driver/tasks/reference.h"
+#include "driver/tasks/checks/reference.h"
 #include "driver/tasks/replay.h"
 #include "model/statistics.h"
 

@@ -1,4 +1,4 @@
-#include "model/launch/npy.h"
+#include "model/launch/files/npy.h"
 
 #include <absl/strings/str_replace.h>
 

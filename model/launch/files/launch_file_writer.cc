@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/strings.h"
-#include "model/launch/launch_file.h"
+#include "model/launch/files/launch_file.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "driver/tasks/kernel_launcher.h"
+#include "driver/tasks/checks/kernel_launcher.h"
 
 namespace clharvest {
 

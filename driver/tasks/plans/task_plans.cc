@@ -1,10 +1,10 @@
-#include "driver/tasks/task_plans.h"
+#include "driver/tasks/plans/task_plans.h"
 
 #include <algorithm>
 
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/soundness.h"
-#include "driver/tasks/task_dialects.h"
+#include "driver/tasks/plans/task_dialects.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"

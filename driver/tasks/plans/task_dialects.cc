@@ -1,4 +1,4 @@
-#include "driver/tasks/task_dialects.h"
+#include "driver/tasks/plans/task_dialects.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "driver/tasks/kernel_launcher.h"
+#include "driver/tasks/checks/kernel_launcher.h"
 
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/outcome_rules.h"
