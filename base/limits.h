@@ -27,9 +27,10 @@ struct Allowances {
 struct Limits {
   // One program with its headers.
   int64_t program_bytes = int64_t{4} << 20;
-  // All buffers of one launch. The worker holds up to four more copies.
+  // All buffers of one launch. The worker holds up to four more copies, and
+  // their data files.
   int64_t launch_bytes = int64_t{2} << 30;
-  // The data files of one launch, which travel with every task.
+  // The data that one request or response holds itself. PutData takes more.
   int64_t launch_data_bytes = int64_t{32} << 20;
   // Sizes in one request.
   int64_t sizes = 1024;

@@ -5,11 +5,11 @@ clharvest_library(clharvest_model
   SOURCES device_name.cc folds.cc message_fields.cc statistics.cc
           launch/buffer_content.cc launch/files/launch_file_reader.cc
           launch/files/launch_file_writer.cc launch/files/npy.cc
-          launch/launch_plan.cc launch/launch_size.cc launch/launch_spec.cc
-          launch/plan_digest.cc launch/scalar_type.cc launch/workload.cc
-          program/build_options.cc program/dialect.cc program/include_scanner.cc
-          program/labels.cc program/program.cc sources/header_search.cc
-          sources/launch_files.cc sources/manifest.cc sources/reach.cc
-          sources/source_reader.cc
+          launch/launch_data.cc launch/launch_plan.cc launch/launch_size.cc
+          launch/launch_spec.cc launch/plan_digest.cc launch/scalar_type.cc
+          launch/workload.cc program/build_options.cc program/dialect.cc
+          program/include_scanner.cc program/labels.cc program/program.cc
+          sources/header_search.cc sources/launch_files.cc sources/manifest.cc
+          sources/reach.cc sources/source_reader.cc
   PUBLIC clharvest_base clharvest_proto
   PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::Re2)

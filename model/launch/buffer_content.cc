@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <stdexcept>
 
 namespace clharvest {
 namespace {
@@ -112,7 +113,8 @@ void WriteUniform(const Lanes& lanes, const v1::Fill::Range& range,
 }
 
 void WriteData(std::string_view data, size_t from, std::span<char> out) {
-  while (!data.empty() && !out.empty()) {
+  if (data.empty()) throw std::logic_error("a data file is not at hand");
+  while (!out.empty()) {
     const size_t copied = data.copy(out.data(), out.size(), from % data.size());
     from += copied;
     out = out.subspan(copied);
@@ -142,18 +144,18 @@ std::string WholeContent(const v1::ArgumentPlan& argument,
 }  // namespace
 
 BufferContent::BufferContent(const v1::LaunchPlan& plan, int index,
-                             InputSet set)
+                             InputSet set, const DataFiles* files)
     : BufferContent(plan.arguments(index), static_cast<uint64_t>(plan.seed()),
-                    StreamOf(plan, index), set) {}
+                    StreamOf(plan, index), set, files) {}
 
 BufferContent::BufferContent(const v1::ArgumentPlan& argument, int64_t seed,
-                             InputSet set)
+                             InputSet set, const DataFiles* files)
     : BufferContent(argument, static_cast<uint64_t>(seed),
-                    argument.random_stream(), set) {}
+                    argument.random_stream(), set, files) {}
 
 BufferContent::BufferContent(const v1::ArgumentPlan& argument, uint64_t seed,
-                             int position, InputSet set)
-    : element_bytes_(ElementBytes(argument.argument())) {
+                             int position, InputSet set, const DataFiles* files)
+    : element_bytes_(ElementBytes(argument.argument())), files_(files) {
   const bool other = set == InputSet::kOther;
   // Each argument has its own stream, and each later field one drawn from it.
   const uint64_t stream =
@@ -183,14 +185,15 @@ void BufferContent::Write(int64_t first, std::span<char> out) const {
   // Data is for whole elements, so it lies under the fields that have a fill.
   const auto data = std::ranges::find_if(
       parts_, [](const Part& part) { return part.fill->has_data(); });
-  if (data != parts_.end()) {
-    WriteData(data->fill->data().content(),
+  if (data == parts_.end()) {
+    ResetPadding({}, out);
+  } else {
+    WriteData(DataContent(data->fill->data(), files_),
               static_cast<size_t>(first * element_bytes_), out);
   }
   for (const Part& part : parts_) {
     if (!part.fill->has_data()) WritePart(part, first, out);
   }
-  ClearPadding(out);
 }
 
 void BufferContent::WritePart(const Part& part, int64_t first,
@@ -229,10 +232,15 @@ void BufferContent::WritePart(const Part& part, int64_t first,
   }
 }
 
-void BufferContent::ClearPadding(std::span<char> elements) const {
+void BufferContent::ResetPadding(std::string_view original,
+                                 std::span<char> elements) const {
   for (const auto [offset, bytes] : gaps_) {
     for (int64_t at = offset; at < std::ssize(elements); at += element_bytes_) {
-      std::memset(elements.data() + at, 0, static_cast<size_t>(bytes));
+      if (original.empty()) {
+        std::fill_n(elements.begin() + at, bytes, 0);
+      } else {
+        std::copy_n(original.begin() + at, bytes, elements.begin() + at);
+      }
     }
   }
 }
@@ -242,8 +250,8 @@ std::string ArgumentBytes(const v1::LaunchPlan& plan, int index, InputSet set) {
 }
 
 std::string ArgumentBytes(const v1::ArgumentPlan& argument, int64_t seed,
-                          InputSet set) {
-  return WholeContent(argument, BufferContent(argument, seed, set));
+                          InputSet set, const DataFiles* files) {
+  return WholeContent(argument, BufferContent(argument, seed, set, files));
 }
 
 int StreamOf(const v1::LaunchPlan& plan, int index) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "clharvest/v1/launch.pb.h"
+#include "model/launch/launch_data.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -21,20 +22,25 @@ enum class InputSet { kMain, kOther };
 
 using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
 
-// Makes any part of one argument's content. `plan` must outlive it.
+// Makes any part of one argument's content. `plan` and `files` must outlive it.
+// Write() throws if it needs a large data file that `files` lacks.
 class BufferContent {
  public:
-  BufferContent(const v1::LaunchPlan& plan, int index, InputSet set);
+  BufferContent(const v1::LaunchPlan& plan, int index, InputSet set,
+                const DataFiles* files = nullptr);
   // Takes an argument of a workload, and the workload's seed.
-  BufferContent(const v1::ArgumentPlan& argument, int64_t seed, InputSet set);
+  BufferContent(const v1::ArgumentPlan& argument, int64_t seed, InputSet set,
+                const DataFiles* files = nullptr);
 
   int64_t element_bytes() const { return element_bytes_; }
 
-  // Fills `out` with whole elements, from number `first` on. Padding is zero.
+  // Fills `out` with whole elements, from number `first` on. Padding is zero,
+  // unless a data file gives it.
   void Write(int64_t first, std::span<char> out) const;
 
-  // Zeroes the padding of whole elements, to which a device may write anything.
-  void ClearPadding(std::span<char> elements) const;
+  // Gives the padding of whole elements, to which a device may write anything,
+  // what it has in `original`, or zeros if that is empty.
+  void ResetPadding(std::string_view original, std::span<char> elements) const;
 
  private:
   struct Part {
@@ -49,11 +55,12 @@ class BufferContent {
   };
 
   BufferContent(const v1::ArgumentPlan& argument, uint64_t seed, int position,
-                InputSet set);
+                InputSet set, const DataFiles* files);
 
   void WritePart(const Part& part, int64_t first, std::span<char> out) const;
 
   int64_t element_bytes_;
+  const DataFiles* files_;
   std::vector<Part> parts_;
   std::vector<Gap> gaps_;
 };
@@ -64,7 +71,7 @@ std::string ArgumentBytes(const v1::LaunchPlan& plan, int index,
 
 // Does the same for an argument of a workload, given the workload's seed.
 std::string ArgumentBytes(const v1::ArgumentPlan& argument, int64_t seed,
-                          InputSet set);
+                          InputSet set, const DataFiles* files = nullptr);
 
 // Returns the number of the random stream that argument `index` draws from.
 int StreamOf(const v1::LaunchPlan& plan, int index);

@@ -205,7 +205,7 @@ class Binding {
     }
     if (fill.data().array_type() != v1::SCALAR_TYPE_UNSPECIFIED)
       RETURN_IF_ERROR(CheckArray(fill.data()));
-    const int64_t bytes = std::ssize(fill.data().content());
+    const int64_t bytes = DataBytes(fill.data());
     const int64_t element = ElementBytes(argument_);
     if (element == 0 || bytes == 0 || bytes % element != 0 ||
         (by_value() && bytes != element)) {
@@ -323,11 +323,16 @@ StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
   int64_t bytes = 0;
   for (v1::Fill::Data* data : DataOf(spec)) {
     bytes += std::ssize(data->content());
-    data->set_sha256(Sha256(data->content()));
+    if (!data->content().empty() || data->sha256().empty()) {
+      data->set_sha256(Sha256(data->content()));
+      data->clear_bytes();
+    }
   }
   if (bytes > limits.launch_data_bytes) {
-    return OverLimit(limits, &Limits::launch_data_bytes,
-                     "the launch's data, " + ReadableBytes(bytes) + ",");
+    return OverLimit(
+        limits, &Limits::launch_data_bytes,
+        "the data that the launch holds in place of sending it with PutData, " +
+            ReadableBytes(bytes) + ",");
   }
   return spec;
 }

@@ -23,7 +23,10 @@ worker::Workload WorkloadOf(const v1::LaunchPlan& plan) {
     }
     argument.set_buffer(workload.buffers_size());
     worker::Workload::Buffer& buffer = *workload.add_buffers();
-    buffer.set_name(content.argument().name());
+    buffer.set_name(content.argument().name().empty()
+                        ? std::to_string(i)
+                        : content.argument().name());
+    buffer.set_position(i);
     *buffer.mutable_content() = std::move(content);
   }
   return workload;

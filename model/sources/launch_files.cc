@@ -7,12 +7,12 @@ namespace {
 
 StatusOr<std::string> ReadLaunchPart(const FileTree& files,
                                      const std::filesystem::path& path,
-                                     const Limits& limits) {
+                                     const Limits& limits,
+                                     int64_t Limits::*limit) {
   ASSIGN_OR_RETURN(ByteStream stream, files.Open(path));
-  ASSIGN_OR_RETURN(std::string content,
-                   stream.ReadAll(limits.launch_data_bytes));
-  if (std::ssize(content) <= limits.launch_data_bytes) return content;
-  return OverLimit(limits, &Limits::launch_data_bytes, "the file");
+  ASSIGN_OR_RETURN(std::string content, stream.ReadAll(limits.*limit));
+  if (std::ssize(content) <= limits.*limit) return content;
+  return OverLimit(limits, limit, "the file");
 }
 
 }  // namespace
@@ -21,19 +21,27 @@ StatusOr<LaunchFile> ReadLaunchText(const FileTree& files,
                                     std::string_view text,
                                     const std::filesystem::path& folder,
                                     const Limits& limits, const Reach* reach) {
+  int64_t bytes = 0;
   return ParseLaunchFile(
       text, [&](const std::string& name) -> StatusOr<std::string> {
         if (reach != nullptr)
           RETURN_IF_ERROR(reach->Admit(folder / name, "it names"));
-        const auto content = ReadLaunchPart(files, folder / name, limits);
-        return content.ok() ? content : Annotate(content.status(), name);
+        StatusOr<std::string> content =
+            ReadLaunchPart(files, folder / name, limits, &Limits::launch_bytes);
+        if (!content.ok()) return Annotate(content.status(), name);
+        // A buffer may have a second file, for its other inputs.
+        bytes += std::ssize(*content);
+        if (bytes / 2 > limits.launch_bytes)
+          return OverLimit(limits, &Limits::launch_bytes, "the launch's data");
+        return content;
       });
 }
 
 StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
                                     const std::filesystem::path& path,
                                     const Limits& limits, const Reach* reach) {
-  const StatusOr<std::string> text = ReadLaunchPart(files, path, limits);
+  const StatusOr<std::string> text =
+      ReadLaunchPart(files, path, limits, &Limits::launch_data_bytes);
   const StatusOr<LaunchFile> file =
       text.ok()
           ? ReadLaunchText(files, *text, path.parent_path(), limits, reach)

@@ -90,7 +90,7 @@ StatusOr<v1::Fill::Data> DataOfFile(std::string_view name, std::string bytes) {
   } catch (const std::exception&) {
     return damaged;
   }
-  data.set_content(bytes.substr(start + length));
+  data.set_content(std::move(bytes.erase(0, start + length)));
   if (std::count(data.array_shape().begin(), data.array_shape().end(), 0) > 0)
     return InvalidArgument("its array is empty");
   const std::optional<int64_t> numbers = CheckedVolume(data.array_shape());
