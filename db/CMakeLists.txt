@@ -20,10 +20,11 @@ clharvest_library(clharvest_db
           kernels/kernel_notes.cc kernels/kernel_rows.cc
           kernels/kernel_selection.cc kernels/kernel_sets.cc kernels/kernels.cc
           kernels/programs.cc queries/filter_values.cc queries/query.cc
-          queries/row_stream.cc results/attempts.cc results/device_aliases.cc
-          results/launch_plans.cc results/packed_times.cc results/result_key.cc
-          results/result_pairs.cc results/results.cc results/stored_devices.cc
-          results/stored_plans.cc results/verdicts.cc schema/migrations.cc
+          queries/row_stream.cc results/attempts.cc results/data_files.cc
+          results/device_aliases.cc results/launch_plans.cc
+          results/packed_times.cc results/result_key.cc results/result_pairs.cc
+          results/results.cc results/stored_devices.cc results/stored_plans.cc
+          results/verdicts.cc schema/migrations.cc
           ${CMAKE_CURRENT_BINARY_DIR}/schema_scripts.cc
   PUBLIC clharvest_model
   PRIVATE absl::time SQLiteCpp SQLite::SQLite3 nlohmann_json::nlohmann_json)

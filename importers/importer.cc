@@ -53,9 +53,11 @@ Status CheckImportOptions(const v1::ImportOptions& options,
 Importer::Importer(Store* store, const v1::ImportOptions& options,
                    const Limits& limits, Analyzer analyze)
     : writer_(store, options, std::move(analyze)),
-      context_{options, limits, [this](Record record) {
+      context_{options, limits,
+               [this](Record record) {
                  return fatal_ = writer_.Add(std::move(record));
-               }} {}
+               },
+               std::bind_front(&RecordWriter::AddData, &writer_)} {}
 
 Status Importer::Read(ByteStream& bytes, const ImportFile& file) {
   writer_.NoteFile(file.path);
@@ -150,9 +152,10 @@ Status Importer::ReadDatabases() {
       }
       return context_.sink(std::move(record));
     };
-    RETURN_IF_ERROR(Report(database.file,
-                           ReadDatabase(database.copy, path, context_.options,
-                                        context_.limits, sink)));
+    RETURN_IF_ERROR(
+        Report(database.file,
+               ReadDatabase(database.copy, path, context_.options,
+                            context_.limits, context_.data_sink, sink)));
     if (!unexpected.ok()) {
       RETURN_IF_ERROR(
           Report(database.file, Annotate(unexpected, "some of its results")));

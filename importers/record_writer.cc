@@ -4,6 +4,7 @@
 
 #include "base/io/text_encoding.h"
 #include "db/removal.h"
+#include "db/results/data_files.h"
 #include "importers/source_matching.h"
 #include "model/program/program.h"
 
@@ -67,6 +68,13 @@ Status RecordWriter::Add(Record record) {
   held_bytes_ += MemoryOf(record);
   held_.push_back(std::move(record));
   return held_bytes_ >= kBatchBytes ? Flush() : OkStatus();
+}
+
+Status RecordWriter::AddData(const std::string& sha256, ByteStream& content) {
+  if (options_.dry_run()) return OkStatus();
+  return store_->Write([&](Connection& connection) {
+    return StoreDataFile(connection, sha256, content);
+  });
 }
 
 void RecordWriter::Notify(v1::ImportNotice::Kind kind, const std::string& path,

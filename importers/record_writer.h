@@ -31,6 +31,9 @@ class RecordWriter {
 
   Status Add(Record record);
 
+  // Stores a large data file at once.
+  Status AddData(const std::string& sha256, ByteStream& content);
+
   // Adds `count` to the summary's total for `kind`. Only the first notices of
   // each kind keep their messages.
   void Notify(v1::ImportNotice::Kind kind, const std::string& path,

@@ -307,7 +307,15 @@ class Exporter {
 }  // namespace
 
 Status ExportRecords(Connection& connection, const std::string& path,
-                     const RecordSink& sink) {
+                     const DataSink& data_sink, const RecordSink& sink) {
+  Rows files = connection.Select(
+      "SELECT sha256 FROM launch_data WHERE bytes > ? AND sha256 IN "
+      "(SELECT sha256 FROM plan_data UNION SELECT sha256 FROM own_launch_data)",
+      {kLargestInlineBytes});
+  while (files.Next()) {
+    ByteStream content = OpenDataFile(connection, files.Text(0));
+    RETURN_IF_ERROR(data_sink(files.Text(0), content));
+  }
   return Exporter(connection, path, sink).Run();
 }
 

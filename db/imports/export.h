@@ -11,6 +11,6 @@ namespace clharvest {
 // for another one. Records that were imported into it keep their identity, so
 // they count once however they arrive.
 Status ExportRecords(Connection& connection, const std::string& path,
-                     const RecordSink& sink);
+                     const DataSink& data_sink, const RecordSink& sink);
 
 }  // namespace clharvest

@@ -8,7 +8,7 @@ namespace clharvest {
 
 Status ReadDatabase(const std::filesystem::path& copy, const std::string& path,
                     const v1::ImportOptions& options, const Limits& limits,
-                    const RecordSink& sink) {
+                    const DataSink& data_sink, const RecordSink& sink) {
   return CatchDatabaseErrors("cannot read the database", [&]() -> Status {
     Connection connection(copy, Connection::Mode::kExisting);
     connection.ExecuteScript(
@@ -25,7 +25,7 @@ Status ReadDatabase(const std::filesystem::path& copy, const std::string& path,
     // Its views are only read, and use the JSON functions.
     connection.ExecuteScript("PRAGMA trusted_schema = ON");
     RETURN_IF_ERROR(Migrate(connection, SchemaScripts()));
-    return ExportRecords(connection, path, sink);
+    return ExportRecords(connection, path, data_sink, sink);
   });
 }
 

@@ -16,6 +16,6 @@ namespace clharvest {
 // gets anything.
 Status ReadDatabase(const std::filesystem::path& copy, const std::string& path,
                     const v1::ImportOptions& options, const Limits& limits,
-                    const RecordSink& sink);
+                    const DataSink& data_sink, const RecordSink& sink);
 
 }  // namespace clharvest

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/io/byte_stream.h"
 #include "base/io/spool.h"
 #include "base/status.h"
 #include "clharvest/v1/check.pb.h"
@@ -174,5 +175,8 @@ inline constexpr ErrorFactory<absl::StatusCode::kUnimplemented> UnknownFormat;
 
 // Receives each record. A failure ends the reading, and the reader returns it.
 using RecordSink = std::function<Status(Record)>;
+
+// Receives a large data file, before any record that names it.
+using DataSink = std::function<Status(const std::string& sha256, ByteStream&)>;
 
 }  // namespace clharvest

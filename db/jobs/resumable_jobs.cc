@@ -24,9 +24,9 @@ std::vector<v1::Fill::Data*> DataOfRequest(JobRequest& request) {
 
 // Of all that decides which rows the request wants.
 std::string WorkDigest(JobRequest request) {
-  for (v1::Fill::Data* data : DataOfRequest(request)) data->clear_content();
   v1::DriveSettings& settings =
       *std::visit([](auto& one) { return one.mutable_settings(); }, request);
+  if (settings.has_launch()) DropDataContent(*settings.mutable_launch());
   settings.clear_workers();
   // Digests are stored, and those of schema version 1 have no timing.
   if (settings.timing() == v1::TIMING_TRANSFERS) settings.clear_timing();

@@ -7,18 +7,6 @@
 
 namespace clharvest {
 
-std::vector<std::string> StoreData(Connection& connection,
-                                   const std::vector<v1::Fill::Data*>& files) {
-  std::vector<std::string> digests;
-  for (v1::Fill::Data* data : files) {
-    connection.Execute(
-        "INSERT OR IGNORE INTO launch_data VALUES (?, CAST(? AS BLOB))",
-        {data->sha256(), std::exchange(*data->mutable_content(), {})});
-    digests.push_back(data->sha256());
-  }
-  return digests;
-}
-
 int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
   const std::vector<std::string> files = StoreData(connection, DataOf(plan));
   const std::string json = ToJson(plan);
@@ -39,18 +27,6 @@ int64_t StorePlan(Connection& connection, v1::LaunchPlan plan) {
 
 void LoadPlanData(Connection& connection, v1::LaunchPlan& plan) {
   LoadData(connection, DataOf(plan));
-}
-
-void LoadData(Connection& connection,
-              const std::vector<v1::Fill::Data*>& files) {
-  for (v1::Fill::Data* data : files) {
-    Rows row = connection.Select(
-        "SELECT content FROM launch_data WHERE sha256 = ?", {data->sha256()});
-    if (!row.Next()) {
-      throw std::runtime_error("the database lacks the data file of a launch");
-    }
-    data->set_content(row.Text(0));
-  }
 }
 
 void DeleteUnusedPlans(Connection& connection) {

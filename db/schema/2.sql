@@ -70,6 +70,24 @@ ALTER TABLE verdict ADD COLUMN instance TEXT;
 ALTER TABLE result ADD COLUMN broke_device INTEGER;
 CREATE INDEX result_that_broke ON result (scope) WHERE broke_device;
 
+-- A data file lies in pieces of 256 KiB, which are read and sent one at a time.
+CREATE TABLE data_piece (
+  sha256 TEXT NOT NULL REFERENCES launch_data ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  content BLOB NOT NULL,
+  UNIQUE (sha256, number)
+);
+WITH RECURSIVE piece (sha256, number, bytes) AS (
+  SELECT sha256, 0, length(content) FROM launch_data
+  UNION ALL
+  SELECT sha256, number + 1, bytes FROM piece WHERE (number + 1) * 262144 < bytes)
+INSERT INTO data_piece
+SELECT sha256, number, ifnull(substr(content, number * 262144 + 1, 262144), x'')
+FROM piece JOIN launch_data USING (sha256);
+ALTER TABLE launch_data ADD COLUMN bytes INTEGER NOT NULL DEFAULT 0;
+UPDATE launch_data SET bytes = length(content);
+ALTER TABLE launch_data DROP COLUMN content;
+
 -- With the job, the device and the size, it tells a verdict that comes twice.
 ALTER TABLE verdict ADD COLUMN candidate_index INTEGER;
 CREATE INDEX verdict_by_job ON verdict (job_id);
