@@ -23,10 +23,10 @@ clharvest_library(clharvest_planner
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
-  SOURCES checker_client.cc driver.cc repro.cc devices/card_pool.cc
-          devices/device_catalog.cc devices/device_worker.cc
-          devices/missing_runtimes.cc devices/runtime.cc
-          devices/runtime_search.cc tasks/card_launcher.cc
+  SOURCES checker_client.cc data_supply.cc driver.cc repro.cc
+          devices/card_pool.cc devices/device_catalog.cc
+          devices/device_worker.cc devices/missing_runtimes.cc
+          devices/runtime.cc devices/runtime_search.cc tasks/card_launcher.cc
           tasks/checks/candidate_judge.cc tasks/checks/kernel_launcher.cc
           tasks/checks/reference.cc tasks/launch_queue.cc tasks/launch_runner.cc
           tasks/missing_features.cc tasks/plans/task_dialects.cc

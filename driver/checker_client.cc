@@ -128,6 +128,7 @@ StatusOr<std::string> CheckerClient::Ask(worker::CheckerRequest message,
   message.mutable_plan()->mutable_size()->clear_automatic();
   while (hung_on_ != message.plan().kernel_name()) {
     RETURN_IF_ERROR(EnsureWorker());
+    RETURN_IF_ERROR(SupplyData(message, stop));
     if (!has_program_) *message.mutable_program() = program_;
     has_program_ = true;
     const bool fresh = worker_->uses++ == 0;
@@ -145,6 +146,28 @@ StatusOr<std::string> CheckerClient::Ask(worker::CheckerRequest message,
   }
   return MessageOf(
       OverLimit(limits_, &Limits::check_seconds, "checking this launch"));
+}
+
+Status CheckerClient::SupplyData(const worker::CheckerRequest& message,
+                                 const std::stop_token& stop) {
+  // A plan's files are those of the spec that it was made for.
+  DataLengths needed = LargeFilesOf(message.plan().launch());
+  needed.merge(LargeFilesOf(message.count()));
+  return worker_->data.Provide(
+      needed, read_data_, [&](worker::DataPiece piece) -> Status {
+        worker::CheckerRequest request;
+        *request.mutable_data_piece() = std::move(piece);
+        worker::CheckerReply reply;
+        ASSIGN_OR_RETURN(
+            const Fate fate,
+            worker_->process->Call(request, reply,
+                                   Seconds(limits_.check_seconds), stop));
+        return fate.kind == Fate::kAnswered
+                   ? OkStatus()
+                   : ResourceExhausted(
+                         "the checker cannot take the launch's data: {}",
+                         fate.detail);
+      });
 }
 
 Status CheckerClient::EnsureWorker() {

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/threads/idle_pool.h"
 #include "clharvest/worker/checker.pb.h"
+#include "driver/data_supply.h"
 
 namespace clharvest {
 
@@ -20,6 +21,7 @@ bool HasChecker();
 struct CheckerProcess {
   std::unique_ptr<WorkerProcess> process;
   int uses = 0;
+  DataSupply data;
 };
 
 // Plans the launches of one program, in a worker that it borrows from `idle`.
@@ -27,8 +29,11 @@ struct CheckerProcess {
 class CheckerClient {
  public:
   CheckerClient(v1::Program program, const Limits& limits,
-                IdlePool<CheckerProcess>& idle)
-      : program_(std::move(program)), limits_(limits), idle_(idle) {}
+                IdlePool<CheckerProcess>& idle, const PieceReader& read_data)
+      : program_(std::move(program)),
+        limits_(limits),
+        idle_(idle),
+        read_data_(read_data) {}
   CheckerClient(const CheckerClient&) = delete;
   CheckerClient& operator=(const CheckerClient&) = delete;
   ~CheckerClient();
@@ -61,10 +66,13 @@ class CheckerClient {
                             worker::CheckerReply& reply,
                             const std::stop_token& stop);
   Status EnsureWorker();
+  Status SupplyData(const worker::CheckerRequest& message,
+                    const std::stop_token& stop);
 
   v1::Program program_;
   const Limits& limits_;
   IdlePool<CheckerProcess>& idle_;
+  const PieceReader& read_data_;
   std::unique_ptr<CheckerProcess> worker_;
   bool has_program_ = false;
   // The last kernel on which the checker hung. Its other sizes would too.

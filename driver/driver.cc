@@ -69,8 +69,9 @@ StatusOr<TaskReport> Driver::RunOnAnyCard(const Target& target, Task& task,
   ASSIGN_OR_RETURN(const auto card, cards_.Take(target, stop));
   v1::Device device = target.device;
   device.set_instance(card->address().instance);
-  const TaskContext context{device,  *card,    task.programs, task.settings,
-                            limits_, machine_, analyze_,      stop};
+  const TaskContext context{device,        *card,          task.programs,
+                            task.settings, limits_,        machine_,
+                            analyze_,      task.read_data, stop};
   TaskBuilds builds(context);
   StatusOr<TaskReport> report = RunOnCard(context, builds, task, until_failure);
   const bool is_lost = absl::IsUnavailable(report.status());
@@ -123,7 +124,7 @@ StatusOr<worker::Features> Driver::Count(const PlannedKernel& kernel,
                    ConfineIncludes(kernel.program, expand_, stop));
   ASSIGN_OR_RETURN(const auto pass, machine_.Share(stop));
   return CheckerClient(InDialect(program, kernel.plan.dialect()), limits_,
-                       idle_checkers_)
+                       idle_checkers_, kernel.read_data)
       .Count(kernel.name, kernel.plan, stop);
 }
 

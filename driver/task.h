@@ -13,6 +13,7 @@
 #include "clharvest/worker/checker.pb.h"
 #include "clharvest/worker/front_end.pb.h"
 #include "clharvest/worker/task.pb.h"
+#include "model/launch/launch_data.h"
 #include "model/program/dialect.h"
 
 namespace clharvest {
@@ -56,6 +57,8 @@ struct Task {
   v1::DriveSettings settings;  // Complete. Its devices and sizes are ignored.
   worker::Purpose purpose = worker::DRIVE;
   worker::Judging judging;  // Only if the purpose is JUDGE.
+  // For large data files. The machine that does the task sets it.
+  PieceReader read_data;
 };
 
 // A launch that has a plan already, and is to be run or simulated again.
@@ -63,6 +66,7 @@ struct PlannedKernel {
   v1::Program program;  // Canonical.
   std::string name;
   v1::LaunchPlan plan;  // With the content of its data.
+  PieceReader read_data;
 };
 
 // A result that is yet to be stored. One that has no requested_size holds for

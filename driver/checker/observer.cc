@@ -88,7 +88,7 @@ Observer::Observer(const Analysis& analysis, const SourceLines& lines,
                       ? shape_.local
                       : Point{1, 1, 1}),
       unit_items_(static_cast<size_t>(Volume(unit_shape_))),
-      memory_(trial, kernel),
+      memory_(trial, analysis.facts.data, kernel),
       trace_(EmptyTrace(analysis.facts)),
       rounding_(trial, freedom, trace_) {}
 

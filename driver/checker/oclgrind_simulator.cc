@@ -71,11 +71,13 @@ Status OclgrindSimulator::Load(const std::string& bitcode,
         Analyse(*module->getFunction(request.kernel_name()), request,
                 freedom.optimises);
     if (analysis.ok()) analysis_.facts = analysis->facts;
+    analysis_.facts.data = &data_;
     return kernel.status();
   }
   kernel_ = *std::move(kernel);
   ASSIGN_OR_RETURN(
       analysis_, Analyse(*kernel_->getFunction(), request, freedom.optimises));
+  analysis_.facts.data = &data_;
   return InitialiseVariables(*kernel_);
 }
 

@@ -14,6 +14,9 @@ namespace clharvest {
 // One kernel, analysed and ready to be simulated.
 class OclgrindSimulator : public Simulator {
  public:
+  // `data` must outlive this.
+  explicit OclgrindSimulator(const DataFiles& data) : data_(data) {}
+
   // `bitcode` is the program's, and `lines` must outlive this. A failure's
   // message says why the kernel cannot be checked.
   Status Load(const std::string& bitcode, const SourceLines& lines,
@@ -30,6 +33,7 @@ class OclgrindSimulator : public Simulator {
   worker::Features Count(const v1::LaunchPlan& plan);
 
  private:
+  const DataFiles& data_;
   oclgrind::Context context_;
   Builtins builtins_;
   std::unique_ptr<oclgrind::Program> program_;

@@ -11,6 +11,10 @@ CheckerSession::~CheckerSession() = default;
 
 worker::CheckerReply CheckerSession::Handle(
     const worker::CheckerRequest& request) {
+  if (request.has_data_piece()) {
+    AcceptPiece(request.data_piece(), data_);
+    return {};
+  }
   if (request.has_program()) LoadProgram(request.program());
   const worker::PlanRequest& plan = request.plan();
   LoadKernel(plan);
@@ -55,7 +59,7 @@ void CheckerSession::LoadKernel(const worker::PlanRequest& request) {
   if (key == kernel_key_) return;
   kernel_key_ = std::move(key);
   planner_.reset();
-  simulator_ = std::make_unique<OclgrindSimulator>();
+  simulator_ = std::make_unique<OclgrindSimulator>(data_);
   loaded_ = bitcode_.ok() && lines_
                 ? simulator_->Load(*bitcode_, *lines_, request,
                                    FreedomOf(build_options_))

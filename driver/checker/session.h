@@ -8,6 +8,7 @@
 #include "clharvest/worker/checker.pb.h"
 #include "driver/checker/program/source_lines.h"
 #include "driver/planner/planner.h"
+#include "model/launch/launch_data.h"
 
 namespace clharvest {
 
@@ -25,6 +26,7 @@ class CheckerSession {
   void LoadProgram(const v1::Program& program);
   void LoadKernel(const worker::PlanRequest& request);
 
+  DataFiles data_;
   StatusOr<std::string> bitcode_;
   std::optional<SourceLines> lines_;
   std::string build_options_;

@@ -58,6 +58,25 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
   return answer;
 }
 
+Status DeviceWorker::SupplyData(const worker::DriverRequest& request,
+                                const PieceReader& read, Seconds timeout,
+                                const std::stop_token& stop) {
+  DataLengths needed;
+  for (const worker::LaunchRequest* launch :
+       {&request.check(), &request.time(), &request.collect(),
+        &request.alternate().first(), &request.alternate().second()})
+    needed.merge(LargeFilesOf(launch->workload()));
+  return data_.Provide(needed, read, [&](worker::DataPiece piece) -> Status {
+    worker::DriverRequest message;
+    *message.mutable_data_piece() = std::move(piece);
+    ASSIGN_OR_RETURN(const Answer answer, Ask(message, timeout, stop));
+    return answer.failure ? ResourceExhausted(
+                                "the driver cannot take the launch's data: {}",
+                                answer.failure->detail)
+                          : OkStatus();
+  });
+}
+
 StatusOr<worker::ProbeReply> DeviceWorker::Probe(
     const worker::ProbeRequest& probe, Seconds timeout, Machine& machine,
     const std::stop_token& stop) {

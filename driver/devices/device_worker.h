@@ -11,6 +11,7 @@
 #include "base/process/worker_process.h"
 #include "base/status.h"
 #include "clharvest/worker/driver.pb.h"
+#include "driver/data_supply.h"
 #include "driver/devices/device_catalog.h"
 #include "model/launch/launch_plan.h"
 
@@ -58,6 +59,11 @@ class DeviceWorker {
   StatusOr<Answer> Ask(const worker::DriverRequest& request, Seconds timeout,
                        const std::stop_token& stop);
 
+  // Gives the worker the large data files of a request that launches kernels.
+  Status SupplyData(const worker::DriverRequest& request,
+                    const PieceReader& read, Seconds timeout,
+                    const std::stop_token& stop);
+
   // Returns false after a failure that leaves the state of the device unknown.
   // That is any but a launch that was refused for its group or for memory.
   bool healthy() const { return healthy_; }
@@ -96,6 +102,7 @@ class DeviceWorker {
   worker::ClockProof clock_;
   bool healthy_ = true;
   std::optional<bool> cuts_loops_;
+  DataSupply data_;
   // By the serialized request.
   std::map<std::string, worker::ProbeReply> probes_;
   int uses_ = 0;

@@ -9,6 +9,7 @@
 #include "model/launch/buffer_content.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -30,15 +31,16 @@ long double LaneValue(v1::ScalarType type, const char* bytes) {
 
 class BufferComparison {
  public:
-  BufferComparison(const v1::LaunchPlan& plan, int position,
-                   const std::string& expected, const std::string& actual)
-      : argument_(plan.arguments(position).argument()),
-        position_(position),
+  BufferComparison(const worker::Workload::Buffer& buffer,
+                   std::string_view input, std::string_view expected,
+                   std::string_view actual)
+      : argument_(buffer.content().argument()),
+        name_(buffer.name()),
         element_bytes_(static_cast<size_t>(ElementBytes(argument_))),
-        input_(ArgumentBytes(plan, position)),
+        input_(input),
         expected_(expected),
         actual_(actual),
-        untouched_(input_ == expected) {}
+        untouched_(input == expected) {}
 
   void AddTo(OutputComparison& comparison, const v1::Tolerance& tolerance) {
     for (const v1::Field& field : FieldsOf(argument_)) {
@@ -78,7 +80,7 @@ class BufferComparison {
  private:
   // Visits the lanes in which `other` is not as expected.
   template <typename Visit>
-  void ForEachChange(const v1::Field& field, const std::string& other,
+  void ForEachChange(const v1::Field& field, std::string_view other,
                      const Visit& visit) const {
     const auto bytes = static_cast<size_t>(ScalarBytes(field.scalar_type()));
     for (auto start = static_cast<size_t>(field.offset());
@@ -111,8 +113,7 @@ class BufferComparison {
     if (!comparison.difference || at < first_at_) {
       first_at_ = at;
       comparison.difference =
-          Difference{argument_.name().empty() ? std::to_string(position_)
-                                              : argument_.name(),
+          Difference{name_,
                      static_cast<int64_t>(at / element_bytes_),
                      LaneName(field, lane),
                      LaneText(field.scalar_type(), &expected_[at]),
@@ -124,11 +125,11 @@ class BufferComparison {
   }
 
   const v1::Argument& argument_;
-  int position_;
+  const std::string& name_;
   size_t element_bytes_;
-  std::string input_;
-  const std::string& expected_;
-  const std::string& actual_;
+  std::string_view input_;
+  std::string_view expected_;
+  std::string_view actual_;
   bool untouched_;
   // 0 unless the first difference lies in this buffer.
   size_t first_at_ = 0;
@@ -152,31 +153,49 @@ Status CheckTolerance(const v1::Tolerance& tolerance) {
   return OkStatus();
 }
 
+void CompareBuffer(const worker::Workload::Buffer& buffer,
+                   std::string_view input, std::string_view expected,
+                   std::string_view actual, const v1::Tolerance& tolerance,
+                   OutputComparison& comparison) {
+  BufferComparison(buffer, input, expected, actual)
+      .AddTo(comparison, tolerance);
+}
+
 OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
+                                const DataFiles& files,
                                 const LaunchOutput& expected,
                                 const LaunchOutput& actual,
                                 const v1::Tolerance& tolerance,
                                 const std::vector<int>& positions) {
   OutputComparison comparison;
-  const std::vector<int> buffers = BufferPositions(plan);
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (expected.at(i) == actual.at(i) ||
-        (!positions.empty() && std::ranges::count(positions, buffers[i]) == 0))
+  const worker::Workload workload = WorkloadOf(plan);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const worker::Workload::Buffer& buffer =
+        workload.buffers().at(static_cast<int>(i));
+    if (expected[i] == actual.at(i) ||
+        (!positions.empty() &&
+         std::ranges::count(positions, buffer.position()) == 0))
       continue;
-    BufferComparison(plan, buffers[i], expected[i], actual[i])
-        .AddTo(comparison, tolerance);
+    CompareBuffer(
+        buffer,
+        ArgumentBytes(buffer.content(), plan.seed(), InputSet::kMain, &files),
+        expected[i], actual[i], tolerance, comparison);
   }
   return comparison;
 }
 
-Written CountWritten(const v1::LaunchPlan& plan, const LaunchOutput& output,
+Written CountWritten(const v1::LaunchPlan& plan, const DataFiles& files,
+                     const LaunchOutput& output,
                      const std::vector<int>& positions) {
   Written written;
-  const std::vector<int> buffers = BufferPositions(plan);
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (std::ranges::count(positions, buffers[i]) > 0)
-      BufferComparison(plan, buffers[i], output.at(i), output.at(i))
-          .AddTo(written);
+  const worker::Workload workload = WorkloadOf(plan);
+  for (size_t i = 0; i < output.size(); ++i) {
+    const worker::Workload::Buffer& buffer =
+        workload.buffers().at(static_cast<int>(i));
+    if (std::ranges::count(positions, buffer.position()) == 0) continue;
+    const std::string input =
+        ArgumentBytes(buffer.content(), plan.seed(), InputSet::kMain, &files);
+    BufferComparison(buffer, input, output[i], output[i]).AddTo(written);
   }
   return written;
 }

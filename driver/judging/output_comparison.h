@@ -9,11 +9,12 @@
 #include "base/status.h"
 #include "clharvest/v1/launch.pb.h"
 #include "clharvest/v1/research.pb.h"
+#include "model/launch/launch_data.h"
 
 namespace clharvest {
 
 // A launch's buffers and images after a run, in the order of the arguments,
-// with padding zeroed.
+// with the padding that the inputs had.
 using LaunchOutput = std::vector<std::string>;
 
 // Returns the argument position of each entry of a LaunchOutput.
@@ -52,17 +53,25 @@ struct OutputComparison {
 // NaN equals NaN. Only the arguments at `positions` count, unless that is
 // empty.
 OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
+                                const DataFiles& files,
                                 const LaunchOutput& expected,
                                 const LaunchOutput& actual,
                                 const v1::Tolerance& tolerance,
                                 const std::vector<int>& positions = {});
+
+// Does the same for one buffer, and adds what it finds to `comparison`.
+void CompareBuffer(const worker::Workload::Buffer& buffer,
+                   std::string_view input, std::string_view expected,
+                   std::string_view actual, const v1::Tolerance& tolerance,
+                   OutputComparison& comparison);
 
 // Counts of the lanes that a run changed, in the buffers at `positions`.
 struct Written {
   int64_t finite = 0;
   int64_t not_finite = 0;
 };
-Written CountWritten(const v1::LaunchPlan& plan, const LaunchOutput& output,
+Written CountWritten(const v1::LaunchPlan& plan, const DataFiles& files,
+                     const LaunchOutput& output,
                      const std::vector<int>& positions);
 
 // Returns text such as "c[3] is 0, not 1.5; 32 values differ, by at most 2.5".

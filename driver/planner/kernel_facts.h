@@ -8,6 +8,7 @@
 
 #include "clharvest/v1/kernel.pb.h"
 #include "driver/planner/formula.h"
+#include "model/launch/launch_data.h"
 
 namespace clharvest {
 
@@ -87,6 +88,8 @@ struct KernelFacts {
   Formulas formulas;
   std::vector<Guard> guards;
   std::vector<Site> sites;
+  // The launch's large data files, where they are at hand.
+  const DataFiles* data = nullptr;
 };
 
 // The facts that need no analysis. Images get the channel type that `bound`

@@ -94,8 +94,8 @@ bool IsRandom(const v1::Fill& fill) {
 
 // The least and greatest of a slot's lanes in these elements.
 Interval Scan(const v1::LaunchPlan& plan, const Slot& slot, InputSet inputs,
-              int64_t elements) {
-  const BufferContent content(plan, slot.argument, inputs);
+              int64_t elements, const DataFiles* data = nullptr) {
+  const BufferContent content(plan, slot.argument, inputs, data);
   std::string bytes(static_cast<size_t>(elements * content.element_bytes()), 0);
   content.Write(0, bytes);
   const v1::ScalarType type = slot.field.scalar_type();
@@ -113,8 +113,8 @@ Interval Scan(const v1::LaunchPlan& plan, const Slot& slot, InputSet inputs,
 }
 
 // What a slot holds at these byte offsets.
-Interval RangeOf(const v1::LaunchPlan& plan, const Slot& slot, InputSet inputs,
-                 Interval offsets) {
+Interval RangeOf(const KernelFacts& facts, const v1::LaunchPlan& plan,
+                 const Slot& slot, InputSet inputs, Interval offsets) {
   if (!slot.in_memory) return Scan(plan, slot, inputs, 1);
   const v1::ArgumentPlan& argument = plan.arguments(slot.argument);
   const v1::Fill* fill = FillFor(argument.other_fills(), slot.field.name());
@@ -129,9 +129,17 @@ Interval RangeOf(const v1::LaunchPlan& plan, const Slot& slot, InputSet inputs,
     return {0, static_cast<double>(fill->permutation() - 1)};
   }
   if (!fill->has_ramp()) {
+    // A field's fill may lie on top of a file.
+    for (const Fills* fills : {&argument.fills(), &argument.other_fills()}) {
+      for (const v1::Fill& any : *fills) {
+        if (any.has_data() && DataContent(any.data(), facts.data).empty())
+          return {};
+      }
+    }
     return Scan(
         plan, slot, inputs,
-        fill->has_data() ? argument.elements() : fill->values().numbers_size());
+        fill->has_data() ? argument.elements() : fill->values().numbers_size(),
+        facts.data);
   }
   if (fill->ramp().step() <= 0) return {};
   const auto at = [&](double offset, double lane) {
@@ -273,7 +281,7 @@ class Drafter {
     // Given content that is not random needs a stand-in for the other inputs.
     if (IsRandom(*given)) return;
     if (!facts_.analysed || facts_.uses[i].steers()) {
-      const Interval range = RangeOf(plan_, slot, InputSet::kMain, {});
+      const Interval range = RangeOf(facts_, plan_, slot, InputSet::kMain, {});
       const v1::ScalarType type = slot.field.scalar_type();
       if (!recipe_.vary_given || !std::isfinite(range.high - range.low)) return;
       if (!IsFloat(type) && !facts_.analysed) return;
@@ -329,8 +337,10 @@ Bindings BindingsOf(const KernelFacts& facts, const v1::LaunchPlan& plan) {
             if (const std::optional<Interval> range = (*known)[i])
               return *range;
             const Slot& slot = facts.slots[i];
-            const Interval a = RangeOf(plan, slot, InputSet::kMain, offsets);
-            const Interval b = RangeOf(plan, slot, InputSet::kOther, offsets);
+            const Interval a =
+                RangeOf(facts, plan, slot, InputSet::kMain, offsets);
+            const Interval b =
+                RangeOf(facts, plan, slot, InputSet::kOther, offsets);
             const Interval both = {std::min(a.low, b.low),
                                    std::max(a.high, b.high)};
             const v1::Fill* fill = FillFor(

@@ -77,6 +77,8 @@ StatusOr<LaunchAnswer> CardLauncher::TryOnce(
                                                ? Reach::kBetweenRuns
                                                : Reach::kNothing};
   false_starts_ = 0;
+  RETURN_IF_ERROR(
+      worker.SupplyData(request, in_.read_data, for_own_kernels, in_.stop));
   ASSIGN_OR_RETURN(Answer answer, worker.Ask(request, timeout, in_.stop));
   return LaunchAnswer{std::move(answer), Reach::kKernel, floor.value_or(0)};
 }

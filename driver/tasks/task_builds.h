@@ -21,11 +21,13 @@ struct TaskContext {
   const Limits& limits;
   Machine& machine;
   const SourceAnalyzer& analyze;
+  const PieceReader& read_data;
   const std::stop_token& stop;
 
   // Returns this context with other settings, which must outlive the result.
   TaskContext With(const v1::DriveSettings& other) const {
-    return {device, card, programs, other, limits, machine, analyze, stop};
+    return {device,  card,    programs,  other, limits,
+            machine, analyze, read_data, stop};
   }
 
   // These wait until kernels may be run on the card, untimed or timed.

@@ -39,7 +39,7 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
       // A later worker may fail where this one did not, so keep its answer.
       ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
       CheckerClient checker(ProgramToSimulate(context.programs[i]),
-                            context.limits, idle_checkers);
+                            context.limits, idle_checkers, context.read_data);
       ProgramRun run(context, i, queue, checker);
       for (const KernelTask& kernel : context.programs[i].kernels) {
         RETURN_IF_ERROR(run.RunKernel(kernel, build));

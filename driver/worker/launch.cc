@@ -92,7 +92,7 @@ void Launch::Choose(InputSet inputs, std::vector<std::string> made) {
 void Launch::ClearPadding() {
   for (Transfer& transfer : transfers_) {
     BufferContent(transfer.content, workload_.seed(), InputSet::kMain)
-        .ClearPadding(transfer.output);
+        .ResetPadding(transfer.input, transfer.output);
   }
 }
 

@@ -101,6 +101,9 @@ void Session::Dispatch(const worker::DriverRequest& request,
       reply.mutable_sandbox()->set_made_a_socket(
           UniqueFd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).is_open());
       return;
+    case worker::DriverRequest::kDataPiece:
+      memory_ = {};
+      return AcceptPiece(request.data_piece(), data_);
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");
       return;

@@ -29,6 +29,7 @@ class Session {
   std::optional<Instruments> instruments_;
   std::optional<Probe> probe_;
   std::map<int, cl::Program> programs_;
+  DataFiles data_;
   HostMemory memory_;
 };
 

@@ -30,7 +30,8 @@ std::string Written(const std::string& before, const std::string& body) {
   const BuildInput input{source};
   const SourceLines lines(source, input);
   const StatusOr<std::string> bitcode = CompileToBitcode(input);
-  OclgrindSimulator simulator;
+  const DataFiles no_files;
+  OclgrindSimulator simulator(no_files);
   const Status loaded = bitcode.ok()
                             ? simulator.Load(*bitcode, lines, request, {})
                             : bitcode.status();

@@ -71,7 +71,7 @@ std::string Differs(v1::ScalarType type, const std::vector<Lane>& expected,
                        lanes.size() * sizeof(Lane));
   };
   const auto [difference, worst] =
-      CompareOutputs(plan, {bytes(expected)}, {bytes(actual)}, {});
+      CompareOutputs(plan, {}, {bytes(expected)}, {bytes(actual)}, {});
   return difference ? DescribeDifference(*difference, worst) : "";
 }
 

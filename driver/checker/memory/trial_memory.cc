@@ -55,8 +55,10 @@ oclgrind::Image ImageAt(uint64_t address, const v1::ArgumentPlan& plan) {
 
 }  // namespace
 
-TrialMemory::TrialMemory(const Trial& trial, oclgrind::Kernel& kernel)
+TrialMemory::TrialMemory(const Trial& trial, const DataFiles* data,
+                         oclgrind::Kernel& kernel)
     : trial_(trial),
+      data_(data),
       kernel_(kernel),
       global_memory_(*kernel.getProgram()->getContext()->getGlobalMemory()) {
   for (int i = 0; i < trial.plan.arguments_size(); ++i) SetArgument(i);
@@ -103,7 +105,7 @@ void TrialMemory::SetArgument(int index) {
   const auto bytes = static_cast<size_t>(region.bytes);
   if (kind == v1::Argument::LOCAL) return SetBytes(position, nullptr, bytes);
   region.content = std::make_unique<LazyBuffer>(
-      BufferContent(trial_.plan, index, trial_.inputs), region.bytes);
+      BufferContent(trial_.plan, index, trial_.inputs, data_), region.bytes);
   uint64_t pointer = global_memory_.createHostBuffer(
       bytes, region.content->data(), CL_MEM_USE_HOST_PTR);
   Enter(pointer, region, global_);

@@ -35,7 +35,8 @@ struct Location {
 class TrialMemory {
  public:
   // Sets the kernel's arguments, which hold until this is destroyed.
-  TrialMemory(const Trial& trial, oclgrind::Kernel& kernel);
+  TrialMemory(const Trial& trial, const DataFiles* data,
+              oclgrind::Kernel& kernel);
   TrialMemory(const TrialMemory&) = delete;
   TrialMemory& operator=(const TrialMemory&) = delete;
   ~TrialMemory();
@@ -52,6 +53,7 @@ class TrialMemory {
   void SetBytes(unsigned index, const void* data, size_t bytes);
 
   const Trial& trial_;
+  const DataFiles* data_;
   oclgrind::Kernel& kernel_;
   oclgrind::Memory& global_memory_;
   std::deque<Region> regions_;

@@ -110,8 +110,8 @@ struct CandidateJudge {
     }
     const v1::LaunchPlan& plan = expected.result.plan();
     const auto [difference, worst_error] =
-        CompareOutputs(plan, expected.output, run.output, terms.tolerance(),
-                       reference.compared());
+        CompareOutputs(plan, reference.files(), expected.output, run.output,
+                       terms.tolerance(), reference.compared());
     verdict.set_worst_error(std::max(verdict.worst_error(), worst_error));
     if (difference) {
       verdict.set_verdict(v1::MISMATCH);

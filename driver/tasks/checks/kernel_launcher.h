@@ -28,7 +28,7 @@ class KernelLauncher {
         builds_(builds),
         program_(program),
         checker_(ProgramToSimulate(context.programs[program]), context.limits,
-                 idle_checkers) {}
+                 idle_checkers, context.read_data) {}
 
   // Runs it at its first size with this seed, under the context's launch and
   // input rule. It takes the one of `stored` that has the seed and the device's

@@ -14,6 +14,8 @@ namespace clharvest {
 
 StatusOr<TaskReport> Reference::Prepare(
     IdlePool<CheckerProcess>& idle_checkers) {
+  ASSIGN_OR_RETURN(files_, ReadDataFiles(LargeFilesOf(in_.settings.launch()),
+                                         in_.read_data));
   if (!terms_.launches().empty()) return RepeatLaunches();
   KernelLauncher launcher(in_, builds_, 0, idle_checkers);
   return ChooseLaunches(launcher);
@@ -87,10 +89,11 @@ Status Reference::Widen(KernelLauncher& launcher, LaunchRun& run) const {
        result.plan().check().notes_size() > plan.check().notes_size());
   if (result.outcome() != run.result.outcome() || has_new_flaw)
     return OkStatus();
-  const Written written = CountWritten(result.plan(), wide->output, compared_);
+  const Written written =
+      CountWritten(result.plan(), files_, wide->output, compared_);
   if (written.finite > 0 &&
       written.not_finite <=
-          CountWritten(plan, run.output, compared_).not_finite)
+          CountWritten(plan, files_, run.output, compared_).not_finite)
     run = *std::move(wide);
   return OkStatus();
 }
@@ -117,7 +120,7 @@ Status Reference::ChooseOutputs(const v1::LaunchPlan& plan) {
 Status Reference::CheckOutputs() const {
   const v1::LaunchPlan& plan = runs_.front().result.plan();
   if (!terms_.only_reference() &&
-      CountWritten(plan, runs_.front().output, compared_).finite == 0) {
+      CountWritten(plan, files_, runs_.front().output, compared_).finite == 0) {
     return FailedPrecondition(
         "at {} the reference writes no finite number to the buffers that are "
         "compared, so a match would mean nothing",

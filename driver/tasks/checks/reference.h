@@ -25,6 +25,8 @@ class Reference {
   // One for each seed. Of each result, only the plan is certain to be set.
   const std::vector<LaunchRun>& runs() const { return runs_; }
 
+  // The large data files of the runs' plans.
+  const DataFiles& files() const { return files_; }
   // The positions of the arguments that are compared.
   const std::vector<int>& compared() const { return compared_; }
 
@@ -47,6 +49,7 @@ class Reference {
   TaskBuilds& builds_;
   std::vector<LaunchRun> runs_;
   std::vector<int> compared_;
+  DataFiles files_;
 };
 
 }  // namespace clharvest

@@ -141,7 +141,8 @@ StatusOr<TaskReport> RunPlanTask(const Task& task, const Limits& limits,
                                  const std::stop_token& stop) {
   TaskReport report;
   for (const ProgramTask& program : task.programs) {
-    CheckerClient checker(ProgramToSimulate(program), limits, idle_checkers);
+    CheckerClient checker(ProgramToSimulate(program), limits, idle_checkers,
+                          task.read_data);
     for (const KernelTask& kernel : program.kernels) {
       // The device's task gives these kernels their outcomes.
       if (!kernel.signature ||
