@@ -7,12 +7,14 @@
 #include <thread>
 
 #include "base/address.h"
+#include "base/digest.h"
 #include "base/strings.h"
 #include "base/threads/notice.h"
 #include "base/threads/pause.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "cli/output/terminal.h"
 #include "cli/secrets.h"
+#include "model/launch/launch_data.h"
 #include "server/server.h"
 
 namespace clharvest {
@@ -146,6 +148,35 @@ Client::~Client() = default;
 StatusOr<v1::ListDevicesResponse> Client::ListDevices(
     const v1::ListDevicesRequest& request) {
   return link_->Unary(&Stub::ListDevices, request);
+}
+
+Status Client::PutDataOf(v1::LaunchSpec& launch, bool dry_run) {
+  constexpr size_t kPartBytes = size_t{1} << 20;
+  size_t kept = 0;
+  for (v1::Fill::Data* data : DataOf(launch)) {
+    if (kept + data->content().size() <= kPartBytes) {
+      kept += data->content().size();
+      continue;
+    }
+    const std::string content = std::exchange(*data->mutable_content(), {});
+    data->set_sha256(Sha256(content));
+    data->set_bytes(std::ssize(content));
+    if (dry_run) continue;
+    ASSIGN_OR_RETURN(Stub * stub, link_->Connect());
+    grpc::ClientContext context;
+    link_->Sign(context);
+    v1::Fill::Data stored;
+    const auto stream = stub->PutData(&context, &stored);
+    v1::PutDataRequest part;
+    part.set_sha256(data->sha256());
+    for (size_t at = 0; at < content.size(); at += kPartBytes) {
+      part.set_content(content.substr(at, kPartBytes));
+      if (!stream->Write(part)) break;
+    }
+    stream->WritesDone();
+    RETURN_IF_ERROR(link_->ToStatus(stream->Finish()));
+  }
+  return OkStatus();
 }
 
 Status Client::AddPrograms(const std::function<Status(const AddBatch&)>& body) {

@@ -34,6 +34,10 @@ class Client {
   Status SelfTest(const v1::SelfTestRequest& request,
                   const Reader<v1::SelfTestLine>& read,
                   const std::stop_token& stop);
+  // Sends the launch's large data files ahead of it, and leaves their digests
+  // in their place. A dry run sends nothing.
+  Status PutDataOf(v1::LaunchSpec& launch, bool dry_run = false);
+
   // Makes one call, with as many batches as `body` sends.
   Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
   Status Drive(const v1::DriveRequest& request,

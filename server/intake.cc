@@ -6,6 +6,7 @@
 #include "db/jobs/jobs.h"
 #include "db/kernels/kernel_notes.h"
 #include "db/kernels/kernels.h"
+#include "db/results/data_files.h"
 #include "model/launch/launch_spec.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
@@ -118,6 +119,10 @@ StatusOr<v1::AddProgramsResponse> Intake::Add(
     if (rejection.ok())
       rejection = CheckBuildOptions(canonical->build_options(),
                                     resources_.limits().allowed.build_options);
+    if (rejection.ok() && canonical->has_launch()) {
+      rejection = AdmitData(store_, *canonical->mutable_launch());
+      if (!absl::IsNotFound(rejection)) RETURN_IF_ERROR(rejection);
+    }
     if (rejection.ok()) {
       entry.program = *std::move(canonical);
       RETURN_IF_ERROR(FindOrAnalyze(resources_, store_, entry, stop));

@@ -23,7 +23,7 @@ StatusOr<PlannedKernel> LoadPlannedKernel(Store& store,
   if (!IsSoundPlan(result.plan()))
     return DataLoss("the plan of result {} is malformed", result.id());
   PlannedKernel planned{stored.program, stored.kernel.kernel_name(),
-                        result.plan()};
+                        result.plan(), StoredPieces(store)};
   RETURN_IF_ERROR(store.Read([&](Connection& connection) {
     LoadPlanData(connection, planned.plan);
     return OkStatus();

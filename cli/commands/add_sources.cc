@@ -91,8 +91,11 @@ StatusOr<AddSummary> AddSources(const Invocation& call,
       bytes = 0;
       return OkStatus();
     };
-    const auto enqueue = [&](v1::Program program, const std::string& place) {
+    const auto enqueue = [&](v1::Program program,
+                             const std::string& place) -> Status {
       if (hooks.sending) hooks.sending(program, place);
+      if (program.has_launch())
+        RETURN_IF_ERROR(call.client.PutDataOf(*program.mutable_launch()));
       places.push_back(place);
       bytes += program.ByteSizeLong();
       *batch.add_programs() = std::move(program);
@@ -120,12 +123,14 @@ Status CheckDevices(const Invocation& call) {
                                    : call.client.ListDevices(request).status();
 }
 
-StatusOr<v1::DriveRequest> DriveRequestOf(const Options& options) {
+StatusOr<v1::DriveRequest> DriveRequestOf(const Invocation& call) {
+  const Options& options = call.options;
   v1::DriveRequest request = options.drive;
   if (options.launch_file.empty()) return request;
   ASSIGN_OR_RETURN(LaunchFile file,
                    ReadLaunchFile(Disk(), options.launch_file, options.limits));
   v1::DriveSettings& settings = *request.mutable_settings();
+  RETURN_IF_ERROR(call.client.PutDataOf(file.spec, request.dry_run()));
   *settings.mutable_launch() = std::move(file.spec);
   if (!options.seed_given) settings.set_seed(file.seed.value_or(0));
   if (settings.inputs() == v1::INPUTS_UNSPECIFIED)

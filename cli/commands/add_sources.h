@@ -48,7 +48,7 @@ StatusOr<AddSummary> AddSources(const Invocation& call,
 Status CheckDevices(const Invocation& call);
 
 // Returns the request that the flags and the launch file make. Where both give
-// a setting, the flag wins.
-StatusOr<v1::DriveRequest> DriveRequestOf(const Options& options);
+// a setting, the flag wins. The launch's large data files are sent at once.
+StatusOr<v1::DriveRequest> DriveRequestOf(const Invocation& call);
 
 }  // namespace clharvest

@@ -105,7 +105,7 @@ StatusOr<ExitCode> CheckCommand(const Invocation& call,
                                 const CheckOptions& own) {
   const Options& options = call.options;
   v1::CheckRequest request = own.check;
-  ASSIGN_OR_RETURN(const v1::DriveRequest drive, DriveRequestOf(options));
+  ASSIGN_OR_RETURN(const v1::DriveRequest drive, DriveRequestOf(call));
   *request.mutable_settings() = drive.settings();
   request.set_detach(drive.detach());
   ASSIGN_OR_RETURN(*request.mutable_reference(), ReadReference(options, own));

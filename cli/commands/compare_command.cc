@@ -30,8 +30,7 @@ class SideDriver {
 
   StatusOr<ExitCode> Run() {
     const auto& given = own_.compare.build_options();
-    ASSIGN_OR_RETURN(const v1::DriveRequest asked,
-                     DriveRequestOf(call_.options));
+    ASSIGN_OR_RETURN(const v1::DriveRequest asked, DriveRequestOf(call_));
     ExitCode code = kDone;
     std::array<Launches, 2> sides;
     for (int side = 0; side < (given.empty() ? 1 : 2); ++side) {

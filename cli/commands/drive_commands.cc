@@ -43,8 +43,7 @@ Status CountWork(const Invocation& call, const v1::DriveRequest& request) {
 }
 
 StatusOr<ExitCode> DriveCommand(const Invocation& call) {
-  ASSIGN_OR_RETURN(const v1::DriveRequest request,
-                   DriveRequestOf(call.options));
+  ASSIGN_OR_RETURN(const v1::DriveRequest request, DriveRequestOf(call));
   // A campaign's rows are wanted only if a format is asked for.
   RETURN_IF_ERROR(request.dry_run()
                       ? CountWork(call, request)
@@ -53,7 +52,7 @@ StatusOr<ExitCode> DriveCommand(const Invocation& call) {
 }
 
 StatusOr<ExitCode> RunCommand(const Invocation& call) {
-  ASSIGN_OR_RETURN(v1::DriveRequest request, DriveRequestOf(call.options));
+  ASSIGN_OR_RETURN(v1::DriveRequest request, DriveRequestOf(call));
   RETURN_IF_ERROR(CheckDevices(call));
   ASSIGN_OR_RETURN(const AddSummary summary,
                    AddSources(call, call.options.sources));

@@ -88,6 +88,11 @@ uint64_t Delivery::times_delivered() const {
              : 1;
 }
 
+std::string Delivery::reply_subject() const {
+  const char* subject = natsMsg_GetReply(Raw(message_));
+  return subject == nullptr ? "" : subject;
+}
+
 void Delivery::Acknowledge() const {
   natsMsg_AckSync(Raw(message_), nullptr, nullptr);
 }
@@ -245,6 +250,17 @@ StatusOr<Subscription> Broker::Listen(const std::string& subject) {
   RETURN_IF_ERROR(StatusOf(natsConnection_SubscribeSync(
       &subscription.value, link->connection.value, subject.c_str())));
   return Subscription(subscription.Share(), false);
+}
+
+StatusOr<std::string> Broker::Request(const std::string& subject,
+                                      const std::string& data) {
+  ASSIGN_OR_RETURN(Link * link, Connect());
+  NatsHandle<natsMsg, natsMsg_Destroy> reply;
+  RETURN_IF_ERROR(StatusOf(natsConnection_Request(
+      &reply.value, link->connection.value, subject.c_str(), data.data(),
+      static_cast<int>(data.size()), kRequestMilliseconds)));
+  return std::string(natsMsg_GetData(reply.value),
+                     static_cast<size_t>(natsMsg_GetDataLength(reply.value)));
 }
 
 StatusOr<int64_t> Broker::MaxPayloadBytes() {

@@ -19,6 +19,8 @@ class Delivery {
   std::string_view data() const;
   // The count starts at 1.
   uint64_t times_delivered() const;
+  // Where the answer to a request is to be announced.
+  std::string reply_subject() const;
 
   // These are for messages of a queue. If one fails, the lease runs out and the
   // message is delivered again.
@@ -83,6 +85,9 @@ class Broker {
   // Publishes a message that is not stored, so only current listeners get it.
   Status Announce(const std::string& subject, const std::string& data);
   StatusOr<Subscription> Listen(const std::string& subject);
+  // Announces a message, and waits a few seconds for a listener's answer.
+  StatusOr<std::string> Request(const std::string& subject,
+                                const std::string& data);
 
   StatusOr<int64_t> MaxPayloadBytes();
 

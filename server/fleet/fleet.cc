@@ -6,6 +6,7 @@
 
 #include "base/threads/pause.h"
 #include "db/jobs/resumable_jobs.h"
+#include "server/fleet/fleet_data.h"
 #include "server/fleet/fleet_messages.h"
 
 namespace clharvest {
@@ -51,7 +52,8 @@ StatusOr<std::unique_ptr<Fleet>> Fleet::Start(const BrokerOptions& options,
   const Status prepared = fleet->Prepare();
   if (absl::IsInvalidArgument(prepared)) return prepared;
   fleet->problem_ = MessageOf(prepared);
-  for (const auto session : {&Fleet::HearMachines, &Fleet::Collect}) {
+  for (const auto session :
+       {&Fleet::HearMachines, &Fleet::Collect, &Fleet::ServeData}) {
     fleet->threads_.emplace_back(
         [self = fleet.get(), session](const std::stop_token& stop) {
           self->Persist(stop, session);
@@ -253,6 +255,10 @@ Status Fleet::Collect(const std::stop_token& stop) {
     Deliver(std::move(receipt));
   }
   return OkStatus();
+}
+
+Status Fleet::ServeData(const std::stop_token& stop) {
+  return ServePieces(broker_, store_, stop);
 }
 
 void Fleet::Deliver(StatusOr<Receipt> receipt) {

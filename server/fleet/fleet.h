@@ -84,6 +84,7 @@ class Fleet {
                Status (Fleet::*session)(const std::stop_token&));
   Status HearMachines(const std::stop_token& stop);
   Status Collect(const std::stop_token& stop);
+  Status ServeData(const std::stop_token& stop);
   void Deliver(StatusOr<Receipt> receipt);
 
   Broker broker_;

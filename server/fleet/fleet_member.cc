@@ -7,6 +7,7 @@
 #include "base/threads/pause.h"
 #include "base/threads/turnstile.h"
 #include "model/launch/launch_data.h"
+#include "server/fleet/fleet_data.h"
 #include "server/fleet/fleet_messages.h"
 #include "server/fleet/fleet_version.h"
 #include "server/jobs/task_steps.h"
@@ -198,6 +199,7 @@ class FleetMember {
                           const Target& target,
                           const std::stop_token& abandon) {
     ASSIGN_OR_RETURN(Task task, FromMessage(message, options_.limits));
+    task.read_data = PiecesFromServer(broker_, abandon);
     ASSIGN_OR_RETURN(const auto place, places_.Enter(abandon));
     const auto publish = [&](Findings findings) {
       if (findings.activity) return OkStatus();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/results/data_files.h"
 #include "driver/tasks/plans/task_dialects.h"
 #include "driver/tasks/plans/task_plans.h"
 #include "server/fleet/fleet.h"
@@ -43,7 +44,8 @@ Status Executor::SupplyPlans(const SelectedDevice& device, Task& task) const {
   if (fleet == nullptr || !fleet->roster().MayLackChecker(device) ||
       !LacksPlans(task))
     return OkStatus();
-  Task planning{task.programs, task.settings, worker::PLAN};
+  Task planning{
+      task.programs, task.settings, worker::PLAN, {}, StoredPieces(store)};
   if (std::ranges::any_of(task.programs, [](const ProgramTask& program) {
         return !TestedMacros(program.program).empty();
       })) {
@@ -100,6 +102,7 @@ StatusOr<TaskReport> Executor::Dispatch(const SelectedDevice& device, Task task,
                                         const CommittedSink& sink) const {
   if (Fleet* fleet = resources.fleet())
     return fleet->Run(device, task, job_id, sink, stop);
+  task.read_data = StoredPieces(store);
   const auto commit = [&](Findings findings) -> Status {
     Committed rows{.activity = findings.activity};
     if (!rows.activity)

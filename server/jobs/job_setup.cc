@@ -1,13 +1,14 @@
 #include "server/jobs/job_setup.h"
 
 #include "base/strings.h"
+#include "db/results/data_files.h"
 #include "server/jobs/job_settings.h"
 
 namespace clharvest {
 
 StatusOr<JobSetup> SetUpJob(Resources& resources,
                             const v1::DriveSettings& settings,
-                            const std::stop_token& stop) {
+                            const std::stop_token& stop, bool dry_run) {
   JobSetup setup;
   ASSIGN_OR_RETURN(
       setup.settings,
@@ -31,6 +32,11 @@ StatusOr<JobSetup> SetUpJob(Resources& resources,
     return Status(devices.status().code(), Join(lines, "\n"));
   }
   setup.devices = *std::move(devices);
+  if (!dry_run && setup.settings.has_launch() &&
+      NeedsAdmitting(*setup.settings.mutable_launch())) {
+    ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
+    RETURN_IF_ERROR(AdmitData(*store, *setup.settings.mutable_launch()));
+  }
   return setup;
 }
 

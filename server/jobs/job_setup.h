@@ -18,9 +18,10 @@ struct JobSetup {
   std::vector<SelectedDevice> devices;
 };
 
-// Fails if a setting is wrong or a selector matches no device.
+// Fails if a setting is wrong or a selector matches no device. Unless it is for
+// a dry run, it stores the launch's large data files.
 StatusOr<JobSetup> SetUpJob(Resources& resources,
                             const v1::DriveSettings& settings,
-                            const std::stop_token& stop);
+                            const std::stop_token& stop, bool dry_run = false);
 
 }  // namespace clharvest

@@ -211,8 +211,10 @@ class PairComparer {
     ASSIGN_OR_RETURN(const PlannedKernel b, LoadPlannedKernel(store_, second));
     ASSIGN_OR_RETURN(const LaunchOutput actual, OutputOf(second, b));
     ASSIGN_OR_RETURN(const LaunchOutput expected, OutputOf(first, a));
+    ASSIGN_OR_RETURN(const DataFiles files,
+                     ReadDataFiles(LargeFilesOf(a.plan), a.read_data));
     const auto [difference, worst_error] =
-        CompareOutputs(a.plan, expected, actual, request_.tolerance());
+        CompareOutputs(a.plan, files, expected, actual, request_.tolerance());
     if (difference) {
       row.set_output(v1::Comparison::DIFFERENT);
       row.set_detail(DescribeDifference(*difference, worst_error));

@@ -30,6 +30,7 @@
 #include "server/report/report.h"
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
+#include "server/rpc/put_data_call.h"
 #include "server/rpc/sent_files.h"
 #include "server/self_test/self_test.h"
 
@@ -44,6 +45,17 @@ std::function<Status(const Message&)> SenderTo(ServerWriter<Message>& writer) {
   return [&](const Message& message) {
     return writer.Write(message) ? OkStatus()
                                  : Cancelled("the client has gone");
+  };
+}
+
+// The result returns false after the client's last message.
+template <typename Message>
+std::function<StatusOr<bool>(Message&)> ReceiverFrom(
+    const ServerContext& context, grpc::ServerReader<Message>& reader) {
+  return [&](Message& message) -> StatusOr<bool> {
+    if (reader.Read(&message)) return true;
+    if (context.IsCancelled()) return Cancelled("the client has gone");
+    return false;
   };
 }
 
@@ -190,6 +202,18 @@ class Handlers final : public v1::Clharvest::Service {
         });
   }
 
+  grpc::Status PutData(ServerContext* context,
+                       grpc::ServerReader<v1::PutDataRequest>* reader,
+                       v1::Fill::Data* response) override {
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& /*stop*/) -> Status {
+          ASSIGN_OR_RETURN(
+              *response,
+              RunPutData(resources_, ReceiverFrom(*context, *reader)));
+          return OkStatus();
+        });
+  }
+
   grpc::Status AddPrograms(
       ServerContext* context,
       grpc::ServerReaderWriter<v1::AddProgramsResponse, v1::AddProgramsRequest>*
@@ -218,9 +242,9 @@ class Handlers final : public v1::Clharvest::Service {
         context, request->dry_run() ? Access::kRead : Access::kWrite,
         [&](std::stop_source& stop) -> Status {
           ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-          ASSIGN_OR_RETURN(
-              const JobSetup setup,
-              SetUpJob(resources_, request->settings(), stop.get_token()));
+          ASSIGN_OR_RETURN(const JobSetup setup,
+                           SetUpJob(resources_, request->settings(),
+                                    stop.get_token(), request->dry_run()));
           return RunJob(MakeDriveJob(resources_, *store, setup, *request),
                         ModeOf(*request), SinkFor(*writer), stop);
         });
@@ -294,13 +318,9 @@ class Handlers final : public v1::Clharvest::Service {
                       v1::ImportResponse* response) override {
     return gate_.Handle(
         context, Access::kWrite, [&](std::stop_source& stop) -> Status {
-          const auto read = [&](v1::ImportRequest& request) -> StatusOr<bool> {
-            if (reader->Read(&request)) return true;
-            if (context->IsCancelled()) return Cancelled("the client has gone");
-            return false;
-          };
-          ASSIGN_OR_RETURN(*response,
-                           RunImport(resources_, read, stop.get_token()));
+          ASSIGN_OR_RETURN(
+              *response, RunImport(resources_, ReceiverFrom(*context, *reader),
+                                   stop.get_token()));
           return OkStatus();
         });
   }
