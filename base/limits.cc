@@ -18,6 +18,7 @@ constexpr std::array kLimits = {
     NamedLimit{"program-bytes", &Limits::program_bytes},
     NamedLimit{"launch-bytes", &Limits::launch_bytes},
     NamedLimit{"launch-data-bytes", &Limits::launch_data_bytes},
+    NamedLimit{"steps", &Limits::steps},
     NamedLimit{"sizes", &Limits::sizes},
     NamedLimit{"runs", &Limits::runs},
     NamedLimit{"log-bytes", &Limits::log_bytes},

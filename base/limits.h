@@ -32,6 +32,8 @@ struct Limits {
   int64_t launch_bytes = int64_t{2} << 30;
   // The data that one request or response holds itself. PutData takes more.
   int64_t launch_data_bytes = int64_t{32} << 20;
+  // The steps of one sequence.
+  int64_t steps = 256;
   // Sizes in one request.
   int64_t sizes = 1024;
   // Timed runs of one launch.

@@ -140,7 +140,7 @@ class BufferComparison {
 std::vector<int> BufferPositions(const v1::LaunchPlan& plan) {
   std::vector<int> positions;
   for (int i = 0; i < plan.arguments_size(); ++i) {
-    if (IsTransferred(plan.arguments(i).argument())) positions.push_back(i);
+    if (HasOwnBuffer(plan.arguments(i))) positions.push_back(i);
   }
   return positions;
 }
@@ -208,14 +208,6 @@ std::string DescribeDifference(const Difference& difference,
       difference.expected,
       difference.in_input ? ", in a buffer that should be left alone" : "",
       Count(difference.lanes, "value differs", "values differ"), worst_error);
-}
-
-std::string LaneText(v1::ScalarType type, const char* bytes) {
-  if (!IsFloat(type)) return fmt::format("{:.0f}", LaneValue(type, bytes));
-  const double value = ReadLane(type, bytes);
-  return type == v1::SCALAR_TYPE_DOUBLE
-             ? fmt::format("{}", value)
-             : fmt::format("{}", static_cast<float>(value));
 }
 
 std::string LaneName(const v1::Field& field, int64_t lane) {

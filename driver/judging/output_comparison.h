@@ -13,15 +13,13 @@
 
 namespace clharvest {
 
-// A launch's buffers and images after a run, in the order of the arguments,
+// A launch's buffers and images after a run, in the order of its workload,
 // with the padding that the inputs had.
 using LaunchOutput = std::vector<std::string>;
 
-// Returns the argument position of each entry of a LaunchOutput.
+// Returns the argument position of each entry of a LaunchOutput. The plan must
+// not be composite.
 std::vector<int> BufferPositions(const v1::LaunchPlan& plan);
-
-// Returns the number that starts at `bytes`, in decimal.
-std::string LaneText(v1::ScalarType type, const char* bytes);
 
 // Returns what follows an element's index to name one lane, such as ".mass" or
 // ".s2".

@@ -292,6 +292,21 @@ std::optional<uint64_t> ParseLane(v1::ScalarType type,
                       : *value);
 }
 
+std::string LaneText(v1::ScalarType type, const char* bytes) {
+  if (type == v1::SCALAR_TYPE_LONG || type == v1::SCALAR_TYPE_ULONG) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, bytes, sizeof bits);
+    return type == v1::SCALAR_TYPE_LONG
+               ? std::to_string(static_cast<int64_t>(bits))
+               : std::to_string(bits);
+  }
+  const double value = ReadLane(type, bytes);
+  return !IsFloat(type) ? fmt::format("{:.0f}", value)
+         : type == v1::SCALAR_TYPE_DOUBLE
+             ? fmt::format("{}", value)
+             : fmt::format("{}", static_cast<float>(value));
+}
+
 double ReadLane(v1::ScalarType type, const char* bytes) {
   const int64_t size = ScalarBytes(type);
   uint64_t bits = 0;

@@ -86,6 +86,9 @@ std::optional<uint64_t> ParseLane(v1::ScalarType type, std::string_view number);
 // Returns the number in the lane that starts at `bytes`.
 double ReadLane(v1::ScalarType type, const char* bytes);
 
+// Returns that number in decimal, with enough digits to tell it from any other.
+std::string LaneText(v1::ScalarType type, const char* bytes);
+
 // Returns draw `number` of SplitMix64 (Steele, Lea and Flood, 2014), counted
 // from 0.
 inline uint64_t RandomDraw(uint64_t stream, uint64_t number) {

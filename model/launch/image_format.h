@@ -1,22 +1,36 @@
-// Only workers may include this, since it needs OpenCL's header.
+// The formats of images. The numbers are OpenCL's, so that code which does not
+// include its header can use them.
 #pragma once
 
-#include <CL/cl.h>
+#include <cstdint>
+#include <optional>
 
-#include "clharvest/v1/kernel.pb.h"
+#include "base/status.h"
+#include "clharvest/v1/launch.pb.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 
-// Returns the format for an image argument. Every device with images supports
-// these three.
-inline cl_image_format ImageFormatOf(const v1::Argument& image) {
-  if (image.scalar_type() == v1::SCALAR_TYPE_INT) {
-    return {CL_RGBA, CL_SIGNED_INT32};
-  }
-  if (image.scalar_type() == v1::SCALAR_TYPE_UINT) {
-    return {CL_RGBA, CL_UNSIGNED_INT32};
-  }
-  return {CL_RGBA, CL_FLOAT};
-}
+struct PixelFormat {
+  // A cl_channel_order and a cl_channel_type.
+  uint32_t order = 0;
+  uint32_t type = 0;
+  // One pixel in memory. A packed pixel is one integer.
+  VectorType stored;
+};
+
+StatusOr<PixelFormat> ParseImageFormat(const v1::ImageFormat& format);
+
+// The plan's format must be valid. Without one, it is RGBA of 32-bit channels,
+// which every device with images supports.
+PixelFormat PixelFormatOf(const v1::ArgumentPlan& image);
+
+// Returns nothing unless ParseImageFormat() knows both numbers.
+std::optional<v1::ImageFormat> NameImageFormat(uint32_t order, uint32_t type);
+
+// Gives an image parameter the type of the pixels that `given` asks for, or
+// else RGBA pixels of `otherwise`. Any format in `given` must be valid.
+void SetPixelType(const v1::ArgumentSpec& given, v1::ScalarType otherwise,
+                  v1::Argument& image);
 
 }  // namespace clharvest

@@ -21,12 +21,16 @@ void AddDataOfArgument(Argument& argument,
       if (fill.has_data()) found.push_back(fill.mutable_data());
     }
   }
+  if (argument.has_captured_output())
+    found.push_back(argument.mutable_captured_output());
 }
 
 template <typename Launch>
 void AddDataOfLaunch(Launch& launch, std::vector<v1::Fill::Data*>& found) {
-  for (auto& argument : *launch.mutable_arguments())
-    AddDataOfArgument(argument, found);
+  for (auto* list : {launch.mutable_arguments(), launch.mutable_buffers()}) {
+    for (auto& argument : *list) AddDataOfArgument(argument, found);
+  }
+  for (Launch& step : *launch.mutable_steps()) AddDataOfLaunch(step, found);
 }
 
 }  // namespace

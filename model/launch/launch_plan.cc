@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -17,7 +18,7 @@ bool Contradicts(const v1::Argument& reported, const v1::Argument& parsed) {
 bool IsSupported(const v1::Argument& argument, v1::Inputs inputs) {
   if (argument.kind() == v1::Argument::KIND_UNSPECIFIED) return false;
   if (argument.lanes() != 0) return true;
-  return inputs == v1::INPUTS_AUTO &&
+  return inputs != v1::INPUTS_CLDRIVE &&
          (!argument.fields().empty() || argument.image_dimensions() != 0 ||
           argument.kind() == v1::Argument::SAMPLER);
 }
@@ -44,6 +45,7 @@ Ending DoesNotFit(fmt::format_string<Args...> format, Args&&... args) {
 std::optional<Ending> RefuseShape(const v1::LaunchPlan& plan,
                                   const worker::BuiltKernel& kernel,
                                   const v1::Device& device) {
+  if (plan.runtime_picks_group()) return std::nullopt;
   const std::string group = ShapeName(plan.local_shape());
   int64_t group_size = 1;
   for (int i = 0; i < plan.local_shape_size(); ++i) {
@@ -93,15 +95,14 @@ std::optional<Ending> RefuseImages(const v1::LaunchPlan& plan,
   return std::nullopt;
 }
 
-std::optional<Ending> RefuseMemory(const v1::LaunchPlan& plan,
-                                   const worker::BuiltKernel& kernel,
-                                   const v1::Device& device,
-                                   const Limits& limits) {
-  const auto too_large = [](const std::string& what, int64_t bytes,
-                            int64_t room) {
-    return DoesNotFit("{} needs {}, and the device allows {}", what,
-                      ReadableBytes(bytes), ReadableBytes(room));
-  };
+Ending TooLarge(const std::string& what, int64_t bytes, int64_t room) {
+  return DoesNotFit("{} needs {}, and the device allows {}", what,
+                    ReadableBytes(bytes), ReadableBytes(room));
+}
+
+std::optional<Ending> RefuseArguments(const v1::LaunchPlan& plan,
+                                      const worker::BuiltKernel& kernel,
+                                      const v1::Device& device) {
   int64_t local_bytes = kernel.local_memory_bytes();
   for (const v1::ArgumentPlan& argument : plan.arguments()) {
     const v1::Argument::Kind kind = argument.argument().kind();
@@ -112,12 +113,23 @@ std::optional<Ending> RefuseMemory(const v1::LaunchPlan& plan,
     if (kind == v1::Argument::LOCAL) {
       local_bytes += bytes;
     } else if (bytes > room) {
-      return too_large("'" + Declaration(argument.argument()) + "'", bytes,
-                       room);
+      return TooLarge("'" + Declaration(argument.argument()) + "'", bytes,
+                      room);
     }
   }
   if (local_bytes > device.local_memory_bytes()) {
-    return too_large("local memory", local_bytes, device.local_memory_bytes());
+    return TooLarge("local memory", local_bytes, device.local_memory_bytes());
+  }
+  return std::nullopt;
+}
+
+std::optional<Ending> RefuseBuffers(const v1::LaunchPlan& plan,
+                                    const v1::Device& device,
+                                    const Limits& limits) {
+  for (const v1::ArgumentPlan& buffer : plan.buffers()) {
+    if (BufferBytes(buffer) > device.max_buffer_bytes())
+      return TooLarge("the buffer '" + buffer.argument().name() + "'",
+                      BufferBytes(buffer), device.max_buffer_bytes());
   }
   const int64_t bytes = TransferredBytes(plan) / 2;
   if (bytes > limits.launch_bytes) {
@@ -126,7 +138,7 @@ std::optional<Ending> RefuseMemory(const v1::LaunchPlan& plan,
                                   "a launch of " + ReadableBytes(bytes))));
   }
   if (bytes > device.global_memory_bytes()) {
-    return too_large("the launch", bytes, device.global_memory_bytes());
+    return TooLarge("the launch", bytes, device.global_memory_bytes());
   }
   return std::nullopt;
 }
@@ -150,12 +162,8 @@ std::optional<v1::Signature> ChooseSignature(
   return std::nullopt;
 }
 
-std::optional<Ending> RefuseSignature(const v1::Signature& signature,
-                                      v1::Inputs inputs) {
-  if (signature.arguments().empty()) {
-    return Ending{v1::NO_ARGUMENTS, "the kernel has no arguments"};
-  }
-  bool is_mutable = false;
+std::optional<Ending> RefuseParameters(const v1::Signature& signature,
+                                       v1::Inputs inputs) {
   for (const v1::Argument& argument : signature.arguments()) {
     if (!IsSupported(argument, inputs)) {
       return Ending{
@@ -167,11 +175,23 @@ std::optional<Ending> RefuseSignature(const v1::Signature& signature,
                           : "made of numbers, or a pointer to such, a 2D or 3D "
                             "image or a sampler")};
     }
-    is_mutable = is_mutable || ((argument.kind() == v1::Argument::GLOBAL ||
-                                 argument.kind() == v1::Argument::IMAGE) &&
-                                !argument.is_const());
   }
-  if (is_mutable) return std::nullopt;
+  return std::nullopt;
+}
+
+std::optional<Ending> RefuseSignature(const v1::Signature& signature,
+                                      v1::Inputs inputs) {
+  if (auto refusal = RefuseParameters(signature, inputs)) return refusal;
+  // An application has shown that its launch is worth making.
+  if (inputs == v1::INPUTS_CAPTURED) return std::nullopt;
+  if (signature.arguments().empty())
+    return Ending{v1::NO_ARGUMENTS, "the kernel has no arguments"};
+  for (const v1::Argument& argument : signature.arguments()) {
+    if ((argument.kind() == v1::Argument::GLOBAL ||
+         argument.kind() == v1::Argument::IMAGE) &&
+        !argument.is_const())
+      return std::nullopt;
+  }
   return Ending{v1::NO_MUTABLE_ARGUMENTS,
                 "no argument points to global memory that can be written"};
 }
@@ -203,13 +223,19 @@ v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
   return plan;
 }
 
-std::optional<Ending> RefusePlan(const v1::LaunchPlan& plan,
-                                 const worker::BuiltKernel& kernel,
-                                 const v1::Device& device,
-                                 const Limits& limits) {
-  if (auto refusal = RefuseShape(plan, kernel, device)) return refusal;
-  if (auto refusal = RefuseImages(plan, device)) return refusal;
-  return RefuseMemory(plan, kernel, device, limits);
+std::optional<Ending> RefusePlan(
+    const v1::LaunchPlan& plan, const std::vector<worker::BuiltKernel>& kernels,
+    const v1::Device& device, const Limits& limits) {
+  for (int i = 0; i < StepCount(plan); ++i) {
+    const v1::LaunchPlan step = StepAlone(plan, i);
+    const worker::BuiltKernel& kernel = kernels.at(static_cast<size_t>(i));
+    std::optional<Ending> refusal = RefuseShape(step, kernel, device);
+    if (!refusal) refusal = RefuseImages(step, device);
+    if (!refusal) refusal = RefuseArguments(step, kernel, device);
+    if (refusal)
+      return Ending{refusal->outcome, AboutStep(plan, i, refusal->detail)};
+  }
+  return RefuseBuffers(plan, device, limits);
 }
 
 bool IsTransferred(const v1::Argument& argument) {
@@ -229,9 +255,16 @@ int64_t BufferBytes(const v1::ArgumentPlan& argument) {
 
 int64_t TransferredBytes(const v1::LaunchPlan& plan) {
   int64_t bytes = 0;
-  for (const v1::ArgumentPlan& argument : plan.arguments()) {
-    if (IsTransferred(argument.argument())) bytes += 2 * BufferBytes(argument);
-  }
+  const auto add = [&](const auto& arguments) {
+    for (const v1::ArgumentPlan& argument : arguments) {
+      // The cap keeps the sum over many steps in range.
+      if (HasOwnBuffer(argument))
+        bytes = std::min(bytes + 2 * BufferBytes(argument), int64_t{1} << 60);
+    }
+  };
+  add(plan.buffers());
+  for (int step = 0; step < StepCount(plan); ++step)
+    add(StepOf(plan, step).arguments());
   return bytes;
 }
 

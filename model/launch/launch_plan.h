@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/limits.h"
 #include "clharvest/v1/result.pb.h"
@@ -24,7 +25,11 @@ std::optional<v1::Signature> ChooseSignature(
     const std::optional<v1::Signature>& parsed,
     const worker::BuiltKernel& built, const worker::BuildReport& report);
 
-// Why a kernel cannot be launched at any size, if that is so.
+// Why no value can be made for one of a kernel's parameters, if that is so.
+std::optional<Ending> RefuseParameters(const v1::Signature& signature,
+                                       v1::Inputs inputs);
+
+// Why a kernel cannot be launched alone at any size, if that is so.
 std::optional<Ending> RefuseSignature(const v1::Signature& signature,
                                       v1::Inputs inputs);
 
@@ -32,19 +37,28 @@ std::optional<Ending> RefuseSignature(const v1::Signature& signature,
 v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,
                                const v1::DynamicParams& size, int64_t seed);
 
-// Why `plan` does not fit the kernel, the device or the limits, if it does not.
-std::optional<Ending> RefusePlan(const v1::LaunchPlan& plan,
-                                 const worker::BuiltKernel& kernel,
-                                 const v1::Device& device,
-                                 const Limits& limits);
+// Why `plan` does not fit its kernels, the device or the limits, if it does
+// not. There is one kernel for each step.
+std::optional<Ending> RefusePlan(
+    const v1::LaunchPlan& plan, const std::vector<worker::BuiltKernel>& kernels,
+    const v1::Device& device, const Limits& limits);
 
-// Whether the argument is a buffer or image that the host fills and reads back.
+// Returns `text`, after the step's number and kernel if `plan` is a sequence.
+// It is a LaunchPlan or a LaunchSpec.
+template <typename Launch>
+std::string AboutStep(const Launch& plan, int step, const std::string& text) {
+  if (plan.steps().empty() || text.empty()) return text;
+  return fmt::format("step {} ({}): {}", step, plan.steps(step).kernel_name(),
+                     text);
+}
 // Returns the device memory that a launch can count on. The rest is for
 // workers' contexts. A larger launch is tried all the same.
 inline int64_t LaunchBudget(const v1::Device& device) {
   return device.global_memory_bytes() / 4 * 3;
 }
 
+// Whether the parameter takes a buffer or image, which the host fills and reads
+// back.
 bool IsTransferred(const v1::Argument& argument);
 
 // 0 for a value or a sampler.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/strings.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -155,7 +156,15 @@ std::string ShapeName(const Shape& shape) {
 
 std::string SizeThatRan(const v1::Result& result) {
   const std::string& asked = result.requested_size();
-  return result.has_gsize() && (asked.empty() || asked.starts_with("auto"))
+  if (!result.has_gsize()) return asked;
+  if (result.has_plan() && result.step() < StepCount(result.plan())) {
+    const v1::LaunchPlan& step = StepOf(result.plan(), result.step());
+    if (step.runtime_picks_group()) return ShapeName(step.global_shape());
+    if (!result.plan().steps().empty())
+      return ShapeName(step.global_shape()) + "/" +
+             ShapeName(step.local_shape());
+  }
+  return asked.empty() || asked.starts_with("auto")
              ? fmt::format("{}/{}", result.gsize(), result.wgsize())
              : asked;
 }

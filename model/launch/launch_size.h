@@ -35,7 +35,8 @@ std::optional<int64_t> CheckedVolume(
 int64_t ShapeVolume(const google::protobuf::RepeatedField<int64_t>& shape);
 
 // Returns the size to show for a result: the one that was asked for, unless
-// that was automatic or is not known.
+// that was automatic or is not known, or the step had another. It has no group
+// if the runtime picked that.
 std::string SizeThatRan(const v1::Result& result);
 
 }  // namespace clharvest

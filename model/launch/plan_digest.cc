@@ -16,7 +16,9 @@ std::string PlanDigest(const v1::LaunchPlan& plan) {
   for (const worker::Workload::Step& step : workload.steps()) {
     digest.AddField("global", ShapeName(step.global_shape()))
         .AddField("local", ShapeName(step.local_shape()))
-        .AddField("seed", std::to_string(workload.seed()));
+        .AddField("seed", std::to_string(workload.seed()))
+        .AddField("offset", ShapeName(step.global_offset()))
+        .AddField("any group", step.runtime_picks_group() ? "1" : "");
     for (const worker::Workload::Argument& given : step.arguments()) {
       const v1::ArgumentPlan& content = ContentOf(workload, given);
       const v1::Argument& argument = content.argument();
@@ -27,6 +29,9 @@ std::string PlanDigest(const v1::LaunchPlan& plan) {
                         fmt::format("{} {} {}", field.offset(),
                                     int{field.scalar_type()}, field.lanes()));
       digest.AddField("content", ContentRecipe(content));
+      if (given.has_buffer() && given.buffer() < plan.buffers_size())
+        digest.AddField("view", fmt::format("{} {} {}", given.buffer(),
+                                            given.offset(), given.bytes()));
     }
   }
   return digest.FinishShort();
@@ -39,6 +44,9 @@ std::string ContentRecipe(const v1::ArgumentPlan& planned) {
   recipe.mutable_argument()->set_scalar_type(planned.argument().scalar_type());
   *recipe.mutable_image_shape() = planned.image_shape();
   *recipe.mutable_sampler() = planned.sampler();
+  recipe.set_is_null(planned.is_null());
+  if (planned.has_image_format())
+    *recipe.mutable_image_format() = planned.image_format();
   for (const v1::Field& field : FieldsOf(planned.argument())) {
     v1::Fill& fill = *recipe.add_fills();
     const v1::Fill* given = FillFor(planned.fills(), field.name());
