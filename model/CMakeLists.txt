@@ -3,10 +3,11 @@ add_compile_options(-ffp-contract=off)
 
 clharvest_library(clharvest_model
   SOURCES device_name.cc folds.cc message_fields.cc statistics.cc
-          launch/buffer_content.cc launch/files/launch_file_reader.cc
-          launch/files/launch_file_writer.cc launch/files/npy.cc
-          launch/launch_data.cc launch/launch_plan.cc launch/launch_size.cc
-          launch/launch_spec.cc launch/plan_digest.cc launch/scalar_type.cc
+          launch/argument_binding.cc launch/buffer_content.cc
+          launch/files/launch_file_reader.cc launch/files/launch_file_writer.cc
+          launch/files/npy.cc launch/image_format.cc launch/launch_data.cc
+          launch/launch_plan.cc launch/launch_size.cc launch/launch_spec.cc
+          launch/plan_digest.cc launch/scalar_type.cc launch/sequence_spec.cc
           launch/workload.cc program/build_options.cc program/dialect.cc
           program/include_scanner.cc program/labels.cc program/program.cc
           sources/header_search.cc sources/launch_files.cc sources/manifest.cc

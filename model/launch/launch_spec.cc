@@ -1,266 +1,22 @@
 #include "model/launch/launch_spec.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 #include "base/digest.h"
 #include "base/strings.h"
+#include "model/launch/argument_binding.h"
 #include "model/launch/buffer_content.h"
+#include "model/launch/image_format.h"
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/sequence_spec.h"
+#include "model/launch/workload.h"
 #include "model/message_fields.h"
 
 namespace clharvest {
 namespace {
-
-constexpr int64_t kMaxElements = int64_t{1} << 40;
-
-StatusOr<int64_t> Product(
-    const google::protobuf::RepeatedField<int64_t>& shape) {
-  if (const auto volume = CheckedVolume(shape)) return *volume;
-  return InvalidArgument("a shape must hold from 1 to 2^40");
-}
-
-Status CheckNumber(v1::ScalarType type, const std::string& number) {
-  if (ParseLane(type, number)) return OkStatus();
-  return InvalidArgument("{} cannot hold '{}'", ScalarName(type), number);
-}
-
-Status CheckPattern(const v1::Fill& fill, const v1::Field& field,
-                    bool by_value) {
-  const v1::ScalarType type = field.scalar_type();
-  std::vector<double> numbers;
-  if (fill.has_values()) {
-    const int count = fill.values().numbers_size();
-    if (count == 0 || (by_value && count != 1 && count != field.lanes())) {
-      return InvalidArgument("it takes {}, not {}",
-                             Count(field.lanes(), "number"), count);
-    }
-    for (const std::string& number : fill.values().numbers()) {
-      RETURN_IF_ERROR(CheckNumber(type, number));
-    }
-  } else if (fill.has_uniform()) {
-    numbers = {fill.uniform().low(), fill.uniform().high()};
-    if (numbers[0] > numbers[1]) {
-      return InvalidArgument("the range ends before it starts");
-    }
-  } else if (fill.has_ramp()) {
-    numbers = {fill.ramp().start(), std::abs(fill.ramp().step())};
-  } else if (fill.has_permutation()) {
-    if (fill.permutation() < 1) return InvalidArgument("nothing is shuffled");
-    numbers = {static_cast<double>(fill.permutation() - 1)};
-  } else if (!fill.like_rand() && !fill.has_data()) {
-    return InvalidArgument("a fill has no pattern");
-  }
-  for (const double number : numbers) {
-    if (!std::isfinite(number)) return InvalidArgument("a fill is not finite");
-    RETURN_IF_ERROR(CheckNumber(type, fmt::format("{}", number)));
-  }
-  return OkStatus();
-}
-
-// Binds one argument's entry. `argument` has its channel type, if an image.
-class Binding {
- public:
-  Binding(v1::Argument argument, v1::ArgumentSpec& spec)
-      : argument_(std::move(argument)), spec_(spec) {}
-
-  Status Bind() {
-    RETURN_IF_ERROR(CheckParts());
-    if (argument_.kind() == v1::Argument::IMAGE) RETURN_IF_ERROR(BindImage());
-    if (by_value()) spec_.mutable_fills()->Swap(spec_.mutable_value());
-    if (!spec_.values().empty()) RETURN_IF_ERROR(BindValues());
-    RETURN_IF_ERROR(CheckFills(spec_.fills()));
-    RETURN_IF_ERROR(CheckFills(spec_.other_fills()));
-    if (spec_.has_elements() &&
-        (spec_.elements() < 1 || spec_.elements() > kMaxElements)) {
-      return InvalidArgument("the length must be from 1 to 2^40");
-    }
-    if (argument_.kind() == v1::Argument::IMAGE && spec_.has_elements() &&
-        spec_.image_shape().empty()) {
-      return InvalidArgument("an image whose pixels are given needs a shape");
-    }
-    if (by_value()) spec_.clear_elements();
-    // The plan is the same whichever kind of file held the bytes.
-    for (Fills* fills : {spec_.mutable_fills(), spec_.mutable_other_fills()}) {
-      for (v1::Fill& fill : *fills) {
-        if (!fill.has_data()) continue;
-        fill.mutable_data()->clear_array_type();
-        fill.mutable_data()->clear_array_shape();
-      }
-    }
-    return OkStatus();
-  }
-
- private:
-  bool by_value() const { return argument_.kind() == v1::Argument::VALUE; }
-
-  Status CheckParts() const {
-    const bool image = argument_.kind() == v1::Argument::IMAGE;
-    const bool sampler = argument_.kind() == v1::Argument::SAMPLER;
-    const bool content = IsTransferred(argument_);
-    const auto refuse = [&](bool given, bool allowed, std::string_view part) {
-      return given && !allowed ? InvalidArgument("it takes no {}", part)
-                               : OkStatus();
-    };
-    Status status = refuse(!spec_.value().empty(), by_value(),
-                           "value, since it is not a scalar, vector or struct");
-    status.Update(refuse(spec_.has_elements(),
-                         !by_value() && !image && !sampler, "length"));
-    status.Update(refuse(!spec_.fills().empty() || !spec_.values().empty(),
-                         content, "fill, values or file"));
-    status.Update(refuse(!spec_.other_fills().empty(), content || by_value(),
-                         "other content"));
-    status.Update(
-        refuse(!spec_.image_shape().empty() ||
-                   spec_.channel_type() != v1::SCALAR_TYPE_UNSPECIFIED,
-               image, "shape or channel type"));
-    status.Update(refuse(spec_.has_sampler(), sampler, "sampler settings"));
-    const auto addressing = spec_.sampler().addressing();
-    if (status.ok() && !spec_.sampler().normalized() &&
-        (addressing == v1::Sampler::REPEAT ||
-         addressing == v1::Sampler::MIRRORED_REPEAT)) {
-      return InvalidArgument("repeating needs normalized coordinates");
-    }
-    return status;
-  }
-
-  Status BindImage() {
-    const v1::ScalarType type = spec_.channel_type();
-    const bool has_content = !spec_.fills().empty() ||
-                             !spec_.values().empty() ||
-                             !spec_.other_fills().empty();
-    if (type == v1::SCALAR_TYPE_UNSPECIFIED ? has_content
-                                            : ScalarBytes(type) != 4) {
-      return InvalidArgument("it needs a channel type: float, int or uint");
-    }
-    argument_.set_scalar_type(type);
-    argument_.set_lanes(4);
-    if (spec_.image_shape().empty()) return OkStatus();
-    if (spec_.image_shape_size() != argument_.image_dimensions()) {
-      return InvalidArgument("its shape has {} dimensions, not {}",
-                             argument_.image_dimensions(),
-                             spec_.image_shape_size());
-    }
-    ASSIGN_OR_RETURN(const int64_t pixels, Product(spec_.image_shape()));
-    return SetLength(pixels);
-  }
-
-  Status BindValues() {
-    if (!spec_.fills().empty()) {
-      return InvalidArgument("it has both values and a fill");
-    }
-    if (argument_.lanes() == 0) {
-      return InvalidArgument("structs take a fill or a file, not values");
-    }
-    if (spec_.values_size() % argument_.lanes() != 0) {
-      return InvalidArgument("{} are not whole vectors",
-                             Count(spec_.values_size(), "value"));
-    }
-    RETURN_IF_ERROR(SetLength(spec_.values_size() / argument_.lanes()));
-    spec_.add_fills()->mutable_values()->mutable_numbers()->Swap(
-        spec_.mutable_values());
-    return OkStatus();
-  }
-
-  Status CheckFills(const Fills& fills) {
-    const std::vector<v1::Field> fields = FieldsOf(argument_);
-    std::set<std::string> named;
-    for (const v1::Fill& fill : fills) {
-      if (!named.insert(fill.field()).second) {
-        return InvalidArgument("it has two fills for one field");
-      }
-      if (!fill.field().empty() &&
-          std::ranges::count(fields, fill.field(), &v1::Field::name) == 0) {
-        return InvalidArgument("it has no field '{}'{}", fill.field(),
-                               ListFields(fields));
-      }
-      if (fill.has_data()) RETURN_IF_ERROR(CheckData(fill));
-    }
-    for (const v1::Field& field : fields) {
-      const v1::Fill* fill = FillFor(fills, field.name());
-      if (fill == nullptr) continue;
-      const Status status = CheckPattern(*fill, field, by_value());
-      if (status.ok()) continue;
-      return field.name().empty() ? status
-                                  : Annotate(status, "field " + field.name());
-    }
-    return OkStatus();
-  }
-
-  static std::string ListFields(const std::vector<v1::Field>& fields) {
-    std::vector<std::string> names;
-    for (const v1::Field& field : fields) {
-      if (!field.name().empty()) names.push_back(field.name());
-    }
-    return names.empty() ? "" : ", only " + Join(names, ", ");
-  }
-
-  Status CheckData(const v1::Fill& fill) {
-    if (!fill.field().empty()) {
-      return InvalidArgument("a file holds whole elements, not one field");
-    }
-    if (fill.data().array_type() != v1::SCALAR_TYPE_UNSPECIFIED)
-      RETURN_IF_ERROR(CheckArray(fill.data()));
-    const int64_t bytes = DataBytes(fill.data());
-    const int64_t element = ElementBytes(argument_);
-    if (element == 0 || bytes == 0 || bytes % element != 0 ||
-        (by_value() && bytes != element)) {
-      return InvalidArgument("its file holds {}, and one element takes {}",
-                             Count(bytes, "byte"), element);
-    }
-    return SetLength(bytes / element);
-  }
-
-  Status CheckArray(const v1::Fill::Data& data) const {
-    if (argument_.lanes() == 0)
-      return InvalidArgument(
-          "its file holds an array of numbers, not structs; save those with "
-          "tofile()");
-    const v1::ScalarType type = argument_.scalar_type() == v1::SCALAR_TYPE_BOOL
-                                    ? v1::SCALAR_TYPE_UCHAR
-                                    : argument_.scalar_type();
-    if (data.array_type() != type) {
-      return InvalidArgument(
-          "its file holds an array of {}, not {}; convert it with astype()",
-          ScalarName(data.array_type()), ScalarName(type));
-    }
-    const auto& shape = data.array_shape();
-    const int64_t stored_lanes = ElementBytes(argument_) / ScalarBytes(type);
-    const int64_t last = shape.empty() ? 1 : *shape.rbegin();
-    if (argument_.lanes() == 3 ? last != stored_lanes
-                               : last % stored_lanes != 0) {
-      return InvalidArgument(
-          "its file holds an array of the shape {}, but each element takes {} "
-          "along the last axis",
-          ShapeName(shape), Count(stored_lanes, "number"));
-    }
-    if (spec_.image_shape().empty() || shape.size() == 1) return OkStatus();
-    google::protobuf::RepeatedField<int64_t> pixels(
-        spec_.image_shape().rbegin(), spec_.image_shape().rend());
-    pixels.Add(stored_lanes);
-    if (std::ranges::equal(shape, pixels)) return OkStatus();
-    return InvalidArgument(
-        "its file holds an array of the shape {}, but the image needs {}, with "
-        "its width last but one",
-        ShapeName(shape), ShapeName(pixels));
-  }
-
-  Status SetLength(int64_t elements) {
-    if (spec_.has_elements() && spec_.elements() != elements) {
-      return InvalidArgument("it is to have {}, but its content has {}",
-                             Count(spec_.elements(), "element"), elements);
-    }
-    spec_.set_elements(elements);
-    return OkStatus();
-  }
-
-  v1::Argument argument_;
-  v1::ArgumentSpec& spec_;
-};
 
 StatusOr<int> PositionOf(const v1::ArgumentSpec& spec,
                          const v1::Signature& signature) {
@@ -275,6 +31,37 @@ StatusOr<int> PositionOf(const v1::ArgumentSpec& spec,
     if (signature.arguments(i).name() == spec.name()) return i;
   }
   return InvalidArgument("there is no argument '{}'", spec.name());
+}
+
+bool IsGivenInFull(const v1::Argument& argument,
+                   const v1::ArgumentSpec& bound) {
+  if (argument.kind() == v1::Argument::VALUE) return !bound.fills().empty();
+  return bound.has_elements() || bound.has_view() || bound.is_null() ||
+         bound.has_sampler();
+}
+
+// Checks what one step has beside its arguments.
+Status CheckShapes(const v1::LaunchSpec& step) {
+  for (const auto* shape : {&step.global_shape(), &step.local_shape()}) {
+    if (shape->size() > 3)
+      return InvalidArgument("a launch has at most three dimensions");
+    if (!CheckedVolume(*shape))
+      return InvalidArgument("a shape must hold from 1 to 2^40");
+  }
+  const auto& offset = step.global_offset();
+  if (!offset.empty() && offset.size() != step.global_shape_size())
+    return InvalidArgument(
+        "an offset needs a global size of as many dimensions");
+  if (std::any_of(offset.begin(), offset.end(),
+                  [](int64_t id) { return id < 0 || id > int64_t{1} << 40; }))
+    return InvalidArgument("an offset must be from 0 to 2^40");
+  if (step.runtime_picks_group() && !step.local_shape().empty())
+    return InvalidArgument("the runtime cannot pick a group that is given");
+  if (step.global_shape().empty())
+    return step.captured()
+               ? InvalidArgument("a captured launch needs a global size")
+               : OkStatus();
+  return SizeOfSpec(step).status();
 }
 
 StatusOr<v1::LaunchSpec> Bind(const v1::LaunchSpec& spec,
@@ -293,10 +80,23 @@ StatusOr<v1::LaunchSpec> Bind(const v1::LaunchSpec& spec,
     }
     entry = given;
     entry.set_position(position);
-    const Status status = Binding(argument, entry).Bind();
+    const Status status = BindArgument(argument, spec.captured(), entry);
     if (!status.ok()) {
       return Annotate(status, fmt::format("'{}'", Declaration(argument)));
     }
+  }
+  for (int i = 0; i < signature.arguments_size(); ++i) {
+    const v1::Argument& argument = signature.arguments(i);
+    const v1::ArgumentSpec& entry = bound.arguments(i);
+    if (spec.captured() && !IsGivenInFull(argument, entry))
+      return InvalidArgument(
+          "a captured launch gives every argument in full, but not '{}'",
+          Declaration(argument));
+    if (spec.runtime_picks_group() && argument.kind() == v1::Argument::LOCAL &&
+        !entry.has_elements())
+      return InvalidArgument(
+          "the runtime picks the group, so '{}' needs a length",
+          Declaration(argument));
   }
   return bound;
 }
@@ -314,12 +114,18 @@ void Impose(const Fills& given, Fills& planned) {
 
 StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
                                        const Limits& limits) {
-  for (const auto* shape : {&spec.global_shape(), &spec.local_shape()}) {
-    if (shape->size() > 3) {
-      return InvalidArgument("a launch has at most three dimensions");
-    }
-    RETURN_IF_ERROR(Product(*shape).status());
+  RETURN_IF_ERROR(CheckSequenceForm(spec, limits));
+  for (int i = 0; i < StepCount(spec); ++i) {
+    v1::LaunchSpec& step = MutableStep(spec, i);
+    step.set_captured(spec.captured());
+    if (const Status sound = CheckShapes(step); !sound.ok())
+      return InvalidArgument("{}", AboutStep(spec, i, MessageOf(sound)));
+    const auto& offset = step.global_offset();
+    if (std::count(offset.begin(), offset.end(), 0) == offset.size())
+      step.clear_global_offset();
   }
+  // A sequence is the work of its first kernel.
+  if (!spec.steps().empty()) spec.set_kernel_name(spec.steps(0).kernel_name());
   int64_t bytes = 0;
   for (v1::Fill::Data* data : DataOf(spec)) {
     bytes += std::ssize(data->content());
@@ -342,19 +148,29 @@ std::string SpecDigest(const v1::LaunchSpec& spec) {
   bare.clear_kernel_name();
   if (bare.ByteSizeLong() == 0) return "";
   DropDataContent(bare);
+  // The order in which arguments are given is of no account.
   std::vector<std::string> parts;
-  for (const v1::ArgumentSpec& argument : bare.arguments()) {
-    parts.push_back(ToJson(argument));
+  for (int i = 0; i < StepCount(bare); ++i) {
+    v1::LaunchSpec& step = MutableStep(bare, i);
+    for (const v1::ArgumentSpec& argument : step.arguments())
+      parts.push_back((i == 0 ? "" : std::to_string(i)) + ToJson(argument));
+    step.clear_arguments();
   }
   std::ranges::sort(parts);
-  bare.clear_arguments();
   return Digest().Add(ToJson(bare)).Add(Join(parts, "")).FinishShort();
+}
+
+bool FixesSize(const v1::LaunchSpec& spec) {
+  for (int step = 0; step < StepCount(spec); ++step) {
+    if (StepOf(spec, step).global_shape().empty()) return false;
+  }
+  return true;
 }
 
 StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec) {
   v1::DynamicParams size;
-  *size.mutable_global_shape() = spec.global_shape();
-  *size.mutable_local_shape() = spec.local_shape();
+  *size.mutable_global_shape() = StepOf(spec, 0).global_shape();
+  *size.mutable_local_shape() = StepOf(spec, 0).local_shape();
   return CanonicalSize(size);
 }
 
@@ -368,19 +184,51 @@ StatusOr<v1::LaunchSpec> BindSpec(const v1::LaunchSpec& spec,
                          MessageOf(bound.status()));
 }
 
+v1::LaunchPlan PlanAsGiven(const v1::LaunchSpec& bound,
+                           const v1::Signature& signature) {
+  v1::LaunchPlan plan;
+  *plan.mutable_global_shape() = bound.global_shape();
+  const v1::DynamicParams size = SizeOfSpec(bound).value();
+  *plan.mutable_local_shape() = size.local_shape();
+  if (size.local_shape().empty()) plan.add_local_shape(size.local_size());
+  const auto& required = signature.required_group_shape();
+  if (bound.local_shape().empty() && required.size() >= plan.local_shape_size())
+    plan.mutable_local_shape()->Assign(
+        required.begin(), required.begin() + plan.global_shape_size());
+  for (int i = 0; i < signature.arguments_size(); ++i) {
+    v1::Argument& argument = *plan.add_arguments()->mutable_argument() =
+        signature.arguments(i);
+    if (argument.kind() == v1::Argument::IMAGE)
+      SetPixelType(bound.arguments(i), v1::SCALAR_TYPE_FLOAT, argument);
+  }
+  ImposeSpec(bound, plan);
+  return plan;
+}
+
 void ImposeSpec(const v1::LaunchSpec& bound, v1::LaunchPlan& plan) {
-  for (int i = 0; i < bound.arguments_size(); ++i) {
-    const v1::ArgumentSpec& given = bound.arguments(i);
-    v1::ArgumentPlan& planned = *plan.mutable_arguments(i);
-    if (given.has_elements()) planned.set_elements(given.elements());
-    Impose(given.fills(), *planned.mutable_fills());
-    Impose(given.other_fills(), *planned.mutable_other_fills());
-    if (!given.image_shape().empty()) {
-      *planned.mutable_image_shape() = given.image_shape();
-    }
-    if (given.has_random_stream())
-      planned.set_random_stream(given.random_stream());
-    if (given.has_sampler()) *planned.mutable_sampler() = given.sampler();
+  *plan.mutable_global_offset() = bound.global_offset();
+  plan.set_runtime_picks_group(bound.runtime_picks_group());
+  for (int i = 0; i < bound.arguments_size(); ++i)
+    ImposeArgument(bound.arguments(i), *plan.mutable_arguments(i));
+}
+
+void ImposeArgument(const v1::ArgumentSpec& bound, v1::ArgumentPlan& plan) {
+  if (bound.has_elements()) plan.set_elements(bound.elements());
+  Impose(bound.fills(), *plan.mutable_fills());
+  Impose(bound.other_fills(), *plan.mutable_other_fills());
+  if (!bound.image_shape().empty())
+    *plan.mutable_image_shape() = bound.image_shape();
+  if (bound.has_image_format())
+    *plan.mutable_image_format() = bound.image_format();
+  if (bound.has_random_stream()) plan.set_random_stream(bound.random_stream());
+  if (bound.has_sampler()) *plan.mutable_sampler() = bound.sampler();
+  if (bound.has_captured_output())
+    *plan.mutable_captured_output() = bound.captured_output();
+  if (bound.is_null()) {
+    plan.set_is_null(true);
+    plan.clear_elements();
+    plan.clear_fills();
+    plan.clear_other_fills();
   }
 }
 

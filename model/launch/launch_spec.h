@@ -29,18 +29,28 @@ inline std::string SpecDigestOf(const v1::Result& result) {
   return digest.substr(0, digest.find(kBorrowedMark));
 }
 
-// Returns the canonical size of a spec that has a global shape.
+// Whether each of the spec's steps has a global shape, so that it takes no size
+// from the request.
+bool FixesSize(const v1::LaunchSpec& spec);
+
+// Returns the canonical size of such a spec, which is its first step's.
 StatusOr<v1::DynamicParams> SizeOfSpec(const v1::LaunchSpec& spec);
 
-// Matches a canonical spec to a kernel. The result has an entry for each
-// argument, in order, with all content in `fills` and lengths that content
-// implies in `elements`. A refusal quotes the kernel's signature.
+// Matches a canonical spec, or one step of a sequence, to a kernel. The result
+// has an entry for each argument, in order, with all content in `fills` and
+// lengths that content implies in `elements`. A refusal quotes the kernel's
+// signature.
 StatusOr<v1::LaunchSpec> BindSpec(const v1::LaunchSpec& spec,
                                   std::string_view kernel_name,
                                   const v1::Signature& signature);
 
-// Overwrites the arguments of `plan` with whatever `bound`, a result of
-// BindSpec(), fixes.
+// Returns the plan that a bound spec gives in full, as a captured one does.
+v1::LaunchPlan PlanAsGiven(const v1::LaunchSpec& bound,
+                           const v1::Signature& signature);
+
+// Overwrites the offset and the arguments of `plan` with whatever `bound`, a
+// result of BindSpec(), fixes.
 void ImposeSpec(const v1::LaunchSpec& bound, v1::LaunchPlan& plan);
+void ImposeArgument(const v1::ArgumentSpec& bound, v1::ArgumentPlan& plan);
 
 }  // namespace clharvest
