@@ -51,7 +51,8 @@ StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
 
 StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file) {
   RETURN_IF_ERROR(file.status());
-  if (file->seed.value_or(0) != 0 || file->inputs == v1::INPUTS_CLDRIVE) {
+  if (file->seed.value_or(0) != 0 || (file->inputs != v1::INPUTS_UNSPECIFIED &&
+                                      file->inputs != v1::INPUTS_AUTO)) {
     return InvalidArgument(
         "the seed and the input rule are for --seed and --inputs to give");
   }

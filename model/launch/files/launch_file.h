@@ -27,8 +27,8 @@ StatusOr<LaunchFile> ParseLaunchFile(std::string_view text,
 
 struct LaunchFiles {
   std::string json;
-  // The data files by path. The views point into the result's plan.
-  std::map<std::string, std::string_view> data;
+  // The data files by path. They point into the result's plan.
+  std::map<std::string, const v1::Fill::Data*> data;
 };
 
 // Returns a launch file, with its data files, that fixes all of a result's

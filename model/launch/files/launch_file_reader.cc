@@ -98,6 +98,17 @@ void ReadSampler(const Json& json, v1::Sampler& sampler) {
   });
 }
 
+void ReadFormat(const Json& json, v1::ImageFormat& format) {
+  if (!json.is_array() || json.size() != 2)
+    Expected(R"(an order and a type, such as ["rgba", "unorm_int8"])", json);
+  const auto name = [](const Json& word) {
+    const std::string lower = Lowercase(Word(word));
+    return lower.starts_with("cl_") ? lower.substr(3) : lower;
+  };
+  format.set_order(name(json[0]));
+  format.set_type(name(json[1]));
+}
+
 class LaunchReader {
  public:
   explicit LaunchReader(const DataReader& read) : read_(read) {}
@@ -105,33 +116,79 @@ class LaunchReader {
   LaunchFile Read(const Json& json) {
     if (!json.is_object()) Expected("an object", json);
     ForEachMember(json, [&](const std::string& key, const Json& value) {
-      if (key == "kernel") return file_.spec.set_kernel_name(Word(value));
-      if (key == "global")
-        return ReadShape(value, *file_.spec.mutable_global_shape());
-      if (key == "local")
-        return ReadShape(value, *file_.spec.mutable_local_shape());
-      if (key == "arguments") return ReadArguments(value);
+      if (ReadPartOfStep(key, value, file_.spec)) return;
+      if (key == "buffers") return ReadBuffers(value);
+      if (key == "steps") return ReadSteps(value);
       if (key == "seed") {
         file_.seed = Integer(value, 0);
       } else if (key != "inputs") {
         throw Refusal(
-            "a launch has only kernel, global, local, arguments, inputs and "
-            "seed");
+            "a launch has only kernel, global, local, offset, arguments, "
+            "buffers, steps, inputs and seed");
+      } else if (value == "captured") {
+        file_.inputs = v1::INPUTS_CAPTURED;
+        file_.spec.set_captured(true);
       } else if (value == "auto" || value == "cldrive") {
         file_.inputs = value == "auto" ? v1::INPUTS_AUTO : v1::INPUTS_CLDRIVE;
       } else {
-        Expected("auto or cldrive", value);
+        Expected("auto, cldrive or captured", value);
       }
     });
     return std::move(file_);
   }
 
  private:
-  void ReadArguments(const Json& json) {
+  // Returns false if the key is not one of a step's.
+  bool ReadPartOfStep(const std::string& key, const Json& value,
+                      v1::LaunchSpec& step) {
+    if (key == "kernel") {
+      step.set_kernel_name(Word(value));
+    } else if (key == "global") {
+      ReadShape(value, *step.mutable_global_shape());
+    } else if (key == "local" && value.is_null()) {
+      step.set_runtime_picks_group(true);
+    } else if (key == "local") {
+      ReadShape(value, *step.mutable_local_shape());
+    } else if (key == "offset") {
+      for (const Json& id : value) step.add_global_offset(Integer(id, 0));
+    } else if (key == "arguments") {
+      ReadArguments(value, step);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void ReadSteps(const Json& json) {
+    if (!json.is_array() || json.empty()) Expected("a list of steps", json);
+    ForEachMember(json, [&](const std::string& /*number*/, const Json& parts) {
+      if (!parts.is_object()) Expected("an object", parts);
+      v1::LaunchSpec& step = *file_.spec.add_steps();
+      ForEachMember(parts, [&](const std::string& key, const Json& value) {
+        if (!ReadPartOfStep(key, value, step))
+          throw Refusal(
+              "a step has only kernel, global, local, offset and arguments");
+      });
+    });
+  }
+
+  void ReadBuffers(const Json& json) {
+    if (!json.is_object()) Expected("an object", json);
+    ForEachMember(json, [&](const std::string& name, const Json& parts) {
+      if (!parts.is_object()) Expected("an object", parts);
+      v1::ArgumentSpec& buffer = *file_.spec.add_buffers();
+      buffer.set_name(name);
+      ForEachMember(parts, [&](const std::string& key, const Json& value) {
+        ReadPart(key, value, buffer);
+      });
+    });
+  }
+
+  void ReadArguments(const Json& json, v1::LaunchSpec& step) {
     if (!json.is_structured()) Expected("an object or a list", json);
     ForEachMember(json, [&](const std::string& key, const Json& value) {
       if (value.is_null()) return;
-      v1::ArgumentSpec& argument = *file_.spec.add_arguments();
+      v1::ArgumentSpec& argument = *step.add_arguments();
       const std::optional<int64_t> position = ParseInteger(key);
       if (position && *position >= 0 && *position <= INT32_MAX) {
         argument.set_position(static_cast<int32_t>(*position));
@@ -143,6 +200,8 @@ class LaunchReader {
       ForEachMember(value, [&](const std::string& part, const Json& content) {
         ReadPart(part, content, argument);
       });
+      if (argument.has_view() && argument.view().buffer().empty())
+        throw Refusal("a view needs the name of a buffer");
     });
   }
 
@@ -152,7 +211,17 @@ class LaunchReader {
     if (key == "length") return argument.set_elements(Integer(value, 1));
     if (key == "values") return ReadNumbers(value, *argument.mutable_values());
     if (key == "fill") return ReadFills(value, *argument.mutable_fills());
-    if (key == "file") return ReadData(value, *argument.add_fills());
+    if (key == "file")
+      return ReadData(value, *argument.add_fills()->mutable_data());
+    if (key == "captured")
+      return ReadData(value, *argument.mutable_captured_output());
+    if (key == "buffer" && value.is_null()) return argument.set_is_null(true);
+    if (key == "buffer")
+      return argument.mutable_view()->set_buffer(Word(value));
+    if (key == "offset_bytes")
+      return argument.mutable_view()->set_offset(Integer(value, 0));
+    if (key == "format")
+      return ReadFormat(value, *argument.mutable_image_format());
     if (key == "other")
       return ReadFills(value, *argument.mutable_other_fills());
     if (key == "shape")
@@ -166,7 +235,8 @@ class LaunchReader {
     if (key != "channel") {
       throw Refusal(
           "an argument has only value, length, values, fill, file, other, "
-          "shape, channel, sampler and stream");
+          "buffer, offset_bytes, shape, channel, format, sampler, stream and "
+          "captured");
     }
     if (value != "float" && value != "int" && value != "uint") {
       Expected("float, int or uint", value);
@@ -205,7 +275,7 @@ class LaunchReader {
       return ReadNumbers(json, *fill.mutable_values()->mutable_numbers());
     }
     ForEachMember(json, [&](const std::string& key, const Json& value) {
-      if (key == "file") return ReadData(value, fill);
+      if (key == "file") return ReadData(value, *fill.mutable_data());
       if (key == "permutation") return fill.set_permutation(Integer(value, 1));
       const auto [first, second] = Pair(value);
       if (key == "uniform") {
@@ -218,12 +288,12 @@ class LaunchReader {
     });
   }
 
-  void ReadData(const Json& path, v1::Fill& fill) {
+  void ReadData(const Json& path, v1::Fill::Data& file) {
     StatusOr<std::string> content = read_(Word(path));
     if (!content.ok()) throw Refusal(MessageOf(content.status()));
     StatusOr<v1::Fill::Data> data = DataOfFile(Word(path), *std::move(content));
     if (!data.ok()) throw Refusal(Word(path) + ": " + MessageOf(data.status()));
-    *fill.mutable_data() = *std::move(data);
+    file = *std::move(data);
   }
 
   const DataReader& read_;

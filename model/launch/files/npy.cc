@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/strings.h"
+#include "fmt/format.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
 
@@ -42,6 +43,33 @@ StatusOr<VectorType> TypeOfDescr(const nlohmann::json& descr) {
   return ParseVectorType(name->second).value();
 }
 
+std::string DescrOf(v1::ScalarType type) {
+  const char kind = IsFloat(type) ? 'f' : LowestOf(type) < 0 ? 'i' : 'u';
+  return fmt::format("'{}{}{}'", ScalarBytes(type) == 1 ? '|' : '<', kind,
+                     ScalarBytes(type));
+}
+
+// NumPy takes a member without a name for padding.
+std::string RecordDescr(const v1::Argument& type) {
+  std::string members;
+  int64_t end = 0;
+  const auto pad_to = [&](int64_t offset) {
+    if (offset > end) members += fmt::format("('', '|V{}'), ", offset - end);
+  };
+  for (const v1::Field& field : type.fields()) {
+    pad_to(field.offset());
+    members += fmt::format(
+        "({}, {}{}), ",
+        nlohmann::json(field.name().empty() ? "values" : field.name())
+            .dump(-1, ' ', true),
+        DescrOf(field.scalar_type()),
+        field.lanes() == 1 ? "" : fmt::format(", ({},)", field.lanes()));
+    end = field.offset() + field.lanes() * ScalarBytes(field.scalar_type());
+  }
+  pad_to(type.struct_bytes());
+  return "[" + members + "]";
+}
+
 // Sets the array's type and shape. Throws if the header is malformed.
 Status ReadNpyHeader(const std::string& header, v1::Fill::Data& data) {
   // The dictionary is JSON but for its spelling.
@@ -68,6 +96,29 @@ Status ReadNpyHeader(const std::string& header, v1::Fill::Data& data) {
 }
 
 }  // namespace
+
+std::string NpyHeaderFor(const v1::ArgumentPlan& buffer) {
+  const v1::Argument& type = buffer.argument();
+  std::vector<int64_t> shape(buffer.image_shape().rbegin(),
+                             buffer.image_shape().rend());
+  if (shape.empty()) shape.push_back(buffer.elements());
+  if (type.lanes() > 1 || !buffer.image_shape().empty())
+    shape.push_back(ElementBytes(type) / ScalarBytes(type.scalar_type()));
+  std::string text = fmt::format(
+      "{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}",
+      type.lanes() == 0 ? RecordDescr(type) : DescrOf(type.scalar_type()),
+      fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  // Version 2 has four bytes for the length. The data starts at a multiple
+  // of 64.
+  constexpr size_t kStart = kNpyLengthOffset + sizeof(uint32_t);
+  text.append(63 - (kStart + text.size()) % 64, ' ') += '\n';
+  std::string header(kNpySignature);
+  header += '\2';
+  header.resize(kStart);
+  const auto length = static_cast<uint32_t>(text.size());
+  std::memcpy(&header[kNpyLengthOffset], &length, sizeof length);
+  return header + text;
+}
 
 StatusOr<v1::Fill::Data> DataOfFile(std::string_view name, std::string bytes) {
   v1::Fill::Data data;

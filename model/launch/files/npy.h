@@ -14,4 +14,8 @@ namespace clharvest {
 // shape, and any other file gives its bytes as they are.
 StatusOr<v1::Fill::Data> DataOfFile(std::string_view name, std::string bytes);
 
+// Returns what comes before a buffer's bytes in an .npy file, whose shape is
+// one that a launch file takes. Structs become records.
+std::string NpyHeaderFor(const v1::ArgumentPlan& buffer);
+
 }  // namespace clharvest
