@@ -32,9 +32,13 @@ std::optional<Op> ArithmeticOf(unsigned opcode) {
 
 std::optional<Op> WorkItemFunction(std::string_view name) {
   static const std::map<std::string_view, Op> ops = {
-      {"get_global_id", Op::kGlobalId},   {"get_local_id", Op::kLocalId},
-      {"get_group_id", Op::kGroupId},     {"get_global_size", Op::kGlobalSize},
-      {"get_local_size", Op::kLocalSize}, {"get_num_groups", Op::kGroupCount}};
+      {"get_global_id", Op::kGlobalId},
+      {"get_local_id", Op::kLocalId},
+      {"get_group_id", Op::kGroupId},
+      {"get_global_size", Op::kGlobalSize},
+      {"get_local_size", Op::kLocalSize},
+      {"get_num_groups", Op::kGroupCount},
+      {"get_global_offset", Op::kGlobalOffset}};
   const auto found = ops.find(name);
   return found == ops.end() ? std::nullopt : std::optional(found->second);
 }
@@ -191,7 +195,6 @@ std::optional<TermId> Terms::OfCall(const llvm::CallInst& call, int64_t lane) {
     if (!dimension) return std::nullopt;
     return in_.formulas.Make(*op, {}, *dimension);
   }
-  if (name == "get_global_offset") return Number(0);
   if (name.starts_with("convert_")) return operand(0);
   if (name == "min" || name == "max") {
     return Make(name == "min" ? Op::kMin : Op::kMax, operand(0), operand(1));

@@ -61,7 +61,13 @@ Point LocalIdOf(const Call& call) {
 }
 
 bool GlobalId(const Call& call) {
-  return Answer(call, call.observer.GlobalId(call.item), 0);
+  Point id = call.observer.GlobalId(call.item);
+  for (size_t d = 0; d < 3; ++d) id[d] += call.observer.shape().offset[d];
+  return Answer(call, id, 0);
+}
+
+bool GlobalOffset(const Call& call) {
+  return Answer(call, call.observer.shape().offset, 0);
 }
 
 bool LocalId(const Call& call) { return Answer(call, LocalIdOf(call), 0); }
@@ -141,8 +147,9 @@ bool WriteImage(const Call& call) {
   return CheckCoordinates(call, 1, false, true);
 }
 
-constexpr std::array<std::pair<const char*, Function>, 16> kReplacements = {{
+constexpr std::array<std::pair<const char*, Function>, 17> kReplacements = {{
     {"get_global_id", Replacement<GlobalId>},
+    {"get_global_offset", Replacement<GlobalOffset>},
     {"get_local_id", Replacement<LocalId>},
     {"get_group_id", Replacement<GroupId>},
     {"get_global_size", Replacement<GlobalSize>},

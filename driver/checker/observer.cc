@@ -88,7 +88,7 @@ Observer::Observer(const Analysis& analysis, const SourceLines& lines,
                       ? shape_.local
                       : Point{1, 1, 1}),
       unit_items_(static_cast<size_t>(Volume(unit_shape_))),
-      memory_(trial, analysis.facts.data, kernel),
+      memory_(trial, analysis.facts, kernel),
       trace_(EmptyTrace(analysis.facts)),
       rounding_(trial, freedom, trace_) {}
 
@@ -101,7 +101,7 @@ Trace Observer::Run(oclgrind::Context& context) {
       &context, &kernel_, static_cast<unsigned>(shape_.dimensions), {0, 0, 0},
       AsSize3(row), AsSize3(unit_shape_));
   context.unregisterPlugin(this);
-  SumUpOutput(trial_.plan, memory_, global_shadow_, trace_);
+  SumUpOutput(memory_, global_shadow_, trace_);
   return std::move(trace_);
 }
 
@@ -300,12 +300,14 @@ void Observer::Observe(const Event& event) {
       trace_.met_undefined = true;
     if (region->content != nullptr) {
       trace_.instructions +=
-          kChunkCost * region->content->Touch(location.offset, bytes);
+          kChunkCost *
+          region->content->Touch(region->start + location.offset, bytes);
     }
   }
   if (space == oclgrind::AddrSpaceLocal || event.action != Action::kRead ||
       (location.region != nullptr &&
-       analysis_.written[location.region->argument])) {
+       (location.region->is_aliased ||
+        analysis_.written[location.region->argument]))) {
     Record(event, location);
   }
 }
@@ -317,7 +319,10 @@ void Observer::Record(const Event& event, const Location& location) {
   Shadow& shadow = is_local ? local_shadow_ : global_shadow_;
   const size_t place = PlaceInUnit(event.item);
   const Shadow::Access access{
-      event.address, static_cast<int64_t>(event.bytes),
+      is_local || location.region == nullptr
+          ? event.address
+          : location.region->shadow + static_cast<uint64_t>(location.offset),
+      static_cast<int64_t>(event.bytes),
       static_cast<uint32_t>(unit_ * unit_items_ + place)};
   const auto* before =
       static_cast<const char*>(event.memory.getPointer(event.address));
@@ -460,7 +465,8 @@ Point Observer::IdOf(uint32_t number) const {
   return id;
 }
 
-std::string Observer::Name(const Point& id) const {
+std::string Observer::Name(Point id) const {
+  for (size_t d = 0; d < 3; ++d) id[d] += shape_.offset[d];
   if (shape_.dimensions == 1) return fmt::format("work-item {}", id[0]);
   return fmt::format(
       "work-item ({})",

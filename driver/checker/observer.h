@@ -95,7 +95,7 @@ class Observer : public oclgrind::Plugin {
   size_t PlaceInUnit(const oclgrind::WorkItem* item) const;
   Point OriginOf(size_t unit) const;
   Point IdOf(uint32_t number) const;
-  std::string Name(const Point& id) const;
+  std::string Name(Point id) const;
   std::string ObjectName(const Event& event, const Location& location) const;
 
   const Analysis& analysis_;

@@ -78,6 +78,8 @@ Status OclgrindSimulator::Load(const std::string& bitcode,
   ASSIGN_OR_RETURN(
       analysis_, Analyse(*kernel_->getFunction(), request, freedom.optimises));
   analysis_.facts.data = &data_;
+  analysis_.facts.earlier.assign(request.earlier().begin(),
+                                 request.earlier().end());
   return InitialiseVariables(*kernel_);
 }
 

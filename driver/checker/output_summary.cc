@@ -7,20 +7,14 @@
 
 namespace clharvest {
 
-void SumUpOutput(const v1::LaunchPlan& plan, const TrialMemory& memory,
-                 const Shadow& global_shadow, Trace& trace) {
-  std::vector<std::vector<v1::Field>> fields;
-  std::vector<int64_t> element_bytes;
-  for (const v1::ArgumentPlan& argument : plan.arguments()) {
-    fields.push_back(FieldsOf(argument.argument()));
-    element_bytes.push_back(ElementBytes(argument.argument()));
-  }
+void SumUpOutput(const TrialMemory& memory, const Shadow& global_shadow,
+                 Trace& trace) {
   global_shadow.ForEachWritten([&](uint64_t address, char first) {
     const auto [base, offset, region] =
         memory.Locate(oclgrind::AddrSpaceGlobal, address);
     if (region == nullptr) return;
-    const int64_t in_element = offset % element_bytes[region->argument];
-    const v1::Field* field = FieldAt(fields[region->argument], in_element);
+    const int64_t in_element = offset % region->element_bytes;
+    const v1::Field* field = FieldAt(region->fields, in_element);
     if (field == nullptr) return;
     const char* byte = region->content->data() + offset;
     AppendWritten(static_cast<int>(region->argument), offset, *byte,

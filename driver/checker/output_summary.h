@@ -7,7 +7,7 @@ namespace clharvest {
 
 // Puts what a finished trial wrote to its buffers and images in the trace: the
 // bytes, their hash, whether any changed, and how many floats are finite.
-void SumUpOutput(const v1::LaunchPlan& plan, const TrialMemory& memory,
-                 const Shadow& global_shadow, Trace& trace);
+void SumUpOutput(const TrialMemory& memory, const Shadow& global_shadow,
+                 Trace& trace);
 
 }  // namespace clharvest

@@ -24,6 +24,10 @@ worker::CheckerReply CheckerSession::Handle(
       *reply.mutable_opinion() =
           JudgeDifferences(simulator_->facts(), request.disputed(),
                            request.differences(), *simulator_);
+  } else if (request.has_given()) {
+    *reply.mutable_planned() =
+        loaded_.ok() ? planner_->CheckStep(plan, request.given())
+                     : LeftUnchecked(request.given(), MessageOf(loaded_));
   } else if (request.has_unchecked()) {
     *reply.mutable_planned() =
         loaded_.ok() ? planner_->CheckStored(plan, request.unchecked())

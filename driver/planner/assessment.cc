@@ -126,7 +126,7 @@ bool GrowImages(const PlanTarget& problem, const Trace& trace,
   bool grown = false;
   for (int i = 0; i < plan.arguments_size(); ++i) {
     v1::ArgumentPlan& image = *plan.mutable_arguments(i);
-    if (image.image_shape().empty() ||
+    if (image.image_shape().empty() || image.has_view() ||
         !problem.request.launch().arguments(i).image_shape().empty()) {
       continue;
     }
@@ -277,8 +277,9 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
     conclude();
     const bool compare = effort == Effort::kGlance && result.merit >= to_beat &&
                          ReadsAnyInput(facts, draft);
-    if (result.valid() && (compare || (effort != Effort::kGlance &&
-                                       OtherInputsSteer(facts, draft)))) {
+    if (result.valid() && problem.request.inputs() != v1::INPUTS_CAPTURED &&
+        (compare ||
+         (effort != Effort::kGlance && OtherInputsSteer(facts, draft)))) {
       const Trace other =
           Simulate(problem, draft, sampling, effort, InputSet::kOther);
       result.insensitive = other.output_hash == result.trace.output_hash;
@@ -348,7 +349,9 @@ void SetLengths(const KernelFacts& facts, const Trace& trace,
       trace.items == Volume(ShapeOf(plan).global) && !trace.fault;
   for (int i = 0; i < plan.arguments_size(); ++i) {
     const v1::ArgumentPlan& argument = plan.arguments(i);
-    if (!HasBuffer(argument.argument()) || argument.elements() != 0) continue;
+    if (!HasBuffer(argument.argument()) || argument.is_null() ||
+        argument.elements() != 0)
+      continue;
     int64_t bytes =
         trace.extents.empty() ? 0 : trace.extents[static_cast<size_t>(i)];
     if (!whole) bytes = Allowance(facts, plan, i, trace, bytes);

@@ -98,12 +98,14 @@ Interval OfLaunch(Op op, size_t d, const Bindings& bindings) {
   const int64_t global = bindings.shape.global.at(d);
   const int64_t local = bindings.shape.local.at(d);
   const auto at = [&](int64_t id) {
-    return static_cast<double>(op == Op::kGlobalId     ? id
-                               : op == Op::kLocalId    ? id % local
-                               : op == Op::kGroupId    ? id / local
-                               : op == Op::kGlobalSize ? global
-                               : op == Op::kLocalSize  ? local
-                                                       : global / local);
+    const int64_t offset = bindings.shape.offset.at(d);
+    return static_cast<double>(op == Op::kGlobalId       ? id + offset
+                               : op == Op::kGlobalOffset ? offset
+                               : op == Op::kLocalId      ? id % local
+                               : op == Op::kGroupId      ? id / local
+                               : op == Op::kGlobalSize   ? global
+                               : op == Op::kLocalSize    ? local
+                                                         : global / local);
   };
   if (bindings.item) return Interval::Of(at(bindings.item->at(d)));
   if (bindings.box) {
@@ -176,6 +178,13 @@ Interval Formulas::Evaluate(TermId id, const Bindings& bindings) const {
                  ? OfLaunch(term.op, static_cast<size_t>(term.number), bindings)
                  : Apply(term.op, a, b);
   }
+}
+
+bool Formulas::DependOnGroup() const {
+  return std::ranges::any_of(terms_, [](const Term& term) {
+    return term.op == Op::kLocalId || term.op == Op::kGroupId ||
+           term.op == Op::kLocalSize || term.op == Op::kGroupCount;
+  });
 }
 
 void Formulas::CollectSlots(TermId id, std::set<size_t>& slots) const {

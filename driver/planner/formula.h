@@ -37,6 +37,7 @@ enum class Op {
   kGlobalSize,
   kLocalSize,
   kGroupCount,
+  kGlobalOffset,
   // A loop's counter: its first value, and its last or kUnknown.
   kCounter,
   kAdd,
@@ -97,6 +98,9 @@ class Formulas {
 
   // Adds the slots passed by value that the term's first turn depends on.
   void CollectSlots(TermId id, std::set<size_t>& slots) const;
+
+  // Returns whether any term would change with the size of the groups.
+  bool DependOnGroup() const;
 
  private:
   std::vector<Term> terms_;

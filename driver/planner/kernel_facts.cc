@@ -1,5 +1,6 @@
 #include "driver/planner/kernel_facts.h"
 
+#include "model/launch/image_format.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
 
@@ -29,13 +30,13 @@ KernelFacts FactsOfSignature(v1::Signature signature,
   for (int i = 0; i < signature.arguments_size(); ++i) {
     v1::Argument& argument = *signature.mutable_arguments(i);
     if (argument.kind() != v1::Argument::IMAGE) continue;
-    v1::ScalarType type = bound.arguments(i).channel_type();
-    if (type == v1::SCALAR_TYPE_UNSPECIFIED && i < std::ssize(channel_types)) {
-      type = channel_types[static_cast<size_t>(i)];
-    }
-    argument.set_scalar_type(
-        type == v1::SCALAR_TYPE_UNSPECIFIED ? v1::SCALAR_TYPE_FLOAT : type);
-    argument.set_lanes(4);
+    const v1::ScalarType used = i < std::ssize(channel_types)
+                                    ? channel_types[static_cast<size_t>(i)]
+                                    : v1::SCALAR_TYPE_UNSPECIFIED;
+    SetPixelType(
+        bound.arguments(i),
+        used == v1::SCALAR_TYPE_UNSPECIFIED ? v1::SCALAR_TYPE_FLOAT : used,
+        argument);
   }
   KernelFacts facts;
   facts.slots = SlotsOf(signature);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clharvest/v1/kernel.pb.h"
+#include "clharvest/worker/output.pb.h"
 #include "driver/planner/formula.h"
 #include "model/launch/launch_data.h"
 
@@ -90,6 +91,8 @@ struct KernelFacts {
   std::vector<Site> sites;
   // The launch's large data files, where they are at hand.
   const DataFiles* data = nullptr;
+  // As PlanRequest.earlier.
+  std::vector<worker::WrittenBytes> earlier;
 };
 
 // The facts that need no analysis. Images get the channel type that `bound`

@@ -169,6 +169,13 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
   } else {
     check.set_active_fraction(assessment.active_fraction);
   }
+  if (plan.runtime_picks_group() && trace.items > 0 &&
+      Volume(ShapeOf(plan).global) > 1 &&
+      (problem.facts.cooperative || problem.facts.formulas.DependOnGroup())) {
+    check.set_assumes_group(true);
+    check.add_notes("the runtime picks the group, and only groups of " +
+                    ShapeName(plan.local_shape()) + " were simulated");
+  }
   for (const std::string* note :
        {&trace.divergent_barrier, &trace.division_by_zero}) {
     if (!note->empty()) check.add_notes(*note);
@@ -195,6 +202,14 @@ v1::LaunchPlan CldrivePlan(const worker::PlanRequest& request) {
   return plan;
 }
 
+// Returns the plan of an input rule that leaves nothing to search for.
+std::optional<v1::LaunchPlan> FixedPlan(const worker::PlanRequest& request) {
+  if (request.inputs() == v1::INPUTS_CLDRIVE) return CldrivePlan(request);
+  if (request.inputs() == v1::INPUTS_CAPTURED)
+    return PlanAsGiven(request.launch(), request.signature());
+  return std::nullopt;
+}
+
 // Why the first guess has no shape.
 std::string Indivisible(const KernelFacts& facts,
                         const worker::PlanRequest& request) {
@@ -211,14 +226,13 @@ std::string Indivisible(const KernelFacts& facts,
 
 worker::Planned Planner::Plan(const worker::PlanRequest& request) {
   const PlanTarget problem{facts_, request, request.size()};
+  const std::optional<v1::LaunchPlan> fixed = FixedPlan(request);
   const std::optional<v1::LaunchPlan> draft =
-      request.inputs() == v1::INPUTS_CLDRIVE
-          ? CldrivePlan(request)
-          : Draft(problem, FirstGuess(problem));
+      fixed ? fixed : Draft(problem, FirstGuess(problem));
   if (!draft || !CanSimulate(*draft, request)) {
     return PlanUnchecked(facts_, request, "the launch fits no device");
   }
-  if (request.inputs() == v1::INPUTS_CLDRIVE)
+  if (fixed)
     return Report(problem, CheckAsGiven(problem, *draft, simulator_), 1);
   const PlanTarget small{facts_, request, ModelSize(problem, ShapeOf(*draft))};
   const Model& model = ModelAt(small);
@@ -257,6 +271,29 @@ worker::Planned Planner::CheckStored(const worker::PlanRequest& request,
         (assessment.trace.fault ? assessment.trace.fault->description
                                 : "an image is too small"));
   }
+  return planned;
+}
+
+worker::Planned Planner::CheckStep(const worker::PlanRequest& request,
+                                   v1::LaunchPlan step) {
+  step.clear_check();
+  if (!CanSimulate(step, request))
+    return LeftUnchecked(step, "the launch fits no device");
+  const auto& unknown = request.unknown();
+  for (size_t i = 0; i < facts_.slots.size(); ++i) {
+    const int argument = facts_.slots[i].argument;
+    if (facts_.uses[i].steers() &&
+        std::count(unknown.begin(), unknown.end(), argument) > 0)
+      return LeftUnchecked(
+          step,
+          fmt::format("what it accesses depends on '{}', whose content the "
+                      "simulation of the earlier steps does not settle",
+                      step.arguments(argument).argument().name()));
+  }
+  const PlanTarget problem{facts_, request, request.size()};
+  worker::Planned planned =
+      Report(problem, CheckAsGiven(problem, step, simulator_), 1);
+  if (!unknown.empty()) planned.clear_expected();
   return planned;
 }
 
@@ -356,23 +393,30 @@ std::string Planner::Misfit(const PlanTarget& problem,
   return "";
 }
 
+worker::Planned LeftUnchecked(v1::LaunchPlan plan, const std::string& reason) {
+  plan.clear_check();
+  plan.mutable_check()->add_notes("not checked: " + reason);
+  worker::Planned planned;
+  planned.set_planner_version(kPlannerVersion);
+  *planned.mutable_plan() = std::move(plan);
+  return planned;
+}
+
 worker::Planned PlanUnchecked(const KernelFacts& facts,
                               const worker::PlanRequest& request,
                               const std::string& reason) {
   const PlanTarget problem{facts, request, request.size()};
+  if (const std::optional<v1::LaunchPlan> fixed = FixedPlan(request))
+    return LeftUnchecked(*fixed, reason);
+  if (std::optional<v1::LaunchPlan> draft =
+          Draft(problem, FirstGuess(problem))) {
+    SetLengths(facts, {}, *draft);
+    if (facts.analysed) NameRoles(problem, *draft);
+    return LeftUnchecked(*draft, reason);
+  }
   worker::Planned planned;
   planned.set_planner_version(kPlannerVersion);
-  if (request.inputs() == v1::INPUTS_CLDRIVE) {
-    *planned.mutable_plan() = CldrivePlan(request);
-  } else if (const auto draft = Draft(problem, FirstGuess(problem))) {
-    *planned.mutable_plan() = *draft;
-    SetLengths(facts, {}, *planned.mutable_plan());
-    if (facts.analysed) NameRoles(problem, *planned.mutable_plan());
-  } else {
-    planned.set_misfit(Indivisible(facts, request));
-    return planned;
-  }
-  planned.mutable_plan()->mutable_check()->add_notes("not checked: " + reason);
+  planned.set_misfit(Indivisible(facts, request));
   return planned;
 }
 

@@ -40,6 +40,11 @@ class Planner {
   worker::Planned CheckStored(const worker::PlanRequest& request,
                               const worker::Planned& stored);
 
+  // Checks one step of a sequence as it is. It is left unchecked if something
+  // that the request calls unknown steers the kernel.
+  worker::Planned CheckStep(const worker::PlanRequest& request,
+                            v1::LaunchPlan step);
+
  private:
   // The best recipe for a small size, which larger ones start from.
   struct Model {
@@ -59,6 +64,9 @@ class Planner {
   Simulator& simulator_;
   std::map<std::string, Model> models_;
 };
+
+// Returns `plan` without its check, and with `reason` for a note.
+worker::Planned LeftUnchecked(v1::LaunchPlan plan, const std::string& reason);
 
 // A first guess that nothing has checked, with `reason` for a note.
 worker::Planned PlanUnchecked(const KernelFacts& facts,

@@ -166,7 +166,8 @@ std::optional<Shape> ShapeFor(const PlanTarget& problem,
         flat ? Point{size.global_size(), 1, 1} : ExtentsOf(size.global_shape()),
         !group.empty() ? ExtentsOf(group)
         : flat         ? Point{size.local_size(), 1, 1}
-                       : ExtentsOf(size.local_shape())};
+                       : ExtentsOf(size.local_shape()),
+        OffsetOf(launch.global_offset())};
   }
   ShapeDemand demand{size.global_size(), size.local_size(),
                      problem.Dimensions()};

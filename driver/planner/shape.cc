@@ -40,9 +40,15 @@ Point ExtentsOf(const google::protobuf::RepeatedField<int64_t>& shape) {
   return extents;
 }
 
+Point OffsetOf(const google::protobuf::RepeatedField<int64_t>& offset) {
+  Point point{};
+  std::copy_n(offset.begin(), std::min(offset.size(), 3), point.begin());
+  return point;
+}
+
 Shape ShapeOf(const v1::LaunchPlan& plan) {
   return {plan.global_shape_size(), ExtentsOf(plan.global_shape()),
-          ExtentsOf(plan.local_shape())};
+          ExtentsOf(plan.local_shape()), OffsetOf(plan.global_offset())};
 }
 
 void SetShape(const Shape& shape, v1::LaunchPlan& plan) {

@@ -36,12 +36,17 @@ struct Shape {
   int dimensions = 1;
   Point global = {1, 1, 1};
   Point local = {1, 1, 1};
+  // What get_global_id() adds. All other ids and points count from 0.
+  Point offset{};
 
   Point Groups() const {
     return {global[0] / local[0], global[1] / local[1], global[2] / local[2]};
   }
   Point Last() const { return {global[0] - 1, global[1] - 1, global[2] - 1}; }
 };
+
+// Up to three numbers, with 0 for the rest.
+Point OffsetOf(const google::protobuf::RepeatedField<int64_t>& offset);
 
 Shape ShapeOf(const v1::LaunchPlan& plan);
 void SetShape(const Shape& shape, v1::LaunchPlan& plan);

@@ -222,6 +222,7 @@ void ImposeArgument(const v1::ArgumentSpec& bound, v1::ArgumentPlan& plan) {
     *plan.mutable_image_format() = bound.image_format();
   if (bound.has_random_stream()) plan.set_random_stream(bound.random_stream());
   if (bound.has_sampler()) *plan.mutable_sampler() = bound.sampler();
+  if (bound.has_view()) *plan.mutable_view() = bound.view();
   if (bound.has_captured_output())
     *plan.mutable_captured_output() = bound.captured_output();
   if (bound.is_null()) {

@@ -81,6 +81,14 @@ v1::LaunchPlan StepAlone(const v1::LaunchPlan& plan, int step) {
     const std::string& name = argument.view().buffer();
     const v1::ArgumentPlan& buffer = plan.buffers(PlaceOfBuffer(plan, name));
     if (PlaceOfBuffer(alone, name) < 0) *alone.add_buffers() = buffer;
+    if (!buffer.image_shape().empty()) {
+      *argument.mutable_image_shape() = buffer.image_shape();
+      if (buffer.has_image_format())
+        *argument.mutable_image_format() = buffer.image_format();
+      argument.mutable_argument()->set_scalar_type(
+          buffer.argument().scalar_type());
+      argument.mutable_argument()->set_lanes(buffer.argument().lanes());
+    }
     const int64_t element = ElementBytes(argument.argument());
     if (argument.elements() == 0)
       argument.set_elements(

@@ -7,6 +7,8 @@
 
 #include "model/launch/image_format.h"
 #include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -43,7 +45,8 @@ unsigned AddressingBits(v1::Sampler::Addressing addressing) {
 
 oclgrind::Image ImageAt(uint64_t address, const v1::ArgumentPlan& plan) {
   const Point shape = ExtentsOf(plan.image_shape());
-  oclgrind::Image image{address, ImageFormatOf(plan.argument()), {}};
+  const PixelFormat format = PixelFormatOf(plan);
+  oclgrind::Image image{address, {format.order, format.type}, {}};
   image.desc.image_type = plan.image_shape_size() == 3 ? CL_MEM_OBJECT_IMAGE3D
                                                        : CL_MEM_OBJECT_IMAGE2D;
   image.desc.image_width = static_cast<size_t>(shape[0]);
@@ -55,10 +58,10 @@ oclgrind::Image ImageAt(uint64_t address, const v1::ArgumentPlan& plan) {
 
 }  // namespace
 
-TrialMemory::TrialMemory(const Trial& trial, const DataFiles* data,
+TrialMemory::TrialMemory(const Trial& trial, const KernelFacts& facts,
                          oclgrind::Kernel& kernel)
     : trial_(trial),
-      data_(data),
+      facts_(facts),
       kernel_(kernel),
       global_memory_(*kernel.getProgram()->getContext()->getGlobalMemory()) {
   for (int i = 0; i < trial.plan.arguments_size(); ++i) SetArgument(i);
@@ -101,19 +104,64 @@ void TrialMemory::SetArgument(int index) {
   }
   if (kind == v1::Argument::SAMPLER)
     return SetSampler(position, plan.sampler());
+  uint64_t pointer = 0;
+  if (plan.is_null()) return SetBytes(position, &pointer, sizeof pointer);
   Region& region = AddRegion(index);
-  const auto bytes = static_cast<size_t>(region.bytes);
-  if (kind == v1::Argument::LOCAL) return SetBytes(position, nullptr, bytes);
-  region.content = std::make_unique<LazyBuffer>(
-      BufferContent(trial_.plan, index, trial_.inputs, data_), region.bytes);
-  uint64_t pointer = global_memory_.createHostBuffer(
-      bytes, region.content->data(), CL_MEM_USE_HOST_PTR);
-  Enter(pointer, region, global_);
+  if (kind == v1::Argument::LOCAL)
+    return SetBytes(position, nullptr, static_cast<size_t>(region.bytes));
+  pointer = Allocate(index, region);
   if (kind == v1::Argument::IMAGE) {
     region.image = ImageAt(pointer, plan);
     pointer = reinterpret_cast<uint64_t>(&region.image);
   }
   SetBytes(position, &pointer, sizeof pointer);
+}
+
+uint64_t TrialMemory::Allocate(int index, Region& region) {
+  const v1::LaunchPlan& plan = trial_.plan;
+  const v1::ArgumentPlan& argument = plan.arguments(index);
+  const v1::ArgumentPlan& buffer =
+      argument.has_view()
+          ? plan.buffers(PlaceOfBuffer(plan, argument.view().buffer()))
+          : argument;
+  const int64_t bytes =
+      argument.has_view() ? BufferBytes(buffer) : region.bytes;
+  Region& first =
+      argument.has_view()
+          ? *first_views_.try_emplace(argument.view().buffer(), &region)
+                 .first->second
+          : region;
+  if (&first == &region) {
+    first.content = std::make_shared<LazyBuffer>(
+        argument.has_view()
+            ? BufferContent(buffer, plan.seed(), trial_.inputs, facts_.data)
+            : BufferContent(plan, index, trial_.inputs, facts_.data),
+        bytes);
+    first.fields = FieldsOf(buffer.argument());
+    first.element_bytes = ElementBytes(buffer.argument());
+    for (const worker::WrittenBytes& run : facts_.earlier) {
+      const int64_t count =
+          std::min(std::ssize(run.content()), bytes - run.offset());
+      if (run.argument() != index || count <= 0) continue;
+      first.content->Touch(run.offset(), count);
+      std::copy_n(run.content().data(), count,
+                  first.content->data() + run.offset());
+    }
+  } else {
+    region.content = first.content;
+    first.is_aliased = region.is_aliased = true;
+  }
+  region.start = argument.view().offset();
+  region.bytes = std::min(region.bytes, bytes - region.start);
+  const uint64_t address = global_memory_.createHostBuffer(
+      static_cast<size_t>(region.bytes), region.content->data() + region.start,
+      CL_MEM_USE_HOST_PTR);
+  Enter(address, region, global_);
+  region.shadow =
+      (&first == &region ? address
+                         : first.shadow - static_cast<uint64_t>(first.start)) +
+      static_cast<uint64_t>(region.start);
+  return address;
 }
 
 void TrialMemory::SetSampler(unsigned index, const v1::Sampler& sampler) {

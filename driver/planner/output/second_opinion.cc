@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "driver/planner/output/isolation.h"
 #include "model/launch/scalar_type.h"
@@ -70,7 +71,13 @@ std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
   expected.mutable_written()->Add(trace.output.begin(), trace.output.end());
   for (const Point& unit : assessment.units)
     expected.mutable_units()->Add(unit.begin(), unit.end());
-  expected.set_is_one_of_many(facts.order_matters || trace.idle_unset_read ||
+  const v1::LaunchPlan& plan = assessment.plan;
+  // Devices round in their own ways as they convert pixels.
+  const bool converts_pixels =
+      std::any_of(plan.arguments().begin(), plan.arguments().end(),
+                  std::mem_fn(&v1::ArgumentPlan::has_image_format));
+  expected.set_is_one_of_many(plan.runtime_picks_group() || converts_pixels ||
+                              facts.order_matters || trace.idle_unset_read ||
                               !trace.division_by_zero.empty());
   if (expected.ByteSizeLong() > kMostExpectedBytes) return std::nullopt;
   return expected;
