@@ -41,11 +41,11 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
     answer.failure = {v1::WRONG_OUTPUT, answer.reply.failure()};
   } else if (!answer.reply.opencl_error().empty()) {
     const auto cause = answer.reply.cause();
-    answer.failure = {cause == worker::DriverReply::GROUP_TOO_LARGE
+    answer.failure = {cause == worker::DriverReply::DOES_NOT_FIT
                           ? v1::INVALID_DYNAMIC_PARAMS
                           : v1::CL_ERROR,
                       answer.reply.opencl_error()};
-    healthy_ = cause == worker::DriverReply::GROUP_TOO_LARGE ||
+    healthy_ = cause == worker::DriverReply::DOES_NOT_FIT ||
                cause == worker::DriverReply::OUT_OF_MEMORY;
     return answer;
   } else if (!IsSoundReply(request, answer.reply)) {

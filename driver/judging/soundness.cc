@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "driver/judging/outcome_rules.h"
+#include "model/launch/image_format.h"
+#include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -23,23 +26,50 @@ bool AreSoundTimings(const worker::Timings& timings, int64_t most) {
                      });
 }
 
+bool IsSoundContent(const v1::ArgumentPlan& argument) {
+  const v1::Argument& type = argument.argument();
+  if (argument.has_image_format()) {
+    const StatusOr<PixelFormat> format =
+        ParseImageFormat(argument.image_format());
+    if (!format.ok() || format->stored != TypeOf(type)) return false;
+  }
+  return IsSoundArgument(type) && argument.elements() >= 0 &&
+         argument.image_shape_size() <= 3 &&
+         (type.kind() == v1::Argument::SAMPLER || ElementBytes(type) > 0);
+}
+
+bool IsSoundView(const v1::View& view, const v1::LaunchPlan& plan) {
+  const int place = PlaceOfBuffer(plan, view.buffer());
+  return place >= 0 && view.offset() >= 0 &&
+         view.offset() < BufferBytes(plan.buffers(place));
+}
+
+bool IsSoundStep(const v1::LaunchPlan& step, const v1::LaunchPlan& plan) {
+  const int dimensions = step.global_shape_size();
+  return dimensions >= 1 && dimensions <= 3 &&
+         step.local_shape_size() == dimensions &&
+         (step.global_offset().empty() ||
+          step.global_offset_size() == dimensions) &&
+         CheckedVolume(step.global_shape()) &&
+         CheckedVolume(step.local_shape()) &&
+         std::all_of(step.arguments().begin(), step.arguments().end(),
+                     [&](const v1::ArgumentPlan& argument) {
+                       return IsSoundContent(argument) &&
+                              (!argument.has_view() ||
+                               IsSoundView(argument.view(), plan));
+                     });
+}
+
 }  // namespace
 
 bool IsSoundPlan(const v1::LaunchPlan& plan) {
-  const int dimensions = plan.global_shape_size();
-  return dimensions >= 1 && dimensions <= 3 &&
-         plan.local_shape_size() == dimensions &&
-         CheckedVolume(plan.global_shape()) &&
-         CheckedVolume(plan.local_shape()) &&
-         std::all_of(
-             plan.arguments().begin(), plan.arguments().end(),
-             [](const v1::ArgumentPlan& argument) {
-               return IsSoundArgument(argument.argument()) &&
-                      argument.elements() >= 0 &&
-                      argument.image_shape_size() <= 3 &&
-                      (argument.argument().kind() == v1::Argument::SAMPLER ||
-                       ElementBytes(argument.argument()) > 0);
-             });
+  if (!std::all_of(plan.buffers().begin(), plan.buffers().end(),
+                   IsSoundContent))
+    return false;
+  for (int step = 0; step < StepCount(plan); ++step) {
+    if (!IsSoundStep(StepOf(plan, step), plan)) return false;
+  }
+  return true;
 }
 
 bool IsSoundReply(const worker::DriverRequest& request,
@@ -54,6 +84,7 @@ bool IsSoundReply(const worker::DriverRequest& request,
          AreSoundTimings(reply.second_timings(), runs) &&
          (runs == 0 || !reply.timings().samples().empty()) &&
          reply.clock().tick_ns() >= 0 &&
+         v1::OutputMatch_IsValid(reply.observations().capture_match()) &&
          worker::DriverReply::Cause_IsValid(reply.cause()) &&
          (digest.empty() || (digest.size() == 64 &&
                              digest.find_first_not_of("0123456789abcdef") ==

@@ -1,5 +1,7 @@
 #include "driver/worker/device_memory.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "model/launch/image_format.h"
@@ -14,13 +16,24 @@ DeviceMemory::DeviceMemory(const OpenDevice& device,
     image_shape_.fill(1);
     std::copy(plan.image_shape().begin(), plan.image_shape().end(),
               image_shape_.begin());
-    const auto [order, type] = ImageFormatOf(plan.argument());
+    const PixelFormat pixel = PixelFormatOf(plan);
+    const cl::ImageFormat format(pixel.order, pixel.type);
     const auto [width, height, depth] = image_shape_;
-    if (plan.image_shape_size() == 3) {
-      deep_ = {device.context, CL_MEM_READ_WRITE, {order, type}, width, height,
-               depth};
-    } else {
-      flat_ = {device.context, CL_MEM_READ_WRITE, {order, type}, width, height};
+    try {
+      if (plan.image_shape_size() == 3) {
+        deep_ = {device.context, CL_MEM_READ_WRITE, format, width, height,
+                 depth};
+      } else {
+        flat_ = {device.context, CL_MEM_READ_WRITE, format, width, height};
+      }
+    } catch (const cl::Error& error) {
+      if (error.err() != CL_IMAGE_FORMAT_NOT_SUPPORTED &&
+          error.err() != CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+        throw;
+      const v1::ImageFormat named =
+          NameImageFormat(pixel.order, pixel.type).value();
+      throw LaunchRefused(fmt::format("the device has no images of {} {}",
+                                      named.order(), named.type()));
     }
     return;
   }
@@ -39,11 +52,26 @@ DeviceMemory::DeviceMemory(const OpenDevice& device,
                                          CL_BUFFER_CREATE_TYPE_REGION, &inside);
 }
 
-void DeviceMemory::SetAsArgument(cl::Kernel& kernel, cl_uint index) const {
-  cl_mem memory = buffer_() != nullptr ? buffer_()
-                  : flat_() != nullptr ? flat_()
-                                       : deep_();
-  kernel.setArg(index, sizeof(cl_mem), &memory);
+cl::Memory DeviceMemory::View(size_t offset, size_t bytes) {
+  if (buffer_() == nullptr) return cl::Memory(image()(), true);
+  const cl_buffer_region part{
+      guard_bytes_ + offset,
+      std::min(bytes == 0 ? bytes_ : bytes, bytes_ - offset)};
+  if (part.size == bytes_) return cl::Memory(buffer_(), true);
+  try {
+    return cl::Memory(
+        whole_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                               &part)(),
+        true);
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_MISALIGNED_SUB_BUFFER_OFFSET) throw;
+    throw LaunchRefused(fmt::format(
+        "the device needs a view to start at a multiple of {} bytes, not at {}",
+        queue_.getInfo<CL_QUEUE_DEVICE>()
+                .getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() /
+            8,
+        offset));
+  }
 }
 
 cl::Event DeviceMemory::Write(const char* host) const {

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 #include "clharvest/v1/launch.pb.h"
 #include "driver/worker/device_info.h"
 
 namespace clharvest {
+
+// The runtime will not make this launch, though it may make others.
+struct LaunchRefused : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 // The buffer or image of one argument. Failures are thrown as cl::Error. Each
 // command is waited for, so none still uses our memory when a later one throws.
@@ -17,7 +23,10 @@ class DeviceMemory {
   DeviceMemory(const OpenDevice& device, const v1::ArgumentPlan& plan,
                size_t guard_bytes);
 
-  void SetAsArgument(cl::Kernel& kernel, cl_uint index) const;
+  // Returns the memory to pass for `bytes` bytes from `offset` on, or for all
+  // the rest if `bytes` is 0. It may throw LaunchRefused, as the constructor
+  // may.
+  cl::Memory View(size_t offset, size_t bytes);
 
   size_t bytes() const { return bytes_; }
 
@@ -28,7 +37,6 @@ class DeviceMemory {
   // Enqueues a copy, on the device, from memory of the same plan. This command
   // alone is not waited for.
   void CopyFrom(const DeviceMemory& other) const;
-  cl::Event Read(std::string& content) const;
 
   void FillGuards(char pattern) const;
   // The offset from the buffer's start of a guard byte that has changed.

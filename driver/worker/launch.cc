@@ -18,6 +18,7 @@ void PointStdoutAt(const UniqueFd& target) {
 
 cl::NDRange Range(const google::protobuf::RepeatedField<int64_t>& shape) {
   const auto extent = [&](int i) { return static_cast<size_t>(shape[i]); };
+  if (shape.empty()) return cl::NullRange;
   if (shape.size() == 1) return {extent(0)};
   if (shape.size() == 2) return {extent(0), extent(1)};
   return {extent(0), extent(1), extent(2)};
@@ -46,46 +47,61 @@ MutedStdout::MutedStdout() : saved_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) {
 
 MutedStdout::~MutedStdout() { PointStdoutAt(saved_); }
 
-Launch::Launch(const OpenDevice& device, const cl::Program& program,
-               const worker::LaunchRequest& request, size_t guard_bytes)
-    : device_(device),
-      workload_(request.workload()),
-      step_(workload_.steps(request.step())),
-      kernel_(program, request.kernel_name().c_str()) {
+Launch::Launch(const OpenDevice& device, const Holdings& held,
+               const worker::Workload& workload, size_t guard_bytes)
+    : device_(device), data_(held.data), workload_(workload) {
   for (const worker::Workload::Buffer& buffer : workload_.buffers()) {
     transfers_.push_back({buffer.content(),
                           DeviceMemory(device, buffer.content(), guard_bytes)});
   }
-  for (int i = 0; i < step_.arguments_size(); ++i) {
-    const v1::ArgumentPlan& planned = step_.arguments(i).own();
-    const auto index = static_cast<cl_uint>(i);
-    if (step_.arguments(i).has_buffer()) {
-      transfers_.at(static_cast<size_t>(step_.arguments(i).buffer()))
-          .memory.SetAsArgument(kernel_, index);
-    } else if (planned.argument().kind() == v1::Argument::LOCAL) {
-      kernel_.setArg(index, static_cast<size_t>(BufferBytes(planned)), nullptr);
-    } else if (planned.argument().kind() == v1::Argument::SAMPLER) {
-      const v1::Sampler& sampler = planned.sampler();
-      kernel_.setArg(
-          index,
-          samplers_.emplace_back(
-              device.context, sampler.normalized(), AddressingOf(sampler),
-              sampler.linear() ? CL_FILTER_LINEAR : CL_FILTER_NEAREST));
-    }
+  for (const worker::Workload::Step& step : workload_.steps()) {
+    cl::Kernel& kernel = kernels_.emplace_back(held.programs.at(step.handle()),
+                                               step.kernel_name().c_str());
+    cl_uint index = 0;
+    for (const worker::Workload::Argument& given : step.arguments())
+      SetArgument(given, index++, kernel);
+  }
+}
+
+// Values are left to Choose().
+void Launch::SetArgument(const worker::Workload::Argument& given, cl_uint index,
+                         cl::Kernel& kernel) {
+  const v1::ArgumentPlan& own = given.own();
+  if (given.has_buffer() || own.is_null()) {
+    cl_mem memory = nullptr;
+    if (given.has_buffer())
+      memory = views_.emplace_back(
+          transfers_.at(static_cast<size_t>(given.buffer()))
+              .memory.View(static_cast<size_t>(given.offset()),
+                           static_cast<size_t>(given.bytes())))();
+    kernel.setArg(index, sizeof(cl_mem), &memory);
+  } else if (own.argument().kind() == v1::Argument::LOCAL) {
+    kernel.setArg(index, static_cast<size_t>(BufferBytes(own)), nullptr);
+  } else if (own.argument().kind() == v1::Argument::SAMPLER) {
+    const v1::Sampler& sampler = own.sampler();
+    kernel.setArg(
+        index, samplers_.emplace_back(
+                   device_.context, sampler.normalized(), AddressingOf(sampler),
+                   sampler.linear() ? CL_FILTER_LINEAR : CL_FILTER_NEAREST));
   }
 }
 
 void Launch::Choose(InputSet inputs, std::vector<std::string> made) {
-  for (int i = 0; i < step_.arguments_size(); ++i) {
-    const v1::ArgumentPlan& own = step_.arguments(i).own();
-    if (own.argument().kind() != v1::Argument::VALUE) continue;
-    const std::string value = ArgumentBytes(own, workload_.seed(), inputs);
-    kernel_.setArg(static_cast<cl_uint>(i), value.size(), value.data());
+  auto kernel = kernels_.begin();
+  for (const worker::Workload::Step& step : workload_.steps()) {
+    for (int i = 0; i < step.arguments_size(); ++i) {
+      const v1::ArgumentPlan& own = step.arguments(i).own();
+      if (own.argument().kind() != v1::Argument::VALUE) continue;
+      const std::string value = ArgumentBytes(own, workload_.seed(), inputs);
+      kernel->setArg(static_cast<cl_uint>(i), value.size(), value.data());
+    }
+    ++kernel;
   }
   for (size_t i = 0; i < transfers_.size(); ++i) {
-    transfers_[i].input = made.empty() ? ArgumentBytes(transfers_[i].content,
-                                                       workload_.seed(), inputs)
-                                       : std::move(made[i]);
+    transfers_[i].input = made.empty()
+                              ? ArgumentBytes(transfers_[i].content,
+                                              workload_.seed(), inputs, &data_)
+                              : std::move(made[i]);
   }
 }
 
@@ -104,12 +120,16 @@ std::vector<std::string> Launch::TakeInputs() {
   return inputs;
 }
 
-cl::Event Launch::Enqueue() const {
+cl::Event Launch::Enqueue(int step) const {
+  const worker::Workload::Step& shapes = workload_.steps(step);
+  const cl::Kernel& kernel = kernels_.at(static_cast<size_t>(step));
   cl::Event execution;
   try {
     device_.queue.enqueueNDRangeKernel(
-        kernel_, cl::NullRange, Range(step_.global_shape()),
-        Range(step_.local_shape()), nullptr, &execution);
+        kernel, Range(shapes.global_offset()), Range(shapes.global_shape()),
+        shapes.runtime_picks_group() ? cl::NullRange
+                                     : Range(shapes.local_shape()),
+        nullptr, &execution);
   } catch (const cl::Error& error) {
     // NVIDIA's runtime gives the last for a group that needs too many
     // registers.
@@ -118,11 +138,14 @@ cl::Event Launch::Enqueue() const {
         error.err() != CL_OUT_OF_RESOURCES)
       throw;
     const size_t most =
-        kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.device);
-    if (std::cmp_less_equal(ShapeVolume(step_.local_shape()), most)) throw;
-    throw GroupRefused(fmt::format(
-        "the kernel takes groups of at most {} here, not {}{}: {}", most,
-        ShapeName(step_.local_shape()),
+        kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.device);
+    if (shapes.runtime_picks_group() ||
+        std::cmp_less_equal(ShapeVolume(shapes.local_shape()), most))
+      throw;
+    throw LaunchRefused(fmt::format(
+        "{} takes groups of at most {} here, not {}{}: {}",
+        kernels_.size() == 1 ? "the kernel" : fmt::format("step {}", step),
+        most, ShapeName(shapes.local_shape()),
         error.err() == CL_OUT_OF_RESOURCES ? ", or needs too much local memory"
                                            : "",
         DescribeError(error.what(), error.err())));
@@ -130,10 +153,13 @@ cl::Event Launch::Enqueue() const {
   return execution;
 }
 
-void Launch::Run() {
+void Launch::Run(const std::function<bool(int step)>& go_on) {
   for (const Transfer& transfer : transfers_)
     transfer.memory.Write(transfer.input.data());
-  Await(Enqueue());
+  for (int step = 0; step < workload_.steps_size(); ++step) {
+    Await(Enqueue(step));
+    if (go_on && !go_on(step)) break;
+  }
   for (Transfer& transfer : transfers_) {
     transfer.output.resize(transfer.memory.bytes());
     transfer.memory.Read(transfer.output.data());

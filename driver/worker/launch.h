@@ -3,6 +3,8 @@
 // that did it is still the one being asked about.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -15,9 +17,11 @@
 
 namespace clharvest {
 
-// The runtime will not run this kernel in groups so large.
-struct GroupRefused : std::runtime_error {
-  using std::runtime_error::runtime_error;
+// What a worker has been sent, and workloads refer to.
+struct Holdings {
+  // By handle.
+  std::map<int, cl::Program> programs;
+  DataFiles data;
 };
 
 // Sends stdout to /dev/null for as long as it lives.
@@ -40,7 +44,7 @@ struct HostMemory {
   std::vector<std::string> outputs;
 };
 
-// A kernel with its memory allocated.
+// A workload's kernels, with its memory allocated.
 class Launch {
  public:
   // A buffer or an image.
@@ -51,8 +55,9 @@ class Launch {
     std::string output;  // Of the last run.
   };
 
-  Launch(const OpenDevice& device, const cl::Program& program,
-         const worker::LaunchRequest& request, size_t guard_bytes);
+  // The arguments must outlive it. It may throw LaunchRefused.
+  Launch(const OpenDevice& device, const Holdings& held,
+         const worker::Workload& workload, size_t guard_bytes);
 
   // Sets the values and inputs of the runs that follow. The inputs are made
   // unless `made` has them.
@@ -60,25 +65,31 @@ class Launch {
 
   std::vector<std::string> TakeInputs();
 
-  // Enqueues the kernel alone. It may throw GroupRefused.
-  cl::Event Enqueue() const;
+  // Enqueues one step's kernel alone. It may throw LaunchRefused.
+  cl::Event Enqueue(int step = 0) const;
 
-  // Writes all inputs to the device, runs the kernel and reads all back.
-  void Run();
+  // Writes all inputs to the device, runs each step and reads all back.
+  // If `go_on` is given, it is asked after each step.
+  void Run(const std::function<bool(int step)>& go_on = {});
 
-  // Zeroes the padding in the outputs, to which a device may write anything.
+  // Resets the padding in the outputs, to which a device may write anything.
   void ClearPadding();
 
   // One for each of the workload's buffers, in order.
   std::vector<Transfer>& transfers() { return transfers_; }
 
  private:
+  void SetArgument(const worker::Workload::Argument& given, cl_uint index,
+                   cl::Kernel& kernel);
+
   const OpenDevice& device_;
+  const DataFiles& data_;
   const worker::Workload& workload_;
-  const worker::Workload::Step& step_;
   std::vector<Transfer> transfers_;
+  std::vector<cl::Memory> views_;
   std::vector<cl::Sampler> samplers_;
-  cl::Kernel kernel_;
+  // One for each step.
+  std::vector<cl::Kernel> kernels_;
 };
 
 // Waits for a kernel, and throws if it failed.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
+#include "driver/judging/output_comparison.h"
 #include "driver/judging/simulator_comparison.h"
 #include "driver/worker/launch.h"
 #include "model/launch/launch_plan.h"
@@ -46,13 +47,14 @@ bool ChangesDiffer(const std::string& first_input,
 
 class OutputCheck {
  public:
-  OutputCheck(const OpenDevice& device, const cl::Program& program,
+  OutputCheck(const OpenDevice& device, const Holdings& held,
               const worker::LaunchRequest& request)
       : request_(request),
+        data_(held.data),
         workload_(request.workload()),
         like_cldrive_(request.inputs() == v1::INPUTS_CLDRIVE),
         simulated_whole_(request.simulated_whole()),
-        launch_(device, program, request,
+        launch_(device, held, workload_,
                 simulated_whole_ ? 4 << 10 : 64 << 10) {}
 
   worker::Observations Observe(HostMemory& kept) {
@@ -73,6 +75,16 @@ class OutputCheck {
     Repeat();
     if (!seen_.trespass().empty()) return seen_;
     if (!like_cldrive_) main_inputs_ = launch_.TakeInputs();
+    if (request_.inputs() != v1::INPUTS_CAPTURED) TryOtherInputs(changed);
+    kept = {workload_.SerializeAsString(),
+            like_cldrive_ ? launch_.TakeInputs() : std::move(main_inputs_),
+            std::move(first_)};
+    return seen_;
+  }
+
+ private:
+  // `changed` says which buffers the first run changed.
+  void TryOtherInputs(const std::vector<bool>& changed) {
     launch_.Choose(like_cldrive_ ? InputSet::kMain : InputSet::kOther);
     Run(kGuardPattern);
     if (like_cldrive_) NoteMainOutput();
@@ -84,31 +96,36 @@ class OutputCheck {
           !like_cldrive_ && ChangesDiffer(main_inputs_[i], first_[i], last));
     }
     if (like_cldrive_) seen_.set_input_sensitive(!MatchesFirst());
-    kept = {workload_.SerializeAsString(),
-            like_cldrive_ ? launch_.TakeInputs() : std::move(main_inputs_),
-            std::move(first_)};
-    return seen_;
   }
 
- private:
   void Run(char guard_pattern) {
     for (const Launch::Transfer& transfer : launch_.transfers()) {
       transfer.memory.FillGuards(guard_pattern);
     }
-    launch_.Run();
+    launch_.Run([&](int step) { return GuardsHold(step, guard_pattern); });
     launch_.ClearPadding();
-    for (const Launch::Transfer& transfer : launch_.transfers()) {
-      if (const auto offset = transfer.memory.ChangedGuard(guard_pattern)) {
-        const v1::ArgumentPlan& planned = transfer.content;
-        seen_.set_trespassed_buffer(
-            static_cast<int>(&transfer - launch_.transfers().data()));
-        seen_.set_before_start(*offset < 0);
-        seen_.set_trespass(fmt::format(
-            "on the device, the kernel wrote at offset {} of argument '{}', "
-            "which has {} bytes",
-            *offset, Declaration(planned.argument()), BufferBytes(planned)));
-      }
+  }
+
+  bool GuardsHold(int step, char guard_pattern) {
+    for (const worker::Workload::Argument& given :
+         workload_.steps(step).arguments()) {
+      if (!given.has_buffer()) continue;
+      const Launch::Transfer& transfer =
+          launch_.transfers().at(static_cast<size_t>(given.buffer()));
+      const std::optional<int64_t> offset =
+          transfer.memory.ChangedGuard(guard_pattern);
+      if (!offset) continue;
+      seen_.set_trespassed_buffer(given.buffer());
+      seen_.set_before_start(*offset < 0);
+      seen_.set_trespass(fmt::format(
+          "on the device, {} wrote at offset {} of argument '{}', which has {} "
+          "bytes",
+          workload_.steps_size() == 1 ? "the kernel"
+                                      : fmt::format("step {}", step),
+          *offset, Declaration(transfer.content.argument()),
+          BufferBytes(transfer.content)));
     }
+    return seen_.trespass().empty();
   }
 
   // Where the simulator has not seen every read, the guard regions differ
@@ -133,15 +150,40 @@ class OutputCheck {
 
   void NoteMainOutput() {
     seen_.set_output_digest(OutputDigest());
-    const auto& arguments = workload_.steps(request_.step()).arguments();
-    for (int i = 0; request_.has_expected() && i < arguments.size(); ++i) {
-      if (!arguments[i].has_buffer()) continue;
-      const Launch::Transfer& transfer =
-          launch_.transfers().at(static_cast<size_t>(arguments[i].buffer()));
-      AddDifferences(request_.expected(), i, transfer.content.argument(),
-                     transfer.input, transfer.output,
-                     *seen_.mutable_differences());
+    auto transfer = launch_.transfers().begin();
+    for (const worker::Workload::Buffer& buffer : workload_.buffers()) {
+      if (request_.has_expected())
+        AddDifferences(request_.expected(), buffer.position(),
+                       buffer.content().argument(), transfer->input,
+                       transfer->output, *seen_.mutable_differences());
+      ++transfer;
     }
+    if (request_.inputs() == v1::INPUTS_CAPTURED) CompareWithCapture();
+  }
+
+  void CompareWithCapture() {
+    OutputComparison comparison;
+    bool is_identical = true;
+    auto transfer = launch_.transfers().begin();
+    for (const worker::Workload::Buffer& buffer : workload_.buffers()) {
+      const auto& [content, memory, input, output] = *transfer++;
+      std::string captured(content.has_captured_output()
+                               ? DataContent(content.captured_output(), &data_)
+                               : input);
+      // The application's buffer may have ended within its last element.
+      captured.append(output, std::min(captured.size(), output.size()));
+      BufferContent(content, workload_.seed(), InputSet::kMain)
+          .ResetPadding(input, captured);
+      if (captured == output) continue;
+      is_identical = false;
+      CompareBuffer(buffer, input, captured, output, {}, comparison);
+    }
+    seen_.set_capture_match(is_identical            ? v1::IDENTICAL
+                            : comparison.difference ? v1::DIFFERENT
+                                                    : v1::WITHIN_TOLERANCE);
+    if (comparison.difference)
+      seen_.set_capture_difference(
+          DescribeDifference(*comparison.difference, comparison.worst_error));
   }
 
   bool MatchesFirst() {
@@ -158,6 +200,7 @@ class OutputCheck {
   }
 
   const worker::LaunchRequest& request_;
+  const DataFiles& data_;
   const worker::Workload& workload_;
   bool like_cldrive_;
   bool simulated_whole_;
@@ -170,18 +213,18 @@ class OutputCheck {
 
 }  // namespace
 
-worker::Observations Check(const OpenDevice& device, const cl::Program& program,
+worker::Observations Check(const OpenDevice& device, const Holdings& held,
                            const worker::LaunchRequest& request,
                            HostMemory& kept) {
   kept = {};
-  return OutputCheck(device, program, request).Observe(kept);
+  return OutputCheck(device, held, request).Observe(kept);
 }
 
-void Collect(const OpenDevice& device, const cl::Program& program,
+void Collect(const OpenDevice& device, const Holdings& held,
              const worker::LaunchRequest& request, HostMemory& kept) {
   const MutedStdout muted;
   kept = {};
-  Launch launch(device, program, request, 0);
+  Launch launch(device, held, request.workload(), 0);
   launch.Choose(InputSet::kMain);
   launch.Run();
   launch.ClearPadding();

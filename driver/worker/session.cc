@@ -17,9 +17,9 @@ worker::DriverReply Session::Handle(const worker::DriverRequest& request) {
   worker::DriverReply reply;
   try {
     Dispatch(request, reply);
-  } catch (const GroupRefused& error) {
+  } catch (const LaunchRefused& error) {
     reply.set_opencl_error(error.what());
-    reply.set_cause(worker::DriverReply::GROUP_TOO_LARGE);
+    reply.set_cause(worker::DriverReply::DOES_NOT_FIT);
   } catch (const cl::Error& error) {
     reply.set_opencl_error(DescribeError(error.what(), error.err()));
     if (IsOutOfMemory(error.what(), error.err()) && !request.has_build())
@@ -58,24 +58,21 @@ void Session::Dispatch(const worker::DriverRequest& request,
           TimeFloor(instruments_.value(), request.time_floor());
       return;
     case worker::DriverRequest::kBuild:
-      if (request.build().handle() == 0) programs_.clear();
+      if (request.build().handle() == 0) held_.programs.clear();
       memory_ = {};
-      *reply.mutable_build() =
-          Build(device_, request.build(), programs_[request.build().handle()]);
+      *reply.mutable_build() = Build(device_, request.build(),
+                                     held_.programs[request.build().handle()]);
       return;
     case worker::DriverRequest::kCheck:
       *reply.mutable_observations() =
-          Check(device_, programs_.at(request.check().handle()),
-                request.check(), memory_);
+          Check(device_, held_, request.check(), memory_);
       return;
     case worker::DriverRequest::kTime:
       *reply.mutable_timings() =
-          Time(instruments_.value(), programs_.at(request.time().handle()),
-               request.time(), memory_);
+          Time(instruments_.value(), held_, request.time(), memory_);
       return;
     case worker::DriverRequest::kCollect:
-      return Collect(device_, programs_.at(request.collect().handle()),
-                     request.collect(), memory_);
+      return Collect(device_, held_, request.collect(), memory_);
     case worker::DriverRequest::kReadOutput: {
       const worker::OutputRequest& part = request.read_output();
       return reply.set_output(
@@ -85,10 +82,7 @@ void Session::Dispatch(const worker::DriverRequest& request,
     }
     case worker::DriverRequest::kAlternate:
       memory_ = {};
-      return Alternate(instruments_.value(),
-                       programs_.at(request.alternate().first().handle()),
-                       programs_.at(request.alternate().second().handle()),
-                       request.alternate(), reply);
+      return Alternate(instruments_.value(), held_, request.alternate(), reply);
     case worker::DriverRequest::kProbe:
       return reply.mutable_probe()->set_built(
           probe_.emplace(device_, request.probe()).built());
@@ -103,7 +97,7 @@ void Session::Dispatch(const worker::DriverRequest& request,
       return;
     case worker::DriverRequest::kDataPiece:
       memory_ = {};
-      return AcceptPiece(request.data_piece(), data_);
+      return AcceptPiece(request.data_piece(), held_.data);
     case worker::DriverRequest::REQUEST_NOT_SET:
       reply.set_failure("the request is empty");
       return;

@@ -28,8 +28,7 @@ class Session {
   OpenDevice device_;
   std::optional<Instruments> instruments_;
   std::optional<Probe> probe_;
-  std::map<int, cl::Program> programs_;
-  DataFiles data_;
+  Holdings held_;
   HostMemory memory_;
 };
 

@@ -16,6 +16,7 @@
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace faulty {
 namespace {
@@ -28,6 +29,8 @@ bool spoiled = false;
 // The last kernel's output is to be wrong.
 bool miscomputed = false;
 // Checks use sub-buffers, and timed runs do not.
+bool made_sub_buffer = false;
+// The last kernel was made after one.
 bool is_check = false;
 // The last launch was a timed run.
 bool is_timed = false;
@@ -75,14 +78,14 @@ cl_int BuildProgram(cl_program program, cl_uint count,
 }
 
 cl_kernel CreateKernel(cl_program program, const char* name, cl_int* code) {
-  is_check = false;
+  is_check = std::exchange(made_sub_buffer, false);
   return real.clCreateKernel(program, name, code);
 }
 
 cl_mem CreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
                        cl_buffer_create_type type, const void* region,
                        cl_int* code) {
-  is_check = true;
+  made_sub_buffer = true;
   return real.clCreateSubBuffer(buffer, flags, type, region, code);
 }
 

@@ -93,7 +93,7 @@ std::string Refusal(const std::string& kind, int64_t global,
                       "scalar_type: SCALAR_TYPE_INT kind: " +
                           kind + "}",
                       global),
-                 FromText<worker::BuiltKernel>(kernel), device, {});
+                 {FromText<worker::BuiltKernel>(kernel)}, device, {});
   return refusal ? refusal->detail : "fits";
 }
 

@@ -18,8 +18,10 @@ std::string Launch(const std::string& step, const std::string& kind,
       "global_shape: 8 local_shape: {} arguments {{ elements: 8 "
       "argument {{ kind: {} lanes: 1 scalar_type: SCALAR_TYPE_INT }} }}",
       local, kind));
-  return fmt::format("{} {{ kernel_name: 'A' runs: 2 workload {{ {} }} }}",
-                     step, WorkloadOf(plan).ShortDebugString());
+  worker::Workload workload = WorkloadOf(plan);
+  workload.mutable_steps(0)->set_kernel_name("A");
+  return fmt::format("{} {{ runs: 2 workload {{ {} }} }}", step,
+                     workload.ShortDebugString());
 }
 
 // Every program, kernel, buffer and event holds a reference to its context.

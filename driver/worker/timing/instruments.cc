@@ -48,8 +48,8 @@ v1::LaunchPlan ProvingPlan(int64_t items, uint32_t rounds) {
 
 worker::LaunchRequest ProvingLaunch(const v1::LaunchPlan& plan) {
   worker::LaunchRequest launch;
-  launch.set_kernel_name("prove");
   *launch.mutable_workload() = WorkloadOf(plan);
+  launch.mutable_workload()->mutable_steps(0)->set_kernel_name("prove");
   launch.set_inputs(v1::INPUTS_CLDRIVE);
   launch.set_simulated_whole(true);
   return launch;
@@ -105,7 +105,7 @@ bool Instruments::ComputesRightly(int64_t items, uint32_t rounds) const {
     std::memcpy(&expected[at], &x, sizeof x);
   }
   HostMemory unused;
-  return Check(device_, program_, ProvingLaunch(plan), unused)
+  return Check(device_, holdings(), ProvingLaunch(plan), unused)
              .output_digest() == Sha256(expected);
 }
 

@@ -7,6 +7,7 @@
 #include "clharvest/worker/driver.pb.h"
 #include "driver/judging/clock_rules.h"
 #include "driver/worker/device_info.h"
+#include "driver/worker/launch.h"
 
 namespace clharvest {
 
@@ -19,6 +20,7 @@ class Instruments {
 
   const OpenDevice& device() const { return device_; }
   const cl::Program& program() const { return program_; }
+  Holdings holdings() const { return {{{0, program_}}}; }
 
   // Throws unless a known-good kernel passes the output check that any kernel
   // gets, with the right output.

@@ -83,15 +83,50 @@ void DropSample(worker::Timings& timings) {
   }
 }
 
+// Returns one step of a sequence as a workload of its own. `memory` has the
+// sequence's inputs, if any, and gets what the earlier steps leave in that
+// step's buffers.
+worker::Workload Isolate(const OpenDevice& device, const Holdings& held,
+                         worker::Workload sequence, int step,
+                         HostMemory& memory) {
+  worker::Workload alone;
+  alone.set_seed(sequence.seed());
+  worker::Workload::Step& only = *alone.add_steps() = sequence.steps(step);
+  sequence.mutable_steps()->DeleteSubrange(step, sequence.steps_size() - step);
+  Launch earlier(device, held, sequence, 0);
+  earlier.Choose(InputSet::kMain, std::exchange(memory, {}).inputs);
+  earlier.Run();
+  std::map<int, int> places;
+  for (worker::Workload::Argument& argument : *only.mutable_arguments()) {
+    if (!argument.has_buffer()) continue;
+    const auto [place, is_new] =
+        places.try_emplace(argument.buffer(), alone.buffers_size());
+    if (is_new) {
+      *alone.add_buffers() = sequence.buffers(argument.buffer());
+      memory.inputs.push_back(
+          std::move(earlier.transfers()
+                        .at(static_cast<size_t>(argument.buffer()))
+                        .output));
+    }
+    argument.set_buffer(place->second);
+  }
+  return alone;
+}
+
 }  // namespace
 
-worker::Timings Time(Instruments& instruments, const cl::Program& program,
+worker::Timings Time(Instruments& instruments, const Holdings& held,
                      const worker::LaunchRequest& request, HostMemory& kept) {
   const MutedStdout muted;
   const auto start = std::chrono::steady_clock::now();
   HostMemory memory = std::exchange(kept, {});
   if (memory.workload != request.workload().SerializeAsString()) memory = {};
-  Launch launch(instruments.device(), program, request, 0);
+  const worker::Workload workload =
+      request.workload().steps_size() == 1
+          ? request.workload()
+          : Isolate(instruments.device(), held, request.workload(),
+                    request.step(), memory);
+  Launch launch(instruments.device(), held, workload, 0);
   launch.Choose(InputSet::kMain, std::move(memory.inputs));
   for (size_t i = 0; i < memory.outputs.size(); ++i) {
     launch.transfers()[i].output = std::move(memory.outputs[i]);
@@ -135,11 +170,10 @@ worker::Timings TimeFloor(Instruments& instruments,
   *request.mutable_method() = method;
   request.set_runs(kFloorRuns);
   HostMemory none;
-  return Time(instruments, instruments.program(), request, none);
+  return Time(instruments, instruments.holdings(), request, none);
 }
 
-void Alternate(Instruments& instruments, const cl::Program& first,
-               const cl::Program& second,
+void Alternate(Instruments& instruments, const Holdings& held,
                const worker::AlternateRequest& request,
                worker::DriverReply& reply) {
   const MutedStdout muted;
@@ -149,8 +183,9 @@ void Alternate(Instruments& instruments, const cl::Program& first,
   Timers timers(instruments, request.first().method());
   std::vector<std::string> inputs;
   const auto run = [&](size_t side) {
-    Launch launch(instruments.device(), side == 0 ? first : second,
-                  side == 0 ? request.first() : request.second(), 0);
+    Launch launch(instruments.device(), held,
+                  (side == 0 ? request.first() : request.second()).workload(),
+                  0);
     launch.Choose(InputSet::kMain, std::move(inputs));
     // Both sides have all that they change restored, so that they start alike.
     const std::unique_ptr<Timer> timer = timers.For(launch);

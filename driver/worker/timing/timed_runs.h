@@ -8,7 +8,7 @@
 namespace clharvest {
 
 // Warms up, and then takes the samples. It uses up `kept`.
-worker::Timings Time(Instruments& instruments, const cl::Program& program,
+worker::Timings Time(Instruments& instruments, const Holdings& held,
                      const worker::LaunchRequest& request, HostMemory& kept);
 
 // Times a kernel that does nothing.
@@ -18,8 +18,7 @@ worker::Timings TimeFloor(Instruments& instruments,
 // Times two launches in turn, and fills both timings of `reply`. Each turn
 // allocates anew, so that neither side keeps a lucky place in memory, and the
 // two take turns to go first.
-void Alternate(Instruments& instruments, const cl::Program& first,
-               const cl::Program& second,
+void Alternate(Instruments& instruments, const Holdings& held,
                const worker::AlternateRequest& request,
                worker::DriverReply& reply);
 

@@ -68,7 +68,7 @@ class TransfersTimer : public Timer {
     if (!kernel_time || !transfer_time || WasSuspended()) return {std::nullopt};
     v1::Sample sample;
     sample.set_kernel_time_ns(*kernel_time);
-    sample.set_transfer_time_ns(*transfer_time);
+    if (!moves_.empty()) sample.set_transfer_time_ns(*transfer_time);
     return {sample};
   }
 
