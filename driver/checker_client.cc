@@ -78,6 +78,19 @@ StatusOr<worker::Planned> CheckerClient::Plan(
   return sound ? planned : without_checker("the checker sent a malformed plan");
 }
 
+StatusOr<worker::Planned> CheckerClient::CheckStep(
+    const worker::PlanRequest& request, const v1::LaunchPlan& step,
+    const std::stop_token& stop) {
+  if (const std::string why = WhyAbsent(); !why.empty())
+    return LeftUnchecked(step, why);
+  worker::CheckerRequest message;
+  *message.mutable_plan() = request;
+  *message.mutable_given() = step;
+  worker::CheckerReply reply;
+  ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
+  return failure.empty() ? reply.planned() : LeftUnchecked(step, failure);
+}
+
 StatusOr<worker::SecondOpinion> CheckerClient::Judge(
     const worker::PlanRequest& request, const worker::Planned& planned,
     const worker::Differences& differences, const std::stop_token& stop) {
@@ -153,6 +166,7 @@ Status CheckerClient::SupplyData(const worker::CheckerRequest& message,
   // A plan's files are those of the spec that it was made for.
   DataLengths needed = LargeFilesOf(message.plan().launch());
   needed.merge(LargeFilesOf(message.count()));
+  needed.merge(LargeFilesOf(message.given()));
   return worker_->data.Provide(
       needed, read_data_, [&](worker::DataPiece piece) -> Status {
         worker::CheckerRequest request;

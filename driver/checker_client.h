@@ -47,6 +47,16 @@ class CheckerClient {
       const std::optional<worker::Planned>& unchecked,
       const std::stop_token& stop);
 
+  // Checks one step of a sequence as it is; see Planner::CheckStep.
+  StatusOr<worker::Planned> CheckStep(const worker::PlanRequest& request,
+                                      const v1::LaunchPlan& step,
+                                      const std::stop_token& stop);
+
+  // Returns a client for another program.
+  CheckerClient For(v1::Program program) const {
+    return {std::move(program), limits_, idle_, read_data_};
+  }
+
   // Says whether rounding explains how a device's output differs from what
   // `planned` expects. If the checker is absent, crashes or hangs, the match is
   // unspecified.

@@ -37,6 +37,9 @@ struct KernelTask {
   // have no content here, since the settings' launch holds it, unless the
   // task's purpose is OUTPUT.
   std::map<std::string, worker::Planned> plans;
+  // If the launch is a sequence: the ids of the kernels of its other steps.
+  // They are in the task too, and have no sizes of their own.
+  std::vector<int64_t> later_steps;
 };
 
 struct ProgramTask {
@@ -61,6 +64,16 @@ struct Task {
   PieceReader read_data;
 };
 
+// A task with a sequence needs all its programs together.
+inline bool HasSequence(const Task& task) {
+  for (const ProgramTask& program : task.programs) {
+    for (const KernelTask& kernel : program.kernels) {
+      if (!kernel.later_steps.empty()) return true;
+    }
+  }
+  return false;
+}
+
 // A launch that has a plan already, and is to be run or simulated again.
 struct PlannedKernel {
   v1::Program program;  // Canonical.
@@ -74,7 +87,8 @@ struct PlannedKernel {
 struct Finding {
   v1::Result result;
   std::vector<v1::Sample> samples;
-  // How many requested launches this result settles.
+  // How many requested launches this result settles. A sequence is settled by
+  // the row of its first step.
   int64_t launches = 1;
 };
 

@@ -162,8 +162,8 @@ std::optional<v1::Signature> ChooseSignature(
   return std::nullopt;
 }
 
-std::optional<Ending> RefuseParameters(const v1::Signature& signature,
-                                       v1::Inputs inputs) {
+std::optional<Ending> RefuseSignature(const v1::Signature& signature,
+                                      v1::Inputs inputs, bool alone) {
   for (const v1::Argument& argument : signature.arguments()) {
     if (!IsSupported(argument, inputs)) {
       return Ending{
@@ -176,14 +176,8 @@ std::optional<Ending> RefuseParameters(const v1::Signature& signature,
                             "image or a sampler")};
     }
   }
-  return std::nullopt;
-}
-
-std::optional<Ending> RefuseSignature(const v1::Signature& signature,
-                                      v1::Inputs inputs) {
-  if (auto refusal = RefuseParameters(signature, inputs)) return refusal;
   // An application has shown that its launch is worth making.
-  if (inputs == v1::INPUTS_CAPTURED) return std::nullopt;
+  if (!alone || inputs == v1::INPUTS_CAPTURED) return std::nullopt;
   if (signature.arguments().empty())
     return Ending{v1::NO_ARGUMENTS, "the kernel has no arguments"};
   for (const v1::Argument& argument : signature.arguments()) {

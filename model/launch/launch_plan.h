@@ -25,13 +25,10 @@ std::optional<v1::Signature> ChooseSignature(
     const std::optional<v1::Signature>& parsed,
     const worker::BuiltKernel& built, const worker::BuildReport& report);
 
-// Why no value can be made for one of a kernel's parameters, if that is so.
-std::optional<Ending> RefuseParameters(const v1::Signature& signature,
-                                       v1::Inputs inputs);
-
-// Why a kernel cannot be launched alone at any size, if that is so.
+// Why a kernel cannot be launched at any size, if that is so. One that can
+// write nothing is refused only if it is to be launched `alone`.
 std::optional<Ending> RefuseSignature(const v1::Signature& signature,
-                                      v1::Inputs inputs);
+                                      v1::Inputs inputs, bool alone = true);
 
 // cldrive's rule, for a signature that was not refused and a canonical size.
 v1::LaunchPlan PlanLikeCldrive(const v1::Signature& signature,

@@ -9,24 +9,24 @@
 #include "base/process/machine.h"
 #include "driver/checker_client.h"
 #include "driver/task.h"
+#include "driver/tasks/step_kernels.h"
 
 namespace clharvest {
 
-// Returns the request for a kernel's plans, which lacks only the size. Fails if
-// the launch in `settings` does not suit the signature.
-StatusOr<worker::PlanRequest> PlanRequestFor(const ProgramTask& program,
-                                             const KernelTask& kernel,
-                                             const v1::Signature& signature,
-                                             const v1::DriveSettings& settings,
-                                             const Limits& limits);
+// Returns the request for a launch's plans, which lacks only the size. Every
+// step must have a signature. Fails if the launch in `settings` does not suit
+// those.
+StatusOr<worker::PlanRequest> PlanRequestFor(
+    const std::vector<ProgramTask>& programs, const StepKernels& steps,
+    const v1::DriveSettings& settings, const Limits& limits);
 
 // Returns the plan for `request`, with the content of its data. Returns nothing
 // if the settings ask for the plan of other build options, and that plan is not
 // known to be valid for this program.
 StatusOr<std::optional<worker::Planned>> FindPlan(
-    const KernelTask& kernel, const worker::PlanRequest& request,
-    const v1::DriveSettings& settings, CheckerClient& checker, Machine& machine,
-    const std::stop_token& stop);
+    const std::vector<ProgramTask>& programs, const KernelTask& kernel,
+    const worker::PlanRequest& request, const v1::DriveSettings& settings,
+    CheckerClient& checker, Machine& machine, const std::stop_token& stop);
 
 // Whether some launch of the task has no plan yet that a checker has seen.
 bool LacksPlans(const Task& task);

@@ -1,0 +1,63 @@
+#include "driver/tasks/plans/sequence_state.h"
+
+#include <algorithm>
+
+#include "model/launch/workload.h"
+
+namespace clharvest {
+namespace {
+
+// What is written beyond this is not followed, so that messages stay small.
+constexpr size_t kMostWrittenBytes = 8 << 20;
+
+}  // namespace
+
+void SequenceState::Learn(const v1::LaunchPlan& plan, int step,
+                          const worker::Planned& checked) {
+  const worker::ExpectedOutput& expected = checked.expected();
+  const worker::Workload workload = WorkloadOf(plan);
+  const auto& arguments = workload.steps(step).arguments();
+  const size_t bytes = written_bytes_ + expected.ByteSizeLong();
+  if (checked.has_expected() && expected.units().empty() &&
+      bytes <= kMostWrittenBytes) {
+    written_bytes_ = bytes;
+    for (const worker::WrittenBytes& run : expected.written()) {
+      if (run.argument() >= 0 && run.argument() < arguments.size() &&
+          run.offset() >= 0)
+        written_.emplace_back(run).set_argument(
+            arguments[run.argument()].buffer());
+    }
+    return;
+  }
+  for (int i = 0; i < arguments.size(); ++i) {
+    const v1::Argument& parameter = StepOf(plan, step).arguments(i).argument();
+    if (arguments[i].has_buffer() && !parameter.is_const() &&
+        parameter.kind() != v1::Argument::CONSTANT)
+      unknown_.insert(arguments[i].buffer());
+  }
+}
+
+void SequenceState::Describe(int place, int64_t start, int position,
+                             worker::PlanRequest& request) const {
+  if (unknown_.contains(place)) request.add_unknown(position);
+  for (const worker::WrittenBytes& run : written_) {
+    const int64_t skipped = std::max<int64_t>(start - run.offset(), 0);
+    if (run.argument() != place || skipped >= std::ssize(run.content()))
+      continue;
+    worker::WrittenBytes& seen = *request.add_earlier();
+    seen.set_argument(position);
+    seen.set_offset(run.offset() + skipped - start);
+    seen.set_content(run.content().substr(static_cast<size_t>(skipped)));
+  }
+}
+
+std::optional<worker::ExpectedOutput> SequenceState::Expected() const {
+  if (!unknown_.empty()) return std::nullopt;
+  worker::ExpectedOutput expected;
+  expected.mutable_written()->Add(written_.begin(), written_.end());
+  // No second opinion follows a rounding error from one step into the next.
+  expected.set_is_one_of_many(true);
+  return expected;
+}
+
+}  // namespace clharvest
