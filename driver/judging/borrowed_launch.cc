@@ -62,6 +62,8 @@ v1::ArgumentSpec SpecOfArgument(const v1::LaunchPlan& plan, int index,
   const v1::Argument& lender = planned.argument();
   v1::ArgumentSpec spec;
   spec.set_position(position);
+  spec.set_is_null(planned.is_null());
+  if (planned.is_null()) return spec;
   if (StreamOf(plan, index) != position)
     spec.set_random_stream(StreamOf(plan, index));
   *(lender.kind() == v1::Argument::VALUE ? spec.mutable_value()
@@ -73,7 +75,11 @@ v1::ArgumentSpec SpecOfArgument(const v1::LaunchPlan& plan, int index,
     *spec.mutable_sampler() = planned.sampler();
   } else if (lender.kind() == v1::Argument::IMAGE) {
     *spec.mutable_image_shape() = planned.image_shape();
-    spec.set_channel_type(lender.scalar_type());
+    if (planned.has_image_format()) {
+      *spec.mutable_image_format() = planned.image_format();
+    } else {
+      spec.set_channel_type(lender.scalar_type());
+    }
   } else if (lender.kind() != v1::Argument::VALUE) {
     spec.set_elements(planned.elements());
   }
@@ -82,14 +88,26 @@ v1::ArgumentSpec SpecOfArgument(const v1::LaunchPlan& plan, int index,
 
 void ChooseShapes(const v1::LaunchPlan& plan, const v1::Signature& signature,
                   v1::LaunchSpec& spec) {
-  if (spec.global_shape().empty())
+  if (spec.global_shape().empty()) {
     *spec.mutable_global_shape() = plan.global_shape();
-  if (!spec.local_shape().empty()) return;
+    if (spec.global_offset().empty())
+      *spec.mutable_global_offset() = plan.global_offset();
+  }
+  if (!spec.local_shape().empty() || spec.runtime_picks_group()) return;
   const int dimensions = spec.global_shape_size();
   if (!signature.required_group_shape().empty()) {
     spec.mutable_local_shape()->Add(
         signature.required_group_shape().begin(),
         signature.required_group_shape().begin() + dimensions);
+  } else if (plan.runtime_picks_group() &&
+             std::all_of(
+                 spec.arguments().begin(), spec.arguments().end(),
+                 [&](const v1::ArgumentSpec& given) {
+                   return given.has_elements() ||
+                          signature.arguments(given.position()).kind() !=
+                              v1::Argument::LOCAL;
+                 })) {
+    spec.set_runtime_picks_group(true);
   } else if (std::ranges::equal(
                  spec.global_shape(), plan.local_shape(),
                  [](int64_t all, int64_t group) { return all % group == 0; })) {
@@ -100,6 +118,10 @@ void ChooseShapes(const v1::LaunchPlan& plan, const v1::Signature& signature,
 }  // namespace
 
 Status CheckOwnLaunch(const v1::LaunchSpec& own) {
+  if (IsComposite(own) || own.captured())
+    return InvalidArgument(
+        "a candidate's own launch has no steps, named buffers or captured "
+        "inputs");
   for (v1::ArgumentSpec argument : own.arguments()) {
     argument.clear_argument();
     argument.clear_elements();

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "driver/judging/outcome_rules.h"
 #include "driver/judging/output_comparison.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -23,12 +25,18 @@ BufferGrowth::BufferGrowth(const worker::PlanRequest& request,
   const bool guessed = request.inputs() == v1::INPUTS_AUTO &&
                        MemoryCheckOf(plan) != v1::Result::FULL;
   int place = 0;
-  for (const int position : BufferPositions(plan)) {
-    if (plan.arguments(position).image_shape().empty())
-      buffers_[place] = {
-          position,
-          guessed && !request.launch().arguments(position).has_elements()};
+  const auto add = [&](const v1::ArgumentPlan& buffer,
+                       const v1::ArgumentSpec& given) {
+    if (buffer.image_shape().empty())
+      buffers_[place] = {guessed && !given.has_elements()};
     ++place;
+  };
+  for (int i = 0; i < plan.buffers_size(); ++i)
+    add(plan.buffers(i), request.launch().buffers(i));
+  for (int step = 0; step < StepCount(plan); ++step) {
+    for (const int position : BufferPositions(StepOf(plan, step)))
+      add(StepOf(plan, step).arguments(position),
+          StepOf(request.launch(), step).arguments(position));
   }
 }
 
@@ -41,12 +49,19 @@ bool BufferGrowth::IsToBlame(const worker::Observations& seen) const {
 
 bool BufferGrowth::Grow(const worker::Observations& seen,
                         v1::LaunchPlan& plan) {
+  std::vector<v1::ArgumentPlan*> by_place;
+  for (v1::ArgumentPlan& named : *plan.mutable_buffers())
+    by_place.push_back(&named);
+  for (int step = 0; step < StepCount(plan); ++step) {
+    for (const int position : BufferPositions(StepOf(plan, step)))
+      by_place.push_back(MutableStep(plan, step).mutable_arguments(position));
+  }
   bool grown = false;
   for (auto& [place, buffer] : buffers_) {
     if (seen.before_start() || !IsSuspect(place, seen) || !buffer.may_grow ||
         buffer.times_grown == kGrowthFactors.size())
       continue;
-    v1::ArgumentPlan& argument = *plan.mutable_arguments(buffer.position);
+    v1::ArgumentPlan& argument = *by_place.at(static_cast<size_t>(place));
     argument.set_elements(argument.elements() *
                           kGrowthFactors[buffer.times_grown++]);
     grown = true;

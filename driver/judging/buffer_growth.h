@@ -25,7 +25,6 @@ class BufferGrowth {
 
  private:
   struct Buffer {
-    int position = 0;
     bool may_grow = false;
     size_t times_grown = 0;
   };

@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/workload.h"
 #include "model/statistics.h"
 
 namespace clharvest {
@@ -13,8 +14,9 @@ namespace clharvest {
 v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan) {
   const int64_t checked = plan.check().checked_items();
   if (checked == 0) return v1::Result::NONE;
-  return checked == ShapeVolume(plan.global_shape()) ? v1::Result::FULL
-                                                     : v1::Result::SAMPLED;
+  return checked == WorkItemsOf(plan) && !plan.check().assumes_group()
+             ? v1::Result::FULL
+             : v1::Result::SAMPLED;
 }
 
 void RecordCheck(v1::Result& result) {
@@ -67,7 +69,25 @@ int64_t DeviceBytesOf(const v1::Result& result, const v1::Device& device) {
          static_cast<int64_t>(std::clamp(private_bytes, 0.0, 0x1p52));
 }
 
-void RecordTimes(const worker::Timings& timings, v1::Result& result) {
+void RecordStep(const v1::LaunchSpec& launch, int step, v1::Result& result) {
+  result.set_step(step);
+  const v1::LaunchSpec& asked = StepOf(launch, step);
+  if (result.has_plan()) {
+    // The kernel or the launch spec may have set the group's size.
+    const v1::LaunchPlan& planned = StepOf(result.plan(), step);
+    result.set_gsize(ShapeVolume(planned.global_shape()));
+    result.set_wgsize(ShapeVolume(planned.local_shape()));
+    if (result.has_active_fraction())
+      result.set_active_fraction(planned.check().active_fraction());
+  } else if (step > 0 && FixesSize(asked)) {
+    result.set_gsize(SizeOfSpec(asked)->global_size());
+    result.set_wgsize(SizeOfSpec(asked)->local_size());
+  }
+  if (asked.runtime_picks_group()) result.clear_wgsize();
+}
+
+void RecordTimes(const worker::Timings& timings, int64_t bytes,
+                 v1::Result& result) {
   std::vector<int64_t> kernel_times;
   std::vector<int64_t> transfer_times;
   for (const v1::Sample& sample : timings.samples()) {
@@ -87,7 +107,7 @@ void RecordTimes(const worker::Timings& timings, v1::Result& result) {
   result.set_stopped_by(timings.stopped_by());
   if (transfer_times.empty()) return;
   result.set_transfer_time_ns(Summarize(transfer_times).mean);
-  result.set_transferred_bytes(TransferredBytes(result.plan()));
+  result.set_transferred_bytes(bytes);
 }
 
 std::vector<std::string> Remarks(const v1::LaunchCheck& check) {
@@ -109,6 +129,8 @@ Ending JudgeOutput(const worker::Observations& observations, v1::Inputs rule) {
     return {v1::NONDETERMINISTIC,
             "two runs on the same input gave different outputs"};
   }
+  // Real data may be all zeros, and a real kernel may only clear a buffer.
+  if (rule == v1::INPUTS_CAPTURED) return {v1::PASS, ""};
   // cldrive compares whole buffers, and asks this before the next.
   if (!observations.input_sensitive() &&
       (observations.wrote_output() || rule == v1::INPUTS_CLDRIVE)) {

@@ -45,7 +45,13 @@ void RecordRequest(const v1::DriveSettings& settings,
 // timing mode.
 int64_t DeviceBytesOf(const v1::Result& result, const v1::Device& device);
 
-void RecordTimes(const worker::Timings& timings, v1::Result& result);
+// Makes a sized result the row of one step, with that step's sizes. `launch` is
+// what was asked for.
+void RecordStep(const v1::LaunchSpec& launch, int step, v1::Result& result);
+
+// `bytes` is what one run moves, if it makes transfers.
+void RecordTimes(const worker::Timings& timings, int64_t bytes,
+                 v1::Result& result);
 
 // The race and the doubts that simulation raised, one after another.
 std::vector<std::string> Remarks(const v1::LaunchCheck& check);

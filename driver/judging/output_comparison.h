@@ -17,8 +17,8 @@ namespace clharvest {
 // with the padding that the inputs had.
 using LaunchOutput = std::vector<std::string>;
 
-// Returns the argument position of each entry of a LaunchOutput. The plan must
-// not be composite.
+// Returns the positions of the arguments that have a buffer or image of their
+// own. Unless the plan is composite, those are the entries of a LaunchOutput.
 std::vector<int> BufferPositions(const v1::LaunchPlan& plan);
 
 // Returns what follows an element's index to name one lane, such as ".mass" or

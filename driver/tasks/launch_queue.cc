@@ -14,25 +14,24 @@ constexpr int64_t kLargestWaitingBytes = 1 << 20;
 
 }  // namespace
 
-Status LaunchQueue::AddSettled(size_t program, v1::Result result,
+Status LaunchQueue::AddSettled(StepKernels steps, v1::Result result,
                                const Ending& ending) {
-  return Add({program, {std::move(result)}, ending});
+  return Add({std::move(steps), std::move(result), ending});
 }
 
-Status LaunchQueue::AddLaunch(size_t program, v1::Result result,
+Status LaunchQueue::AddLaunch(StepKernels steps, v1::Result result,
                               const Planning& planning) {
   // What could not be simulated may well hang.
   if (result.memory_check() == v1::Result::NONE) RETURN_IF_ERROR(Flush());
-  PendingLaunch entry{program, {std::move(result)}};
+  PendingLaunch entry{std::move(steps), std::move(result)};
   RETURN_IF_ERROR(runner_.Judge(entry, planning));
   return Add(std::move(entry));
 }
 
 Status LaunchQueue::Add(PendingLaunch entry) {
   if (entries_.empty()) waiting_since_ = Clock::now();
-  const bool large =
-      entry.to_time &&
-      TransferredBytes(entry.finding.result.plan()) > kLargestWaitingBytes;
+  const bool large = entry.to_time && TransferredBytes(entry.result.plan()) >
+                                          kLargestWaitingBytes;
   // A slow launch's timed runs may be the first to time out.
   const bool slow = entry.to_time && entry.time_left.count() <
                                          0.98 * in_.settings.timeout_seconds();
@@ -52,10 +51,11 @@ Status LaunchQueue::Flush() {
       if (entry.is_starved) {
         left_pending_.push_back(fmt::format(
             "other programs hold the memory of {} that '{}' needs: {}",
-            in_.device.name(), entry.finding.result.kernel_name(),
+            in_.device.name(), entry.result.kernel_name(),
             entry.ending.detail));
       } else {
-        findings.results.push_back(runner_.Conclude(std::move(entry)));
+        for (Finding& row : runner_.Conclude(std::move(entry)))
+          findings.results.push_back(std::move(row));
       }
       entries_.pop_front();
     }
@@ -79,7 +79,7 @@ std::optional<int64_t> LaunchQueue::TimedOutAt(int64_t kernel_id) const {
 
 size_t LaunchQueue::FirstWaiting(size_t otherwise) const {
   const auto waiting = std::ranges::find_if(entries_, &PendingLaunch::to_time);
-  return waiting == entries_.end() ? otherwise : waiting->program;
+  return waiting == entries_.end() ? otherwise : waiting->steps.front().program;
 }
 
 Status LaunchQueue::TimeInTurn() {
@@ -91,7 +91,7 @@ Status LaunchQueue::TimeInTurn() {
     const Clock::time_point end = Clock::now() + kLongestTurn;
     for (PendingLaunch& entry : entries_) {
       if (!entry.to_time) continue;
-      if (builds_.Held(entry.program) == nullptr) break;
+      if (!builds_.HoldsAll(entry.steps)) break;
       last = &entry;
       RETURN_IF_ERROR(runner_.Time(entry, pass));
       if (entry.to_time || Clock::now() > end) break;
@@ -105,7 +105,7 @@ Status LaunchQueue::TimeInTurn() {
 }
 
 void LaunchQueue::NoteEnding(const PendingLaunch& entry) {
-  const v1::Result& result = entry.finding.result;
+  const v1::Result& result = entry.result;
   if (result.broke_device()) breakers_.insert(result.static_features_id());
   if (entry.ending.outcome != v1::DRIVER_TIMEOUT) return;
   int64_t& least =

@@ -20,10 +20,11 @@ class LaunchQueue {
       : in_(context), builds_(builds), runner_(context, builds), sink_(sink) {}
 
   // A result that needs no launch.
-  Status AddSettled(size_t program, v1::Result result, const Ending& ending);
+  Status AddSettled(StepKernels steps, v1::Result result, const Ending& ending);
 
   // `result` has a plan that fits the device.
-  Status AddLaunch(size_t program, v1::Result result, const Planning& planning);
+  Status AddLaunch(StepKernels steps, v1::Result result,
+                   const Planning& planning);
 
   // Tells the sink at once what the task is busy with.
   Status Announce(std::string activity) {

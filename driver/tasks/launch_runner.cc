@@ -3,11 +3,13 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/strings.h"
 #include "driver/judging/buffer_growth.h"
 #include "driver/judging/outcome_rules.h"
 #include "driver/judging/simulator_comparison.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -25,6 +27,7 @@ void ClearObserved(v1::Result& result) {
   result.clear_output_digest();
   result.clear_printf_output();
   result.clear_simulator_match();
+  result.clear_capture_match();
 }
 
 }  // namespace
@@ -44,7 +47,7 @@ Status LaunchRunner::GrowWhileOverrun(PendingLaunch& launch,
                                       const Planning& planning) {
   // A far overrun misses the guard regions, and may crash a CPU's worker.
   const auto is_overrun = [](const PendingLaunch& tried) {
-    const v1::Result& result = tried.finding.result;
+    const v1::Result& result = tried.result;
     if (result.broke_device()) return false;
     return tried.ending.outcome == v1::OUT_OF_BOUNDS ||
            (tried.ending.outcome == v1::DRIVER_CRASH &&
@@ -52,11 +55,12 @@ Status LaunchRunner::GrowWhileOverrun(PendingLaunch& launch,
             result.memory_check() == v1::Result::NONE);
   };
   if (!is_overrun(launch)) return OkStatus();
-  BufferGrowth growth(planning.request, launch.finding.result.plan());
+  BufferGrowth growth(planning.request, launch.result.plan());
   PendingLaunch grown = launch;
-  v1::LaunchPlan& plan = *grown.finding.result.mutable_plan();
-  while (is_overrun(grown) && growth.Grow(grown.seen, plan) &&
-         !RefusePlan(plan, planning.built, in_.device, in_.limits)) {
+  v1::LaunchPlan& plan = *grown.result.mutable_plan();
+  while (
+      is_overrun(grown) && growth.Grow(grown.seen, plan) &&
+      !RefusePlan(plan, BuiltKernelsOf(launch.steps), in_.device, in_.limits)) {
     RETURN_IF_ERROR(Check(grown, &planning));
     RETURN_IF_ERROR(Recover(grown, &planning));
   }
@@ -76,22 +80,24 @@ Status LaunchRunner::GrowWhileOverrun(PendingLaunch& launch,
 }
 
 StatusOr<bool> LaunchRunner::EnsureBuilt(PendingLaunch& launch) {
-  ASSIGN_OR_RETURN(const Build build, builds_.Ensure(launch.program));
-  if (!build.failure) return true;
-  if (build.failure->outcome == v1::PROGRAM_COMPILATION_FAILURE) {
+  ASSIGN_OR_RETURN(const std::optional<Ending> failure,
+                   builds_.EnsureAll(launch.steps));
+  if (!failure) return true;
+  if (failure->outcome == v1::PROGRAM_COMPILATION_FAILURE) {
     return Unavailable("{} built a program once but not again: {}",
-                       in_.device.name(), build.failure->detail);
+                       in_.device.name(), failure->detail);
   }
-  launch.finding.result.set_phase(v1::Result::BUILD);
-  launch.ending = *build.failure;
+  launch.result.set_phase(v1::Result::BUILD);
+  launch.ending = *failure;
   launch.to_time = launch.failed = false;
   return false;
 }
 
 Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
-  v1::Result& result = launch.finding.result;
+  v1::Result& result = launch.result;
   ClearObserved(result);
   launch.seen.Clear();
+  launch.times.clear();
   launch.time_left = Seconds(in_.settings.timeout_seconds());
   ASSIGN_OR_RETURN(const bool built, EnsureBuilt(launch));
   if (!built) return OkStatus();
@@ -109,6 +115,7 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
     return OkStatus();
   }
   result.set_output_digest(seen.output_digest());
+  result.set_capture_match(seen.capture_match());
   RETURN_IF_ERROR(AskSecondOpinion(launch, planning));
   if (launch.ending.outcome == v1::WRONG_OUTPUT) {
     // Like a crash, it counts only if it shows in a fresh worker too.
@@ -122,11 +129,14 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
 
 Status LaunchRunner::DoubtLoops(PendingLaunch& launch) {
   static const RE2 loop(R"(\b(for|while|goto)\b)");
-  v1::Result& result = launch.finding.result;
-  const v1::Program& program = in_.programs[launch.program].program;
-  bool has_loop = RE2::PartialMatch(program.source(), loop);
-  for (const v1::Header& header : program.headers())
-    has_loop = has_loop || RE2::PartialMatch(header.source(), loop);
+  v1::Result& result = launch.result;
+  bool has_loop = false;
+  for (const StepKernel& step : launch.steps) {
+    const v1::Program& program = in_.programs[step.program].program;
+    has_loop = has_loop || RE2::PartialMatch(program.source(), loop);
+    for (const v1::Header& header : program.headers())
+      has_loop = has_loop || RE2::PartialMatch(header.source(), loop);
+  }
   const bool is_long = result.plan().check().too_long();
   const bool is_unseen = result.memory_check() == v1::Result::NONE;
   if (result.simulator_match() != v1::OUTPUT_MATCH_UNSPECIFIED ||
@@ -153,8 +163,11 @@ Status LaunchRunner::DoubtLoops(PendingLaunch& launch) {
 }
 
 bool LaunchRunner::WantsTimes(v1::Outcome outcome) const {
+  // An application's launch is real work, in whatever order its atomics come.
+  const bool is_real = outcome == v1::NONDETERMINISTIC &&
+                       in_.settings.inputs() == v1::INPUTS_CAPTURED;
   return (in_.settings.runs() > 0 || in_.settings.has_auto_runs()) &&
-         (outcome == v1::PASS || in_.settings.time_all());
+         (outcome == v1::PASS || is_real || in_.settings.time_all());
 }
 
 Status LaunchRunner::AskSecondOpinion(PendingLaunch& launch,
@@ -162,7 +175,7 @@ Status LaunchRunner::AskSecondOpinion(PendingLaunch& launch,
   if (!launch.expected || !launch.seen.has_differences() ||
       !launch.seen.repeatable())
     return OkStatus();
-  v1::Result& result = launch.finding.result;
+  v1::Result& result = launch.result;
   if (const auto match =
           PlainMatch(*launch.expected, launch.seen.differences())) {
     result.set_simulator_match(*match);
@@ -186,6 +199,17 @@ Status LaunchRunner::AskSecondOpinion(PendingLaunch& launch,
 }
 
 Status LaunchRunner::Time(PendingLaunch& launch, const Machine::Pass& pass) {
+  for (size_t timed = launch.times.size(); timed < launch.steps.size();
+       ++timed) {
+    RETURN_IF_ERROR(TimeNextStep(launch, pass));
+    if (launch.times.size() == timed) break;
+    launch.to_time = launch.times.size() < launch.steps.size();
+  }
+  return OkStatus();
+}
+
+Status LaunchRunner::TimeNextStep(PendingLaunch& launch,
+                                  const Machine::Pass& pass) {
   ASSIGN_OR_RETURN(const LaunchAnswer answer, Ask(launch, v1::Result::TIMING));
   if (answer.failure) return OkStatus();
   const worker::Timings& timings = answer.reply.timings();
@@ -199,9 +223,13 @@ Status LaunchRunner::Time(PendingLaunch& launch, const Machine::Pass& pass) {
     launch.time_left += answer.clock.elapsed();
     return OkStatus();
   }
-  v1::Result& result = launch.finding.result;
-  RecordTimes(timings, result);
-  result.set_dropped_samples(launch.dropped);
+  Finding times{{}, {timings.samples().begin(), timings.samples().end()}};
+  v1::Result& result = times.result;
+  RecordTimes(timings,
+              TransferredBytes(StepAlone(
+                  launch.result.plan(), static_cast<int>(launch.times.size()))),
+              result);
+  result.set_dropped_samples(std::exchange(launch.dropped, 0));
   result.set_clock(builds_.worker().clock_kind());
   result.set_clock_tick_ns(builds_.worker().clock().tick_ns());
   result.set_launch_floor_ns(answer.launch_floor_ns);
@@ -209,8 +237,8 @@ Status LaunchRunner::Time(PendingLaunch& launch, const Machine::Pass& pass) {
     result.set_limit_name(kTimeoutLimit);
     result.set_limit_value(in_.settings.timeout_seconds());
   }
-  launch.finding.samples.assign(timings.samples().begin(),
-                                timings.samples().end());
+  launch.times.push_back(std::move(times));
+  launch.repeats = 0;
   return OkStatus();
 }
 
@@ -219,17 +247,19 @@ Status LaunchRunner::Time(PendingLaunch& launch, const Machine::Pass& pass) {
 // own.
 Status LaunchRunner::Recover(PendingLaunch& launch, const Planning* planning) {
   while (launch.failed) {
-    v1::Result& result = launch.finding.result;
+    v1::Result& result = launch.result;
     ASSIGN_OR_RETURN(
         const Blame blame,
-        launcher_.Apportion(launch.program, launch.reach,
-                            result.merged_build() ? 0 : 2, launch.ending));
+        launcher_.Apportion(
+            launch.steps.front().program, launch.reach,
+            result.merged_build() ? 0 : CountPrograms(launch.steps) + 1,
+            launch.ending));
     if (blame == Blame::kBrokeDevice) result.set_broke_device(true);
     if (blame != Blame::kUnproven) {
       launch.failed = false;
       break;
     }
-    builds_.KeepApart(launch.program);
+    builds_.KeepApart(launch.steps.front().program);
     RETURN_IF_ERROR(Check(launch, planning));
     if (!launch.to_time) continue;
     ASSIGN_OR_RETURN(const auto pass, in_.PassToTime());
@@ -241,28 +271,31 @@ Status LaunchRunner::Recover(PendingLaunch& launch, const Planning* planning) {
 // Waiting for the machine does not count against the time that is left.
 StatusOr<LaunchAnswer> LaunchRunner::Ask(PendingLaunch& launch,
                                          v1::Result::Phase phase) {
-  v1::Result& result = launch.finding.result;
+  v1::Result& result = launch.result;
   const v1::DriveSettings& settings = in_.settings;
-  const Build& build = *builds_.Held(launch.program);
+  const Build& build = *builds_.Held(launch.steps.front().program);
   result.set_merged_build(build.merged);
   launch.build_note = build.report.note();
   worker::DriverRequest request;
   worker::LaunchRequest& asked = phase == v1::Result::CHECK
                                      ? *request.mutable_check()
                                      : *request.mutable_time();
-  asked = build.LaunchOf(result.kernel_name(), result.plan());
-  asked.set_step(result.step());
+  asked = builds_.LaunchOf(launch.steps, result.plan());
+  asked.set_step(static_cast<int>(launch.times.size()));
+  // The steps that are yet to be timed share what is left.
+  const double share =
+      launch.time_left.count() /
+      static_cast<double>(launch.steps.size() - launch.times.size());
   asked.set_inputs(settings.inputs());
   if (phase == v1::Result::CHECK && launch.expected)
     *asked.mutable_expected() = *launch.expected;
   asked.set_runs(settings.has_auto_runs() ? in_.limits.runs : settings.runs());
   asked.set_tolerance(settings.auto_runs().tolerance());
-  asked.set_budget_seconds(std::min(settings.auto_runs().budget_seconds(),
-                                    launch.time_left.count() / 2));
+  asked.set_budget_seconds(
+      std::min(settings.auto_runs().budget_seconds(), share / 2));
   // The timed runs stop themselves when the time is used up. Only a launch that
   // hangs is killed, so there is always room for a warm-up and one run.
-  asked.set_deadline_seconds(
-      std::max(launch.time_left.count(), kShortestDeadline));
+  asked.set_deadline_seconds(std::max(share, kShortestDeadline));
   const Seconds allowed =
       phase == v1::Result::TIMING
           ? std::max(launch.time_left, Seconds(0)) + 2 * launch.check_time +
@@ -281,6 +314,7 @@ StatusOr<LaunchAnswer> LaunchRunner::Ask(PendingLaunch& launch,
   launch.failed = !builds_.worker().healthy();
   if (!answer.failure) return answer;
   launch.ending = *answer.failure;
+  launch.times.clear();
   result.set_phase(phase);
   if (!answer.is_out_of_memory()) return answer;
   launch.is_starved = should_fit || answer.reach != Reach::kKernel;
@@ -295,8 +329,8 @@ StatusOr<LaunchAnswer> LaunchRunner::Ask(PendingLaunch& launch,
   return answer;
 }
 
-Finding LaunchRunner::Conclude(PendingLaunch launch) const {
-  v1::Result& result = launch.finding.result;
+std::vector<Finding> LaunchRunner::Conclude(PendingLaunch launch) const {
+  v1::Result& result = launch.result;
   const v1::DriveSettings& settings = in_.settings;
   std::vector<std::string> lines;
   if (launch.ending.outcome == v1::DRIVER_TIMEOUT) {
@@ -309,6 +343,9 @@ Finding LaunchRunner::Conclude(PendingLaunch launch) const {
   } else if (!launch.ending.detail.empty()) {
     lines.push_back(launch.ending.detail);
   }
+  if (result.capture_match() == v1::DIFFERENT)
+    lines.push_back("unlike the captured output, " +
+                    launch.seen.capture_difference());
   if (result.memory_check() != v1::Result::MEMORY_CHECK_UNSPECIFIED) {
     for (std::string& remark : Remarks(result.plan().check())) {
       lines.push_back(std::move(remark));
@@ -317,7 +354,25 @@ Finding LaunchRunner::Conclude(PendingLaunch launch) const {
   if (!launch.build_note.empty()) lines.push_back(launch.build_note);
   result.set_outcome(launch.ending.outcome);
   result.set_detail(Join(lines, "\n"));
-  return std::move(launch.finding);
+  std::vector<Finding> rows(result.has_gsize() ? launch.steps.size() : 1,
+                            {result});
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const StepKernel& step = launch.steps[i];
+    v1::Result& row = rows[i].result;
+    row.set_static_features_id(step.id);
+    row.set_kernel_name(step.name);
+    if (step.built) {
+      row.set_work_item_local_mem_size(step.built->local_memory_bytes());
+      row.set_work_item_private_mem_size(step.built->private_memory_bytes());
+    }
+    if (row.has_gsize())
+      RecordStep(settings.launch(), static_cast<int>(i), row);
+    if (i > 0) rows[i].launches = 0;
+    if (i >= launch.times.size()) continue;
+    row.MergeFrom(launch.times[i].result);
+    rows[i].samples = std::move(launch.times[i].samples);
+  }
+  return rows;
 }
 
 }  // namespace clharvest

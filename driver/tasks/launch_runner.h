@@ -11,16 +11,18 @@ namespace clharvest {
 // What is known of how a launch's plan was made.
 struct Planning {
   const worker::PlanRequest& request;
-  const worker::BuiltKernel& built;
   const worker::Planned& planned;
   CheckerClient& checker;
 };
 
 // A launch on its way to a result.
 struct PendingLaunch {
-  size_t program = 0;
-  Finding finding;
+  StepKernels steps;
+  // What holds for all the steps.
+  v1::Result result;
   Ending ending;
+  // The times of the steps that have been timed, in order.
+  std::vector<Finding> times;
   // Of the last output runs. Empty if those failed.
   worker::Observations seen;
   std::string build_note;
@@ -36,7 +38,7 @@ struct PendingLaunch {
   Seconds time_left{};
   // What the output runs took.
   Seconds check_time{};
-  // Of its timed runs as a whole, and how many of them were dropped so.
+  // Of one step's timed runs as a whole, and how many of them were dropped so.
   int repeats = 0;
   int64_t dropped = 0;
 };
@@ -55,7 +57,7 @@ class LaunchRunner {
   // built.
   StatusOr<bool> EnsureBuilt(PendingLaunch& launch);
 
-  // The worker must hold the program. The launch is left to be timed under
+  // The worker must hold the programs. The launch is left to be timed under
   // another pass if these runs are spoiled.
   Status Time(PendingLaunch& launch, const Machine::Pass& pass);
 
@@ -63,7 +65,8 @@ class LaunchRunner {
   // `planning` is null once the launch has left its planner behind.
   Status Recover(PendingLaunch& launch, const Planning* planning);
 
-  Finding Conclude(PendingLaunch launch) const;
+  // Returns a row for each step, or one row if the outcome has no size.
+  std::vector<Finding> Conclude(PendingLaunch launch) const;
 
  private:
   Status Check(PendingLaunch& launch, const Planning* planning);
@@ -72,6 +75,7 @@ class LaunchRunner {
   bool WantsTimes(v1::Outcome outcome) const;
   // Withholds what a device that cuts loops short may have made false.
   Status DoubtLoops(PendingLaunch& launch);
+  Status TimeNextStep(PendingLaunch& launch, const Machine::Pass& pass);
   Status GrowWhileOverrun(PendingLaunch& launch, const Planning& planning);
   StatusOr<LaunchAnswer> Ask(PendingLaunch& launch, v1::Result::Phase phase);
 

@@ -9,54 +9,74 @@
 
 namespace clharvest {
 
-Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
-  v1::Result result = NewResult(kernel);
-  if (const std::optional<Ending> lack = build.Lacks(kernel.name))
-    return Settle(result, *lack);
-  if (build.failure) return FailBuild(kernel, *build.failure);
+std::optional<Ending> ProgramRun::Admit(StepKernel& step, const Build& build,
+                                        bool alone) const {
+  if (std::optional<Ending> lack = build.Lacks(step.name)) return lack;
+  if (build.failure) return build.failure;
   const auto& kernels = build.report.kernels();
-  if (kernels.empty()) {
-    return Settle(result, {v1::NO_KERNELS, "the program holds no kernel"});
-  }
-  if (kernel.name.empty()) return OkStatus();
+  if (kernels.empty())
+    return Ending{v1::NO_KERNELS, "the program holds no kernel"};
   const auto built = std::find_if(
       kernels.begin(), kernels.end(),
-      [&](const auto& other) { return other.name() == kernel.name; });
-  if (built == kernels.end()) {
-    return Settle(
-        result, {v1::NO_KERNELS,
-                 "as this device builds it, the program holds no such kernel"});
+      [&](const auto& other) { return other.name() == step.name; });
+  if (built == kernels.end())
+    return Ending{v1::NO_KERNELS,
+                  "as this device builds it, the program holds no such kernel"};
+  if (!built->opencl_error().empty())
+    return Ending{v1::CL_ERROR, built->opencl_error()};
+  step.built = *built;
+  step.signature = ChooseSignature(step.signature, *built, build.report);
+  if (!step.signature) {
+    return Ending{v1::UNSUPPORTED_ARGUMENTS,
+                  "neither the front end nor the runtime can say what the "
+                  "arguments are on this device"};
   }
-  if (!built->opencl_error().empty()) {
-    return FailBuild(kernel, {v1::CL_ERROR, built->opencl_error()});
-  }
-  result.set_work_item_local_mem_size(built->local_memory_bytes());
-  result.set_work_item_private_mem_size(built->private_memory_bytes());
-  const std::optional<v1::Signature> signature =
-      ChooseSignature(kernel.signature, *built, build.report);
-  if (!signature) {
-    return Settle(result, {v1::UNSUPPORTED_ARGUMENTS,
-                           "neither the front end nor the runtime can say what "
-                           "the arguments are on this device"});
-  }
-  if (const auto refusal = RefuseSignature(*signature, in_.settings.inputs())) {
-    return Settle(result, *refusal);
+  return RefuseSignature(*step.signature, in_.settings.inputs(), alone);
+}
+
+Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
+  v1::Result result = NewResult(kernel);
+  ASSIGN_OR_RETURN(StepKernels steps,
+                   StepKernelsOf(in_.programs, program_, kernel));
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Build other;
+    if (steps[i].program != program_) {
+      ASSIGN_OR_RETURN(other, builds_.Ensure(steps[i].program));
+    }
+    const std::optional<Ending> refusal =
+        Admit(steps[i], steps[i].program == program_ ? build : other,
+              steps.size() == 1);
+    if (!refusal) continue;
+    const v1::Outcome outcome = refusal->outcome;
+    if (outcome == v1::NO_KERNELS && kernel.name.empty() &&
+        !build.report.kernels().empty())
+      return OkStatus();
+    const bool may_be_chance = outcome == v1::CL_ERROR ||
+                               outcome == v1::DRIVER_CRASH ||
+                               outcome == v1::DRIVER_TIMEOUT;
+    if (may_be_chance || outcome == v1::PROGRAM_COMPILATION_FAILURE)
+      result.set_phase(v1::Result::BUILD);
+    // What befalls a later step is no fact about the first one's kernel.
+    if (i == 0 && !may_be_chance)
+      return queue_.AddSettled(steps, result, *refusal);
+    return SettleEachSize(
+        kernel, steps, result,
+        {outcome, AboutStep(in_.settings.launch(), static_cast<int>(i),
+                            refusal->detail)});
   }
   // The job has tried the launch already, but only with the front end's
-  // signature.
-  StatusOr<worker::PlanRequest> request = PlanRequestFor(
-      in_.programs[program_], kernel, *signature, in_.settings, in_.limits);
+  // signatures.
+  StatusOr<worker::PlanRequest> request =
+      PlanRequestFor(in_.programs, steps, in_.settings, in_.limits);
+  if (!request.ok())
+    return SettleEachSize(
+        kernel, steps, result,
+        {v1::INVALID_DYNAMIC_PARAMS, MessageOf(request.status())});
   for (const v1::DynamicParams& size : kernel.sizes) {
     if (Skips(kernel, size)) continue;
-    if (!request.ok()) {
-      RETURN_IF_ERROR(
-          Settle(AtSize(result, size),
-                 {v1::INVALID_DYNAMIC_PARAMS, MessageOf(request.status())}));
-      continue;
-    }
     *request->mutable_size() = size;
     RETURN_IF_ERROR(
-        PlanAndLaunch(kernel, *request, *built, AtSize(result, size)));
+        PlanAndLaunch(kernel, steps, *request, AtSize(result, size)));
   }
   return OkStatus();
 }
@@ -71,26 +91,25 @@ bool ProgramRun::Skips(const KernelTask& kernel,
   return skips;
 }
 
-Status ProgramRun::FailBuild(const KernelTask& kernel, const Ending& failure) {
-  v1::Result result = NewResult(kernel);
-  result.set_phase(v1::Result::BUILD);
-  if (failure.outcome == v1::PROGRAM_COMPILATION_FAILURE)
-    return Settle(result, failure);
+Status ProgramRun::SettleEachSize(const KernelTask& kernel,
+                                  const StepKernels& steps,
+                                  const v1::Result& result,
+                                  const Ending& ending) {
   for (const v1::DynamicParams& size : kernel.sizes) {
     if (!Skips(kernel, size))
-      RETURN_IF_ERROR(Settle(AtSize(result, size), failure));
+      RETURN_IF_ERROR(queue_.AddSettled(steps, AtSize(result, size), ending));
   }
   return OkStatus();
 }
 
 Status ProgramRun::PlanAndLaunch(const KernelTask& kernel,
+                                 const StepKernels& steps,
                                  const worker::PlanRequest& request,
-                                 const worker::BuiltKernel& built,
                                  v1::Result result) {
   RETURN_IF_ERROR(queue_.Announce("planning " + kernel.name));
-  ASSIGN_OR_RETURN(
-      const std::optional<worker::Planned> found,
-      FindPlan(kernel, request, in_.settings, checker_, in_.machine, in_.stop));
+  ASSIGN_OR_RETURN(const std::optional<worker::Planned> found,
+                   FindPlan(in_.programs, kernel, request, in_.settings,
+                            checker_, in_.machine, in_.stop));
   RETURN_IF_ERROR(queue_.Announce(""));
   if (!found) return OkStatus();
   const worker::Planned& planned = *found;
@@ -106,23 +125,24 @@ Status ProgramRun::PlanAndLaunch(const KernelTask& kernel,
            ": " + cause;
   };
   if (!planned.misfit().empty()) {
-    return Settle(result,
-                  {v1::INVALID_DYNAMIC_PARAMS, with_limit(planned.misfit())});
+    return queue_.AddSettled(
+        steps, result,
+        {v1::INVALID_DYNAMIC_PARAMS, with_limit(planned.misfit())});
   }
   const v1::LaunchPlan& plan = *result.mutable_plan() = planned.plan();
   result.set_planner_version(planned.planner_version());
-  // The kernel or the launch spec may have set the group's size.
-  result.set_wgsize(ShapeVolume(plan.local_shape()));
-  if (const auto refusal = RefusePlan(plan, built, in_.device, in_.limits)) {
-    return Settle(result, *refusal);
+  if (const auto refusal =
+          RefusePlan(plan, BuiltKernelsOf(steps), in_.device, in_.limits)) {
+    return queue_.AddSettled(steps, result, *refusal);
   }
   RecordCheck(result);
   if (!plan.check().invalid_access().empty()) {
-    return Settle(
-        result, {v1::OUT_OF_BOUNDS, with_limit(plan.check().invalid_access())});
+    return queue_.AddSettled(
+        steps, result,
+        {v1::OUT_OF_BOUNDS, with_limit(plan.check().invalid_access())});
   }
-  return queue_.AddLaunch(program_, std::move(result),
-                          {request, built, planned, checker_});
+  return queue_.AddLaunch(steps, std::move(result),
+                          {request, planned, checker_});
 }
 
 v1::Result ProgramRun::NewResult(const KernelTask& kernel) const {
@@ -147,10 +167,6 @@ v1::Result ProgramRun::AtSize(v1::Result result,
   result.set_wgsize(size.local_size());
   RecordRequest(in_.settings, size, result);
   return result;
-}
-
-Status ProgramRun::Settle(const v1::Result& result, const Ending& ending) {
-  return queue_.AddSettled(program_, result, ending);
 }
 
 }  // namespace clharvest

@@ -12,9 +12,13 @@ namespace clharvest {
 class ProgramRun {
  public:
   // `program` is a place in the context's programs, and `checker` is for it.
-  ProgramRun(const TaskContext& context, size_t program, LaunchQueue& queue,
-             CheckerClient& checker)
-      : in_(context), program_(program), queue_(queue), checker_(checker) {}
+  ProgramRun(const TaskContext& context, TaskBuilds& builds, size_t program,
+             LaunchQueue& queue, CheckerClient& checker)
+      : in_(context),
+        builds_(builds),
+        program_(program),
+        queue_(queue),
+        checker_(checker) {}
 
   // Adds the kernel's launches to the queue, at each of its sizes.
   Status RunKernel(const KernelTask& kernel, const Build& build);
@@ -25,15 +29,19 @@ class ProgramRun {
 
  private:
   bool Skips(const KernelTask& kernel, const v1::DynamicParams& size);
-  Status FailBuild(const KernelTask& kernel, const Ending& failure);
-  Status PlanAndLaunch(const KernelTask& kernel,
-                       const worker::PlanRequest& request,
-                       const worker::BuiltKernel& built, v1::Result result);
+  // Gives the step its built kernel and signature, or says why it cannot be
+  // launched.
+  std::optional<Ending> Admit(StepKernel& step, const Build& build,
+                              bool alone) const;
+  Status SettleEachSize(const KernelTask& kernel, const StepKernels& steps,
+                        const v1::Result& result, const Ending& ending);
+  Status PlanAndLaunch(const KernelTask& kernel, const StepKernels& steps,
+                       const worker::PlanRequest& request, v1::Result result);
   v1::Result NewResult(const KernelTask& kernel) const;
   v1::Result AtSize(v1::Result result, const v1::DynamicParams& size) const;
-  Status Settle(const v1::Result& result, const Ending& ending);
 
   const TaskContext& in_;
+  TaskBuilds& builds_;
   size_t program_;
   LaunchQueue& queue_;
   CheckerClient& checker_;

@@ -21,39 +21,40 @@ class Replayer {
         kernels_(launches) {}
 
   StatusOr<Replay> Run() {
-    const size_t last = kernels_.size() - 1;
+    std::vector<StepKernels> steps;
+    StepKernels all;
+    for (const PlannedLaunch& launch : kernels_) {
+      ASSIGN_OR_RETURN(
+          steps.emplace_back(),
+          StepKernelsOf(in_.programs, launch.program,
+                        in_.programs[launch.program].kernels.front()));
+      all.insert(all.end(), steps.back().begin(), steps.back().end());
+    }
     while (true) {
+      ASSIGN_OR_RETURN(const std::optional<Ending> failure,
+                       builds_.EnsureAll(all));
+      if (failure) return Replay{failure};
       std::vector<worker::LaunchRequest> launches;
-      for (size_t i = 0; i <= last; ++i) {
-        ASSIGN_OR_RETURN(const Build build,
-                         builds_.Ensure(kernels_[i].program));
-        if (build.failure) return Replay{build.failure};
-        launches.push_back(LaunchOf(kernels_[i], build));
+      for (size_t i = 0; i < steps.size(); ++i) {
+        worker::LaunchRequest& launch =
+            launches.emplace_back(builds_.LaunchOf(steps[i], kernels_[i].plan));
+        launch.set_runs(in_.settings.runs());
+        launch.set_budget_seconds(in_.settings.timeout_seconds() / 2);
       }
-      // The last build may have cost the worker that held the first.
-      if (builds_.Held(kernels_[0].program) == nullptr) continue;
-      ASSIGN_OR_RETURN(Replay replay, last == 0 ? CollectOutput(launches[0])
-                                                : TimeBoth(launches));
+      ASSIGN_OR_RETURN(Replay replay, launches.size() == 1
+                                          ? CollectOutput(launches[0])
+                                          : TimeBoth(launches));
       // The worker is still healthy if the runtime refused the group.
       if (!replay.failure || builds_.worker().healthy()) return replay;
       ASSIGN_OR_RETURN(
           const Blame blame,
-          launcher_.Apportion(kernels_[last].program, reach_,
-                              static_cast<int>(last) + 2, *replay.failure));
+          launcher_.Apportion(kernels_.back().program, reach_,
+                              CountPrograms(all) + 1, *replay.failure));
       if (blame != Blame::kUnproven) return replay;
     }
   }
 
  private:
-  worker::LaunchRequest LaunchOf(const PlannedLaunch& kernel,
-                                 const Build& build) const {
-    worker::LaunchRequest launch = build.LaunchOf(
-        in_.programs[kernel.program].kernels.front().name, kernel.plan);
-    launch.set_runs(in_.settings.runs());
-    launch.set_budget_seconds(in_.settings.timeout_seconds() / 2);
-    return launch;
-  }
-
   StatusOr<LaunchAnswer> Launch(const worker::DriverRequest& request,
                                 int launches) {
     ASSIGN_OR_RETURN(

@@ -27,16 +27,22 @@ StatusOr<bool> MustRepeatTiming(const Answer& answer, const Machine::Pass& pass,
       repeats);
 }
 
-worker::LaunchRequest Build::LaunchOf(const std::string& kernel_name,
-                                      const v1::LaunchPlan& plan) const {
+worker::LaunchRequest TaskBuilds::LaunchOf(const StepKernels& steps,
+                                           const v1::LaunchPlan& plan) const {
   worker::LaunchRequest launch;
-  launch.set_kernel_name(kernel_name);
-  for (const worker::BuiltKernel& kernel : report.kernels()) {
-    if (kernel.name() == kernel_name)
-      launch.set_kernel_name(kernel.runtime_name());
-  }
-  launch.set_handle(handle);
   *launch.mutable_workload() = WorkloadOf(plan);
+  size_t number = 0;
+  for (worker::Workload::Step& step :
+       *launch.mutable_workload()->mutable_steps()) {
+    const StepKernel& kernel = steps.at(number++);
+    const Build& build = *Held(kernel.program);
+    step.set_handle(build.handle);
+    step.set_kernel_name(kernel.name);
+    for (const worker::BuiltKernel& built : build.report.kernels()) {
+      if (built.name() == kernel.name)
+        step.set_kernel_name(built.runtime_name());
+    }
+  }
   for (const int place : UnreadBuffers(plan)) launch.add_unread_buffers(place);
   launch.set_simulated_whole(MemoryCheckOf(plan) == v1::Result::FULL);
   return launch;
@@ -106,6 +112,24 @@ StatusOr<Build> TaskBuilds::Ensure(size_t program) {
     programs_[program].build = build;
   }
   return *Held(program);
+}
+
+StatusOr<std::optional<Ending>> TaskBuilds::EnsureAll(
+    const StepKernels& steps) {
+  // A later build may cost the worker that held an earlier one.
+  while (!HoldsAll(steps)) {
+    for (const StepKernel& step : steps) {
+      ASSIGN_OR_RETURN(const Build build, Ensure(step.program));
+      if (build.failure) return build.failure;
+    }
+  }
+  return std::nullopt;
+}
+
+bool TaskBuilds::HoldsAll(const StepKernels& steps) const {
+  return std::ranges::all_of(steps, [&](const StepKernel& step) {
+    return Held(step.program) != nullptr;
+  });
 }
 
 StatusOr<worker::ProbeReply> TaskBuilds::Probe(

@@ -8,6 +8,7 @@
 #include "base/process/machine.h"
 #include "driver/devices/card_pool.h"
 #include "driver/task.h"
+#include "driver/tasks/step_kernels.h"
 
 namespace clharvest {
 
@@ -64,10 +65,6 @@ struct Build {
 
   // Returns UNSUPPORTED_FEATURE if that is why the kernel cannot be run.
   std::optional<Ending> Lacks(const std::string& kernel_name) const;
-
-  // Returns the request that runs `plan` on the kernel of this name.
-  worker::LaunchRequest LaunchOf(const std::string& kernel_name,
-                                 const v1::LaunchPlan& plan) const;
 };
 
 // Programs are known by their place in the task. No pass may be held during a
@@ -80,6 +77,16 @@ class TaskBuilds {
   // Leaves a healthy worker that holds the program, or says why there is none.
   // Others that are yet to be finished may be built with it.
   StatusOr<Build> Ensure(size_t program);
+
+  // Leaves one that holds the programs of all the steps. Returns the failure of
+  // a build, if there is one.
+  StatusOr<std::optional<Ending>> EnsureAll(const StepKernels& steps);
+
+  bool HoldsAll(const StepKernels& steps) const;
+
+  // Returns the request that runs `plan`. The worker must hold all the steps.
+  worker::LaunchRequest LaunchOf(const StepKernels& steps,
+                                 const v1::LaunchPlan& plan) const;
 
   // Asks the device's compiler a question. With an option that is not allowed,
   // the reply says that nothing was built.

@@ -27,7 +27,15 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
                                   IdlePool<CheckerProcess>& idle_checkers,
                                   const FindingSink& sink) {
   const FindingSink numbered = [&](Findings findings) {
-    for (Finding& finding : findings.results) Number(context.programs, finding);
+    int64_t attempt = 0;
+    for (Finding& finding : findings.results) {
+      // The rows of a sequence come together, and are one attempt.
+      if (finding.result.step() == 0) {
+        Number(context.programs, finding);
+        attempt = finding.result.attempt();
+      }
+      finding.result.set_attempt(attempt);
+    }
     return sink(std::move(findings));
   };
   LaunchQueue queue(context, builds, numbered);
@@ -40,9 +48,10 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
       ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
       CheckerClient checker(ProgramToSimulate(context.programs[i]),
                             context.limits, idle_checkers, context.read_data);
-      ProgramRun run(context, i, queue, checker);
+      ProgramRun run(context, builds, i, queue, checker);
       for (const KernelTask& kernel : context.programs[i].kernels) {
-        RETURN_IF_ERROR(run.RunKernel(kernel, build));
+        if (!kernel.sizes.empty())
+          RETURN_IF_ERROR(run.RunKernel(kernel, build));
       }
       report.set_skipped(report.skipped() + run.skipped());
       TaskReport::Names& names = *report.add_kernel_names();

@@ -64,8 +64,8 @@ StatusOr<LaunchRun> KernelLauncher::RunAs(v1::DriveSettings settings,
   const TaskContext context = in_.With(settings);
   LaunchQueue queue(context, builds_, keep);
   ASSIGN_OR_RETURN(const Build build, builds_.Ensure(program_));
-  RETURN_IF_ERROR(
-      ProgramRun(context, program_, queue, checker_).RunKernel(kernel, build));
+  RETURN_IF_ERROR(ProgramRun(context, builds_, program_, queue, checker_)
+                      .RunKernel(kernel, build));
   RETURN_IF_ERROR(queue.Flush());
   if (!queue.left_pending().empty())
     return Unavailable("{}", queue.left_pending().front());
