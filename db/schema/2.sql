@@ -70,6 +70,23 @@ ALTER TABLE verdict ADD COLUMN instance TEXT;
 ALTER TABLE result ADD COLUMN broke_device INTEGER;
 CREATE INDEX result_that_broke ON result (scope) WHERE broke_device;
 
+ALTER TABLE result ADD COLUMN capture_match TEXT;
+ALTER TABLE result ADD COLUMN disturbed INTEGER;
+
+-- A captured launch holds an application's data, so it goes with the last record
+-- that brought it.
+CREATE TABLE own_launch_claim (
+  own_launch_id INTEGER NOT NULL REFERENCES own_launch ON DELETE CASCADE,
+  record_id INTEGER NOT NULL REFERENCES record ON DELETE CASCADE,
+  PRIMARY KEY (own_launch_id, record_id)
+) WITHOUT ROWID;
+CREATE INDEX own_launch_claim_by_record ON own_launch_claim (record_id);
+CREATE TRIGGER own_launch_unclaimed AFTER DELETE ON own_launch_claim
+WHEN NOT EXISTS (SELECT 1 FROM own_launch_claim WHERE own_launch_id = old.own_launch_id)
+BEGIN
+  DELETE FROM own_launch WHERE id = old.own_launch_id;
+END;
+
 -- A data file lies in pieces of 256 KiB, which are read and sent one at a time.
 CREATE TABLE data_piece (
   sha256 TEXT NOT NULL REFERENCES launch_data ON DELETE CASCADE,
@@ -158,7 +175,8 @@ SELECT
   r.step, r.has_unset_read, r.simulator_match,
   CAST(iif(r.requested_size NOT NULL, r.timing, NULL) AS TEXT) AS timing,
   CAST(iif(r.requested_size NOT NULL, r.pinned, NULL) AS INTEGER) AS pinned,
-  r.launch_floor_ns, r.near_floor, r.clock_tick_ns, r.instance, r.broke_device
+  r.launch_floor_ns, r.near_floor, r.clock_tick_ns, r.instance, r.broke_device,
+  r.capture_match, r.disturbed
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -194,7 +212,7 @@ SELECT
   d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
   d.plan_digest, d.planner_version, d.step, d.has_unset_read, d.simulator_match,
   d.timing, d.pinned, d.launch_floor_ns, d.near_floor, d.clock_tick_ns, d.instance,
-  d.broke_device
+  d.broke_device, d.capture_match, d.disturbed
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 
