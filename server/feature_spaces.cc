@@ -10,6 +10,7 @@
 #include "db/results/results.h"
 #include "driver/dynamic_counts.h"
 #include "features/ir_spaces.h"
+#include "model/launch/workload.h"
 #include "server/stored_kernel.h"
 
 namespace clharvest {
@@ -35,8 +36,13 @@ StatusOr<worker::Features> CountLaunch(Resources& resources, Store& store,
     return OkStatus();
   }));
   if (!result) return NotFound("result {} has been removed", id);
-  ASSIGN_OR_RETURN(const PlannedKernel kernel,
-                   LoadPlannedKernel(store, *result));
+  if (result->step() > 0) {
+    worker::Features none;
+    none.set_error("what it does depends on the earlier steps of its sequence");
+    return none;
+  }
+  ASSIGN_OR_RETURN(PlannedKernel kernel, LoadPlannedKernel(store, *result));
+  kernel.plan = StepAlone(kernel.plan, 0);
   return resources.driver().Count(kernel, stop);
 }
 

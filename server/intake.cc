@@ -8,6 +8,7 @@
 #include "db/kernels/kernels.h"
 #include "db/results/data_files.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/sequence_spec.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
 #include "server/driving/work_survey.h"
@@ -53,8 +54,6 @@ StatusOr<v1::Program> WithCanonicalLaunch(v1::Program program,
   if (!program.has_launch()) return program;
   v1::LaunchSpec& launch = *program.mutable_launch();
   ASSIGN_OR_RETURN(launch, CanonicalSpec(std::move(launch), limits));
-  if (!launch.global_shape().empty())
-    RETURN_IF_ERROR(SizeOfSpec(launch).status());
   return program;
 }
 
@@ -66,9 +65,22 @@ Status CheckSuitsKernels(const Entry& entry) {
   for (const v1::Kernel& kernel : kernels) {
     if (!IsForKernel(launch, kernel)) continue;
     found = true;
-    if (kernel.has_signature())
-      RETURN_IF_ERROR(
-          BindSpec(launch, kernel.kernel_name(), kernel.signature()).status());
+    if (!kernel.has_signature()) continue;
+    std::vector signatures = {kernel.signature()};
+    for (int i = 1; i < launch.steps_size(); ++i) {
+      const std::string& name = launch.steps(i).kernel_name();
+      const auto step = std::find_if(
+          kernels.begin(), kernels.end(),
+          [&](const v1::Kernel& other) { return other.kernel_name() == name; });
+      if (step == kernels.end())
+        return NotFound(
+            "step {} of its launch is for '{}', and it has no kernel of that "
+            "name",
+            i, name);
+      signatures.push_back(step->signature());
+    }
+    RETURN_IF_ERROR(
+        BindSteps(launch, kernel.kernel_name(), signatures).status());
   }
   return found
              ? OkStatus()

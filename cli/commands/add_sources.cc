@@ -126,6 +126,10 @@ Status CheckDevices(const Invocation& call) {
 StatusOr<v1::DriveRequest> DriveRequestOf(const Invocation& call) {
   const Options& options = call.options;
   v1::DriveRequest request = options.drive;
+  if (request.settings().inputs() == v1::INPUTS_CAPTURED &&
+      !request.settings().dynamic_params().empty())
+    return InvalidArgument(
+        "a captured launch has its own size, so it takes no --size");
   if (options.launch_file.empty()) return request;
   ASSIGN_OR_RETURN(LaunchFile file,
                    ReadLaunchFile(Disk(), options.launch_file, options.limits));

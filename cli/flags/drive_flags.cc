@@ -170,16 +170,18 @@ void LaunchFlags(const Flags& flags, Options& options) {
   SizeFlags(flags, settings);
   flags.Path("--launch", "FILE", "JSON that fixes any part of the launch",
              options.launch_file);
-  flags.One("--inputs", "auto|cldrive",
-            "Planned launches (the default), or cldrive's fixed rule",
-            [&](const std::string& name) {
-              v1::Inputs inputs = v1::INPUTS_UNSPECIFIED;
-              v1::Inputs_Parse("INPUTS_" + Uppercase(name), &inputs);
-              if (inputs == v1::INPUTS_UNSPECIFIED)
-                throw UsageError("--inputs takes auto or cldrive, not '" +
-                                 name + "'");
-              settings.set_inputs(inputs);
-            });
+  flags.One(
+      "--inputs", "auto|cldrive|captured",
+      "Planned launches (the default), cldrive's fixed rule, or those that an "
+      "application made",
+      [&](const std::string& name) {
+        v1::Inputs inputs = v1::INPUTS_UNSPECIFIED;
+        v1::Inputs_Parse("INPUTS_" + Uppercase(name), &inputs);
+        if (inputs == v1::INPUTS_UNSPECIFIED)
+          throw UsageError("--inputs takes auto, cldrive or captured, not '" +
+                           name + "'");
+        settings.set_inputs(inputs);
+      });
   flags.One(
       "--timing", "transfers|hot|cold",
       "Time each run with its transfers (the default), or on the device "

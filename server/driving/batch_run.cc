@@ -3,18 +3,21 @@
 #include <algorithm>
 
 #include "db/jobs/resumable_jobs.h"
-#include "db/kernels/kernel_notes.h"
+#include "db/kernels/kernel_selection.h"
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
+#include "db/kernels/sequence_kernels.h"
 #include "db/results/launch_plans.h"
 #include "db/results/results.h"
 #include "db/results/stored_plans.h"
 #include "model/launch/launch_data.h"
+#include "model/launch/workload.h"
 #include "model/message_fields.h"
 #include "server/driving/work_survey.h"
 #include "server/fleet/fleet.h"
 #include "server/jobs/automatic_sizes.h"
 #include "server/jobs/executor.h"
+#include "server/stored_kernel.h"
 
 namespace clharvest {
 namespace {
@@ -73,9 +76,9 @@ class BatchRun {
         for (const int64_t id : kernels) {
           if (!handled[program].insert(id).second) continue;
           const std::vector<v1::LaunchSpec> own =
-              work.settings().has_launch() ? std::vector<v1::LaunchSpec>()
-                                           : LoadOwnLaunches(connection, id);
-          if (own.empty()) groups[""].second[program].insert(id);
+              OwnLaunchesToRun(connection, id, work.settings());
+          if (own.empty() && RunsWithoutOwnLaunch(work.settings()))
+            groups[""].second[program].insert(id);
           for (const v1::LaunchSpec& launch : own) {
             groups.try_emplace(ToJson(launch), launch, Batch())
                 .first->second.second[program]
@@ -86,9 +89,42 @@ class BatchRun {
       return OkStatus();
     }));
     for (const auto& [json, group] : groups) {
-      RETURN_IF_ERROR(
-          RunGroup(json.empty() ? work : work.With(group.first, job_.id()),
-                   group.second, handled));
+      const DeviceWork own_work =
+          json.empty() ? work : work.With(group.first, job_.id());
+      if (own_work.settings().launch().steps().empty()) {
+        RETURN_IF_ERROR(RunGroup(own_work, group.second, handled));
+        continue;
+      }
+      // A sequence gets a task to itself.
+      for (const auto& [program, kernels] : group.second) {
+        for (const int64_t id : kernels)
+          RETURN_IF_ERROR(RunGroup(own_work, {{program, {id}}}, handled));
+      }
+    }
+    return OkStatus();
+  }
+
+  // Adds the other kernels that the share's one kernel needs for its sequence.
+  static Status AddLaterSteps(Connection& connection, Share& share) {
+    std::vector<ProgramTask>& programs = share.task.programs;
+    const KernelTask first = programs.at(0).kernels.at(0);
+    if (first.name.empty()) return OkStatus();
+    ASSIGN_OR_RETURN(
+        const std::vector<int64_t> ids,
+        KernelsOfSteps(connection, first.id, share.task.settings.launch()));
+    programs[0].kernels[0].later_steps.assign(ids.begin() + 1, ids.end());
+    for (const int64_t id : std::set(ids.begin(), ids.end())) {
+      if (id == first.id) continue;
+      const int64_t program = ProgramOf(connection, id).value();
+      const auto place =
+          static_cast<size_t>(std::ranges::find(share.program_ids, program) -
+                              share.program_ids.begin());
+      if (place == programs.size()) {
+        programs.push_back({.program = LoadProgram(connection, program)});
+        share.program_ids.push_back(program);
+      }
+      programs[place].kernels.push_back(
+          TaskOfKernel(LoadKernel(connection, id).value()));
     }
     return OkStatus();
   }
@@ -105,10 +141,13 @@ class BatchRun {
         share.task.programs.push_back(std::move(program));
         share.program_ids.push_back(id);
       }
-      if (!share.program_ids.empty() && !job_.setup().settings.has_launch()) {
+      if (share.program_ids.empty() || !share.task.settings.has_launch())
+        return OkStatus();
+      if (!job_.setup().settings.has_launch())
         LoadData(connection, DataOf(*share.task.settings.mutable_launch()));
-      }
-      return OkStatus();
+      return work.settings().launch().steps().empty()
+                 ? OkStatus()
+                 : AddLaterSteps(connection, share);
     }));
     if (share.program_ids.empty() || job_.id() == 0) return OkStatus();
     if (job_.IsUnhealthy(work.device())) return OkStatus();
@@ -120,6 +159,10 @@ class BatchRun {
     if (!done) return OkStatus();
     const TaskReport& report = *done;
     job_.tally().AddSkipped(report.skipped());
+    // These launches name their kernels, so no other needs a row.
+    if (HasSequence(share.task) ||
+        work.settings().inputs() == v1::INPUTS_CAPTURED)
+      return OkStatus();
     for (size_t i = 0; i < share.program_ids.size() &&
                        std::cmp_less(i, report.kernel_names_size());
          ++i) {
@@ -142,17 +185,20 @@ class BatchRun {
     DeviceWork::Remaining remaining = work.FindRemaining(attempts);
     for (const int64_t stored : remaining.stored_ids) {
       if (!wanted_.stored || !sent_.insert(stored).second) continue;
-      if (const auto result = LoadResult(connection, stored))
-        job_.Send(job_.tally().Count(*result, false, 0));
+      const v1::Result first = LoadResult(connection, stored).value();
+      for (const int64_t row :
+           RowsOfSteps(connection, first, StepCount(work.settings().launch()))
+               .value_or(std::vector{stored}))
+        job_.Send(job_.tally().Count(
+            row == stored ? first : LoadResult(connection, row).value(), false,
+            0));
     }
     if (remaining.sizes.empty()) return;
 
-    program.kernels.push_back(
-        {id, kernel->kernel_name(),
-         kernel->has_signature() ? std::optional(kernel->signature())
-                                 : std::nullopt,
-         std::move(remaining.sizes), work.NextAttempts(attempts),
-         LoadPlansToTake(connection, id, work.settings(), job_.id())});
+    KernelTask& task = program.kernels.emplace_back(TaskOfKernel(*kernel));
+    task.sizes = std::move(remaining.sizes);
+    task.attempts = work.NextAttempts(attempts);
+    task.plans = LoadPlansToTake(connection, id, work.settings(), job_.id());
   }
 
   void Note(const DeviceWork& work, const Committed& rows) {

@@ -35,17 +35,20 @@ class DriveJob : public Job {
 
   StatusOr<int64_t> FindWork(Connection& connection, int64_t resumed,
                              v1::JobStarted& started) override {
-    const v1::DriveSettings& settings = setup().settings;
+    v1::DriveSettings settings = setup().settings;
     ASSIGN_OR_RETURN(
         KernelSet selected,
         SelectKernels(connection, request_.selection(), settings.seed()));
     if (settings.has_launch()) {
-      ASSIGN_OR_RETURN(
-          selected, KernelsForLaunch(connection, selected, settings.launch()));
+      ASSIGN_OR_RETURN(selected, KernelsForLaunch(connection, selected,
+                                                  *settings.mutable_launch()));
     }
     for (const SelectedDevice& device : setup().devices)
       devices_.emplace_back(device, settings, resources().limits(), resumed);
     const auto survey = SurveyWork(connection, selected, devices_);
+    if (survey.all_launches == 0 && !RunsWithoutOwnLaunch(settings))
+      return NotFound(
+          "no selected kernel has a captured launch; see `clharvest capture`");
     started.set_kernels(selected.size());
     if (request_.dry_run())
       started.set_older_plans(

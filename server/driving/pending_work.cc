@@ -38,7 +38,7 @@ DeviceWork::DeviceWork(SelectedDevice selected,
 DeviceWork DeviceWork::With(const v1::LaunchSpec& launch, int64_t job) const {
   v1::DriveSettings settings = settings_;
   *settings.mutable_launch() = launch;
-  if (!launch.global_shape().empty()) {
+  if (FixesSize(launch)) {
     settings.clear_dynamic_params();
     *settings.add_dynamic_params() = SizeOfSpec(launch).value();
   }

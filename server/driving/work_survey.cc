@@ -2,7 +2,8 @@
 
 #include "db/kernels/kernel_notes.h"
 #include "db/kernels/kernels.h"
-#include "model/launch/launch_spec.h"
+#include "db/kernels/sequence_kernels.h"
+#include "model/launch/sequence_spec.h"
 
 namespace clharvest {
 namespace {
@@ -23,24 +24,56 @@ KernelSet Doubtful(Connection& connection, const DeviceWork& work,
   return doubtful;
 }
 
+Status CheckSuits(Connection& connection, const v1::Kernel& first,
+                  const v1::LaunchSpec& launch) {
+  ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
+                   KernelsOfSteps(connection, first.id(), launch));
+  std::vector<v1::Signature> signatures;
+  for (const int64_t id : ids) {
+    const v1::Kernel kernel =
+        id == first.id() ? first : LoadKernel(connection, id).value();
+    if (!kernel.has_signature()) return OkStatus();
+    signatures.push_back(kernel.signature());
+  }
+  return BindSteps(launch, first.kernel_name(), signatures).status();
+}
+
 }  // namespace
 
 StatusOr<KernelSet> KernelsForLaunch(Connection& connection,
                                      const KernelSet& selected,
-                                     const v1::LaunchSpec& launch) {
+                                     v1::LaunchSpec& launch) {
   KernelSet kept;
+  KernelSet named;
   for (const int64_t id : selected.Ids()) {
     const std::optional<v1::Kernel> kernel = LoadKernel(connection, id);
     if (!kernel || !IsForKernel(launch, *kernel)) continue;
     kept.Add(id);
-    if (!kernel->has_signature()) continue;
-    RETURN_IF_ERROR(
-        BindSpec(launch, kernel->kernel_name(), kernel->signature()).status());
+    if (!kernel->kernel_name().empty()) named.Add(id);
   }
-  if (kept.size() > 0 || selected.size() == 0) return kept;
-  return NotFound(
-      "the launch is for '{}', and no selected kernel has that name",
-      launch.kernel_name());
+  if (kept.size() == 0 && selected.size() > 0)
+    return NotFound(
+        "the launch is for '{}', and no selected kernel has that name",
+        launch.kernel_name());
+  RETURN_IF_ERROR(LocateSteps(connection, named, selected, launch));
+  for (const int64_t id : named.Ids())
+    RETURN_IF_ERROR(
+        CheckSuits(connection, LoadKernel(connection, id).value(), launch));
+  return kept;
+}
+
+std::vector<v1::LaunchSpec> OwnLaunchesToRun(
+    Connection& connection, int64_t id, const v1::DriveSettings& settings) {
+  if (settings.has_launch()) return {};
+  std::vector<v1::LaunchSpec> launches = LoadOwnLaunches(connection, id);
+  std::erase_if(launches, [&](const v1::LaunchSpec& launch) {
+    return launch.captured() != (settings.inputs() == v1::INPUTS_CAPTURED);
+  });
+  return launches;
+}
+
+bool RunsWithoutOwnLaunch(const v1::DriveSettings& settings) {
+  return settings.has_launch() || settings.inputs() != v1::INPUTS_CAPTURED;
 }
 
 bool IsForKernel(const v1::LaunchSpec& launch, const v1::Kernel& kernel) {
@@ -59,10 +92,18 @@ Survey SurveyWork(Connection& connection, const KernelSet& selected,
     if (!remaining.sizes.empty()) survey.kernels.Add(id);
   };
   for (const DeviceWork& work : devices) {
-    const KernelSet own =
-        work.settings().has_launch()
-            ? KernelSet()
-            : selected & KernelSet::WithOwnLaunches(connection);
+    KernelSet own;
+    for (const int64_t id :
+         (selected & KernelSet::WithOwnLaunches(connection)).Ids()) {
+      for (const v1::LaunchSpec& launch :
+           OwnLaunchesToRun(connection, id, work.settings())) {
+        own.Add(id);
+        const DeviceWork own_work = work.With(launch);
+        survey.all_launches += std::ssize(own_work.series());
+        look_closely(id, own_work);
+      }
+    }
+    if (!RunsWithoutOwnLaunch(work.settings())) continue;
     const KernelSet usual = selected - own;
     const KernelSet sizeless = KernelSet::Attempted(connection, work.scope());
     const KernelSet doubtful = usual & Doubtful(connection, work, sizeless);
@@ -75,13 +116,6 @@ Survey SurveyWork(Connection& connection, const KernelSet& selected,
       survey.kernels |= missing;
     }
     for (const int64_t id : doubtful.Ids()) look_closely(id, work);
-    for (const int64_t id : own.Ids()) {
-      for (const v1::LaunchSpec& launch : LoadOwnLaunches(connection, id)) {
-        const DeviceWork own_work = work.With(launch);
-        survey.all_launches += std::ssize(own_work.series());
-        look_closely(id, own_work);
-      }
-    }
   }
   return survey;
 }

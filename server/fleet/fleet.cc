@@ -26,7 +26,7 @@ std::optional<std::pair<Task, Task>> Halves(const Task& task) {
   // Both halves need the reference.
   const int shared = task.purpose == worker::JUDGE ? 1 : 0;
   const int count = static_cast<int>(task.programs.size()) - shared;
-  if (count < 2) return std::nullopt;
+  if (count < 2 || HasSequence(task)) return std::nullopt;
   const auto without = [&](int from, int to) {
     Task half = task;
     half.programs.erase(half.programs.begin() + shared + from,

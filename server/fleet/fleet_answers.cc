@@ -28,8 +28,12 @@ Status CheckFinding(const worker::FleetAnswer::Finding& finding) {
     return std::all_of(finding.samples().begin(), finding.samples().end(),
                        holds);
   };
-  const bool has_transfers =
-      result.timing() != v1::TIMING_HOT && result.timing() != v1::TIMING_COLD;
+  // A step or a captured launch may have no buffer to move.
+  const bool must_move =
+      result.plan().steps().empty() && result.inputs() != v1::INPUTS_CAPTURED;
+  const bool has_transfers = result.has_transfer_time_ns() ||
+                             (must_move && result.timing() != v1::TIMING_HOT &&
+                              result.timing() != v1::TIMING_COLD);
   const auto is_count = [](int64_t number) {
     return number >= 1 && number <= INT32_MAX;
   };
@@ -43,7 +47,9 @@ Status CheckFinding(const worker::FleetAnswer::Finding& finding) {
        {result.inputs() != v1::INPUTS_UNSPECIFIED, "a result has no inputs"},
        {!result.opencl_env().empty(), "a result has no opencl_env"},
        {is_count(result.attempt()), "a result's attempt is out of range"},
-       {is_count(finding.launches()), "a result's launches are out of range"},
+       {result.step() > 0 ? finding.launches() == 0
+                          : is_count(finding.launches()),
+        "a result's launches are out of range"},
        {result.run_count() == finding.samples_size(),
         "a result's run_count is not the number of its samples"},
        {!result.has_plan() || IsSoundPlan(result.plan()),

@@ -43,6 +43,8 @@ worker::FleetTask ToMessage(const Task& task) {
       worker::FleetTask::Kernel& part = *entry.add_kernels();
       part.set_id(kernel.id);
       part.set_name(kernel.name);
+      part.mutable_later_steps()->Add(kernel.later_steps.begin(),
+                                      kernel.later_steps.end());
       if (kernel.signature) *part.mutable_signature() = *kernel.signature;
       part.mutable_sizes()->Add(kernel.sizes.begin(), kernel.sizes.end());
       part.mutable_attempts()->insert(kernel.attempts.begin(),
@@ -79,7 +81,9 @@ StatusOr<Task> FromMessage(const worker::FleetTask& message,
           .id = part.id(),
           .name = part.name(),
           .attempts = {part.attempts().begin(), part.attempts().end()},
-          .plans = {part.plans().begin(), part.plans().end()}});
+          .plans = {part.plans().begin(), part.plans().end()},
+          .later_steps = {part.later_steps().begin(),
+                          part.later_steps().end()}});
       if (part.has_signature() && IsSoundSignature(part.signature()))
         kernel.signature = part.signature();
       for (const v1::DynamicParams& size : part.sizes()) {

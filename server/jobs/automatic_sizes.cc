@@ -5,6 +5,7 @@
 
 #include "driver/judging/size_search.h"
 #include "model/launch/launch_size.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -140,7 +141,11 @@ class Searches {
 
 Status ResolveAutomaticSizes(Job& job, Task& task) {
   for (const v1::DynamicParams& asked : task.settings.dynamic_params()) {
-    if (asked.automatic()) RETURN_IF_ERROR(Searches(job, task, asked).Run());
+    if (!asked.automatic()) continue;
+    if (IsComposite(task.settings.launch()))
+      return InvalidArgument(
+          "a launch with steps or named buffers takes no automatic size");
+    RETURN_IF_ERROR(Searches(job, task, asked).Run());
   }
   for (ProgramTask& program : task.programs)
     std::ranges::for_each(program.kernels, DropPlansOfOtherSizes);

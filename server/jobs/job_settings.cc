@@ -20,8 +20,11 @@ constexpr double kDefaultTimeoutSeconds = 60;
 Status CompleteLaunch(v1::DriveSettings& settings, const Limits& limits) {
   if (!settings.has_launch()) return OkStatus();
   v1::LaunchSpec& launch = *settings.mutable_launch();
+  if (launch.captured() && settings.inputs() == v1::INPUTS_UNSPECIFIED)
+    settings.set_inputs(v1::INPUTS_CAPTURED);
+  if (settings.inputs() == v1::INPUTS_CAPTURED) launch.set_captured(true);
   ASSIGN_OR_RETURN(launch, CanonicalSpec(std::move(launch), limits));
-  if (launch.global_shape().empty()) return OkStatus();
+  if (!FixesSize(launch)) return OkStatus();
   ASSIGN_OR_RETURN(const v1::DynamicParams size, SizeOfSpec(launch));
   for (const v1::DynamicParams& given : settings.dynamic_params()) {
     ASSIGN_OR_RETURN(const v1::DynamicParams canonical, CanonicalSize(given));

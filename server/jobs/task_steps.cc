@@ -12,8 +12,9 @@ StatusOr<TaskReport> RunTaskHere(FrontEnd& front_end, Driver& driver,
                                  const std::stop_token& stop) {
   const bool merges =
       (task.purpose == worker::DRIVE || task.purpose == worker::MEASURE) &&
-      task.programs.size() > 1 && TakesMergedBuilds(target.device) &&
-      !task.settings.single_builds() && HasFrontEnd();
+      task.programs.size() > 1 && !HasSequence(task) &&
+      TakesMergedBuilds(target.device) && !task.settings.single_builds() &&
+      HasFrontEnd();
   for (ProgramTask& program : task.programs) {
     if (!merges || !IsWorthMerging(program.program)) continue;
     ASSIGN_OR_RETURN(const worker::Analysis analysis,

@@ -8,6 +8,7 @@ namespace clharvest {
 
 void UnfinishedTask::Note(const Committed& rows) {
   for (const auto& [row, launches] : rows.results) {
+    if (row.result.step() > 0) continue;
     for (ProgramTask& program : task_.programs) {
       const auto kernel = std::ranges::find(
           program.kernels, row.result.static_features_id(), &KernelTask::id);

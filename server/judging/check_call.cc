@@ -3,6 +3,7 @@
 #include "driver/judging/borrowed_launch.h"
 #include "driver/judging/output_comparison.h"
 #include "model/launch/launch_spec.h"
+#include "model/launch/workload.h"
 #include "model/program/candidate.h"
 #include "model/program/labels.h"
 #include "server/intake.h"
@@ -40,6 +41,11 @@ Status Complete(v1::CheckRequest& request) {
   if (!request.settings().has_launch() && request.reference().has_launch())
     *request.mutable_settings()->mutable_launch() =
         request.reference().launch();
+  const v1::DriveSettings& settings = request.settings();
+  if (IsComposite(settings.launch()) || settings.launch().captured() ||
+      settings.inputs() == v1::INPUTS_CAPTURED)
+    return InvalidArgument(
+        "a check takes no launch with steps, named buffers or captured inputs");
   return CheckTolerance(request.tolerance());
 }
 

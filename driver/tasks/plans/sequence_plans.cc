@@ -20,6 +20,7 @@ namespace {
 // No two buffers of a sequence should have the same random content. A kernel
 // has fewer arguments than this.
 constexpr int kStreamsOfAStep = 1 << 12;
+constexpr int kFirstNamedStream = 1 << 30;
 
 // Returns the check of a whole plan from those of its steps, which are given in
 // order.
@@ -103,7 +104,7 @@ class SequencePlanner {
           TypeOfBuffer(spec_, place, signatures);
       if (type.kind() == v1::Argument::IMAGE)
         SetPixelType(spec_.buffers(place), v1::SCALAR_TYPE_FLOAT, type);
-      buffer.set_random_stream(-1 - place);
+      buffer.set_random_stream(kFirstNamedStream + place);
       ImposeArgument(spec_.buffers(place), buffer);
     }
   }
