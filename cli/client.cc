@@ -262,6 +262,13 @@ Status Client::GetRepro(int64_t result_id, const Reader<v1::ReproPiece>& read,
   return link_->Stream(&Stub::GetRepro, request, read, stop);
 }
 
+Status Client::GetOutputs(int64_t result_id, const Reader<v1::ReproPiece>& read,
+                          const std::stop_token& stop) {
+  v1::GetReproRequest request;
+  request.set_result_id(result_id);
+  return link_->Stream(&Stub::GetOutputs, request, read, stop);
+}
+
 StatusOr<v1::GetKernelResponse> Client::GetKernel(int64_t id) {
   v1::GetKernelRequest request;
   request.set_id(id);

@@ -55,6 +55,8 @@ class Client {
   StatusOr<v1::GetResultResponse> GetResult(int64_t id);
   Status GetRepro(int64_t result_id, const Reader<v1::ReproPiece>& read,
                   const std::stop_token& stop);
+  Status GetOutputs(int64_t result_id, const Reader<v1::ReproPiece>& read,
+                    const std::stop_token& stop);
   StatusOr<v1::GetKernelResponse> GetKernel(int64_t id);
   Status Query(const v1::QueryRequest& request,
                const Reader<v1::RowBatch>& read);

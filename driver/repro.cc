@@ -9,6 +9,7 @@
 #include "model/launch/files/launch_file.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 #include "model/program/build_options.h"
 #include "model/program/dialect.h"
 #include "model/program/program.h"
@@ -31,6 +32,19 @@ bool IsOurs(const fs::path& path) {
          first == "kernel.sim" || first == "launch.json" || first == "data";
 }
 
+// Says what oclgrind-kernel's files cannot express of the plan, if anything.
+std::string WhyNoSimulatorFile(const v1::LaunchPlan& plan) {
+  if (IsComposite(plan)) return "a launch with steps or named buffers";
+  if (!plan.global_offset().empty()) return "a global offset";
+  for (const v1::ArgumentPlan& planned : plan.arguments()) {
+    const v1::Argument& argument = planned.argument();
+    if (argument.kind() == v1::Argument::IMAGE ||
+        argument.kind() == v1::Argument::SAMPLER || planned.is_null())
+      return fmt::format("argument '{}'", Declaration(argument));
+  }
+  return "";
+}
+
 // Words of the widest size that divides the content, in hex, eight to a line.
 std::string AsWords(std::string_view bytes, size_t word_bytes) {
   std::string text;
@@ -47,33 +61,31 @@ std::string AsWords(std::string_view bytes, size_t word_bytes) {
 
 class Repro {
  public:
-  Repro(const v1::Result& result, const ReproSink& sink)
-      : result_(result), plan_(result.plan()), sink_(sink) {}
+  Repro(v1::Result result, const PieceReader& read_data, const ReproSink& sink)
+      : result_(std::move(result)),
+        plan_(result_.plan()),
+        read_data_(read_data),
+        sink_(sink) {}
 
-  Status Write(const v1::Program& program) {
+  Status Write(const std::vector<v1::Program>& programs) {
+    ASSIGN_OR_RETURN(const std::string others, WriteOtherPrograms(programs));
+    const v1::Program& program = programs.front();
     RETURN_IF_ERROR(WriteSources(program));
+    ASSIGN_OR_RETURN(files_, ReadDataFiles(LargeFilesOf(plan_), read_data_));
     const LaunchFiles launch = FormatLaunchFile(result_);
     RETURN_IF_ERROR(Append("launch.json", launch.json));
-    for (const auto& [path, content] : launch.data) {
-      RETURN_IF_ERROR(Append(path, content));
+    for (const auto& [path, data] : launch.data) {
+      RETURN_IF_ERROR(Append(path, DataContent(*data, &files_)));
     }
     const auto flag = [](const std::vector<std::string>& options) {
       return options.empty()
                  ? ""
                  : " --build-options '" + JoinBuildOptions(options) + "'";
     };
-    RETURN_IF_ERROR(
-        Note("To repeat the run: clharvest run kernel.cl --launch launch.json" +
-             flag(options_)));
-    for (const v1::ArgumentPlan& planned : plan_.arguments()) {
-      const v1::Argument& argument = planned.argument();
-      if (argument.kind() == v1::Argument::IMAGE ||
-          argument.kind() == v1::Argument::SAMPLER) {
-        return Note(fmt::format(
-            "There is no kernel.sim: argument '{}' has no .sim form.",
-            Declaration(argument)));
-      }
-    }
+    RETURN_IF_ERROR(Note("To repeat the run: clharvest run kernel.cl" + others +
+                         " --launch launch.json" + flag(options_)));
+    if (const std::string why = WhyNoSimulatorFile(plan_); !why.empty())
+      return Note("There is no kernel.sim: " + why + " has no .sim form.");
     // The device never made an unused read, and nor must the simulator.
     const bool optimise = !plan_.check().unused_read().empty();
     RETURN_IF_ERROR(Append("simulated.cl",
@@ -91,15 +103,37 @@ class Repro {
 
  private:
   Status Append(const std::string& path, std::string_view content) const {
-    v1::ReproPiece piece;
-    piece.set_path(path);
-    do {
-      const std::string_view part = content.substr(0, kPieceBytes);
-      piece.set_content(part.data(), part.size());
-      RETURN_IF_ERROR(sink_(piece));
-      content.remove_prefix(part.size());
-    } while (!content.empty());
-    return OkStatus();
+    return SendFile(root_ / path, content, sink_);
+  }
+
+  // Gives each step whose program is not the first's a folder of its own, and
+  // returns the paths of their sources. Programs may share the names of
+  // kernels, so a macro renames each.
+  StatusOr<std::string> WriteOtherPrograms(
+      const std::vector<v1::Program>& programs) {
+    std::string paths;
+    std::map<std::string, std::string> new_names;
+    for (size_t i = 1; i < programs.size(); ++i) {
+      const std::string digest = ProgramDigest(programs[i]);
+      if (digest == ProgramDigest(programs.front())) continue;
+      std::string& name = *result_.mutable_plan()
+                               ->mutable_steps(static_cast<int>(i))
+                               ->mutable_kernel_name();
+      const auto [renamed, is_new] = new_names.try_emplace(
+          digest + name, fmt::format("{}_step{}", name, i));
+      if (is_new) {
+        Repro other({}, read_data_, sink_);
+        other.root_ = fmt::format("step{}", i);
+        other.source_ = fmt::format("#define {} {}\n", name, renamed->second);
+        RETURN_IF_ERROR(other.WriteSources(programs[i]));
+        paths += fmt::format(" step{}/kernel.cl", i);
+        if (!other.options_.empty())
+          RETURN_IF_ERROR(Note(fmt::format("Step {} was built with {}.", i,
+                                           JoinBuildOptions(other.options_))));
+      }
+      name = renamed->second;
+    }
+    return paths;
   }
 
   Status Note(const std::string& text) const {
@@ -173,7 +207,7 @@ class Repro {
                            elements * element, in_words ? "uint" : "uchar",
                            is_local ? "" : " hex")));
     if (is_local) return OkStatus();
-    const BufferContent content(plan_, index, InputSet::kMain);
+    const BufferContent content(plan_, index, InputSet::kMain, &files_);
     const int64_t step =
         std::max<int64_t>(int64_t{kPieceBytes} / 4 / element, 1);
     for (int64_t first = 0; first < elements; first += step) {
@@ -185,9 +219,12 @@ class Repro {
     return OkStatus();
   }
 
-  const v1::Result& result_;
+  v1::Result result_;
   const v1::LaunchPlan& plan_;
+  const PieceReader& read_data_;
   const ReproSink& sink_;
+  DataFiles files_;
+  fs::path root_;
   fs::path folder_ = ".";
   std::string source_;
   std::vector<std::string> options_;
@@ -195,9 +232,23 @@ class Repro {
 
 }  // namespace
 
-Status WriteRepro(const v1::Result& result, const v1::Program& program,
-                  const ReproSink& sink) {
-  return Repro(result, sink).Write(program);
+Status SendFile(const std::string& path, std::string_view content,
+                const ReproSink& sink) {
+  v1::ReproPiece piece;
+  piece.set_path(path);
+  do {
+    const std::string_view part = content.substr(0, kPieceBytes);
+    piece.set_content(part.data(), part.size());
+    RETURN_IF_ERROR(sink(piece));
+    content.remove_prefix(part.size());
+  } while (!content.empty());
+  return OkStatus();
+}
+
+Status WriteRepro(const v1::Result& result,
+                  const std::vector<v1::Program>& programs,
+                  const PieceReader& read_data, const ReproSink& sink) {
+  return Repro(result, read_data, sink).Write(programs);
 }
 
 }  // namespace clharvest

@@ -2,16 +2,24 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "base/status.h"
 #include "clharvest/v1/service.pb.h"
+#include "model/launch/launch_data.h"
 
 namespace clharvest {
 
 using ReproSink = std::function<Status(const v1::ReproPiece&)>;
 
-// `result` must have a plan, with the content of its data files.
-Status WriteRepro(const v1::Result& result, const v1::Program& program,
-                  const ReproSink& sink);
+// Gives `sink` a file, or more of one, in pieces.
+Status SendFile(const std::string& path, std::string_view content,
+                const ReproSink& sink);
+
+// `result` must have a plan, with the content of its small data files.
+// `programs` has the program of each step.
+Status WriteRepro(const v1::Result& result,
+                  const std::vector<v1::Program>& programs,
+                  const PieceReader& read_data, const ReproSink& sink);
 
 }  // namespace clharvest

@@ -57,6 +57,7 @@ CliCommand DeclareFeatures(const Flags& flags, Options& options);
 CliCommand DeclareImport(const Flags& flags, Options& options);
 CliCommand DeclareJobs(const Flags& flags, Options& options);
 CliCommand DeclareListDatasets(const Flags& flags, Options& options);
+CliCommand DeclareOutputs(const Flags& flags, Options& options);
 CliCommand DeclareQuery(const Flags& flags, Options& options);
 CliCommand DeclareRemove(const Flags& flags, Options& options);
 CliCommand DeclareReport(const Flags& flags, Options& options);

@@ -11,7 +11,9 @@
 namespace clharvest {
 namespace {
 
+// `repro` and `outputs` both write the files of one result to a folder.
 struct ReproOptions {
+  bool wants_outputs = false;
   std::optional<int64_t> result_id;
   std::string output;
 };
@@ -42,9 +44,9 @@ class ReproFolder {
                               ErrnoText(errno));
   }
 
-  void Report() const {
-    Say(fmt::format("Wrote {} to {}. From there:",
-                    Count(std::ssize(begun_), "file"), folder_.string()));
+  void Report(std::string_view lead) const {
+    Say(fmt::format("Wrote {} to {}.{}", Count(std::ssize(begun_), "file"),
+                    folder_.string(), lead));
     for (const std::string& note : notes_) Say("  " + note);
   }
 
@@ -60,14 +62,23 @@ void ReproFlags(const Flags& flags, Options& /*options*/, ReproOptions& own) {
               [&](int64_t id) { own.result_id = id; })
       .Required();
   flags.Path("-o,--output", "DIR",
-             "A new or empty folder (default: repro-RESULT)", own.output);
+             fmt::format("A new or empty folder (default: {}-RESULT)",
+                         own.wants_outputs ? "outputs" : "repro"),
+             own.output);
+}
+
+void OutputsFlags(const Flags& flags, Options& options, ReproOptions& own) {
+  own.wants_outputs = true;
+  ReproFlags(flags, options, own);
 }
 
 StatusOr<ExitCode> ReproCommand(const Invocation& call,
                                 const ReproOptions& own) {
   const int64_t id = own.result_id.value_or(0);
   const fs::path path =
-      own.output.empty() ? fmt::format("repro-{}", id) : own.output;
+      own.output.empty()
+          ? fmt::format("{}-{}", own.wants_outputs ? "outputs" : "repro", id)
+          : own.output;
   std::error_code ignored;
   if (fs::exists(path, ignored) &&
       !(fs::is_directory(path, ignored) && fs::is_empty(path, ignored))) {
@@ -77,7 +88,8 @@ StatusOr<ExitCode> ReproCommand(const Invocation& call,
   ReproFolder folder(path);
   Status written;
   std::stop_source stop;
-  const Status received = call.client.GetRepro(
+  const Status received = std::invoke(
+      own.wants_outputs ? &Client::GetOutputs : &Client::GetRepro, call.client,
       id,
       [&](const v1::ReproPiece& piece) {
         if (written.ok()) written = folder.Add(piece);
@@ -86,11 +98,15 @@ StatusOr<ExitCode> ReproCommand(const Invocation& call,
       stop.get_token());
   RETURN_IF_ERROR(written);
   RETURN_IF_ERROR(received);
-  folder.Report();
+  folder.Report(own.wants_outputs ? "" : " From there:");
   return kDone;
 }
 
 }  // namespace
+
+CliCommand DeclareOutputs(const Flags& flags, Options& options) {
+  return WithOwnOptions(flags, options, OutputsFlags, ReproCommand);
+}
 
 CliCommand DeclareRepro(const Flags& flags, Options& options) {
   return WithOwnOptions(flags, options, ReproFlags, ReproCommand);

@@ -91,6 +91,9 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
   declare(program, "show", "Explain one result or kernel", DeclareShow);
   declare(program, "repro", "Write the files that repeat one result's launch",
           DeclareRepro);
+  declare(program, "outputs",
+          "Run one result's launch again, and save its buffers as .npy",
+          DeclareOutputs);
   declare(program, "remove", "Delete stored rows", DeclareRemove);
   declare(program, "backup",
           "Copy the database safely, even while it is in use", DeclareBackup);

@@ -11,9 +11,8 @@
 #include "model/launch/launch_size.h"
 #include "model/program/build_options.h"
 #include "model/statistics.h"
-#include "server/fleet/fleet.h"
-#include "server/jobs/executor.h"
 #include "server/judging/stored_device_choice.h"
+#include "server/judging/stored_outputs.h"
 #include "server/stored_kernel.h"
 
 namespace clharvest {
@@ -162,55 +161,14 @@ class PairComparer {
     });
   }
 
-  // Fails unless the result's device is there, as it was then.
-  StatusOr<JobSetup> SetUpFor(const v1::Result& result) {
-    v1::DriveSettings settings;
-    settings.add_devices(result.recorded_opencl_env());
-    StatusOr<JobSetup> setup = SetUpJob(resources_, settings, stop_);
-    if (absl::IsCancelled(setup.status())) return setup.status();
-    Fleet* fleet = resources_.fleet();
-    if (!setup.ok() ||
-        (fleet != nullptr && fleet->Capacity(setup->devices.front()) == 0))
-      return NotFound("{} is not here to give its buffers",
-                      result.opencl_env());
-    if (setup->devices.front().device.runtime_digest() !=
-        result.runtime_digest()) {
-      return NotFound(
-          "result {} ran under other runtime variables than are set now",
-          result.id());
-    }
-    return setup;
-  }
-
-  StatusOr<LaunchOutput> OutputOf(const v1::Result& result,
-                                  const PlannedKernel& planned) {
-    ASSIGN_OR_RETURN(const JobSetup setup, SetUpFor(result));
-    v1::DynamicParams size;
-    size.set_global_size(result.gsize());
-    size.set_local_size(result.wgsize());
-    KernelTask kernel{.name = planned.name, .sizes = {size}};
-    *kernel.plans[SizeName(size)].mutable_plan() = planned.plan;
-    Task task{{{.program = planned.program, .kernels = {kernel}}},
-              setup.settings,
-              worker::OUTPUT};
-    Turnstile::Pass pass;
-    if (resources_.fleet() == nullptr) {
-      ASSIGN_OR_RETURN(pass, resources_.express().Enter(stop_));
-    }
-    const StatusOr<TaskReport> report =
-        Executor{resources_, store_, setup.catalog, 0, stop_}.Run(
-            setup.devices.front(), std::move(task));
-    if (!report.ok())
-      return Annotate(report.status(), fmt::format("result {}", result.id()));
-    return LaunchOutput(report->output().begin(), report->output().end());
-  }
-
   Status CompareBuffers(const v1::Result& first, const v1::Result& second,
                         v1::Comparison& row) {
     ASSIGN_OR_RETURN(const PlannedKernel a, LoadPlannedKernel(store_, first));
     ASSIGN_OR_RETURN(const PlannedKernel b, LoadPlannedKernel(store_, second));
-    ASSIGN_OR_RETURN(const LaunchOutput actual, OutputOf(second, b));
-    ASSIGN_OR_RETURN(const LaunchOutput expected, OutputOf(first, a));
+    ASSIGN_OR_RETURN(const LaunchOutput actual,
+                     RunAgain(resources_, store_, second, b.plan, stop_));
+    ASSIGN_OR_RETURN(const LaunchOutput expected,
+                     RunAgain(resources_, store_, first, a.plan, stop_));
     ASSIGN_OR_RETURN(const DataFiles files,
                      ReadDataFiles(LargeFilesOf(a.plan), a.read_data));
     const auto [difference, worst_error] =

@@ -12,6 +12,7 @@
 #include "db/kernels/kernels.h"
 #include "db/queries/query.h"
 #include "db/removal.h"
+#include "db/results/data_files.h"
 #include "db/results/device_aliases.h"
 #include "db/results/launch_plans.h"
 #include "db/results/results.h"
@@ -27,12 +28,14 @@
 #include "server/judging/check_call.h"
 #include "server/judging/comparison.h"
 #include "server/judging/stored_device_choice.h"
+#include "server/judging/stored_outputs.h"
 #include "server/report/report.h"
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
 #include "server/rpc/put_data_call.h"
 #include "server/rpc/sent_files.h"
 #include "server/self_test/self_test.h"
+#include "server/stored_kernel.h"
 
 namespace clharvest {
 namespace {
@@ -109,7 +112,7 @@ Status CheckAnyAcceptable(const v1::SubmitRequest& request,
 }
 
 Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
-                  v1::Result& result, v1::Program& program) {
+                  v1::Result& result) {
   ASSIGN_OR_RETURN(const v1::GetResultResponse details,
                    LoadResultDetails(db, id));
   result = details.result();
@@ -118,6 +121,9 @@ Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
         "result {} has no launch to repeat: {}", id,
         result.has_job_id()
             ? "its outcome is " + v1::Outcome_Name(result.outcome())
+        : result.driver() == v1::Result::CAPTURE
+            ? "it has an application's own times; take a row of `drive "
+              "--inputs captured`"
             : "it was imported from another tool");
   }
   if (!IsSoundPlan(result.plan()))
@@ -128,9 +134,6 @@ Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
                      "a launch of " + ReadableBytes(bytes));
   }
   LoadPlanData(db, *result.mutable_plan());
-  ASSIGN_OR_RETURN(const v1::GetKernelResponse kernel,
-                   LoadKernelDetails(db, result.static_features_id()));
-  program = kernel.program();
   return OkStatus();
 }
 
@@ -350,12 +353,33 @@ class Handlers final : public v1::Clharvest::Service {
         context, Access::kRead, [&](std::stop_source& /*stop*/) -> Status {
           ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
           v1::Result result;
-          v1::Program program;
           RETURN_IF_ERROR(store->Read([&](Connection& db) {
             return LoadLaunch(db, request->result_id(), resources_.limits(),
-                              result, program);
+                              result);
           }));
-          return WriteRepro(result, program, SenderTo(*writer));
+          ASSIGN_OR_RETURN(const std::vector<StoredKernel> steps,
+                           LoadStepKernels(*store, result));
+          std::vector<v1::Program> programs(steps.size());
+          std::ranges::transform(steps, programs.begin(),
+                                 &StoredKernel::program);
+          return WriteRepro(result, programs, StoredPieces(*store),
+                            SenderTo(*writer));
+        });
+  }
+
+  grpc::Status GetOutputs(ServerContext* context,
+                          const v1::GetReproRequest* request,
+                          ServerWriter<v1::ReproPiece>* writer) override {
+    return gate_.Handle(
+        context, Access::kWrite, [&](std::stop_source& stop) -> Status {
+          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
+          v1::Result result;
+          RETURN_IF_ERROR(store->Read([&](Connection& db) {
+            return LoadLaunch(db, request->result_id(), resources_.limits(),
+                              result);
+          }));
+          return SendOutputs(resources_, *store, result, SenderTo(*writer),
+                             stop.get_token());
         });
   }
 
