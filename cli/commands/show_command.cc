@@ -46,6 +46,8 @@ void Show(const v1::GetResultResponse& details) {
                   details.superseded() ? ", replaced by another" : ""));
   PrintLabelled("kernel", fmt::format("{} {}", result.static_features_id(),
                                       result.kernel_name()));
+  if (!result.plan().steps().empty())
+    PrintLabelled("step", std::to_string(result.step()));
   Lines(result, {{"origin", "origin"},
                  {"path", "path"},
                  {"build options", "build_options"},
@@ -58,6 +60,8 @@ void Show(const v1::GetResultResponse& details) {
                  {"dataset", "dataset"},
                  {"outcome", "outcome"},
                  {"simulator", "simulator_match"},
+                 {"capture", "capture_match"},
+                 {"disturbed", "disturbed"},
                  {"failed in", "phase"},
                  {"global size", "gsize"},
                  {"group size", "wgsize"},
@@ -116,7 +120,7 @@ void Show(const v1::GetKernelResponse& details) {
                            {"atomic", "atomic_operation_count"}});
   }
   for (const v1::LaunchSpec& launch : kernel.own_launches())
-    Block("Own launch", ToJson(launch));
+    Block(launch.captured() ? "Captured launch" : "Own launch", ToJson(launch));
   Block("Diagnostics", details.diagnostics());
   Block("Source", details.program().source());
   for (const v1::Header& header : details.program().headers()) {

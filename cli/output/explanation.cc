@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/strings.h"
+#include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/scalar_type.h"
+#include "model/launch/workload.h"
 
 namespace clharvest {
 namespace {
@@ -46,7 +48,17 @@ std::string Describe(
 std::string Describe(const v1::ArgumentPlan& plan) {
   const v1::Argument& argument = plan.argument();
   std::string text = Declaration(argument);
-  if (argument.kind() == v1::Argument::VALUE) {
+  if (plan.is_null()) {
+    text += " = NULL";
+  } else if (plan.has_view()) {
+    text += fmt::format(
+        ": {}the buffer '{}'{}",
+        plan.elements() == 0 ? "" : Count(plan.elements(), "element") + " of ",
+        plan.view().buffer(),
+        plan.view().offset() == 0
+            ? ""
+            : fmt::format(", from byte {}", plan.view().offset()));
+  } else if (argument.kind() == v1::Argument::VALUE) {
     text += (argument.fields().empty() ? " = " : ": ") + Describe(plan.fills());
   } else if (argument.kind() == v1::Argument::SAMPLER) {
     const v1::Sampler& sampler = plan.sampler();
@@ -56,11 +68,17 @@ std::string Describe(const v1::ArgumentPlan& plan) {
         Lowercase(v1::Sampler::Addressing_Name(sampler.addressing())),
         sampler.linear() ? "linear" : "nearest");
   } else {
-    text += ": " + (argument.kind() == v1::Argument::IMAGE
-                        ? fmt::format("{} RGBA pixels of {}",
-                                      ShapeName(plan.image_shape()),
-                                      ScalarName(argument.scalar_type()))
-                        : Count(plan.elements(), "element"));
+    text +=
+        ": " +
+        (argument.kind() == v1::Argument::IMAGE
+             ? fmt::format("{} {} pixels of {}", ShapeName(plan.image_shape()),
+                           plan.has_image_format()
+                               ? Uppercase(plan.image_format().order())
+                               : "RGBA",
+                           plan.has_image_format()
+                               ? std::string_view(plan.image_format().type())
+                               : ScalarName(argument.scalar_type()))
+             : Count(plan.elements(), "element"));
     if (!plan.fills().empty()) text += ", " + Describe(plan.fills());
   }
   if (!plan.role().empty()) text += "\n    used as: " + plan.role();
@@ -86,9 +104,10 @@ std::string ExplainCheck(const v1::Result& result) {
            "The simulator found an invalid access, so the kernel was not run "
            "on the device.\n";
   }
-  text +=
-      fmt::format("The simulator ran {} of {} and found no invalid access.\n",
-                  check.checked_items(), Count(result.gsize(), "work-item"));
+  text += fmt::format(
+      "The simulator ran {} of {} and found no invalid access.\n",
+      check.checked_items(), Count(WorkItemsOf(result.plan()), "work-item"));
+  if (!check.has_active_fraction()) return text;
   return text +
          fmt::format("{}{:.3g}% of the work-items write output.\n",
                      result.memory_check() == v1::Result::FULL ? "" : "About ",
@@ -98,6 +117,9 @@ std::string ExplainCheck(const v1::Result& result) {
 std::string ExplainOutput(const v1::Result& result) {
   switch (result.outcome()) {
     case v1::PASS:
+      if (result.inputs() == v1::INPUTS_CAPTURED)
+        return "Two runs on the captured inputs gave the same output, so the "
+               "kernel was timed.";
       return "Two runs on the same inputs gave the same output, and a run on "
              "other "
              "inputs gave another, so the kernel was timed.";
@@ -124,14 +146,32 @@ std::string ExplainOutput(const v1::Result& result) {
   }
 }
 
+std::string DescribeRange(const v1::LaunchPlan& step) {
+  return fmt::format(
+      "{} work-items{} in groups {}", ShapeName(step.global_shape()),
+      step.global_offset().empty()
+          ? ""
+          : fmt::format(" from ({})", fmt::join(step.global_offset(), ", ")),
+      step.runtime_picks_group() ? "that the runtime picks"
+                                 : "of " + ShapeName(step.local_shape()));
+}
+
 }  // namespace
 
 std::string DescribePlan(const v1::LaunchPlan& plan) {
-  std::string text = fmt::format("{} work-items in groups of {}, seed {}\n",
-                                 ShapeName(plan.global_shape()),
-                                 ShapeName(plan.local_shape()), plan.seed());
-  for (const v1::ArgumentPlan& argument : plan.arguments()) {
-    text += Describe(argument) + "\n";
+  std::string text =
+      fmt::format("{}, seed {}\n",
+                  plan.steps().empty() ? DescribeRange(plan)
+                                       : Count(plan.steps_size(), "step"),
+                  plan.seed());
+  for (const v1::ArgumentPlan& buffer : plan.buffers())
+    text += "buffer " + Describe(buffer) + "\n";
+  for (int i = 0; i < StepCount(plan); ++i) {
+    const v1::LaunchPlan& step = StepOf(plan, i);
+    if (!plan.steps().empty())
+      text += AboutStep(plan, i, DescribeRange(step)) + "\n";
+    for (const v1::ArgumentPlan& argument : step.arguments())
+      text += (plan.steps().empty() ? "" : "  ") + Describe(argument) + "\n";
   }
   return text;
 }

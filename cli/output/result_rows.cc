@@ -53,7 +53,13 @@ v1::Row ResultRow(Format format, const v1::Result& result,
                            "kernel_time_ns", "run_count"}) {
     row.Field(result, name);
   }
-  return row.Text(Note(already_stored, Gist(result.detail()))).row();
+  std::vector<std::string> notes;
+  if (!result.plan().steps().empty() && !result.detail().starts_with("step "))
+    notes.push_back(fmt::format("step {}", result.step()));
+  if (result.capture_match() != v1::OUTPUT_MATCH_UNSPECIFIED)
+    notes.push_back(v1::OutputMatch_Name(result.capture_match()));
+  if (!result.detail().empty()) notes.push_back(Gist(result.detail()));
+  return row.Text(Note(already_stored, Join(notes, "; "))).row();
 }
 
 std::vector<std::string> KernelColumns(Format format) {

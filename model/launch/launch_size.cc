@@ -156,7 +156,8 @@ std::string ShapeName(const Shape& shape) {
 
 std::string SizeThatRan(const v1::Result& result) {
   const std::string& asked = result.requested_size();
-  if (!result.has_gsize()) return asked;
+  if (!result.has_gsize() || result.driver() == v1::Result::CAPTURE)
+    return asked;
   if (result.has_plan() && result.step() < StepCount(result.plan())) {
     const v1::LaunchPlan& step = StepOf(result.plan(), result.step());
     if (step.runtime_picks_group()) return ShapeName(step.global_shape());
