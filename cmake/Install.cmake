@@ -2,7 +2,7 @@
 
 # The program finds its workers from its own path, so these two are fixed.
 install(TARGETS clharvest DESTINATION bin)
-install(TARGETS clharvest-front-end clharvest-driver clharvest-checker
+install(TARGETS clharvest-front-end clharvest-driver clharvest-checker clharvest-capture
         DESTINATION libexec/clharvest)
 
 install(DIRECTORY proto/clharvest/v1
