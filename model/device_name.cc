@@ -40,6 +40,27 @@ std::string DeviceName(const v1::Device& device) {
       "|");
 }
 
+std::string DeviceTypeName(uint64_t type) {
+  // The lowest bit says that it is the default device.
+  constexpr uint64_t kAllTypes = 15;
+  if ((type & kAllTypes) == kAllTypes) return "Emulator";
+  switch (type >> 1) {
+    case 1:
+      return "CPU";
+    case 2:
+      return "GPU";
+    case 4:
+      return "Accelerator";
+    default:
+      return "Unknown";
+  }
+}
+
+std::string VersionNumberIn(std::string_view platform_version) {
+  const std::vector<std::string_view> words = Split(platform_version, ' ');
+  return std::string(words[words.size() > 1 ? 1 : 0]);
+}
+
 std::string ShortDeviceName(std::string_view name) {
   const std::vector<std::string_view> parts = Split(name, '|');
   return NamePart(parts.size() == 5 ? parts[2] : name);

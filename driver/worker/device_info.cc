@@ -15,23 +15,6 @@
 namespace clharvest {
 namespace {
 
-std::string TypeName(cl_device_type type) {
-  constexpr cl_device_type kAll = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU |
-                                  CL_DEVICE_TYPE_GPU |
-                                  CL_DEVICE_TYPE_ACCELERATOR;
-  if ((type & kAll) == kAll) return "Emulator";
-  switch (type & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) {
-    case CL_DEVICE_TYPE_CPU:
-      return "CPU";
-    case CL_DEVICE_TYPE_GPU:
-      return "GPU";
-    case CL_DEVICE_TYPE_ACCELERATOR:
-      return "Accelerator";
-    default:
-      return "Unknown";
-  }
-}
-
 int64_t Amount(uint64_t reported) {
   return static_cast<int64_t>(
       std::min<uint64_t>(reported, std::numeric_limits<int64_t>::max()));
@@ -104,15 +87,12 @@ std::vector<cl::Device> AllDevices() {
 v1::Device Describe(const cl::Device& device) {
   const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   v1::Device info;
-  info.set_type(TypeName(device.getInfo<CL_DEVICE_TYPE>()));
+  info.set_type(DeviceTypeName(device.getInfo<CL_DEVICE_TYPE>()));
   info.set_platform_name(RuntimeText(platform.getInfo<CL_PLATFORM_NAME>()));
   info.set_device_name(RuntimeText(device.getInfo<CL_DEVICE_NAME>()));
   info.set_driver_version(RuntimeText(device.getInfo<CL_DRIVER_VERSION>()));
-  // "OpenCL <major>.<minor> <anything>"
-  const std::string version =
-      RuntimeText(platform.getInfo<CL_PLATFORM_VERSION>());
-  const std::vector<std::string_view> words = Split(version, ' ');
-  info.set_opencl_version(std::string(words[words.size() > 1 ? 1 : 0]));
+  info.set_opencl_version(
+      VersionNumberIn(RuntimeText(platform.getInfo<CL_PLATFORM_VERSION>())));
   info.set_board_name(BoardName(device));
   info.set_name(DeviceName(info));
   info.set_instance(PciAddress(device));
