@@ -61,8 +61,9 @@ class Binding {
       : argument_(std::move(argument)), captured_(captured), spec_(spec) {}
 
   Status Bind() {
-    if (captured_ && !by_value() && HoldsOnlyZeros()) {
+    if (captured_ && IsTransferred(argument_) && IsNullHandle()) {
       spec_.clear_value();
+      spec_.clear_length_bytes();
       spec_.set_is_null(true);
     }
     RETURN_IF_ERROR(CheckParts());
@@ -104,7 +105,11 @@ class Binding {
  private:
   bool by_value() const { return argument_.kind() == v1::Argument::VALUE; }
 
-  bool HoldsOnlyZeros() const {
+  // An application may pass no value at all, or a handle of zeros.
+  bool IsNullHandle() const {
+    if (spec_.length_bytes() != 0)
+      return spec_.fills().empty() && spec_.values().empty() &&
+             !spec_.has_view();
     return spec_.value_size() == 1 && spec_.value(0).has_data() &&
            spec_.value(0).data().content().find_first_not_of('\0') ==
                std::string::npos;
