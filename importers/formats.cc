@@ -3,6 +3,8 @@
 #include <array>
 
 #include "base/io/text_encoding.h"
+#include "importers/capture/capture_files.h"
+#include "importers/capture/journal.h"
 #include "importers/cldrive/cldrive_csv.h"
 #include "importers/devmap/devmap_csv.h"
 #include "importers/libcecl/libcecl_log.h"
@@ -18,8 +20,15 @@ struct TextFormat {
   Status (*read)(ByteStream&, const ImportFile&, ImportContext&);
 };
 
-// A raw log comes first, since its application may have printed anything.
+Status HoldJournal(ByteStream& text, const ImportFile& file,
+                   ImportContext& context) {
+  return context.captures->AddJournal(text, file);
+}
+
+// A raw log comes before the tables, since its application may have printed
+// anything.
 constexpr std::array kTextFormats = {
+    TextFormat{IsCaptureJournal, HoldJournal},
     TextFormat{IsRawLibceclLog, ReadLibceclLog},
     TextFormat{IsStrippedLibceclLog, ReadLibceclLog},
     TextFormat{IsTextProtobuf, ReadTextProtobuf},
@@ -33,6 +42,7 @@ Status ReadAnyFormat(ByteStream& bytes, const ImportFile& file,
                      ImportContext& context) {
   ASSIGN_OR_RETURN(std::string_view start, bytes.Peek(kStartBytes));
   if (start.empty()) return UnknownFormat("it is empty");
+  if (IsCaptureData(start)) return context.captures->AddData(bytes);
   if (MayBeBinaryProtobuf(start)) {
     const bool is_log = IsRawLibceclLog(start);
     Status status = ReadBinaryProtobuf(bytes, file, context);

@@ -8,6 +8,7 @@
 #include "base/io/text_encoding.h"
 #include "base/strings.h"
 #include "db/imports/foreign_database.h"
+#include "importers/capture/capture_record.h"
 #include "importers/formats.h"
 #include "model/program/program.h"
 
@@ -57,7 +58,7 @@ Importer::Importer(Store* store, const v1::ImportOptions& options,
                [this](Record record) {
                  return fatal_ = writer_.Add(std::move(record));
                },
-               std::bind_front(&RecordWriter::AddData, &writer_)} {}
+               std::bind_front(&RecordWriter::AddData, &writer_), &captures_} {}
 
 Status Importer::Read(ByteStream& bytes, const ImportFile& file) {
   writer_.NoteFile(file.path);
@@ -184,6 +185,11 @@ Status Importer::Report(const ImportFile& file, const Status& status) {
 
 StatusOr<v1::ImportResponse> Importer::Finish(Status status) {
   if (status.ok()) status = ReadDatabases();
+  for (const CaptureFiles::HeldJournal& journal : captures_.journals()) {
+    if (status.ok())
+      status = Report(journal.file,
+                      ReadCapturedProcess(captures_, journal, context_));
+  }
   for (const std::string& warning : context_.devices.warnings()) {
     writer_.Notify(v1::ImportNotice::WARNING, "", 0, warning);
   }

@@ -8,6 +8,7 @@
 
 #include "base/io/byte_stream.h"
 #include "base/io/scratch_folder.h"
+#include "importers/capture/capture_files.h"
 #include "importers/reader.h"
 #include "importers/record_writer.h"
 
@@ -46,6 +47,7 @@ class Importer {
   Status Report(const ImportFile& file, const Status& status);
 
   RecordWriter writer_;
+  CaptureFiles captures_;
   ImportContext context_;
   Status fatal_;
   std::set<std::string> named_paths_;

@@ -18,12 +18,15 @@
 
 namespace clharvest {
 
+class CaptureFiles;
+
 // The state that the files of one import share.
 struct ImportContext {
   const v1::ImportOptions& options;
   const Limits& limits;
   RecordSink sink;
   DataSink data_sink;
+  CaptureFiles* captures = nullptr;
   DevicePolicy devices{options};
   // Numbers the files that have the same content and no <run> folder, from 1.
   // The keys are the content's digest and then the path. See Likeness::twin.

@@ -116,6 +116,11 @@ void SettleKernels(Record& record) {
       case KernelRecord::kNamed:
         SettleNamed(kernel, record.problems);
         break;
+      case KernelRecord::kCertain:
+        Give(kernel, kernel.candidates.front(),
+             FindKernel(*kernel.candidates.front(),
+                        kernel.kernel.kernel_name()));
+        break;
       case KernelRecord::kOnlyKernel:
         SettleOnlyKernel(kernel);
         break;

@@ -120,13 +120,14 @@ class SetMaker {
   std::vector<Half> Load(int64_t kernel_id, size_t side) {
     const DeviceResults& device = devices_.at(side);
     Rows rows = connection_.Select(
-        "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize, d.step), "
+        "SELECT json_array(d.driver, d.dataset, d.gsize, d.wgsize, d.step, "
+        "iif(d.driver = 'CAPTURE', d.requested_size, NULL)), "
         "json_array(d.transferred_bytes, d.plan_digest, d.clock), "
         "d.driver, d.dataset, d.gsize, d.wgsize, d.transferred_bytes, "
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
         "d.transfer_time_ns, d.runtime_digest, d.id, d.has_unset_read, "
-        "d.timing, d.pinned "
+        "d.timing, d.pinned, d.disturbed, d.capture_match "
         "FROM dynamic_features d WHERE "
         "d.static_features_id = ?1 AND d.opencl_env = ?2 "
         "AND (?3 = '' OR d.hostname = ?3)",
@@ -146,6 +147,9 @@ class SetMaker {
     const v1::Result& result = half.result;
     if (result.outcome() != v1::PASS)
       return "the outcome is " + v1::Outcome_Name(result.outcome());
+    if (result.disturbed()) return "its buffers were being captured";
+    if (result.capture_match() == v1::DIFFERENT)
+      return "its output differs from the captured one";
     if (result.runtime_digest() != runtimes_.at(half.side))
       return "it ran under other runtime variables than the set's";
     if (result.timing() == v1::TIMING_HOT || result.timing() == v1::TIMING_COLD)

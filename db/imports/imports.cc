@@ -7,6 +7,7 @@
 #include "db/imports/imported_kernels.h"
 #include "db/imports/merged_results.h"
 #include "db/jobs/jobs.h"
+#include "db/kernels/kernel_notes.h"
 #include "db/results/device_aliases.h"
 #include "db/results/packed_times.h"
 #include "db/results/result_key.h"
@@ -162,6 +163,7 @@ void RecordBatch::Store(Record& record, const Standing& standing,
   kernels.reserve(record.kernels.size());
   for (const KernelRecord& kernel : record.kernels) {
     kernels.push_back(StoreKernel(kernel, import_id));
+    ClaimCapturedLaunches(connection_, kernels.back(), kernel.kernel, id);
   }
   if (record.measurements.empty() && record.mappings.empty() &&
       kernels.size() == 1) {

@@ -127,7 +127,9 @@ void PoolWriter::Flush() {
         "?, "
         "kernel_time_ns = ?, transfer_time_ns = ?, transferred_bytes = ?, "
         "kernel_time_min_ns = ?, kernel_time_median_ns = NULL, "
-        "kernel_time_stddev_ns = NULL, clock = 'QUEUED_TO_END' WHERE id = ?",
+        "kernel_time_stddev_ns = NULL, "
+        "clock = iif(driver = 'CAPTURE', 'START_TO_END', 'QUEUED_TO_END') "
+        "WHERE id = ?",
         {runs, totals.incomplete_runs, NullIfEmpty(detail),
          mean(totals.kernel_time, 0),
          mean(totals.transfer_time, totals.runs_without_transfer),

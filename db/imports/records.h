@@ -40,6 +40,7 @@ struct KernelRecord {
     kSettled,       // They are given.
     kLogged,        // The last candidate that defines the name, and parses.
     kNamed,         // The one candidate, which a device has built.
+    kCertain,       // The one candidate, whose kernel the application ran.
     kWholeProgram,  // Every kernel of the one candidate.
     kOnlyKernel,    // The one candidate's only kernel, or else the one named.
   };

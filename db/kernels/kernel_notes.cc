@@ -55,6 +55,17 @@ std::vector<std::string> AddKernelNotes(Connection& connection, int64_t id,
   return replaced;
 }
 
+void ClaimCapturedLaunches(Connection& connection, int64_t id,
+                           const v1::Kernel& notes, int64_t record_id) {
+  for (const v1::LaunchSpec& launch : notes.own_launches()) {
+    if (!launch.captured()) continue;
+    connection.Execute(
+        "INSERT OR IGNORE INTO own_launch_claim SELECT id, ? FROM own_launch "
+        "WHERE kernel_id = ? AND digest = ?",
+        {record_id, id, Sha256(OwnLaunchJson(launch))});
+  }
+}
+
 bool HasNewNotes(const v1::Kernel& stored, const v1::Kernel& notes) {
   Labels labels = stored.labels();
   MergeLabels(notes.labels(), labels);

@@ -16,6 +16,11 @@ namespace clharvest {
 std::vector<std::string> AddKernelNotes(Connection& connection, int64_t id,
                                         const v1::Kernel& notes);
 
+// Ties the captured launches among `notes`, which are stored, to a record of an
+// import. Each is deleted with the last of its records.
+void ClaimCapturedLaunches(Connection& connection, int64_t id,
+                           const v1::Kernel& notes, int64_t record_id);
+
 // Returns whether `notes` would change the kernel whose row is `stored`.
 bool HasNewNotes(const v1::Kernel& stored, const v1::Kernel& notes);
 

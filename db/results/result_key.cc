@@ -53,6 +53,10 @@ std::string ImportedSeriesOf(const v1::Result& result,
       .AddField("wgsize", number(result.has_wgsize(), result.wgsize()))
       .AddField("outcome", std::to_string(result.outcome()))
       .AddField("source", source)
+      .AddField("captured", result.driver() != v1::Result::CAPTURE
+                                ? ""
+                                : result.requested_size() +
+                                      (result.disturbed() ? " disturbed" : ""))
       .FinishShort();
 }
 

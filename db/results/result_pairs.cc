@@ -81,9 +81,9 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
         !result.has_gsize() ? ""
         : result.requested_size().empty()
             ? fmt::format("{}/{}", result.gsize(), result.wgsize())
-            : fmt::format("{} {} {} {} {}", result.requested_size(),
+            : fmt::format("{} {} {} {} {} {}", result.requested_size(),
                           result.seed(), result.step(), SpecDigestOf(result),
-                          TimingModeOf(result));
+                          TimingModeOf(result), result.disturbed());
     launches[{scope, size}].push_back(std::move(result));
   }
   return launches;
