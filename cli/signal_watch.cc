@@ -1,6 +1,7 @@
 #include "cli/signal_watch.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include <csignal>
 
@@ -13,6 +14,13 @@ sigset_t Watched() {
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
   return signals;
+}
+
+void DieOf(int signal) {
+  std::signal(signal, SIG_DFL);
+  const sigset_t signals = Watched();
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  std::raise(signal);
 }
 
 }  // namespace
@@ -29,6 +37,10 @@ SignalWatch::~SignalWatch() {
   closing_ = true;
   pthread_kill(thread_.native_handle(), SIGINT);
   thread_.join();
+  if (last_signal_ == 0) return;
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  DieOf(last_signal_);
 }
 
 std::stop_token SignalWatch::StopOnSignal() {
@@ -38,15 +50,18 @@ std::stop_token SignalWatch::StopOnSignal() {
 
 void SignalWatch::Watch() {
   const sigset_t signals = Watched();
-  int signal = 0;
-  while (sigwait(&signals, &signal) == 0 && !closing_) {
-    if (graceful_.exchange(false)) {
+  while (true) {
+    siginfo_t details{};
+    const int signal = sigwaitinfo(&signals, &details);
+    if (closing_) return;
+    if (signal < 0) continue;
+    if (const Handler handler = handler_) {
+      handler(signal, &details, nullptr);
+    } else if (graceful_.exchange(false)) {
       caught_ = signal;
       stop_.request_stop();
     } else {
-      std::signal(signal, SIG_DFL);
-      pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-      std::raise(signal);
+      DieOf(signal);
     }
   }
 }

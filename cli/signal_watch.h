@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <stop_token>
 #include <thread>
 
@@ -19,6 +20,13 @@ class SignalWatch {
   // From now on the first signal only requests a stop.
   std::stop_token StopOnSignal();
 
+  // Until this is called with null, the signals only call `handler`.
+  using Handler = void (*)(int, siginfo_t*, void*);
+  void Divert(Handler handler) { handler_ = handler; }
+
+  // Has the destructor end the process by this signal, without a core dump.
+  void EndAtExitBy(int signal) { last_signal_ = signal; }
+
   // Returns the signal that requested the stop, or 0.
   int caught() const { return caught_; }
 
@@ -26,9 +34,11 @@ class SignalWatch {
   void Watch();
 
   std::stop_source stop_;
+  std::atomic<Handler> handler_ = nullptr;
   std::atomic<bool> graceful_ = false;
   std::atomic<bool> closing_ = false;
   std::atomic<int> caught_ = 0;
+  int last_signal_ = 0;
   std::thread thread_;
 };
 
