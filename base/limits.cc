@@ -45,6 +45,8 @@ constexpr std::array kLimits = {
 // Leaves room for the sums and small multiples that are made of limits.
 constexpr int64_t kLargestLimit = int64_t{1} << 50;
 
+}  // namespace
+
 std::optional<int64_t> ParseAmount(std::string_view text) {
   int shift = 0;
   if (text.ends_with("KiB")) shift = 10;
@@ -57,8 +59,6 @@ std::optional<int64_t> ParseAmount(std::string_view text) {
   }
   return *number << shift;
 }
-
-}  // namespace
 
 Status SetLimit(Limits& limits, std::string_view assignment) {
   const std::vector<std::string_view> parts = Split(assignment, '=');

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -80,6 +81,9 @@ struct Limits {
   // These are not numbers, so they have flags of their own.
   Allowances allowed;
 };
+
+// Reads a number up to 2^50, which may end in KiB, MiB or GiB.
+std::optional<int64_t> ParseAmount(std::string_view text);
 
 // Applies "NAME=VALUE". A size may end in KiB, MiB or GiB.
 Status SetLimit(Limits& limits, std::string_view assignment);

@@ -14,6 +14,8 @@ namespace clharvest {
 enum class Format { kTable, kCsv, kJsonLines };
 
 struct Options {
+  // For `capture`: the words after `--`.
+  std::vector<std::string> application;
   // Every command.
   std::string database;
   bool database_given = false;

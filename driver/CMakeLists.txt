@@ -23,33 +23,16 @@ clharvest_library(clharvest_planner
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver
-  SOURCES
-  checker_client.cc
-  data_supply.cc
-  devices/card_pool.cc
-  devices/device_catalog.cc
-  devices/device_worker.cc
-  devices/missing_runtimes.cc
-  devices/runtime.cc
-  devices/runtime_search.cc
-  driver.cc
-  repro.cc
-  tasks/card_launcher.cc
-  tasks/checks/candidate_judge.cc
-  tasks/checks/kernel_launcher.cc
-  tasks/checks/reference.cc
-  tasks/launch_queue.cc
-  tasks/launch_runner.cc
-  tasks/missing_features.cc
-  tasks/plans/sequence_plans.cc
-  tasks/plans/sequence_state.cc
-  tasks/plans/task_dialects.cc
-  tasks/plans/task_plans.cc
-  tasks/program_run.cc
-  tasks/replay.cc
-  tasks/step_kernels.cc
-  tasks/task_builds.cc
-  tasks/task_run.cc
+  SOURCES checker_client.cc data_supply.cc driver.cc repro.cc
+          devices/card_pool.cc devices/device_catalog.cc
+          devices/device_worker.cc devices/missing_runtimes.cc
+          devices/runtime.cc devices/runtime_search.cc tasks/card_launcher.cc
+          tasks/checks/candidate_judge.cc tasks/checks/kernel_launcher.cc
+          tasks/checks/reference.cc tasks/launch_queue.cc tasks/launch_runner.cc
+          tasks/missing_features.cc tasks/plans/sequence_plans.cc
+          tasks/plans/sequence_state.cc tasks/plans/task_dialects.cc
+          tasks/plans/task_plans.cc tasks/program_run.cc tasks/replay.cc
+          tasks/step_kernels.cc tasks/task_builds.cc tasks/task_run.cc
   PUBLIC clharvest_planner
   PRIVATE PkgConfig::Re2)
 

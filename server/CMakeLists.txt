@@ -12,52 +12,21 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 configure_file(report/report_page.cc.in report_page.cc @ONLY)
 
 clharvest_library(clharvest_server
-  SOURCES
-  /report_page.cc
-  driving/batch_run.cc
-  driving/drive_job.cc
-  driving/pending_work.cc
-  driving/programs_in_flight.cc
-  driving/work_survey.cc
-  feature_spaces.cc
-  fleet/broker.cc
-  fleet/fleet.cc
-  fleet/fleet_answers.cc
-  fleet/fleet_data.cc
-  fleet/fleet_member.cc
-  fleet/fleet_messages.cc
-  fleet/fleet_roster.cc
-  fleet/fleet_version.cc
-  intake.cc
-  jobs/automatic_sizes.cc
-  jobs/event_queue.cc
-  jobs/executor.cc
-  jobs/job.cc
-  jobs/job_settings.cc
-  jobs/job_setup.cc
-  jobs/job_tally.cc
-  jobs/stored_jobs.cc
-  jobs/task_steps.cc
-  jobs/unfinished_task.cc
-  judging/check_call.cc
-  judging/check_job.cc
-  judging/comparison.cc
-  judging/stored_device_choice.cc
-  judging/stored_outputs.cc
-  report/report.cc
-  resources.cc
-  rpc/access.cc
-  rpc/call_gate.cc
-  rpc/import_call.cc
-  rpc/local_peer.cc
-  rpc/put_data_call.cc
-  rpc/rpc_handlers.cc
-  rpc/rpc_log.cc
-  rpc/sent_files.cc
-  self_test/known_kernels.cc
-  self_test/self_test.cc
-  server.cc
-  stored_kernel.cc
+  SOURCES feature_spaces.cc intake.cc resources.cc server.cc stored_kernel.cc
+          driving/batch_run.cc driving/drive_job.cc driving/pending_work.cc
+          driving/programs_in_flight.cc driving/work_survey.cc fleet/broker.cc
+          fleet/fleet.cc fleet/fleet_answers.cc fleet/fleet_data.cc
+          fleet/fleet_member.cc fleet/fleet_messages.cc fleet/fleet_roster.cc
+          fleet/fleet_version.cc jobs/automatic_sizes.cc jobs/event_queue.cc
+          jobs/executor.cc jobs/job.cc jobs/job_settings.cc jobs/job_setup.cc
+          jobs/job_tally.cc jobs/stored_jobs.cc jobs/task_steps.cc
+          jobs/unfinished_task.cc judging/check_call.cc judging/check_job.cc
+          judging/comparison.cc judging/stored_device_choice.cc
+          judging/stored_outputs.cc report/report.cc rpc/access.cc
+          rpc/call_gate.cc rpc/import_call.cc rpc/local_peer.cc
+          rpc/put_data_call.cc rpc/rpc_handlers.cc rpc/rpc_log.cc
+          rpc/sent_files.cc self_test/known_kernels.cc self_test/self_test.cc
+          ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers PkgConfig::Nats spdlog::spdlog

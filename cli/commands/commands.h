@@ -14,7 +14,8 @@
 
 namespace clharvest {
 
-enum ExitCode {
+// `capture` ends with any code that its application does.
+enum ExitCode : int {
   kDone = 0,
   kFailed = 1,
   kWrongUsage = 2,
@@ -46,6 +47,7 @@ CliCommand WithOwnOptions(const Flags& flags, Options& options,
 CliCommand DeclareAdd(const Flags& flags, Options& options);
 CliCommand DeclareAlias(const Flags& flags, Options& options);
 CliCommand DeclareBackup(const Flags& flags, Options& options);
+CliCommand DeclareCapture(const Flags& flags, Options& options);
 CliCommand DeclareCheck(const Flags& flags, Options& options);
 CliCommand DeclareCldrive(const Flags& flags, Options& options);
 CliCommand DeclareCompare(const Flags& flags, Options& options);

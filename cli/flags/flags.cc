@@ -1,5 +1,6 @@
 #include "cli/flags/flags.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -62,6 +63,10 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
           "Say whether candidates compute what a reference does, and how much "
           "faster",
           DeclareCheck);
+  declare(program, "capture",
+          "Run an application, and store its kernels, their times and some of "
+          "their data",
+          DeclareCapture);
   declare(program, "jobs",
           "List, follow or cancel the jobs that drive or check kernels",
           DeclareJobs);
@@ -116,7 +121,8 @@ Flags DeclareProgram(CommandLine& line) {
 }
 
 // A link named cldrive stands for that command.
-std::vector<std::string> WordsOf(int argc, const char* const* argv) {
+std::vector<std::string> WordsOf(int argc, const char* const* argv,
+                                 Options& options) {
   std::vector<std::string> words(argv + 1, argv + argc);
   if (std::filesystem::path(argv[0]).filename() == "cldrive")
     words.insert(words.begin(), "cldrive");
@@ -128,6 +134,13 @@ std::vector<std::string> WordsOf(int argc, const char* const* argv) {
   size_t command = 0;
   while (command < words.size() && words[command].starts_with('-'))
     command += stands_alone(words[command]) ? 1U : 2U;
+  // The parser would not leave an application's words as they are.
+  const auto dashes = std::ranges::find(words, "--");
+  if (command < words.size() && words[command] == "capture" &&
+      dashes != words.end()) {
+    options.application.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
   return command < words.size() && words[command] == "cldrive"
              ? FromGflags(words)
              : words;
@@ -144,7 +157,7 @@ CommandLine ParseCommandLine(int argc, const char* const* argv) {
   options.database = unset;
   const Flags program = DeclareProgram(line);
   try {
-    if (!program.Parse(WordsOf(argc, argv))) return {nullptr, kDone};
+    if (!program.Parse(WordsOf(argc, argv, options))) return {nullptr, kDone};
   } catch (const UsageError& error) {
     Say(fmt::format("clharvest: {}\nSee --help.", error.what()));
     return {nullptr, kWrongUsage};

@@ -122,7 +122,7 @@ TEST_F(QueryPlans, OfImportingAndMergingDoNotGrow) {
        {Log({10}),
         std::string(kCldriveHeader) + "0,D,,A,0,0,8,8,PASS,64,1,2\n"})
     EXPECT_EQ(Failure(sink(ReadRecords(text).value().at(0))), "OK");
-  EXPECT_EQ(Failure(ExportRecords(*other, "other.db", sink)), "OK");
+  EXPECT_EQ(Failure(ExportRecords(*other, "other.db", {}, sink)), "OK");
   ExpectNoneGrows(*db);
 }
 
