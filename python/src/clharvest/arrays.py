@@ -101,7 +101,7 @@ def array_of(buffer: OutputBuffer) -> Array:
         return numpy.frombuffer(content, struct_dtype(argument))
     lanes = numpy.frombuffer(content, lane_dtype(argument.scalar_type))
     if buffer.image_shape:
-        return lanes.reshape(*reversed(buffer.image_shape), 4)
+        return lanes.reshape(*reversed(buffer.image_shape), argument.lanes)
     room = 4 if argument.lanes == 3 else argument.lanes
     return lanes if room == 1 else lanes.reshape(-1, room)[:, :argument.lanes]
 

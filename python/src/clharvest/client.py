@@ -11,6 +11,7 @@ from clharvest.arrays import Array
 from clharvest.channels import open_channel
 from clharvest.checks import Judgement, judgements_of
 from clharvest.errors import Error, messages_of, translated
+from clharvest.launches import with_launch_read
 from clharvest.private_server import PrivateServer
 from clharvest.submissions import Path, Size, Source
 from clharvest.tables import Condition, as_list
@@ -95,7 +96,9 @@ class Client:
         """Runs the stored kernels that lack a result, and yields the results.
 
         `settings` are more fields of DriveSettings, such as runs=10 or
-        runs="auto". The job stops if the iterator is dropped before its end.
+        runs="auto". `launch` is a launch file's path, or a dict of the same form in
+        which an array may stand for a data file. The job stops if the iterator is
+        dropped before its end.
         An empty list of origins or ids selects nothing.
         """
         selection = KernelSelection(
@@ -108,7 +111,7 @@ class Client:
             return iter(())
         request = service_pb2.DriveRequest(
             selection=selection,
-            settings=submissions.settings_of(devices, sizes, settings),
+            settings=self._settings(devices, sizes, settings),
             include_stored=include_stored,
         )
         events = messages_of(self.stub.Drive(request))
@@ -157,7 +160,7 @@ class Client:
                 submissions.program_of(candidate, origin, build_options)
                 for candidate in as_list(candidates)
             ],
-            settings=submissions.settings_of(devices, sizes, settings),
+            settings=self._settings(devices, sizes, settings),
             seeds=seeds,
             tolerance=research_pb2.Tolerance(rtol=rtol, atol=atol),
             outputs=as_list(outputs),
@@ -181,7 +184,7 @@ class Client:
         """Runs one kernel, memory-checked, and returns its buffers by name."""
         request = service_pb2.CheckRequest(
             reference=submissions.program_of(source, "", build_options),
-            settings=submissions.settings_of([device], [size], settings),
+            settings=self._settings([device], [size], settings),
             seeds=1,
             outputs=as_list(outputs),
             return_outputs=True,
@@ -189,6 +192,12 @@ class Client:
         self._supply(request, kernel, arguments)
         events = list(messages_of(self.stub.Check(request)))
         return arrays.arrays_of(events[0].reference.outputs, arguments)
+
+    def _settings(
+        self, devices: Iterable[str], sizes: Iterable[Size], more: dict[str, Any]
+    ) -> service_pb2.DriveSettings:
+        more = with_launch_read(self.stub, more)
+        return submissions.settings_of(devices, sizes, more)
 
     def _supply(
         self,

@@ -60,7 +60,7 @@ def settings_of(
 ) -> DriveSettings:
     if more.get("runs") == "auto":
         more = {"auto_runs": {}, **more, "runs": None}
-    if more.get("inputs") in ("auto", "cldrive"):
+    if more.get("inputs") in ("auto", "cldrive", "captured"):
         more = {**more, "inputs": "INPUTS_" + more["inputs"].upper()}
     if more.get("timing") in ("transfers", "hot", "cold"):
         more = {**more, "timing": "TIMING_" + more["timing"].upper()}
