@@ -1,4 +1,5 @@
 """The Python client, as pip installs it."""
+import hashlib
 import os
 import pathlib
 import subprocess
@@ -54,6 +55,22 @@ class PythonClient(unittest.TestCase):
         self.assertEqual(frame["gsize"].isna().tolist(), [False, True])
         counts = self.client.table("InstCount", where=[("labels.model", "=", "a")])
         self.assertEqual(counts["StoreCount"].tolist(), [1])
+
+    def test_sequence_takes_a_launch_files_words_and_arrays(self):
+        numbers = numpy.arange(4096, dtype=numpy.float32)
+        whole = {"global": [4096], "local": None}
+        launch = {"buffers": {"y": numbers}, "steps": [
+            {"kernel": "saxpy", **whole, "arguments": [numbers, {"buffer": "y"}, 2]},
+            {"kernel": "saxpy", **whole,
+             "arguments": [{"buffer": "y"}, {"buffer": "y"}, numpy.float32(1)]}]}
+        results = list(self.client.submit(program(SAXPY_TEXT), launch=launch, runs=1))
+        self.assertEqual([(row.step, row.run_count) for row in results],
+                         [(0, 1), (1, 1)])
+        output = hashlib.sha256((6 * numbers).tobytes() + numbers.tobytes())
+        self.assertEqual(results[1].output_digest, output.hexdigest())
+        launch["buffers"]["y"] = numbers.astype(float)
+        with self.assertRaisesRegex(clharvest.Error, "array of double, not float"):
+            self.client.submit(program(SAXPY_TEXT), launch=launch)
 
     def test_compare_warns_of_the_pairs_that_it_leaves_out(self):
         strided = DOUBLE_TEXT.replace("get_global_id(0)", "N * get_global_id(0)")

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <map>
 
+#include "base/digest.h"
 #include "base/strings.h"
 #include "tests/support/testing.h"
 #include "tests/support/workspace.h"
@@ -113,6 +114,30 @@ TEST_F(Fleet, WorkerWithoutACheckerTakesTheStoredPlan) {
   EXPECT_THAT(here.Sql("SELECT outcome, memory_check, count(DISTINCT hostname) "
                        "FROM attempts GROUP BY plan_digest"),
               ElementsAre("PASS,FULL,2"));
+}
+
+TEST_F(Fleet, SequenceOfTwoProgramsGetsItsLargeFileInPieces) {
+  StartBroker();
+  StartServer();
+  here.SetVariable("CLHARVEST_OCLGRIND", "");
+  StartWorker("ash");
+  // Larger than a message of the broker.
+  const std::string bytes(3 << 20, '\1');
+  here.Write("in.bin", bytes);
+  here.Write("k/a.cl",
+             "kernel void A(global const char* in, global char* a) { a[0] = "
+             "in[(3 << 20) - 1]; }");
+  here.Write("k/b.cl", "kernel void B(global char* a) { a[0] *= 7; }");
+  here.Write("launch.json", R"({"buffers": {"a": {}}, "steps": [
+      {"kernel": "A", "global": 1, "arguments": [{"file": "in.bin"}, {"buffer": "a"}]},
+      {"kernel": "B", "global": 1, "arguments": [{"buffer": "a"}]}]})");
+  here.Run({"run", "k", "--launch", "launch.json", "--device", "pocl", "--runs",
+            "1", "--timing", "hot"});
+  EXPECT_THAT(here.Sql("SELECT kernel_name, step, outcome, memory_check, "
+                       "run_count FROM results ORDER BY id"),
+              ElementsAre("A,0,PASS,FULL,1", "B,1,PASS,FULL,1"));
+  EXPECT_THAT(here.Sql("SELECT DISTINCT output_digest FROM results"),
+              ElementsAre(Sha256("\7" + bytes)));
 }
 
 TEST_F(Fleet, MachineWithoutACheckerHasItsPlansMadeElsewhere) {
