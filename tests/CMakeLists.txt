@@ -44,10 +44,20 @@ target_link_libraries(faulty_runtime PRIVATE clharvest_options ${CMAKE_DL_LIBS})
 target_compile_definitions(faulty_runtime PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_compile_definitions(clharvest_test_support PUBLIC
   CLHARVEST_FAULTY_RUNTIME="$<TARGET_FILE:faulty_runtime>")
+add_executable(captured_application support/captured_application.cc)
+target_link_libraries(captured_application PRIVATE clharvest_options
+                      PkgConfig::OpenCL Threads::Threads)
+target_compile_definitions(captured_application PRIVATE
+  CL_HPP_TARGET_OPENCL_VERSION=300 CL_HPP_MINIMUM_OPENCL_VERSION=110
+  CL_HPP_ENABLE_EXCEPTIONS)
+set_target_properties(captured_application PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_compile_definitions(system_tests PRIVATE
+  CLHARVEST_CAPTURED_APPLICATION="$<TARGET_FILE:captured_application>"
   CLHARVEST_PRYING_RUNTIME="$<TARGET_FILE:prying_runtime>"
   CLHARVEST_WITHOUT_LANDLOCK="$<TARGET_FILE:without_landlock>")
-add_dependencies(system_tests faulty_runtime prying_runtime without_landlock)
+add_dependencies(system_tests captured_application faulty_runtime
+ prying_runtime without_landlock)
 
 # Debian's interpreter, which has Debian's packages.
 file(GLOB scripts CONFIGURE_DEPENDS *_test.py)

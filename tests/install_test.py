@@ -46,7 +46,7 @@ class Installed(unittest.TestCase):
 
     def test_programs_do_not_name_the_build_tree(self):
         programs = [self.prefix / "bin/clharvest", *self.prefix.glob("libexec/*/*")]
-        self.assertEqual(len(programs), 4)
+        self.assertEqual(len(programs), 5)
         for program in programs:
             self.assertNotIn(str(BUILD), output_of("readelf", "-d", program))
 
@@ -73,7 +73,7 @@ class Installed(unittest.TestCase):
         self.assertEqual(offers("rep"), ["report", "repro"])
         self.assertEqual(offers("--db run dataset e"), ["export"])
         self.assertEqual(offers("dataset export x --fo"), ["--folds", "--format"])
-        self.assertEqual(offers("run --inputs "), ["auto", "cldrive"])
+        self.assertEqual(offers("run --inputs "), ["auto", "captured", "cldrive"])
         self.assertEqual(offers("run --launch "), [])
 
     def test_package_has_the_files_and_needs_no_runtime(self):
@@ -132,6 +132,15 @@ class Relocated(unittest.TestCase):
             for attempt in (1, 2))
         self.assertEqual(first.count("FULL"), 5)
         self.assertEqual(second, first)
+
+        self.clharvest("capture", "-o", "seen", "--", "/usr/bin/python3", "-c",
+                       "import ctypes; ctypes.CDLL('libOpenCL.so.1')"
+                       ".clGetPlatformIDs(0, None, (ctypes.c_uint * 1)())")
+        self.assertEqual(len(list(self.top.glob("seen/*.jsonl"))), 1)
+        layer = self.prefix / "libexec/clharvest/libclharvest-capture.so"
+        exported = output_of("nm", "-D", "--defined-only", "--format=just-symbols",
+                             layer)
+        self.assertEqual(exported.split(), ["clGetLayerInfo", "clInitLayer"])
 
         self.unpack(self.addon)
         self.assertRegex(
