@@ -97,7 +97,8 @@ def main(build: pathlib.Path, sources: list[pathlib.Path]) -> int:
         if not marks[source].exists():
             # Two programs' main functions cannot share a unit.
             top = source.relative_to(ROOT).parts[0]
-            place = str(source) if source.name == "main.cc" else top
+            is_program = "\nint main(" in source.read_text()
+            place = str(source) if is_program else top
             key = (place, *flags_of(commands[source]))
             groups.setdefault(key, []).append(source)
     units = [(key[1:], group[start:start + LARGEST_UNIT])
