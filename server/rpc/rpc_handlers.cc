@@ -51,16 +51,36 @@ std::function<Status(const Message&)> SenderTo(ServerWriter<Message>& writer) {
   };
 }
 
-// The result returns false after the client's last message.
+// Returns false after the client's last message.
 template <typename Message>
-std::function<StatusOr<bool>(Message&)> ReceiverFrom(
-    const ServerContext& context, grpc::ServerReader<Message>& reader) {
-  return [&](Message& message) -> StatusOr<bool> {
-    if (reader.Read(&message)) return true;
-    if (context.IsCancelled()) return Cancelled("the client has gone");
+class Receiver {
+ public:
+  Receiver(const Resources& resources, const ServerContext& context,
+           grpc::ServerReader<Message>& reader)
+      : is_in_process_(resources.port() == 0),
+        context_(context),
+        reader_(reader) {}
+  Receiver(const Receiver&) = delete;
+  Receiver& operator=(const Receiver&) = delete;
+
+  // gRPC's channel within a process never ends a write that is not read, even
+  // once the call has ended.
+  ~Receiver() {
+    for (Message unread; is_in_process_ && reader_.Read(&unread);) {
+    }
+  }
+
+  StatusOr<bool> operator()(Message& message) const {
+    if (reader_.Read(&message)) return true;
+    if (context_.IsCancelled()) return Cancelled("the client has gone");
     return false;
-  };
-}
+  }
+
+ private:
+  bool is_in_process_;
+  const ServerContext& context_;
+  grpc::ServerReader<Message>& reader_;
+};
 
 RowSink SinkFor(ServerWriter<v1::RowBatch>& writer, std::stop_source& stop) {
   return {SenderTo(writer), [&] { return stop.stop_requested(); }};
@@ -210,9 +230,9 @@ class Handlers final : public v1::Clharvest::Service {
                        v1::Fill::Data* response) override {
     return gate_.Handle(
         context, Access::kWrite, [&](std::stop_source& /*stop*/) -> Status {
-          ASSIGN_OR_RETURN(
-              *response,
-              RunPutData(resources_, ReceiverFrom(*context, *reader)));
+          const Receiver receive(resources_, *context, *reader);
+          ASSIGN_OR_RETURN(*response,
+                           RunPutData(resources_, std::cref(receive)));
           return OkStatus();
         });
   }
@@ -321,9 +341,9 @@ class Handlers final : public v1::Clharvest::Service {
                       v1::ImportResponse* response) override {
     return gate_.Handle(
         context, Access::kWrite, [&](std::stop_source& stop) -> Status {
-          ASSIGN_OR_RETURN(
-              *response, RunImport(resources_, ReceiverFrom(*context, *reader),
-                                   stop.get_token()));
+          const Receiver receive(resources_, *context, *reader);
+          ASSIGN_OR_RETURN(*response, RunImport(resources_, std::cref(receive),
+                                                stop.get_token()));
           return OkStatus();
         });
   }
