@@ -36,7 +36,9 @@ kernel void peek(global const int* table, global int* out) {
 kernel void shade(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) {
   int2 at = (int2)(get_global_id(0), get_global_id(1));
   write_imageui(out, at, read_imageui(in, sampler, at + 1) + 1);
-})";
+}
+kernel void vectors(global int4* a) { a[get_global_id(0)] = 7; }
+kernel void vectors_in_part(global int4* a) { ((global int*)a)[4 * get_global_id(0)] = 9; })";
 
 struct Application {
   cl::Context context{CL_DEVICE_TYPE_ALL};
@@ -229,6 +231,14 @@ struct Application {
     const cl::Buffer part = cl::Buffer(table).createSubBuffer(
         0, CL_BUFFER_CREATE_TYPE_REGION, &lower);
     Launch(Kernel(program, "peek", part, out), kItems / 2);
+    // These end within their last vector, of which one kernel writes only what
+    // there is.
+    const cl_buffer_region odd{0, 17 * sizeof(int)};
+    const cl::Buffer vectors =
+        cl::Buffer(out).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &odd);
+    for (const char* name : {"vectors", "vectors_in_part"})
+      queue.enqueueNDRangeKernel(Kernel(program, name, vectors), cl::NullRange,
+                                 5, 1);
     queue.finish();
   }
 

@@ -170,10 +170,13 @@ TEST_F(Capture, RunOfLaunchesBecomesOneSequence) {
 
 TEST_F(Capture, ReplayFindsTheApplicationsOverrun) {
   Of("overrun");
-  EXPECT_THAT(Replay("outcome"), ElementsAre("OUT_OF_BOUNDS"));
+  EXPECT_THAT(Replay("kernel_name, outcome, memory_check, capture_match"),
+              ElementsAre(HasSubstr("peek,OUT_OF_BOUNDS"),
+                          HasSubstr("vectors,OUT_OF_BOUNDS"),
+                          "vectors_in_part,PASS,FULL,IDENTICAL"));
   EXPECT_THAT(
       here.Sql("SELECT replace(detail, char(10), ' ') FROM results WHERE "
-               "inputs = 'captured'")
+               "inputs = 'captured' AND kernel_name = 'peek'")
           .at(0),
       AllOf(
           HasSubstr("argument 'global const int* table', which has 512 bytes"),

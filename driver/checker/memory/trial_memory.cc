@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "model/launch/image_format.h"
+#include "model/launch/launch_data.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
 #include "model/launch/workload.h"
@@ -153,6 +154,10 @@ uint64_t TrialMemory::Allocate(int index, Region& region) {
   }
   region.start = argument.view().offset();
   region.bytes = std::min(region.bytes, bytes - region.start);
+  // An application's buffer may end within its last element.
+  if (buffer.fills_size() == 1 && buffer.fills(0).has_data())
+    region.bytes = std::min(region.bytes,
+                            DataBytes(buffer.fills(0).data()) - region.start);
   const uint64_t address = global_memory_.createHostBuffer(
       static_cast<size_t>(region.bytes), region.content->data() + region.start,
       CL_MEM_USE_HOST_PTR);
