@@ -1,5 +1,6 @@
 // The hooks for the commands that are timed: launches and transfers.
 #include <algorithm>
+#include <atomic>
 #include <set>
 #include <span>
 #include <tuple>
@@ -21,16 +22,17 @@ struct OpenUserEvents {
   std::set<cl_event> events;
 };
 
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): one for
-// each thread.
-thread_local int callbacks_running = 0;
+// The callbacks that the application has set, and that have yet to return.
+struct OpenCallbacks {
+  std::atomic<int64_t> count = 0;
+};
 
 // A launch may depend on what the application has yet to do, and a callback may
-// hold the runtime's only thread.
+// hold the runtime's only thread, or wait for a lock that this thread holds.
 bool MayWait() {
   auto& open = PerProcess<OpenUserEvents>();
   const std::scoped_lock lock(open.mutex);
-  return open.events.empty() && callbacks_running == 0;
+  return open.events.empty() && PerProcess<OpenCallbacks>().count == 0;
 }
 
 cl_event CreateUserEvent(cl_context context, cl_int* error) {
@@ -60,16 +62,18 @@ cl_int SetEventCallback(cl_event event, cl_int stage, EventCallback callback,
       callback == nullptr ? nullptr : new (std::nothrow) Call(callback, data);
   if (call == nullptr)
     return next.clSetEventCallback(event, stage, callback, data);
+  ++PerProcess<OpenCallbacks>().count;
   const cl_int error = next.clSetEventCallback(
       event, stage,
       [](cl_event ended, cl_int status, void* own) {
         const std::unique_ptr<Call> theirs(static_cast<Call*>(own));
-        ++callbacks_running;
         theirs->first(ended, status, theirs->second);
-        --callbacks_running;
+        --PerProcess<OpenCallbacks>().count;
       },
       call);
-  if (error != CL_SUCCESS) delete call;
+  if (error == CL_SUCCESS) return error;
+  --PerProcess<OpenCallbacks>().count;
+  delete call;
   return error;
 }
 

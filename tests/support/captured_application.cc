@@ -8,6 +8,7 @@
 #include <csignal>
 #include <iostream>
 #include <map>
+#include <mutex>
 #include <numeric>
 #include <string>
 #include <thread>
@@ -193,6 +194,26 @@ struct Application {
     PrintSum(a);
   }
 
+  // A callback waits for a lock that is held during the next launch.
+  void Locked() const {
+    const cl::Buffer a = Ramp();
+    static std::mutex mutex;
+    {
+      const std::scoped_lock lock(mutex);
+      cl::UserEvent gate(context);
+      const std::vector<cl::Event> after = {gate};
+      cl::Event event;
+      queue.enqueueNDRangeKernel(Kernel(program, "twice", a), cl::NullRange,
+                                 kItems, 16, &after, &event);
+      event.setCallback(CL_COMPLETE, [](cl_event, cl_int, void*) {
+        const std::scoped_lock again(mutex);
+      });
+      gate.setStatus(CL_COMPLETE);
+      Launch(Kernel(program, "add", a, a, a, 0));
+    }
+    PrintSum(a);
+  }
+
   void Threads() const {
     std::vector<std::jthread> threads;
     threads.reserve(4);
@@ -260,6 +281,7 @@ int main(int argc, char** argv) try {
       {"unreplayable", &Application::Unreplayable},
       {"binary", &Application::PrintBinary},
       {"gated", &Application::Gated},
+      {"locked", &Application::Locked},
       {"threads", &Application::Threads},
       {"pipeline", &Application::Pipeline},
       {"overrun", &Application::Overrun},

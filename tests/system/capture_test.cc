@@ -139,6 +139,12 @@ TEST_F(Capture, LaunchesThatWaitForAUserEventAreCapturedInOrder) {
               ElementsAre("add,PASS,IDENTICAL", "twice,PASS,IDENTICAL"));
 }
 
+TEST_F(Capture, LaunchDoesNotWaitForACallback) {
+  Of("locked");
+  EXPECT_THAT(Replay(),
+              ElementsAre("add,PASS,IDENTICAL", "twice,PASS,IDENTICAL"));
+}
+
 TEST_F(Capture, ThreadsAndChildProcessesLoseNoLaunchAndMakeAMappingSet) {
   here.Run({"capture", "--no-data", "--", "sh", "-c",
             "\"$0\" threads & \"$0\" threads; wait", kApplication});
