@@ -131,7 +131,7 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
                                        global, local, wait_count, wait_for,
                                        event);
   PendingCommand command;
-  std::vector<cl_event> after_reads;
+  cl_event last_read = nullptr;
   Quietly([&] {
     const std::shared_ptr<KnownKernel> known = KernelOf(kernel);
     // Some runtimes take a group of 0 for none.
@@ -151,11 +151,11 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
     shape.push_back(dimensions);
     ConsiderSnapshot(*known, queue, shape, command);
     if (command.snapshot != nullptr)
-      after_reads = command.snapshot->ReadBefore({wait_for, wait_count});
+      last_read = command.snapshot->ReadBefore({wait_for, wait_count});
   });
-  if (!after_reads.empty()) {
-    wait_count = static_cast<cl_uint>(after_reads.size());
-    wait_for = after_reads.data();
+  if (last_read != nullptr) {
+    wait_count = 1;
+    wait_for = &last_read;
   }
   cl_event own = nullptr;
   const cl_int error =

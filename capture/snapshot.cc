@@ -139,6 +139,7 @@ Snapshot::Snapshot(const KnownKernel& kernel, cl_command_queue queue,
 Snapshot::~Snapshot() {
   PerProcess<HeldBytes>().count -= bytes_;
   for (cl_event read : reads_) next.clReleaseEvent(read);
+  if (barrier_ != nullptr) next.clReleaseEvent(barrier_);
 }
 
 void Snapshot::Read(const Part& part, std::string& into,
@@ -184,20 +185,29 @@ void Snapshot::Read(const Part& part, std::string& into,
   if (error_ == CL_SUCCESS) reads_.push_back(read);
 }
 
-std::vector<cl_event> Snapshot::ReadBefore(std::span<const cl_event> wait_for) {
-  for (Part& part : parts_) Read(part, part.before, wait_for);
-  std::vector<cl_event> all(wait_for.begin(), wait_for.end());
-  all.insert(all.end(), reads_.begin(), reads_.end());
-  return all;
+// Each read waits only for the one before it. PoCL 3 aborts if an error in a
+// user event reaches a command in two ways.
+void Snapshot::ReadAll(std::string Part::*into,
+                       std::span<const cl_event> wait_for) {
+  for (Part& part : parts_) {
+    Read(part, part.*into, wait_for);
+    if (error_ == CL_SUCCESS) wait_for = {&reads_.back(), 1};
+  }
+}
+
+cl_event Snapshot::ReadBefore(std::span<const cl_event> wait_for) {
+  ReadAll(&Part::before, wait_for);
+  return reads_.empty() ? nullptr : reads_.back();
 }
 
 void Snapshot::ReadAfter(cl_event launch) {
-  for (Part& part : parts_) Read(part, part.after, {&launch, 1});
-  // In a queue that runs out of order, a later command could overtake the
-  // reads.
-  if (!reads_.empty())
-    next.clEnqueueBarrierWithWaitList(
-        queue_, static_cast<cl_uint>(reads_.size()), reads_.data(), nullptr);
+  ReadAll(&Part::after, {&launch, 1});
+  // Otherwise a later command could overtake the reads.
+  if (!reads_.empty() &&
+      (InfoOf<cl_command_queue_properties>(next.clGetCommandQueueInfo, queue_,
+                                           CL_QUEUE_PROPERTIES) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    next.clEnqueueBarrierWithWaitList(queue_, 1, &reads_.back(), &barrier_);
 }
 
 void Snapshot::Await() const {

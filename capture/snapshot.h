@@ -28,9 +28,9 @@ class Snapshot {
   // The reads must have ended.
   ~Snapshot();
 
-  // Enqueues the reads that go before the launch, and returns what it must wait
-  // for.
-  std::vector<cl_event> ReadBefore(std::span<const cl_event> wait_for);
+  // Enqueues the reads that go before the launch. Returns what it must wait for
+  // in place of `wait_for`, or null if there is no read.
+  cl_event ReadBefore(std::span<const cl_event> wait_for);
 
   void ReadAfter(cl_event launch);
 
@@ -53,6 +53,7 @@ class Snapshot {
   };
 
   static Part PartOf(cl_mem memory);
+  void ReadAll(std::string Part::*into, std::span<const cl_event> wait_for);
   void Read(const Part& part, std::string& into,
             std::span<const cl_event> wait_for);
 
@@ -62,6 +63,7 @@ class Snapshot {
   std::vector<Part> parts_;
   int64_t bytes_ = 0;
   std::vector<cl_event> reads_;
+  cl_event barrier_ = nullptr;
   cl_int error_ = CL_SUCCESS;
 };
 
