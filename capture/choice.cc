@@ -60,4 +60,15 @@ std::optional<int64_t> LaunchChooser::Choose(const std::vector<size_t>& shape) {
   return so_far.steps++;
 }
 
+void LaunchChooser::Withdraw(const std::vector<size_t>& shape,
+                             std::optional<int64_t> step) {
+  const std::scoped_lock lock(mutex_);
+  --launches_;
+  if (!step) return;
+  shapes_.erase(shape);
+  auto& so_far = PerProcess<SequenceSoFar>();
+  const std::scoped_lock in_order(so_far.mutex);
+  if (so_far.steps == *step + 1) --so_far.steps;
+}
+
 }  // namespace clharvest::capture

@@ -37,6 +37,10 @@ class LaunchChooser {
   // sequence, or 0 if there is no sequence.
   std::optional<int64_t> Choose(const std::vector<size_t>& shape);
 
+  // Takes back a launch that the runtime has refused. `step` is what Choose()
+  // gave for it.
+  void Withdraw(const std::vector<size_t>& shape, std::optional<int64_t> step);
+
  private:
   bool is_wanted_;
   std::mutex mutex_;

@@ -89,9 +89,7 @@ void AppendRange(std::string_view key, const size_t* range, cl_uint dimensions,
 
 // Gives the command a snapshot if its launch is chosen and can have one.
 void ConsiderSnapshot(KnownKernel& kernel, cl_command_queue queue,
-                      const std::vector<size_t>& shape,
-                      PendingCommand& command) {
-  const std::optional<int64_t> step = kernel.function.chooser.Choose(shape);
+                      std::optional<int64_t> step, PendingCommand& command) {
   // The journal says once for each program that it has no source.
   if (!step || (!kernel.function.has_source && TheChoice().sequence == 0))
     return;
@@ -132,6 +130,8 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
                                        event);
   PendingCommand command;
   cl_event last_read = nullptr;
+  std::vector<size_t> shape;
+  std::optional<int64_t> step;
   Quietly([&] {
     const std::shared_ptr<KnownKernel> known = KernelOf(kernel);
     // Some runtimes take a group of 0 for none.
@@ -146,10 +146,11 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
     AppendRange("local", group, dimensions, command.entry);
     AppendRange("offset", offset, dimensions, command.entry);
     if (TheChoice().bytes == 0) return;
-    std::vector shape(global, global + dimensions);
+    shape.assign(global, global + dimensions);
     if (group != nullptr) shape.insert(shape.end(), group, group + dimensions);
     shape.push_back(dimensions);
-    ConsiderSnapshot(*known, queue, shape, command);
+    step = known->function.chooser.Choose(shape);
+    ConsiderSnapshot(*known, queue, step, command);
     if (command.snapshot != nullptr)
       last_read = command.snapshot->ReadBefore({wait_for, wait_count});
   });
@@ -163,6 +164,8 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
                                   local, wait_count, wait_for, &own);
   if (error == CL_SUCCESS) ShareEvent(command.event = own, event);
   Quietly([&] {
+    if (error != CL_SUCCESS && !shape.empty())
+      KernelOf(kernel)->function.chooser.Withdraw(shape, step);
     const bool waits = command.snapshot != nullptr && MayWait();
     if (command.snapshot != nullptr && command.event != nullptr)
       command.snapshot->ReadAfter(command.event);

@@ -130,13 +130,32 @@ void NoteBuild(cl_program program, const char* options, cl_uint header_count,
   known->recipe = {{"kind", "source"}, {"units", Json::array({unit})}};
 }
 
+// A call that fails leaves a program's kernels as they were built.
+template <typename Note, typename Build>
+cl_int FollowBuild(cl_program program, const Note& note, const Build& build) {
+  const auto known = PerProcess<Programs>().Find(program);
+  if (known == nullptr) return build();
+  Json earlier;
+  Quietly([&] {
+    earlier = known->recipe;
+    note();
+  });
+  const cl_int error = build();
+  if (error != CL_SUCCESS && !earlier.is_null()) known->recipe.swap(earlier);
+  return error;
+}
+
 using BuildCallback = void (*)(cl_program, void*);
 
 cl_int BuildProgram(cl_program program, cl_uint count,
                     const cl_device_id* devices, const char* options,
                     BuildCallback callback, void* data) {
-  Quietly([&] { NoteBuild(program, options, 0, nullptr, nullptr); });
-  return next.clBuildProgram(program, count, devices, options, callback, data);
+  return FollowBuild(
+      program, [&] { NoteBuild(program, options, 0, nullptr, nullptr); },
+      [&] {
+        return next.clBuildProgram(program, count, devices, options, callback,
+                                   data);
+      });
 }
 
 cl_int CompileProgram(cl_program program, cl_uint count,
@@ -144,11 +163,14 @@ cl_int CompileProgram(cl_program program, cl_uint count,
                       cl_uint header_count, const cl_program* headers,
                       const char** header_names, BuildCallback callback,
                       void* data) {
-  Quietly([&] {
-    NoteBuild(program, options, header_count, headers, header_names);
-  });
-  return next.clCompileProgram(program, count, devices, options, header_count,
-                               headers, header_names, callback, data);
+  return FollowBuild(
+      program,
+      [&] { NoteBuild(program, options, header_count, headers, header_names); },
+      [&] {
+        return next.clCompileProgram(program, count, devices, options,
+                                     header_count, headers, header_names,
+                                     callback, data);
+      });
 }
 
 cl_program LinkProgram(cl_context context, cl_uint count,

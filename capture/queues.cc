@@ -163,8 +163,7 @@ bool WriteIfEnded(const KnownQueue& queue, PendingCommand& command) {
       command.entry.append(R"(,"ns":)").append(std::to_string(end - start));
     }
     Journal(command.entry += "}\n");
-    if (command.snapshot != nullptr && status == CL_COMPLETE)
-      command.snapshot->Write();
+    if (command.snapshot != nullptr) command.snapshot->Write(status);
   });
   return true;
 }

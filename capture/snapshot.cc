@@ -220,7 +220,10 @@ bool Snapshot::HasEnded() const {
       reads_, [](cl_event read) { return StatusOf(read) <= CL_COMPLETE; });
 }
 
-void Snapshot::Write() {
+void Snapshot::Write(cl_int status) {
+  if (status != CL_COMPLETE)
+    return NoteSkipped(function_,
+                       "it ended with OpenCL error " + std::to_string(status));
   for (cl_event read : reads_) error_ = std::min(error_, StatusOf(read));
   if (error_ != CL_SUCCESS)
     return NoteSkipped(function_,

@@ -37,8 +37,9 @@ class Snapshot {
   void Await() const;
   bool HasEnded() const;
 
-  // Stores the content and the entry, or else says why not.
-  void Write();
+  // Stores the content and the entry, or else says why not. `status` is the
+  // launch's.
+  void Write(cl_int status);
 
  private:
   // A stretch of a buffer that is no sub-buffer, or an image.

@@ -214,6 +214,24 @@ struct Application {
     PrintSum(a);
   }
 
+  // The runtime refuses a second build, and the first three launches.
+  void Refused() const {
+    const cl::Buffer a = Ramp();
+    const cl::Program set(
+        context, "kernel void set(global int* a) { a[get_global_id(0)] = V; }");
+    set.build("-DV=1");
+    const cl::Kernel first(set, "set");
+    std::cout << clBuildProgram(set(), 0, nullptr, "-DV=2", nullptr, nullptr)
+              << "\n";
+    const cl::Kernel kernel = Kernel(set, "set", a);
+    for (const size_t items : {1U << 20U, 1U << 21U, 1U << 22U})
+      std::cout << clEnqueueNDRangeKernel(queue(), kernel(), 1, nullptr, &items,
+                                          &items, 0, nullptr, nullptr)
+                << "\n";
+    Launch(kernel);
+    PrintSum(a);
+  }
+
   void Threads() const {
     std::vector<std::jthread> threads;
     threads.reserve(4);
@@ -282,6 +300,7 @@ int main(int argc, char** argv) try {
       {"binary", &Application::PrintBinary},
       {"gated", &Application::Gated},
       {"locked", &Application::Locked},
+      {"refused", &Application::Refused},
       {"threads", &Application::Threads},
       {"pipeline", &Application::Pipeline},
       {"overrun", &Application::Overrun},

@@ -145,6 +145,11 @@ TEST_F(Capture, LaunchDoesNotWaitForACallback) {
               ElementsAre("add,PASS,IDENTICAL", "twice,PASS,IDENTICAL"));
 }
 
+TEST_F(Capture, CallsThatTheRuntimeRefusesLeaveNoTrace) {
+  Of("refused");
+  EXPECT_THAT(Replay(), ElementsAre("set,PASS,IDENTICAL"));
+}
+
 TEST_F(Capture, ThreadsAndChildProcessesLoseNoLaunchAndMakeAMappingSet) {
   here.Run({"capture", "--no-data", "--", "sh", "-c",
             "\"$0\" threads & \"$0\" threads; wait", kApplication});
