@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "model/program/build_options.h"
 #include "model/program/program.h"
@@ -64,23 +65,72 @@ StatusOr<v1::Program> ProgramOfUnit(const nlohmann::json& unit,
   return program;
 }
 
-// Appends a unit to a linked program. Its macros hold for it alone.
-void AppendUnit(const v1::Program& unit,
-                const std::vector<std::string>& options, v1::Program& whole) {
-  std::string undo;
-  for (const std::string& option : options) {
-    if (!option.starts_with("-D")) continue;
-    *whole.mutable_source() += AsDefineDirective(option);
-    undo += "#undef " + option.substr(2, option.find_first_of("=(") - 2) + "\n";
+struct Unit {
+  v1::Program program;
+  std::vector<std::string> options;
+};
+
+const v1::Header* FindHeader(const v1::Program& program,
+                             const std::string& path) {
+  const auto& headers = program.headers();
+  const auto found = std::find_if(
+      headers.begin(), headers.end(),
+      [&](const v1::Header& header) { return header.path() == path; });
+  return found == headers.end() ? nullptr : &*found;
+}
+
+// Returns an #undef for each #define.
+std::string Undefining(const std::string& text) {
+  static const RE2 definition(R"((?m)^[ \t]*#[ \t]*define[ \t]+(\w+))",
+                              RE2::Latin1);
+  std::string lines;
+  re2::StringPiece rest(text);
+  for (std::string name; RE2::FindAndConsume(&rest, definition, &name);)
+    lines += "#undef " + name + "\n";
+  return lines;
+}
+
+// Those that change what a unit computes.
+std::set<std::string> LanguageOptions(const Unit& unit) {
+  std::set<std::string> options;
+  for (const std::string& option : unit.options) {
+    if (option.starts_with("-cl-") && option != "-cl-kernel-arg-info")
+      options.insert(option);
   }
-  *whole.mutable_source() += unit.source() + "\n" + undo;
-  for (const v1::Header& header : unit.headers()) {
-    const auto& known = whole.headers();
-    if (std::none_of(known.begin(), known.end(), [&](const v1::Header& other) {
-          return other.path() == header.path();
-        }))
-      *whole.add_headers() = header;
+  return options;
+}
+
+// A unit's macros hold for it alone, but for those of a header that a later
+// unit has too, whose guard keeps it from being read twice.
+StatusOr<Unit> JoinUnits(const std::vector<Unit>& units) {
+  Unit whole;
+  std::string& source = *whole.program.mutable_source();
+  for (auto unit = units.begin(); unit != units.end(); ++unit) {
+    if (LanguageOptions(*unit) != LanguageOptions(units.front()))
+      return InvalidArgument("its linked units have different -cl- options");
+    std::string text;
+    for (const std::string& option : unit->options) {
+      if (option.starts_with("-D")) {
+        text += AsDefineDirective(option);
+      } else if (std::ranges::count(whole.options, option) == 0) {
+        whole.options.push_back(option);
+      }
+    }
+    text += unit->program.source() + "\n";
+    source += text + Undefining(text);
+    for (const v1::Header& header : unit->program.headers()) {
+      const v1::Header* known = FindHeader(whole.program, header.path());
+      if (known == nullptr) *whole.program.add_headers() = header;
+      if (known != nullptr && known->source() != header.source())
+        return InvalidArgument("its linked units have different headers '{}'",
+                               header.path());
+      if (std::none_of(unit + 1, units.end(), [&](const Unit& later) {
+            return FindHeader(later.program, header.path()) != nullptr;
+          }))
+        source += Undefining(header.source());
+    }
   }
+  return whole;
 }
 
 }  // namespace
@@ -88,33 +138,25 @@ void AppendUnit(const v1::Program& unit,
 StatusOr<std::shared_ptr<Source>> SourceOfCapture(const nlohmann::json& entry,
                                                   const CaptureFiles& files,
                                                   const Limits& limits) {
-  v1::Program whole;
-  std::vector<std::string> shared;
-  const auto share = [&](const std::string& option) {
-    if (std::ranges::count(shared, option) == 0) shared.push_back(option);
-  };
-  for (const nlohmann::json& unit : entry.at("units")) {
-    ASSIGN_OR_RETURN(const auto options,
-                     SplitBuildOptions(unit.at("options").get<std::string>()));
-    ASSIGN_OR_RETURN(v1::Program program,
-                     ProgramOfUnit(unit, options, files, limits));
-    if (entry["units"].size() == 1) {
-      whole = std::move(program);
-      shared = options;
-      break;
-    }
-    AppendUnit(program, options, whole);
-    for (const std::string& option : options) {
-      if (!option.starts_with("-D")) share(option);
-    }
+  std::vector<Unit> units;
+  for (const nlohmann::json& given : entry.at("units")) {
+    Unit& unit = units.emplace_back();
+    ASSIGN_OR_RETURN(unit.options,
+                     SplitBuildOptions(given.at("options").get<std::string>()));
+    ASSIGN_OR_RETURN(unit.program,
+                     ProgramOfUnit(given, unit.options, files, limits));
   }
+  ASSIGN_OR_RETURN(Unit whole, units.size() == 1 ? units[0] : JoinUnits(units));
   ASSIGN_OR_RETURN(const auto link_options,
                    SplitBuildOptions(entry.value("link_options", "")));
   for (const std::string& option : link_options) {
     // The others say only how to link.
-    if (option.starts_with("-cl-")) share(option);
+    if (option.starts_with("-cl-") &&
+        std::ranges::count(whole.options, option) == 0)
+      whole.options.push_back(option);
   }
-  return MakeSource(std::move(whole), JoinBuildOptions(shared), limits);
+  return MakeSource(std::move(whole.program), JoinBuildOptions(whole.options),
+                    limits);
 }
 
 }  // namespace clharvest

@@ -135,9 +135,12 @@ struct Application {
 
     const cl::Program header(context, "int step_of(int x);\n");
     const cl::Program caller(context,
+                             "#define EXTRA 3\n"
                              "#include \"given.h\"\nkernel void linked(global "
                              "int* a) { a[get_global_id(0)] += step_of(N); }");
-    const cl::Program callee(context, "int step_of(int x) { return x * N; }");
+    const cl::Program callee(context,
+                             "#ifndef EXTRA\n#define EXTRA 50\n#endif\n"
+                             "int step_of(int x) { return x * N + EXTRA; }");
     const char* name = "given.h";
     clCompileProgram(caller(), 0, nullptr, "-DN=2", 1, &header(), &name,
                      nullptr, nullptr);
