@@ -105,12 +105,14 @@ Status MakeCaptureFolder(const std::filesystem::path& folder) {
 std::string WhyNothingWasSeen(const KernelRanking& ranking) {
   if (ranking.processes > 0)
     return "The application loaded OpenCL, but no launch of a kernel ended. It "
-           "may have found no device that it likes: OpenCV takes a CPU only "
+           "may have crashed, or found no device that it likes: OpenCV takes a "
+           "CPU only "
            "with OPENCV_OPENCL_DEVICE=:CPU:.";
   return fmt::format(
       "The capture layer was never loaded. The application did not call "
       "OpenCL, found no runtime (see `clharvest devices`), cleared its "
-      "environment, or has an ICD loader of its own without layers. For the "
+      "environment, ended before the child that does the work, or has an ICD "
+      "loader of its own without layers. For the "
       "last, try LD_PRELOAD={}.",
       LoaderWithLayers().string());
 }
@@ -145,6 +147,9 @@ Status ConcludeCapture(const Invocation& call, const CaptureOptions& own,
     Say(ranking->launches == 0 ? WhyNothingWasSeen(*ranking) : ranking->table);
     for (const std::string& line : ranking->omissions) Say(line);
     if (ranking->launches == 0) return OkStatus();
+    if (ranking->snapshots == 0 && ranking->omissions.empty() &&
+        own.choice["bytes"] != 0)
+      Say("No launch is among those that --kernel and --launches choose.");
     if (own.output.empty()) status = StoreCapture(call, folder, *ranking);
   }
   if (!status.ok() && own.output.empty()) {

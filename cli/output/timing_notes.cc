@@ -12,7 +12,8 @@ void TimingNotes::Finish() const {
         "Too near the launch floor to say much about the kernel: {} of {} "
         "timed. {}",
         near_floor_, timed_,
-        has_automatic_size_
+        is_replay_ ? "Capture a larger run to fill the device."
+        : has_automatic_size_
             ? "If the automatic size was found on another device or in another "
               "mode, --replan finds it anew."
             : "--size auto finds a size that fills the device."));

@@ -16,6 +16,8 @@ class TimingNotes {
     if (row.near_floor()) ++near_floor_;
     if (row.near_floor() && row.requested_size().starts_with("auto"))
       has_automatic_size_ = true;
+    if constexpr (requires { row.inputs(); })
+      is_replay_ = row.inputs() == v1::INPUTS_CAPTURED;
     if (row.clock() == v1::Result::HOST) ++on_host_clock_;
   }
 
@@ -27,6 +29,7 @@ class TimingNotes {
   int64_t near_floor_ = 0;
   int64_t on_host_clock_ = 0;
   bool has_automatic_size_ = false;
+  bool is_replay_ = false;
 };
 
 }  // namespace clharvest

@@ -8,6 +8,7 @@
 #include "importers/capture/journal.h"
 #include "model/launch/launch_spec.h"
 #include "model/launch/workload.h"
+#include "model/program/include_scanner.h"
 #include "model/program/program.h"
 
 namespace clharvest {
@@ -56,6 +57,11 @@ class CaptureRecorder {
           {0, "SOURCE",
            "a source is left out, so its kernels cannot be replayed: " +
                MessageOf(source.status())});
+    if (source.ok() && (*source)->program.headers().empty() &&
+        ScanIncludes((*source)->program.source()).has_computed_include)
+      record_.warnings.emplace_back(
+          "a source names a header through a macro, and the capture has no "
+          "header for it, so it may not build");
     return known->second = source.value_or(nullptr);
   }
 

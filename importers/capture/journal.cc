@@ -26,6 +26,10 @@ constexpr int64_t kBytesOfParsedByte = 16;
 constexpr uint64_t kReadOnlyFlag = 1 << 2;
 constexpr uint64_t kCopyHostPointerFlag = 1 << 5;
 
+constexpr const char* kNoEnd =
+    "a process was killed, called exec or still runs, so its last launches may "
+    "be missing";
+
 int64_t AmountIn(const nlohmann::json& number) {
   if (!number.is_number_unsigned() || number > kLongestTimeNs)
     throw std::out_of_range("a time or size is out of range");
@@ -80,6 +84,7 @@ class JournalReader {
 
   void Finish() {
     for (size_t group = 0; group < tails_.size(); ++group) CloseSet(group);
+    if (!has_ended_ && !journal_.kernels.empty()) ++journal_.losses[kNoEnd];
     journal_.record.complete = has_ended_ && journal_.losses.empty() &&
                                journal_.record.problems.empty();
   }

@@ -76,6 +76,8 @@ TEST_F(Capture, FlagsChooseLaunchesAndBoundTheirData) {
   EXPECT_THAT(Of("repeat", {"--budget", "1KiB", "-o", "small"}).err,
               HasSubstr("3 launches of twice cannot be replayed: the data "
                         "would pass the --budget"));
+  EXPECT_THAT(Of("repeat", {"--kernel", "absent", "-o", "other"}).err,
+              HasSubstr("No launch is among those"));
   EXPECT_THAT(Of("repeat", {"--no-data", "-o", "none"}).err,
               HasSubstr("none of its data"));
   EXPECT_EQ(here.Shell("ls none/data | wc -l; stat -c %a none none/*.jsonl"),
@@ -213,7 +215,9 @@ TEST_F(Capture, KilledApplicationLeavesAllThatItHadFinished) {
   ASSERT_TRUE(Eventually([&] { return !capture->Stdout().empty(); }));
   here.Run({"import", "folder"});
   kill(capture->Children("captured_application").at(0), SIGKILL);
-  EXPECT_EQ(capture->Wait().exit_code, 128 + SIGKILL);
+  const Output killed = capture->Wait();
+  EXPECT_EQ(killed.exit_code, 128 + SIGKILL);
+  EXPECT_THAT(killed.err, HasSubstr("its last launches may be missing"));
   EXPECT_THAT(here.Run({"import", "folder"}).out, HasSubstr("Nothing new"));
   EXPECT_THAT(Timed("sum(run_count), sum(incomplete_run_count)"),
               ElementsAre("5,5"));
