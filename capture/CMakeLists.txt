@@ -1,8 +1,8 @@
 # The layer is loaded into other people's processes. It links none of our
 # libraries, exports only its two entry points, and needs only the C library.
 add_library(clharvest-capture MODULE
-  choice.cc entry.cc folder.cc included_files.cc kernels.cc launches.cc
-  memory_objects.cc programs.cc queues.cc snapshot.cc)
+  choice.cc command.cc entry.cc folder.cc included_files.cc kernels.cc
+  launches.cc memory_objects.cc programs.cc queues.cc snapshot.cc)
 find_library(crypto_ARCHIVE libcrypto.a REQUIRED)
 target_link_libraries(clharvest-capture PRIVATE clharvest_options
   nlohmann_json::nlohmann_json ${crypto_ARCHIVE})

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -99,6 +100,8 @@ class JournalFile {
 
  private:
   static constexpr size_t kWindowBytes = 64 << 10;
+  // Windows grow with the file, since moving one stalls every thread.
+  static constexpr size_t kLargestWindowBytes = 512 << 10;
   static constexpr std::string_view kFull =
       R"({"type":"lost","why":"the journal could not grow, and ends early"})";
 
@@ -119,7 +122,8 @@ class JournalFile {
   void Put(std::string_view lines) {
     const size_t needed = lines.size() + kFull.size() + 1;
     if (used_ + needed > window_.size()) {
-      const size_t bytes = (needed / kWindowBytes + 1) * kWindowBytes;
+      const size_t bytes = std::max((needed / kWindowBytes + 1) * kWindowBytes,
+                                    std::min(file_bytes_, kLargestWindowBytes));
       const PrivateFile file(path_);
       file.Write(file_bytes_, std::string(bytes, '\n'));
       const std::span<char> old =

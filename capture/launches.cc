@@ -13,9 +13,6 @@
 namespace clharvest::capture {
 namespace {
 
-// Room for most lines of the journal.
-constexpr size_t kUsualEntryBytes = 160;
-
 // The user events that the application has yet to complete.
 struct OpenUserEvents {
   std::mutex mutex;
@@ -77,23 +74,15 @@ cl_int SetEventCallback(cl_event event, cl_int stage, EventCallback callback,
   return error;
 }
 
-// `range` may be null.
-void AppendRange(std::string_view key, const size_t* range, cl_uint dimensions,
-                 std::string& entry) {
-  if (range == nullptr) return;
-  entry.append(",\"").append(key).append("\":[");
-  for (cl_uint d = 0; d < dimensions; ++d)
-    entry.append(std::to_string(range[d]))
-        .append(d + 1 < dimensions ? "," : "]");
-}
-
 // Gives the command a snapshot if its launch is chosen and can have one.
 void ConsiderSnapshot(KnownKernel& kernel, cl_command_queue queue,
                       std::optional<int64_t> step, PendingCommand& command) {
   // The journal says once for each program that it has no source.
   if (!step || (!kernel.function.has_source && TheChoice().sequence == 0))
     return;
-  Json entry = Json::parse(command.entry + "}");
+  std::string line;
+  command.AppendTo(line);
+  Json entry = Json::parse(line + "}");
   entry["type"] = "snapshot";
   if (TheChoice().sequence > 0) entry["step"] = *step;
   try {
@@ -101,7 +90,6 @@ void ConsiderSnapshot(KnownKernel& kernel, cl_command_queue queue,
       throw std::domain_error("its program has no source");
     command.snapshot = std::make_unique<Snapshot>(
         kernel, queue, std::move(entry), TheChoice().sequence > 0);
-    command.entry += R"(,"disturbed":true)";
   } catch (const std::exception& why) {
     NoteSkipped(kernel.function, why.what());
   }
@@ -139,12 +127,10 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
         local != nullptr && std::count(local, local + dimensions, 0) == 0
             ? local
             : nullptr;
-    command.entry.reserve(kUsualEntryBytes);
-    command.entry.append(R"({"type":"launch","kernel":)")
-        .append(std::to_string(known->function.id));
-    AppendRange("global", global, dimensions, command.entry);
-    AppendRange("local", group, dimensions, command.entry);
-    AppendRange("offset", offset, dimensions, command.entry);
+    command.kernel = known->function.id;
+    command.global = {global, dimensions};
+    command.local = {group, dimensions};
+    command.offset = {offset, dimensions};
     if (TheChoice().bytes == 0) return;
     shape.assign(global, global + dimensions);
     if (group != nullptr) shape.insert(shape.end(), group, group + dimensions);
@@ -171,7 +157,8 @@ cl_int EnqueueKernel(cl_command_queue queue, cl_kernel kernel,
       command.snapshot->ReadAfter(command.event);
     // Then no later command of another queue can change the buffers first.
     if (waits) command.snapshot->Await();
-    if (command.event != nullptr || command.snapshot != nullptr)
+    if (command.kernel >= 0 &&
+        (command.event != nullptr || command.snapshot != nullptr))
       Follow(queue, std::move(command));
     if (waits) CollectEnded();
   });
@@ -199,7 +186,7 @@ Result EnqueueTransfer(cl_command_queue queue, cl_mem memory, cl_bool blocks,
       passed);
   if (own == nullptr) return result;
   ShareEvent(own, wanted);
-  Quietly([&] { Follow(queue, {own, R"({"type":"transfer")"}); });
+  Quietly([&] { Follow(queue, {.event = own}); });
   if (blocks != CL_FALSE) CollectEnded();
   return result;
 }

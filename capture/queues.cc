@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <map>
 #include <vector>
 
@@ -32,7 +33,9 @@ struct Outstanding {
   std::mutex mutex;
   // The queues that have pending commands.
   std::vector<std::shared_ptr<KnownQueue>> queues;
-  uint64_t followed = 0;
+  // Nodes for their lists, which saves an allocation for each command.
+  std::list<PendingCommand> spare;
+  bool has_followed = false;
 };
 
 struct DeviceNumbers {
@@ -40,8 +43,11 @@ struct DeviceNumbers {
   std::map<cl_device_id, int> by_handle;
 };
 
-// An application that never waits has its commands collected this often.
-constexpr unsigned kCommandsBetweenLooks = 64;
+// An application that never waits has its commands collected each time that a
+// queue has this many more.
+constexpr size_t kCommandsBetweenLooks = 128;
+// A much longer text would make malloc() sort through all its free blocks.
+constexpr size_t kBytesInAWrite = 512;
 // In a queue that runs out of order, one look passes over this many that wait.
 constexpr int kMostPassedOver = 16;
 // A clock that starts below this gives constants, as that of Mesa 22's rusticl
@@ -143,7 +149,8 @@ cl_int GetProfilingInfo(cl_event event, cl_profiling_info name, size_t room,
 }
 
 // Returns false if the command has yet to end.
-bool WriteIfEnded(const KnownQueue& queue, PendingCommand& command) {
+bool AppendIfEnded(const KnownQueue& queue, PendingCommand& command,
+                   std::string& lines) {
   if (command.snapshot != nullptr && !command.snapshot->HasEnded())
     return false;
   if (command.event == nullptr) return true;
@@ -156,32 +163,41 @@ bool WriteIfEnded(const KnownQueue& queue, PendingCommand& command) {
                                     CL_PROFILING_COMMAND_END);
   next.clReleaseEvent(command.event);
   Quietly([&] {
-    command.entry += queue.device;
+    command.AppendTo(lines);
+    lines += queue.device;
     if (status < 0) {
-      command.entry += R"(,"failed":true)";
+      lines += R"(,"failed":true)";
     } else if (start >= kLeastTimestamp && end >= start) {
-      command.entry.append(R"(,"ns":)").append(std::to_string(end - start));
+      AppendNumber(end - start, lines += R"(,"ns":)");
     }
-    Journal(command.entry += "}\n");
+    lines += "}\n";
+    if (command.snapshot == nullptr && lines.size() < kBytesInAWrite) return;
+    Journal(lines);
+    lines.clear();
     if (command.snapshot != nullptr) command.snapshot->Write(status);
   });
   return true;
 }
 
-// Takes what has ended out of `commands`. What is passed over goes to the back.
-void CollectFrom(const KnownQueue& queue, std::list<PendingCommand>& commands) {
+// Moves what has ended from `commands` to `ended`. What is passed over goes to
+// the back.
+void CollectFrom(const KnownQueue& queue, std::list<PendingCommand>& commands,
+                 std::list<PendingCommand>& ended) {
+  std::string lines;
   int passed_over = 0;
   for (size_t left = commands.size(); left > 0 && passed_over < kMostPassedOver;
        --left) {
-    if (WriteIfEnded(queue, commands.front())) {
-      commands.pop_front();
+    if (AppendIfEnded(queue, commands.front(), lines)) {
+      commands.front().snapshot.reset();
+      ended.splice(ended.end(), commands, commands.begin());
     } else if (queue.is_out_of_order) {
       commands.splice(commands.end(), commands, commands.begin());
       ++passed_over;
     } else {
-      return;
+      break;
     }
   }
+  if (!lines.empty()) Quietly([&] { Journal(lines); });
 }
 
 void CollectAtExit() {
@@ -191,7 +207,7 @@ void CollectAtExit() {
   size_t left = 0;
   for (const auto& queue : outstanding.queues) left += queue->pending.size();
   // A forked child that has made no call of its own has no journal.
-  if (outstanding.followed > 0)
+  if (outstanding.has_followed)
     Quietly([&] { JournalEntry({{"type", "end"}, {"unfinished", left}}); });
 }
 
@@ -249,10 +265,14 @@ void Follow(cl_command_queue queue, PendingCommand command) {
   if (known == nullptr) known = AddQueue(queue);
   auto& outstanding = PerProcess<Outstanding>();
   std::unique_lock lock(outstanding.mutex);
-  known->pending.push_back(std::move(command));
+  outstanding.has_followed = true;
+  if (outstanding.spare.empty()) outstanding.spare.emplace_back();
+  outstanding.spare.front() = std::move(command);
+  known->pending.splice(known->pending.end(), outstanding.spare,
+                        outstanding.spare.begin());
   if (std::ranges::count(outstanding.queues, known) == 0)
-    outstanding.queues.push_back(std::move(known));
-  if (++outstanding.followed % kCommandsBetweenLooks != 0) return;
+    outstanding.queues.push_back(known);
+  if (known->pending.size() % kCommandsBetweenLooks != 0) return;
   lock.unlock();
   CollectEnded();
 }
@@ -266,8 +286,11 @@ void CollectEnded() {
       std::list<PendingCommand> commands;
       commands.swap(queue->pending);
       lock.unlock();
-      CollectFrom(*queue, commands);
+      std::list<PendingCommand> ended;
+      CollectFrom(*queue, commands, ended);
       lock.lock();
+      if (outstanding.spare.size() < kCommandsBetweenLooks)
+        outstanding.spare.splice(outstanding.spare.begin(), ended);
       queue->pending.splice(queue->pending.begin(), commands);
       if (!queue->pending.empty() &&
           std::ranges::count(outstanding.queues, queue) == 0)
