@@ -27,8 +27,8 @@ def drive_cases(clharvest: list[str], cases: list[pathlib.Path], device: str) ->
         by_flags[directive(case, "flags")].append(case)
     for flags, files in by_flags.items():
         harness.timed(
-            [*clharvest, "run", *files, "--origin", "cases", "--device", device]
-            + ["--timeout", CASE_TIMEOUT, *shlex.split(flags)]
+            [*clharvest, "run", *files, "--origin", "cases", "--device", device,
+             "--timeout", CASE_TIMEOUT, *shlex.split(flags)]
         )
 
 

@@ -12,7 +12,7 @@ import harness
 SOURCE = """kernel void A(global const float* a, global const float* b, global float* c)
 { size_t i = get_global_id(0); c[i] = a[i] + 0.5f * b[i]; }
 """
-MODES = {
+MODES: dict[str, list[str]] = {
     "hot": ["--timing", "hot"],
     "cold": ["--timing", "cold"],
     "transfers": [],
@@ -36,7 +36,8 @@ def main() -> None:
         with harness.scratch_folder() as scratch:
             source, database = scratch / "triad.cl", scratch / "modes.db"
             source.write_text(SOURCE)
-            run = [flags.program, "--db", database, "run", source, "--device", "0"]
+            run = [flags.program, "--db", str(database), "run", str(source)]
+            run += ["--device", "0"]
             run += ["--size", f"{items}/128", "--again"]
             bare: list[int] = []
             kernel: dict[str, list[int]] = {mode: [] for mode in MODES}
