@@ -122,8 +122,8 @@ StatusOr<std::unique_ptr<CardPool::Seat>> CardPool::Take(
       seats = std::clamp<int64_t>(room / kContextBytes, 1, seats);
   }
   const DeviceAddress* chosen = nullptr;
-  if (!changed_.wait(lock, stop,
-                     [&] { return (chosen = Choose(target)) != nullptr; }))
+  const auto is_free = [&] { return (chosen = Choose(target)) != nullptr; };
+  if (!changed_.wait(lock, stop, is_free))
     return Cancelled("the work was cancelled");
   return std::unique_ptr<Seat>(new Seat(*this, CardAt(*chosen), *chosen));
 }

@@ -76,11 +76,11 @@ TEST_F(FaultyDevice, KernelThatBreaksTheDeviceDoesSoOnce) {
     const Output resumed = Run(fault, flags);
     EXPECT_EQ(resumed.exit_code, 0) << resumed.err;
     EXPECT_THAT(resumed.err, HasSubstr("broke its device: 1 launch"));
+    const std::string counts =
+        "SELECT kernel_name, count(*), sum(outcome = 'PASS'), "
+        "sum(broke_device) FROM results GROUP BY 1";
     EXPECT_THAT(
-        here.Run({"sql", "--db", flags.back(), "--format", "csv",
-                  "SELECT kernel_name, count(*), sum(outcome = 'PASS'), "
-                  "sum(broke_device) FROM results GROUP BY 1"})
-            .out,
+        here.Run({"sql", "--db", flags.back(), "--format", "csv", counts}).out,
         HasSubstr("a_first,2,2,\nbad,1,0,1\nc_next,2,2,\nd_last,2,2,\n"));
   }
   here.Write("mended", "");
