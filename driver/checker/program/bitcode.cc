@@ -149,6 +149,33 @@ void AllocateScratch(llvm::Module& module) {
   // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks)
 }
 
+// Debian's Oclgrind rounds a negative float the wrong way in convert_int_rtn()
+// and its kin. Their saturating forms are right, and differ only where the
+// result is undefined.
+void SaturateDirectedConversions(llvm::Module& module) {
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    llvm::StringRef rest = function.getName();
+    size_t length = 0;
+    if (!function.isDeclaration() || function.arg_size() != 1 ||
+        !function.getArg(0)->getType()->isFPOrFPVectorTy() ||
+        !function.getReturnType()->isIntOrIntVectorTy() ||
+        !rest.consume_front("_Z") || rest.consumeInteger(10, length))
+      continue;
+    const llvm::StringRef name = rest.take_front(length);
+    if (!name.startswith("convert_") || name.contains("_sat") ||
+        !(name.endswith("_rtn") || name.endswith("_rtp")))
+      continue;
+    const std::string saturating =
+        fmt::format("_Z{}{}_sat{}", length + 4, name.drop_back(4).str(),
+                    rest.drop_front(length - 4).str());
+    function.replaceAllUsesWith(
+        module
+            .getOrInsertFunction(saturating, function.getFunctionType(),
+                                 function.getAttributes())
+            .getCallee());
+  }
+}
+
 void DropAllBut(llvm::Function& kernel) {
   llvm::Module& module = *kernel.getParent();
   for (llvm::Function& function : module) {
@@ -190,6 +217,7 @@ StatusOr<std::string> IsolateKernel(const std::string& bitcode,
   // A variable whose address was cast to a generic pointer is free now.
   PromoteVariables(*kernel);
   AllocateScratch(**module);
+  SaturateDirectedConversions(**module);
   Tidy(*kernel);
   DropAllBut(*kernel);
   std::string isolated;
