@@ -41,18 +41,20 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
   // that ended in UNSUPPORTED_ARGUMENTS.
   Rows rows =
       connection.Select(R"sql(
-      SELECT r.requested_size, r.planner_version, p.plan, p.id
+      SELECT r.requested_size, r.planner_version, p.plan, p.id, r.misfit
       FROM (
         SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
-          job_id, created_at, memory_check IS NOT 'NONE' AS checked, 1 AS of_result
+          job_id, created_at, memory_check IS NOT 'NONE' AS checked, 1 AS of_result,
+          CASE WHEN outcome = 'INVALID_DYNAMIC_PARAMS' AND plan_id IS NULL
+            THEN detail END AS misfit
         FROM result WHERE static_features_id = ?1 AND limit_name IS NOT 'launch-bytes'
           AND outcome != 'UNSUPPORTED_ARGUMENTS'
         UNION ALL
         SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
-          job_id, NULL, checked, 0
+          job_id, NULL, checked, 0, NULL
         FROM reference_plan WHERE static_features_id = ?1
-      ) r JOIN launch_plan p ON p.id = r.plan_id
-      WHERE r.seed = ?2 AND r.inputs = ?3 AND r.launch_digest IS ?4
+      ) r LEFT JOIN launch_plan p ON p.id = r.plan_id
+      WHERE coalesce(p.id, r.misfit) NOT NULL AND r.seed = ?2 AND r.inputs = ?3 AND r.launch_digest IS ?4
         AND (NOT ?5 OR r.job_id = ?6) AND +r.planner_version >= ?7
       ORDER BY r.checked DESC, r.of_result DESC, r.planner_version DESC,
         r.created_at DESC, r.id DESC)sql",
@@ -64,8 +66,10 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
   while (rows.Next()) {
     worker::Planned planned;
     planned.set_planner_version(rows.Integer(1));
+    planned.set_misfit(rows.Text(4));
     if (seen.emplace(rows.Text(0), rows.Integer(3)).second &&
-        FromJson(rows.Text(2), *planned.mutable_plan()))
+        (!planned.misfit().empty() ||
+         FromJson(rows.Text(2), *planned.mutable_plan())))
       plans.emplace(PlanKey(rows.Text(0), planned.plan().dialect()), planned);
   }
   return plans;
@@ -80,6 +84,8 @@ std::map<std::string, worker::Planned> LoadPlansToTake(
   for (const int64_t lender :
        Variants(connection, kernel_id, settings.plans_of_build_options()))
     plans.merge(LoadStoredPlans(connection, lender, settings, job_id));
+  std::erase_if(plans,
+                [](const auto& lent) { return !lent.second.misfit().empty(); });
   for (auto& [size, lent] : plans) lent.mutable_plan()->clear_check();
   return plans;
 }

@@ -19,6 +19,9 @@ namespace clharvest {
 // Returns the kernel's plans, by PlanKey(), for the seed, input rule and launch
 // spec of `settings`, which must be complete. Their data files have no content.
 //
+// A size at which the planner found that no launch is valid has a misfit. It is
+// kept only for the empty dialect.
+//
 // Among several plans for one size, one that the checker simulated comes first,
 // then one that a result has, then that of the newest planner, and then the
 // latest. With `replan`, only the plans of the job `job_id` count. Plans of a

@@ -124,13 +124,13 @@ Status ProgramRun::PlanAndLaunch(const KernelTask& kernel,
                OverLimit(in_.limits, &Limits::launch_bytes, "the launch")) +
            ": " + cause;
   };
+  result.set_planner_version(planned.planner_version());
   if (!planned.misfit().empty()) {
     return queue_.AddSettled(
         steps, result,
         {v1::INVALID_DYNAMIC_PARAMS, with_limit(planned.misfit())});
   }
   const v1::LaunchPlan& plan = *result.mutable_plan() = planned.plan();
-  result.set_planner_version(planned.planner_version());
   if (const auto refusal =
           RefusePlan(plan, BuiltKernelsOf(steps), in_.device, in_.limits)) {
     return queue_.AddSettled(steps, result, *refusal);

@@ -227,6 +227,22 @@ TEST_F(Planning, KernelThatOclgrindRefusesStillRuns) {
                   "macros that are tested"));
 }
 
+TEST_F(Planning, SizeWithNoValidLaunchIsNotGuessedAtWithoutTheChecker) {
+  constexpr const char* kSource = R"(
+      kernel void A(global float* a) {
+        local float tile[16];
+        tile[get_local_id(0)] = a[get_global_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        a[get_global_id(0)] = tile[0];
+      })";
+  Run(kSource, "id");
+  here.SetVariable("CLHARVEST_OCLGRIND", "");
+  Run(kSource, "id", {"--again"});
+  EXPECT_THAT(
+      here.Sql("SELECT outcome, count(*) FROM attempts GROUP BY detail"),
+      ElementsAre("INVALID_DYNAMIC_PARAMS,2"));
+}
+
 TEST_F(Planning, GuardRegionsCatchWhatIsNotSimulated) {
   here.SetVariable("CLHARVEST_OCLGRIND", "");
   EXPECT_THAT(

@@ -49,7 +49,9 @@ std::optional<worker::Planned> StoredPlan(const KernelTask& kernel,
       kernel.plans.find(PlanKey(SizeName(request.size()), request.dialect()));
   if (stored == kernel.plans.end()) return std::nullopt;
   worker::Planned planned = stored->second;
-  if (!planned.misfit().empty()) return planned;
+  // A machine that can simulate looks again, since its planner may be newer.
+  if (!planned.misfit().empty())
+    return HasChecker() ? std::nullopt : std::optional(planned);
   v1::LaunchPlan& plan = *planned.mutable_plan();
   if (!IsSoundPlan(plan) || StepCount(plan) != StepCount(request) ||
       !RestoreDataContent(request.launch(), plan))
