@@ -65,7 +65,8 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   add_test(NAME ${name} COMMAND /usr/bin/python3 ${script})
   set_tests_properties(${name} PROPERTIES TIMEOUT 900
-    ENVIRONMENT CLHARVEST_PROGRAM=$<TARGET_FILE:clharvest>)
+    ENVIRONMENT CLHARVEST_PROGRAM=$<TARGET_FILE:clharvest>
+    ENVIRONMENT_MODIFICATION OCL_ICD_VENDORS=set:/etc/OpenCL/vendors/pocl.icd)
 endforeach()
 
 # Always compiled, so that it cannot rot; linked only where libFuzzer is.
