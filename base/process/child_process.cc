@@ -9,35 +9,13 @@
 #include <csignal>
 #include <cstring>
 #include <memory>
-#include <string_view>
 #include <thread>
 
 #include "base/io/unique_fd.h"
+#include "base/process/spawning.h"
 
 namespace clharvest {
 namespace {
-
-std::vector<std::string> Environment(const EnvironmentChanges& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!changes.contains(std::string(text.substr(0, text.find('='))))) {
-      entries.emplace_back(text);
-    }
-  }
-  for (const auto& [name, value] : changes) {
-    if (value) entries.push_back(name + "=" + *value);
-  }
-  return entries;
-}
-
-std::vector<char*> Pointers(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 // Leaves the child unreaped, so that its group's id cannot be reused yet.
 bool HasEnded(pid_t pid) {
@@ -54,13 +32,6 @@ bool EndsWithin(pid_t pid, std::chrono::milliseconds wait) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   return true;
-}
-
-int Reap(pid_t pid) {
-  int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
 }
 
 }  // namespace
@@ -107,11 +78,11 @@ StatusOr<ChildProcess> ChildProcess::Start(const Command& command) {
                                             POSIX_SPAWN_SETSIGDEF);
 
   std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> environment = Environment(command.environment);
+  std::vector<std::string> environment = EnvironmentWith(command.environment);
   pid_t pid = 0;
   const int error =
       posix_spawn(&pid, arguments.at(0).c_str(), &actions, &attributes,
-                  Pointers(arguments).data(), Pointers(environment).data());
+                  PointersTo(arguments).data(), PointersTo(environment).data());
   posix_spawnattr_destroy(&attributes);
   if (error != 0) return failure(error);
   return ChildProcess(pid);

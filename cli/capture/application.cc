@@ -1,12 +1,12 @@
 #include "cli/capture/application.h"
 
 #include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
-#include <cerrno>
+
+#include "base/process/spawning.h"
 
 namespace clharvest {
 namespace {
@@ -23,27 +23,6 @@ void PassSignalOn(int signal, siginfo_t* details, void* /*context*/) {
   const pid_t pid = running_application;
   if (pid > 0 && details->si_code != SI_KERNEL && details->si_pid != pid)
     kill(pid, signal);
-}
-
-std::vector<std::string> EnvironmentWith(EnvironmentChanges changes) {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (const size_t equals = text.find('='); equals != std::string_view::npos)
-      changes.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  std::vector<std::string> entries;
-  for (const auto& [name, value] : changes) {
-    if (value) entries.push_back(name + "=" + *value);
-  }
-  return entries;
-}
-
-std::vector<char*> PointersTo(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 StatusOr<pid_t> SpawnApplication(std::vector<std::string> words,
@@ -82,9 +61,7 @@ StatusOr<int> RunApplication(const std::vector<std::string>& words,
   std::array<struct sigaction, kOtherSignals.size()> usual{};
   for (size_t i = 0; i < usual.size(); ++i)
     sigaction(kOtherSignals[i], &pass_on, &usual[i]);
-  int status = 0;
-  while (waitpid(running_application, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = Reap(running_application);
   running_application = 0;
   signals.Divert(nullptr);
   for (size_t i = 0; i < usual.size(); ++i)
