@@ -24,7 +24,8 @@ clharvest_library(clharvest_server
           judging/comparison.cc judging/stored_device_choice.cc
           judging/stored_outputs.cc report/report.cc rpc/access.cc
           rpc/call_gate.cc rpc/import_call.cc rpc/local_peer.cc
-          rpc/put_data_call.cc rpc/rpc_handlers.cc rpc/rpc_log.cc
+          rpc/put_data_call.cc
+          rpc/repro_calls.cc rpc/rpc_handlers.cc rpc/rpc_log.cc
           rpc/sent_files.cc self_test/known_kernels.cc self_test/self_test.cc
           ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model

@@ -1,9 +1,6 @@
 #include "server/rpc/rpc_handlers.h"
 
-#include <algorithm>
-
 #include "base/io/text_encoding.h"
-#include "base/strings.h"
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/backup.h"
 #include "db/datasets/dataset_export.h"
@@ -12,13 +9,8 @@
 #include "db/kernels/kernels.h"
 #include "db/queries/query.h"
 #include "db/removal.h"
-#include "db/results/data_files.h"
 #include "db/results/device_aliases.h"
-#include "db/results/launch_plans.h"
 #include "db/results/results.h"
-#include "driver/judging/soundness.h"
-#include "driver/repro.h"
-#include "model/launch/launch_plan.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
 #include "server/driving/drive_job.h"
@@ -28,14 +20,13 @@
 #include "server/judging/check_call.h"
 #include "server/judging/comparison.h"
 #include "server/judging/stored_device_choice.h"
-#include "server/judging/stored_outputs.h"
 #include "server/report/report.h"
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
 #include "server/rpc/put_data_call.h"
+#include "server/rpc/repro_calls.h"
 #include "server/rpc/sent_files.h"
 #include "server/self_test/self_test.h"
-#include "server/stored_kernel.h"
 
 namespace clharvest {
 namespace {
@@ -129,32 +120,6 @@ Status CheckAnyAcceptable(const v1::SubmitRequest& request,
     first.Update(Annotate(status, "the first program is rejected"));
   }
   return first.ok() ? InvalidArgument("the request holds no program") : first;
-}
-
-Status LoadLaunch(Connection& db, int64_t id, const Limits& limits,
-                  v1::Result& result) {
-  ASSIGN_OR_RETURN(const v1::GetResultResponse details,
-                   LoadResultDetails(db, id));
-  result = details.result();
-  if (!result.has_plan()) {
-    return FailedPrecondition(
-        "result {} has no launch to repeat: {}", id,
-        result.has_job_id()
-            ? "its outcome is " + v1::Outcome_Name(result.outcome())
-        : result.driver() == v1::Result::CAPTURE
-            ? "it has an application's own times; take a row of `drive "
-              "--inputs captured`"
-            : "it was imported from another tool");
-  }
-  if (!IsSoundPlan(result.plan()))
-    return DataLoss("the plan of result {} is malformed", id);
-  const int64_t bytes = TransferredBytes(result.plan()) / 2;
-  if (bytes > limits.launch_bytes) {
-    return OverLimit(limits, &Limits::launch_bytes,
-                     "a launch of " + ReadableBytes(bytes));
-  }
-  LoadPlanData(db, *result.mutable_plan());
-  return OkStatus();
 }
 
 class Handlers final : public v1::Clharvest::Service {
@@ -369,38 +334,20 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status GetRepro(ServerContext* context,
                         const v1::GetReproRequest* request,
                         ServerWriter<v1::ReproPiece>* writer) override {
-    return gate_.Handle(
-        context, Access::kRead, [&](std::stop_source& /*stop*/) -> Status {
-          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-          v1::Result result;
-          RETURN_IF_ERROR(store->Read([&](Connection& db) {
-            return LoadLaunch(db, request->result_id(), resources_.limits(),
-                              result);
-          }));
-          ASSIGN_OR_RETURN(const std::vector<StoredKernel> steps,
-                           LoadStepKernels(*store, result));
-          std::vector<v1::Program> programs(steps.size());
-          std::ranges::transform(steps, programs.begin(),
-                                 &StoredKernel::program);
-          return WriteRepro(result, programs, StoredPieces(*store),
-                            SenderTo(*writer));
-        });
+    return gate_.Handle(context, Access::kRead,
+                        [&](std::stop_source& /*stop*/) {
+                          return RunGetRepro(resources_, request->result_id(),
+                                             SenderTo(*writer));
+                        });
   }
 
   grpc::Status GetOutputs(ServerContext* context,
                           const v1::GetReproRequest* request,
                           ServerWriter<v1::ReproPiece>* writer) override {
-    return gate_.Handle(
-        context, Access::kWrite, [&](std::stop_source& stop) -> Status {
-          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-          v1::Result result;
-          RETURN_IF_ERROR(store->Read([&](Connection& db) {
-            return LoadLaunch(db, request->result_id(), resources_.limits(),
-                              result);
-          }));
-          return SendOutputs(resources_, *store, result, SenderTo(*writer),
-                             stop.get_token());
-        });
+    return gate_.Handle(context, Access::kWrite, [&](std::stop_source& stop) {
+      return RunGetOutputs(resources_, request->result_id(), SenderTo(*writer),
+                           stop.get_token());
+    });
   }
 
   grpc::Status GetKernel(ServerContext* context,
