@@ -21,6 +21,15 @@ constexpr Seconds kTimingGrace = std::chrono::milliseconds(500);
 // A CPU also takes a while to map and sweep the memory that evicts its caches.
 constexpr Seconds kColdGrace(5);
 
+bool MayLoop(const v1::Program& program) {
+  static const RE2 loop(R"(\b(for|while|goto)\b)");
+  return RE2::PartialMatch(program.source(), loop) ||
+         std::any_of(program.headers().begin(), program.headers().end(),
+                     [](const v1::Header& header) {
+                       return RE2::PartialMatch(header.source(), loop);
+                     });
+}
+
 // Every result of a launch starts from this.
 void ClearObserved(v1::Result& result) {
   result.clear_phase();
@@ -128,19 +137,14 @@ Status LaunchRunner::Check(PendingLaunch& launch, const Planning* planning) {
 }
 
 Status LaunchRunner::DoubtLoops(PendingLaunch& launch) {
-  static const RE2 loop(R"(\b(for|while|goto)\b)");
   v1::Result& result = launch.result;
-  bool has_loop = false;
-  for (const StepKernel& step : launch.steps) {
-    const v1::Program& program = in_.programs[step.program].program;
-    has_loop = has_loop || RE2::PartialMatch(program.source(), loop);
-    for (const v1::Header& header : program.headers())
-      has_loop = has_loop || RE2::PartialMatch(header.source(), loop);
-  }
+  const auto has_loop = [&](const StepKernel& step) {
+    return MayLoop(in_.programs[step.program].program);
+  };
   const bool is_long = result.plan().check().too_long();
   const bool is_unseen = result.memory_check() == v1::Result::NONE;
   if (result.simulator_match() != v1::OUTPUT_MATCH_UNSPECIFIED ||
-      !(is_long || (is_unseen && has_loop)))
+      !(is_long || (is_unseen && std::ranges::any_of(launch.steps, has_loop))))
     return OkStatus();
   ASSIGN_OR_RETURN(const auto pass, in_.PassToRun());
   ASSIGN_OR_RETURN(
