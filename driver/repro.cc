@@ -196,9 +196,10 @@ class Repro {
   Status WriteArgument(int index) const {
     const v1::ArgumentPlan& planned = plan_.arguments(index);
     const v1::Argument& argument = planned.argument();
-    const int64_t element = ElementBytes(argument);
-    const int64_t elements =
-        argument.kind() == v1::Argument::VALUE ? 1 : planned.elements();
+    const int64_t element = ElementBytes(ContentType(planned));
+    const int64_t elements = argument.kind() == v1::Argument::VALUE
+                                 ? 1
+                                 : BufferBytes(planned) / element;
     const bool in_words = element % 4 == 0;
     const bool is_local = argument.kind() == v1::Argument::LOCAL;
     RETURN_IF_ERROR(

@@ -27,10 +27,11 @@ std::string Describe(const v1::Fill& fill) {
   }
   if (fill.has_data()) return "the file with SHA-256 " + fill.data().sha256();
   if (fill.like_rand()) return "random, as from rand()";
-  const auto& numbers = fill.values().numbers();
+  const auto& numbers =
+      (fill.has_one_of() ? fill.one_of() : fill.values()).numbers();
   if (numbers.size() == 1) return numbers[0];
   const int shown = std::min(numbers.size(), kMostNumbersShown);
-  return fmt::format("({}{})",
+  return fmt::format("{}({}{})", fill.has_one_of() ? "random, from " : "",
                      fmt::join(numbers.begin(), numbers.begin() + shown, ", "),
                      shown < numbers.size() ? ", ..." : "");
 }

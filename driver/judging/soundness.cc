@@ -33,6 +33,11 @@ bool IsSoundContent(const v1::ArgumentPlan& argument) {
         ParseImageFormat(argument.image_format());
     if (!format.ok() || format->stored != TypeOf(type)) return false;
   }
+  if (const v1::ScalarType lane = argument.lane_type();
+      lane != v1::SCALAR_TYPE_UNSPECIFIED &&
+      (!v1::ScalarType_IsValid(lane) || !PointsToBytes(type) ||
+       argument.elements() % ScalarBytes(lane) != 0))
+    return false;
   return IsSoundArgument(type) && argument.elements() >= 0 &&
          argument.image_shape_size() <= 3 &&
          (type.kind() == v1::Argument::SAMPLER || ElementBytes(type) > 0);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/strings.h"
 #include "driver/planner/guards.h"
 #include "model/launch/buffer_content.h"
 #include "model/launch/launch_spec.h"
@@ -89,7 +90,8 @@ v1::Fill FillOf(const Choice& choice, const v1::Field& field,
 
 bool IsRandom(const v1::Fill& fill) {
   return (fill.has_uniform() && fill.uniform().low() < fill.uniform().high()) ||
-         fill.has_permutation() || fill.like_rand();
+         fill.has_permutation() || fill.like_rand() ||
+         fill.one_of().numbers_size() > 1;
 }
 
 // The least and greatest of a slot's lanes in these elements.
@@ -121,7 +123,17 @@ Interval RangeOf(const KernelFacts& facts, const v1::LaunchPlan& plan,
   if (fill == nullptr || inputs == InputSet::kMain) {
     fill = FillFor(argument.fills(), slot.field.name());
   }
-  if (fill == nullptr || fill->like_rand()) return {};
+  if (fill == nullptr || fill->like_rand() ||
+      argument.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED)
+    return {};
+  if (fill->has_one_of()) {
+    Interval range = {HUGE_VAL, -HUGE_VAL};
+    for (const std::string& number : fill->one_of().numbers()) {
+      const double value = ParseReal(number).value_or(0);
+      range = {std::min(range.low, value), std::max(range.high, value)};
+    }
+    return range;
+  }
   if (fill->has_uniform()) {
     return {fill->uniform().low(), fill->uniform().high()};
   }

@@ -154,7 +154,7 @@ class OutputCheck {
     for (const worker::Workload::Buffer& buffer : workload_.buffers()) {
       if (request_.has_expected())
         AddDifferences(request_.expected(), buffer.position(),
-                       buffer.content().argument(), transfer->input,
+                       ContentType(buffer.content()), transfer->input,
                        transfer->output, *seen_.mutable_differences());
       ++transfer;
     }

@@ -34,6 +34,11 @@ Status CheckPattern(const v1::Fill& fill, const v1::Field& field,
     for (const std::string& number : fill.values().numbers()) {
       RETURN_IF_ERROR(CheckNumber(type, number));
     }
+  } else if (fill.has_one_of()) {
+    if (fill.one_of().numbers().empty())
+      return InvalidArgument("there is no number to draw");
+    for (const std::string& number : fill.one_of().numbers())
+      RETURN_IF_ERROR(CheckNumber(type, number));
   } else if (fill.has_uniform()) {
     numbers = {fill.uniform().low(), fill.uniform().high()};
     if (numbers[0] > numbers[1]) {
@@ -89,6 +94,13 @@ class Binding {
         spec_.image_shape().empty()) {
       return InvalidArgument("an image whose pixels are given needs a shape");
     }
+    if (has_lane_type() &&
+        (!spec_.has_elements() ||
+         spec_.elements() % ScalarBytes(spec_.lane_type()) != 0)) {
+      return InvalidArgument(
+          "it needs a length in bytes that holds a whole number of {}s",
+          ScalarName(spec_.lane_type()));
+    }
     if (by_value()) spec_.clear_elements();
     if (by_value() && captured_) SpellOutValue();
     // The plan is the same whichever kind of file held the bytes.
@@ -104,6 +116,17 @@ class Binding {
 
  private:
   bool by_value() const { return argument_.kind() == v1::Argument::VALUE; }
+
+  bool has_lane_type() const {
+    return spec_.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED;
+  }
+
+  // See ContentType().
+  v1::Argument Content() const {
+    v1::Argument type = argument_;
+    if (has_lane_type()) type.set_scalar_type(spec_.lane_type());
+    return type;
+  }
 
   // An application may pass no value at all, or a handle of zeros.
   bool IsNullHandle() const {
@@ -192,6 +215,10 @@ class Binding {
                    spec_.channel_type() != v1::SCALAR_TYPE_UNSPECIFIED,
                image, "shape, format or channel type"));
     status.Update(refuse(spec_.has_sampler(), sampler, "sampler settings"));
+    status.Update(refuse(
+        has_lane_type(),
+        PointsToBytes(argument_) && v1::ScalarType_IsValid(spec_.lane_type()),
+        "other type, since it is no pointer to bytes"));
     const auto addressing = spec_.sampler().addressing();
     if (status.ok() && !spec_.sampler().normalized() &&
         (addressing == v1::Sampler::REPEAT ||
@@ -237,14 +264,15 @@ class Binding {
       return InvalidArgument("{} are not whole vectors",
                              Count(spec_.values_size(), "value"));
     }
-    RETURN_IF_ERROR(SetLength(spec_.values_size() / argument_.lanes()));
+    RETURN_IF_ERROR(SetLength(ElementsIn(
+        spec_.values_size() / argument_.lanes() * ElementBytes(Content()))));
     spec_.add_fills()->mutable_values()->mutable_numbers()->Swap(
         spec_.mutable_values());
     return OkStatus();
   }
 
   Status CheckFills(const Fills& fills) {
-    const std::vector<v1::Field> fields = FieldsOf(argument_);
+    const std::vector<v1::Field> fields = FieldsOf(Content());
     std::set<std::string> named;
     for (const v1::Fill& fill : fills) {
       if (!named.insert(fill.field()).second) {
@@ -299,14 +327,14 @@ class Binding {
           "tofile()");
     const v1::ScalarType type = argument_.scalar_type() == v1::SCALAR_TYPE_BOOL
                                     ? v1::SCALAR_TYPE_UCHAR
-                                    : argument_.scalar_type();
+                                    : Content().scalar_type();
     if (data.array_type() != type) {
       return InvalidArgument(
           "its file holds an array of {}, not {}; convert it with astype()",
           ScalarName(data.array_type()), ScalarName(type));
     }
     const auto& shape = data.array_shape();
-    const int64_t stored_lanes = ElementBytes(argument_) / ScalarBytes(type);
+    const int64_t stored_lanes = ElementBytes(Content()) / ScalarBytes(type);
     const int64_t last = shape.empty() ? 1 : *shape.rbegin();
     if (argument_.lanes() == 3 ? last != stored_lanes
                                : last % stored_lanes != 0) {

@@ -135,13 +135,20 @@ std::string WholeContent(const v1::ArgumentPlan& argument,
   const int64_t elements = argument.argument().kind() == v1::Argument::VALUE
                                ? 1
                                : argument.elements();
-  std::string bytes(static_cast<size_t>(elements * content.element_bytes()),
-                    '\0');
+  std::string bytes(
+      static_cast<size_t>(elements * ElementBytes(argument.argument())), '\0');
   content.Write(0, bytes);
   return bytes;
 }
 
 }  // namespace
+
+v1::Argument ContentType(const v1::ArgumentPlan& argument) {
+  v1::Argument type = argument.argument();
+  if (argument.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED)
+    type.set_scalar_type(argument.lane_type());
+  return type;
+}
 
 BufferContent::BufferContent(const v1::LaunchPlan& plan, int index,
                              InputSet set, const DataFiles* files)
@@ -155,13 +162,13 @@ BufferContent::BufferContent(const v1::ArgumentPlan& argument, int64_t seed,
 
 BufferContent::BufferContent(const v1::ArgumentPlan& argument, uint64_t seed,
                              int position, InputSet set, const DataFiles* files)
-    : element_bytes_(ElementBytes(argument.argument())), files_(files) {
+    : element_bytes_(ElementBytes(ContentType(argument))), files_(files) {
   const bool other = set == InputSet::kOther;
   // Each argument has its own stream, and each later field one drawn from it.
   const uint64_t stream =
       RandomDraw(other ? ~seed : seed, static_cast<uint64_t>(position));
   int64_t end = 0;
-  for (v1::Field& field : FieldsOf(argument.argument())) {
+  for (v1::Field& field : FieldsOf(ContentType(argument))) {
     if (field.offset() > end) gaps_.push_back({end, field.offset() - end});
     end = field.offset() + field.lanes() * ScalarBytes(field.scalar_type());
     const v1::Fill* fill =
@@ -169,7 +176,8 @@ BufferContent::BufferContent(const v1::ArgumentPlan& argument, uint64_t seed,
     if (fill == nullptr) fill = FillFor(argument.fills(), field.name());
     if (fill == nullptr) fill = &v1::Fill::default_instance();
     std::vector<uint64_t> listed;
-    for (const std::string& number : fill->values().numbers()) {
+    for (const std::string& number :
+         (fill->has_one_of() ? fill->one_of() : fill->values()).numbers()) {
       listed.push_back(ParseLane(field.scalar_type(), number).value_or(0));
     }
     if (listed.empty()) listed.push_back(0);
@@ -223,6 +231,10 @@ void BufferContent::WritePart(const Part& part, int64_t first,
     lanes.Write([=](uint64_t i) {
       return LaneBits(type, static_cast<double>(static_cast<int64_t>(
                                 RandomDraw(stream, i) >> shift)));
+    });
+  } else if (fill.has_one_of()) {
+    lanes.Write([&](uint64_t i) {
+      return part.listed[RandomDraw(stream, i) % part.listed.size()];
     });
   } else if (part.listed.size() == 1) {
     lanes.Write([bits = part.listed[0]](uint64_t /*i*/) { return bits; });
@@ -305,6 +317,11 @@ std::string LaneText(v1::ScalarType type, const char* bytes) {
          : type == v1::SCALAR_TYPE_DOUBLE
              ? fmt::format("{}", value)
              : fmt::format("{}", static_cast<float>(value));
+}
+
+void WriteLane(v1::ScalarType type, double value, char* bytes) {
+  const uint64_t bits = LaneBits(type, value);
+  std::memcpy(bytes, &bits, static_cast<size_t>(ScalarBytes(type)));
 }
 
 double ReadLane(v1::ScalarType type, const char* bytes) {

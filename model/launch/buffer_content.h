@@ -22,6 +22,10 @@ enum class InputSet { kMain, kOther };
 
 using Fills = google::protobuf::RepeatedPtrField<v1::Fill>;
 
+// Returns the type of what the buffer holds. That is the parameter's, unless
+// the plan says which numbers lie behind a pointer to bytes.
+v1::Argument ContentType(const v1::ArgumentPlan& argument);
+
 // Makes any part of one argument's content. `plan` and `files` must outlive it.
 // Write() throws if it needs a large data file that `files` lacks.
 class BufferContent {
@@ -47,7 +51,7 @@ class BufferContent {
     v1::Field field;
     const v1::Fill* fill;
     uint64_t stream;
-    std::vector<uint64_t> listed;  // The bits of Fill.values.
+    std::vector<uint64_t> listed;  // The bits of Fill.values or Fill.one_of.
   };
   struct Gap {
     int64_t offset;
@@ -86,7 +90,11 @@ std::optional<uint64_t> ParseLane(v1::ScalarType type, std::string_view number);
 // Returns the number in the lane that starts at `bytes`.
 double ReadLane(v1::ScalarType type, const char* bytes);
 
-// Returns that number in decimal, with enough digits to tell it from any other.
+// Stores a number that `type` can hold.
+void WriteLane(v1::ScalarType type, double value, char* bytes);
+
+// Returns a lane's number in decimal, with enough digits to tell it from any
+// other.
 std::string LaneText(v1::ScalarType type, const char* bytes);
 
 // Returns draw `number` of SplitMix64 (Steele, Lea and Flood, 2014), counted

@@ -221,6 +221,8 @@ void ImposeArgument(const v1::ArgumentSpec& bound, v1::ArgumentPlan& plan) {
   if (bound.has_image_format())
     *plan.mutable_image_format() = bound.image_format();
   if (bound.has_random_stream()) plan.set_random_stream(bound.random_stream());
+  if (bound.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED)
+    plan.set_lane_type(bound.lane_type());
   if (bound.has_sampler()) *plan.mutable_sampler() = bound.sampler();
   if (bound.has_view()) *plan.mutable_view() = bound.view();
   if (bound.has_captured_output())

@@ -45,6 +45,7 @@ std::string ContentRecipe(const v1::ArgumentPlan& planned) {
   *recipe.mutable_image_shape() = planned.image_shape();
   *recipe.mutable_sampler() = planned.sampler();
   recipe.set_is_null(planned.is_null());
+  recipe.set_lane_type(planned.lane_type());
   if (planned.has_image_format())
     *recipe.mutable_image_format() = planned.image_format();
   for (const v1::Field& field : FieldsOf(planned.argument())) {

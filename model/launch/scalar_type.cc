@@ -83,6 +83,12 @@ std::vector<v1::Field> FieldsOf(const v1::Argument& argument) {
   return {whole};
 }
 
+bool PointsToBytes(const v1::Argument& argument) {
+  return (argument.kind() == v1::Argument::GLOBAL ||
+          argument.kind() == v1::Argument::CONSTANT) &&
+         argument.lanes() == 1 && ElementBytes(argument) == 1;
+}
+
 bool IsSoundArgument(const v1::Argument& argument) {
   constexpr int64_t kLargestStruct = int64_t{1} << 40;
   if (!v1::Argument::Kind_IsValid(argument.kind()) || argument.lanes() < 0 ||

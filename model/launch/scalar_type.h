@@ -43,6 +43,9 @@ const v1::Field* FieldAt(const std::vector<v1::Field>& fields, int64_t offset);
 
 bool IsFloat(v1::ScalarType type);
 
+// Whether it is a global or constant pointer to void, char or uchar.
+bool PointsToBytes(const v1::Argument& argument);
+
 // These return the least and greatest finite values. For 64-bit integers those
 // are the nearest doubles that are in range.
 double LowestOf(v1::ScalarType type);

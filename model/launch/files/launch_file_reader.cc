@@ -228,13 +228,19 @@ class LaunchReader {
       return ReadShape(value, *argument.mutable_image_shape());
     if (key == "sampler")
       return ReadSampler(value, *argument.mutable_sampler());
+    if (key == "as") {
+      const std::optional<VectorType> type = ParseVectorType(Word(value));
+      if (!type || type->lanes != 1)
+        Expected("a scalar type, such as float", value);
+      return argument.set_lane_type(type->scalar);
+    }
     if (key == "stream") {
       return argument.set_random_stream(static_cast<int32_t>(
           std::min<int64_t>(Integer(value, 0), INT32_MAX)));
     }
     if (key != "channel") {
       throw Refusal(
-          "an argument has only value, length, values, fill, file, other, "
+          "an argument has only value, length, values, fill, file, other, as, "
           "buffer, offset_bytes, shape, channel, format, sampler, stream and "
           "captured");
     }
@@ -246,8 +252,8 @@ class LaunchReader {
   }
 
   static bool IsPattern(const Json& json) {
-    static const std::set<std::string> words = {"uniform", "ramp",
-                                                "permutation", "file"};
+    static const std::set<std::string> words = {
+        "uniform", "ramp", "permutation", "one_of", "file"};
     return !json.is_object() ||
            (json.size() == 1 && words.contains(json.begin().key()));
   }
@@ -267,7 +273,8 @@ class LaunchReader {
   void ReadPattern(const Json& json, v1::Fill& fill) {
     if (!IsPattern(json)) {
       Expected(
-          "numbers, \"rand\", or one of uniform, ramp, permutation and file",
+          "numbers, \"rand\", or one of uniform, ramp, permutation, one_of and "
+          "file",
           json);
     }
     if (json == "rand") return fill.set_like_rand(true);
@@ -277,6 +284,8 @@ class LaunchReader {
     ForEachMember(json, [&](const std::string& key, const Json& value) {
       if (key == "file") return ReadData(value, *fill.mutable_data());
       if (key == "permutation") return fill.set_permutation(Integer(value, 1));
+      if (key == "one_of")
+        return ReadNumbers(value, *fill.mutable_one_of()->mutable_numbers());
       const auto [first, second] = Pair(value);
       if (key == "uniform") {
         fill.mutable_uniform()->set_low(first);

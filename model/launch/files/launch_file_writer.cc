@@ -33,9 +33,11 @@ OrderedJson Pattern(const v1::Fill& fill, LaunchFiles& files) {
   if (fill.has_data()) return {{"file", PathOf(fill.data(), files)}};
   if (fill.like_rand()) return "rand";
   OrderedJson numbers = OrderedJson::array();
-  for (const std::string& text : fill.values().numbers()) {
+  for (const std::string& text :
+       (fill.has_one_of() ? fill.one_of() : fill.values()).numbers()) {
     numbers.push_back(Number(text));
   }
+  if (fill.has_one_of()) return {{"one_of", numbers}};
   return numbers.size() == 1 ? numbers[0] : numbers;
 }
 
@@ -81,6 +83,8 @@ OrderedJson Argument(const v1::ArgumentPlan& plan, LaunchFiles& files) {
   } else if (kind != v1::Argument::VALUE) {
     json["length"] = plan.elements();
   }
+  if (plan.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED)
+    json["as"] = ScalarName(plan.lane_type());
   if (!plan.fills().empty()) {
     json[kind == v1::Argument::VALUE ? "value" : "fill"] =
         Content(plan.fills(), files);
