@@ -21,6 +21,7 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 
 pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(Nats REQUIRED IMPORTED_TARGET libnats)
+pkg_check_modules(Muparser REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
 
 # CMake's own module would prefer a vendor SDK to the system's ICD loader.

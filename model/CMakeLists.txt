@@ -2,7 +2,7 @@
 add_compile_options(-ffp-contract=off)
 
 clharvest_library(clharvest_model
-  SOURCES device_name.cc folds.cc message_fields.cc statistics.cc
+  SOURCES device_name.cc expression.cc folds.cc message_fields.cc statistics.cc
           launch/argument_binding.cc launch/buffer_content.cc
           launch/files/launch_file_reader.cc launch/files/launch_file_writer.cc
           launch/files/npy.cc launch/image_format.cc launch/launch_data.cc
@@ -13,4 +13,5 @@ clharvest_library(clharvest_model
           sources/header_search.cc sources/launch_files.cc sources/manifest.cc
           sources/reach.cc sources/source_reader.cc
   PUBLIC clharvest_base clharvest_proto
-  PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::Re2)
+  PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::Re2
+          PkgConfig::Muparser)

@@ -40,6 +40,18 @@ bool IsGivenInFull(const v1::Argument& argument,
          bound.has_sampler();
 }
 
+bool HasFormulas(const v1::LaunchSpec& spec) {
+  const auto has_formula = [](const v1::ArgumentSpec& argument) {
+    return !argument.length_formula().empty();
+  };
+  return !spec.global_formulas().empty() || !spec.local_formulas().empty() ||
+         std::any_of(spec.arguments().begin(), spec.arguments().end(),
+                     has_formula) ||
+         std::any_of(spec.buffers().begin(), spec.buffers().end(),
+                     has_formula) ||
+         std::any_of(spec.steps().begin(), spec.steps().end(), HasFormulas);
+}
+
 // Checks what one step has beside its arguments.
 Status CheckShapes(const v1::LaunchSpec& step) {
   for (const auto* shape : {&step.global_shape(), &step.local_shape()}) {
@@ -114,6 +126,10 @@ void Impose(const Fills& given, Fills& planned) {
 
 StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
                                        const Limits& limits) {
+  if (HasFormulas(spec))
+    return InvalidArgument(
+        "sizes and lengths must be numbers without quotes; only a candidate's "
+        "own launch takes expressions");
   RETURN_IF_ERROR(CheckSequenceForm(spec, limits));
   for (int i = 0; i < StepCount(spec); ++i) {
     v1::LaunchSpec& step = MutableStep(spec, i);

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -58,6 +60,16 @@ void ReadShape(const Json& json, Integers& shape) {
   if (json.empty()) Expected("from one to three extents", json);
   // A lone number is a range of one.
   for (const Json& extent : json) shape.Add(Integer(extent, 1));
+}
+
+// If some extent is a string, they all become formulas.
+void ReadRange(const Json& json, Integers& shape,
+               google::protobuf::RepeatedPtrField<std::string>& formulas) {
+  if (std::none_of(json.begin(), json.end(), std::mem_fn(&Json::is_string)))
+    return ReadShape(json, shape);
+  for (const Json& extent : json)
+    formulas.Add(extent.is_string() ? Word(extent)
+                                    : std::to_string(Integer(extent, 1)));
 }
 
 // A string holds what JSON has no number for, such as "nan".
@@ -144,11 +156,13 @@ class LaunchReader {
     if (key == "kernel") {
       step.set_kernel_name(Word(value));
     } else if (key == "global") {
-      ReadShape(value, *step.mutable_global_shape());
+      ReadRange(value, *step.mutable_global_shape(),
+                *step.mutable_global_formulas());
     } else if (key == "local" && value.is_null()) {
       step.set_runtime_picks_group(true);
     } else if (key == "local") {
-      ReadShape(value, *step.mutable_local_shape());
+      ReadRange(value, *step.mutable_local_shape(),
+                *step.mutable_local_formulas());
     } else if (key == "offset") {
       for (const Json& id : value) step.add_global_offset(Integer(id, 0));
     } else if (key == "arguments") {
@@ -208,6 +222,8 @@ class LaunchReader {
   void ReadPart(const std::string& key, const Json& value,
                 v1::ArgumentSpec& argument) {
     if (key == "value") return ReadFills(value, *argument.mutable_value());
+    if (key == "length" && value.is_string())
+      return argument.set_length_formula(Word(value));
     if (key == "length") return argument.set_elements(Integer(value, 1));
     if (key == "values") return ReadNumbers(value, *argument.mutable_values());
     if (key == "fill") return ReadFills(value, *argument.mutable_fills());
