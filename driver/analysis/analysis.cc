@@ -3,6 +3,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/PostDominators.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
@@ -194,6 +195,21 @@ class Analyser {
     }
   }
 
+  void NoteMagicWord(const llvm::Instruction& instruction) {
+    const auto* compare = llvm::dyn_cast<llvm::CmpInst>(&instruction);
+    if (compare == nullptr || !compare->isEquality()) return;
+    for (const llvm::Value* operand : compare->operand_values()) {
+      llvm::APInt bits;
+      if (const auto* whole = llvm::dyn_cast<llvm::ConstantInt>(operand))
+        bits = whole->getValue();
+      if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(operand))
+        bits = real->getValueAPF().bitcastToAPInt();
+      if (!bits.isZero() && facts_.magic_words.size() < kMaxCompared)
+        facts_.magic_words.insert(
+            static_cast<uint32_t>(bits.getLimitedValue()));
+    }
+  }
+
   void NoteUses(const llvm::Instruction& instruction) {
     const std::string_view name = CalleeName(instruction);
     const auto operand = [&](unsigned i) { return instruction.getOperand(i); };
@@ -214,6 +230,7 @@ class Analyser {
         NoteComparison(operand(0), operand(i));
       }
     }
+    NoteMagicWord(instruction);
     if (RevealsAddress(instruction)) facts_.has_own_state = true;
     if (name.starts_with("atom")) {
       facts_.has_atomics = true;

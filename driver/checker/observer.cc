@@ -242,8 +242,7 @@ void Observer::memoryAllocated(const Memory* memory, size_t address,
                                const uint8_t* /*data*/) {
   if (trial_.filler != 0 &&
       memory->getAddressSpace() == oclgrind::AddrSpaceLocal)
-    std::fill_n(static_cast<char*>(memory->getPointer(address)), size,
-                trial_.filler);
+    FillVariable(*memory, address, size, trial_.filler);
   trace_.instructions +=
       static_cast<int64_t>(size / kBytesClearedPerInstruction);
 }

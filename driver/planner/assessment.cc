@@ -1,6 +1,7 @@
 #include "driver/planner/assessment.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/strings.h"
@@ -59,9 +60,10 @@ constexpr double kCostOfDoubling = 0.03;
 
 // Below this share of finite floats in the output, other data is worth trying.
 constexpr double kEnoughFinite = 0.95;
-// Unset memory is zero at first. These bytes make a large number of any type,
-// which changes sums, products, minima and maxima alike.
-constexpr char kOtherFiller = 0x7F;
+// Unset memory is zero at first. The first of these is a large number of any
+// type, which changes sums, products, minima and maxima alike. The second is
+// -1, or a NaN, which survives a product with zero.
+constexpr std::array<uint32_t, 2> kOtherFillers = {0x7F7F7F7F, 0xFFFFFFFF};
 // An image is grown to hold what was accessed at most this often.
 constexpr int kMostImageGrowths = 2;
 
@@ -321,25 +323,32 @@ Trace Assessor::Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
   int64_t unit_budget = by_group ? budgets.group : budgets.item;
   if (effort == Effort::kGlance)
     unit_budget = std::min(unit_budget, glance_limit_);
-  Trial trial{plan,
-              inputs,
-              sampling.units,
-              budgets.trial,
-              sampling.required,
-              unit_budget,
-              budgets.limit,
-              problem.request.max_launch_bytes()};
-  Trace trace = simulator_.Run(trial);
-  instructions_ += trace.instructions;
+  return RunWithFillers(
+      problem.facts,
+      {plan, inputs, sampling.units, budgets.trial, sampling.required,
+       unit_budget, budgets.limit, problem.request.max_launch_bytes()},
+      simulator_, instructions_);
+}
+
+Trace RunWithFillers(const KernelFacts& facts, Trial trial,
+                     Simulator& simulator, int64_t& instructions) {
+  Trace trace = simulator.Run(trial);
+  instructions += trace.instructions;
   if (trace.unset_read.empty() || trace.fault) return trace;
-  // Copying a struct with its padding reads unset memory too, and does no harm.
-  trial.filler = kOtherFiller;
-  const Trace refilled = simulator_.Run(trial);
-  instructions_ += refilled.instructions;
-  if (!refilled.fault && refilled.output_hash == trace.output_hash) {
-    trace.unset_read.clear();
-    trace.idle_unset_read = true;
+  // A kernel may look there for a mark that an earlier launch has left.
+  std::vector<uint32_t> fillers(kOtherFillers.begin(), kOtherFillers.end());
+  fillers.insert(fillers.end(), facts.magic_words.begin(),
+                 facts.magic_words.end());
+  for (const uint32_t filler : fillers) {
+    trial.filler = filler;
+    const Trace refilled = simulator.Run(trial);
+    instructions += refilled.instructions;
+    if (refilled.fault || refilled.output_hash != trace.output_hash)
+      return trace;
   }
+  // Copying a struct with its padding reads unset memory too, and does no harm.
+  trace.unset_read.clear();
+  trace.idle_unset_read = true;
   return trace;
 }
 

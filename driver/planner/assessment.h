@@ -78,6 +78,12 @@ class Assessor {
   bool met_too_large_ = false;
 };
 
+// Runs the trial. If it reads unset memory, it runs again with other content
+// there, and the trace keeps the read only if the output follows it. Adds all
+// that it simulates to `instructions`.
+Trace RunWithFillers(const KernelFacts& facts, Trial trial,
+                     Simulator& simulator, int64_t& instructions);
+
 // Whether the kernel reads anything in which the plan's two sets of inputs
 // differ.
 bool ReadsAnyInput(const KernelFacts& facts, const v1::LaunchPlan& plan);

@@ -86,6 +86,8 @@ struct KernelFacts {
   // Some atomic operation gives another result if work-items come in another
   // order.
   bool order_matters = false;
+  // Constants that the kernel tests some integer or float for equality with.
+  std::set<uint32_t> magic_words;
   Formulas formulas;
   std::vector<Guard> guards;
   std::vector<Site> sites;

@@ -24,7 +24,7 @@
 namespace clharvest {
 
 // Raise this whenever some kernel and request would get another plan.
-inline constexpr int64_t kPlannerVersion = 3;
+inline constexpr int64_t kPlannerVersion = 4;
 
 // For one kernel, and requests that differ only in size.
 class Planner {

@@ -18,6 +18,8 @@ namespace clharvest {
 // device. It goes several times as far as a device may.
 enum class Rounding {
   kUsual,
+  // The usual results, but the trace says what was met on the way.
+  kWatched,
   // Numbers too small to be normal become zero.
   kFlushed,
   // Every result that may be inexact is too high; too low; one or the other.
@@ -43,10 +45,12 @@ struct Trial {
   int64_t limit = INT64_MAX;
   // The most that an open-ended buffer may grow to.
   int64_t max_buffer_bytes = 0;
-  // What each byte of local and private memory holds until it is written.
-  char filler = 0;
+  // What each word of local and private memory holds until it is written.
+  uint32_t filler = 0;
   Rounding rounding = Rounding::kUsual;
   uint64_t rounding_seed = 0;
+  // Sums get the errors that they would have in any other order.
+  bool reorders = false;
 };
 
 struct Fault {
@@ -98,6 +102,7 @@ struct Trace {
   std::string race;
   std::string divergent_barrier;
   std::string division_by_zero;
+  std::string unwaited_copy;
   // Of local or private memory. The assessor clears it, and sets the flag below
   // in its place, if the output does not follow what was read.
   std::string unset_read;
@@ -105,10 +110,12 @@ struct Trace {
   std::string unused_read;  // That would have been a fault.
   std::vector<Point> racers;
 
-  // These two are known only if the rounding was not the usual one. The second
-  // says that some result was undefined, as that of a signed overflow is.
+  // The rest are known only if the rounding was not the usual one.
   bool could_round = false;
+  // Some result was undefined, as that of a signed overflow is.
   bool met_undefined = false;
+  // A sum, product or quotient of floats overflowed or underflowed.
+  bool left_range = false;
 };
 
 inline Trace EmptyTrace(const KernelFacts& facts) {

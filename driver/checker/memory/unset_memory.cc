@@ -1,15 +1,21 @@
 #include "driver/checker/memory/unset_memory.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace clharvest {
 
+void FillVariable(const oclgrind::Memory& memory, uint64_t address,
+                  size_t bytes, uint32_t filler) {
+  auto* content = static_cast<uint8_t*>(memory.getPointer(address));
+  for (size_t i = 0; i < bytes; ++i)
+    content[i] = static_cast<uint8_t>(filler >> i % 4 * 8);
+}
+
 void UnsetPrivateMemory::Allocate(oclgrind::Memory& memory, uint64_t address,
-                                  char filler) {
+                                  uint32_t filler) {
   if (!memory.isAddressValid(address, 1)) return;
   const size_t bytes = memory.getBuffer(address)->size;
-  std::memset(memory.getPointer(address), filler, bytes);
+  FillVariable(memory, address, bytes, filler);
   variables_[{&memory, memory.extractBuffer(address)}].assign(bytes, false);
 }
 

@@ -8,11 +8,15 @@
 
 namespace clharvest {
 
+// Repeats `filler` over the whole variable at `address`.
+void FillVariable(const oclgrind::Memory& memory, uint64_t address,
+                  size_t bytes, uint32_t filler);
+
 class UnsetPrivateMemory {
  public:
   // A variable has been allocated at `address`. All its bytes are unset, and
-  // get the value `filler`.
-  void Allocate(oclgrind::Memory& memory, uint64_t address, char filler);
+  // get the filler.
+  void Allocate(oclgrind::Memory& memory, uint64_t address, uint32_t filler);
 
   // These two take valid accesses. What Allocate() has not seen, such as an
   // argument, counts as set.
