@@ -70,6 +70,7 @@ configure_file(checker/program/newer_builtins.cc.in newer_builtins.cc @ONLY)
 
 clharvest_library(clharvest_checker
   SOURCES checker/builtins.cc checker/counter.cc checker/memory/lazy_buffer.cc
+          checker/memory/pending_copies.cc
           checker/memory/trial_memory.cc checker/memory/unset_memory.cc
           checker/observer.cc checker/oclgrind_simulator.cc
           checker/output_summary.cc checker/program/bitcode.cc

@@ -165,6 +165,7 @@ void Observer::workGroupBegin(const WorkGroup* group) {
   global_shadow_.BeginGroup(first_item);
   local_shadow_.BeginGroup(first_item);
   local_shadow_.Clear();
+  copies_.Clear();
   wrote_.assign(unit_items_, false);
   visited_.assign(unit_items_ * trace_.visitors.size(), false);
 }
@@ -176,6 +177,9 @@ void Observer::workGroupBarrier(const WorkGroup* /*group*/, uint32_t flags) {
 
 void Observer::workGroupComplete(const WorkGroup* /*group*/) {
   if (stopping_) return;
+  if (copies_.Any() != nullptr && trace_.unwaited_copy.empty())
+    trace_.unwaited_copy =
+        "nothing waits for an asynchronous copy" + lines_.Quote(copies_.Any());
   trace_.longest_unit =
       std::max(trace_.longest_unit, trace_.instructions - begun_);
   trace_.items += static_cast<int64_t>(unit_items_);
@@ -205,6 +209,7 @@ void Observer::instructionExecuted(const WorkItem* item,
   if (analysis_.facts.cooperative && llvm::isa<llvm::CallInst>(instruction) &&
       CalleeName(*instruction).starts_with("async_")) {
     last_copy_ = instruction;
+    copies_.Begin(*item, *instruction);
     for (const bool writes : {false, true}) {
       if (const auto site = SiteOf(item, writes)) Visit(*item, *site);
     }
@@ -288,6 +293,7 @@ void Observer::Observe(const Event& event) {
   }
   const Location location = memory_.Locate(space, event.address);
   if (!valid) return RefuseAccess(event, location);
+  if (space == oclgrind::AddrSpaceLocal) WatchCopies(event, location);
   if (Region* region = location.region) {
     const auto bytes = static_cast<int64_t>(event.bytes);
     int64_t& extent = trace_.extents[region->argument];
@@ -348,6 +354,21 @@ void Observer::Record(const Event& event, const Location& location) {
       conflict->item == access.item ? "another" : Name(trace_.racers[0]),
       conflict->wrote ? "writes" : "reads",
       lines_.Quote(InstructionOf(event.item)));
+}
+
+void Observer::WatchCopies(const Event& event, const Location& location) {
+  if (event.item == nullptr) return copies_.Finish(event.address);
+  const bool writes = event.action != Action::kRead;
+  const llvm::Instruction* instruction = InstructionOf(event.item);
+  if (!trace_.unwaited_copy.empty() ||
+      copies_.Conflict(event.address, event.bytes, writes) == nullptr ||
+      analysis_.unused.contains(instruction))
+    return;
+  trace_.unwaited_copy = fmt::format(
+      "{} {} offset {} of {} before its group has waited for an asynchronous "
+      "copy{}",
+      Name(GlobalId(*event.item)), writes ? "writes" : "reads", location.offset,
+      ObjectName(event, location), lines_.Quote(instruction));
 }
 
 void Observer::ObservePrivate(const Event& event) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "driver/analysis/analysis.h"
+#include "driver/checker/memory/pending_copies.h"
 #include "driver/checker/memory/shadow.h"
 #include "driver/checker/memory/trial_memory.h"
 #include "driver/checker/memory/unset_memory.h"
@@ -80,6 +81,7 @@ class Observer : public oclgrind::Plugin {
   void Observe(const Event& event);
   void Record(const Event& event, const Location& location);
   void ObservePrivate(const Event& event);
+  void WatchCopies(const Event& event, const Location& location);
   void NoteUnsetRead(const Event& event, const Location& location);
   void RefuseAccess(const Event& event, const Location& location);
   void Fail(Fault::Kind kind, const oclgrind::WorkItem* item, bool writes,
@@ -109,6 +111,7 @@ class Observer : public oclgrind::Plugin {
   Shadow global_shadow_;
   Shadow local_shadow_;
   UnsetPrivateMemory unset_;
+  PendingCopies copies_;
   Trace trace_;
   RoundingErrors rounding_;
 

@@ -112,7 +112,11 @@ void RecordTimes(const worker::Timings& timings, int64_t bytes,
 
 std::vector<std::string> Remarks(const v1::LaunchCheck& check) {
   std::vector<std::string> remarks(check.notes().begin(), check.notes().end());
-  if (!check.unset_read().empty()) remarks.push_back(check.unset_read());
+  for (const std::string* flaw :
+       {&check.divergent_barrier(), &check.division_by_zero(),
+        &check.unwaited_copy(), &check.unset_read()}) {
+    if (!flaw->empty()) remarks.push_back(*flaw);
+  }
   if (!check.unused_read().empty()) {
     remarks.push_back("harmless, as the value is not used: " +
                       check.unused_read());

@@ -117,7 +117,7 @@ void Merge(const Trace& other, Trace& trace) {
   if (trace.race.empty()) trace.racers = other.racers;
   for (const auto flaw :
        {&Trace::race, &Trace::divergent_barrier, &Trace::division_by_zero,
-        &Trace::unset_read, &Trace::unused_read}) {
+        &Trace::unset_read, &Trace::unwaited_copy, &Trace::unused_read}) {
     if ((trace.*flaw).empty()) trace.*flaw = other.*flaw;
   }
 }

@@ -176,10 +176,9 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
     check.add_notes("the runtime picks the group, and only groups of " +
                     ShapeName(plan.local_shape()) + " were simulated");
   }
-  for (const std::string* note :
-       {&trace.divergent_barrier, &trace.division_by_zero}) {
-    if (!note->empty()) check.add_notes(*note);
-  }
+  check.set_divergent_barrier(trace.divergent_barrier);
+  check.set_division_by_zero(trace.division_by_zero);
+  check.set_unwaited_copy(trace.unwaited_copy);
   if (auto expected = ExpectedOf(problem.facts, assessment))
     *planned.mutable_expected() = *std::move(expected);
   return planned;

@@ -63,7 +63,7 @@ std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
   const bool is_sample = !assessment.units.empty();
   if (!assessment.valid() || trace.writers.empty() || !trace.race.empty() ||
       !trace.unset_read.empty() || !trace.divergent_barrier.empty() ||
-      facts.has_own_state ||
+      !trace.unwaited_copy.empty() || facts.has_own_state ||
       (is_sample ? facts.has_atomics || trace.output.empty()
                  : trace.items != Volume(ShapeOf(assessment.plan).global)))
     return std::nullopt;

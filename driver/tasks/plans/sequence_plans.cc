@@ -38,6 +38,9 @@ v1::LaunchCheck CombineChecks(const v1::LaunchPlan& plan,
     keep_first(check.race(), whole.mutable_race());
     keep_first(check.unused_read(), whole.mutable_unused_read());
     keep_first(check.unset_read(), whole.mutable_unset_read());
+    keep_first(check.divergent_barrier(), whole.mutable_divergent_barrier());
+    keep_first(check.division_by_zero(), whole.mutable_division_by_zero());
+    keep_first(check.unwaited_copy(), whole.mutable_unwaited_copy());
     for (const std::string& note : check.notes())
       whole.add_notes(AboutStep(plan, step, note));
     whole.set_checked_items(whole.checked_items() + check.checked_items());
