@@ -58,7 +58,7 @@ clharvest_library(clharvest_shadow SOURCES checker/memory/shadow.cc)
 
 clharvest_library(clharvest_analysis
   SOURCES analysis/analysis.cc analysis/data_flow.cc analysis/ir.cc
-          analysis/loops.cc analysis/terms.cc
+          analysis/loops.cc analysis/swap_loops.cc analysis/terms.cc
   PUBLIC clharvest_planner oclgrind)
 # LLVM's classes may have no type information.
 target_compile_options(clharvest_analysis PUBLIC -fno-sanitize=vptr)

@@ -13,6 +13,7 @@
 
 #include "driver/analysis/data_flow.h"
 #include "driver/analysis/loops.h"
+#include "driver/analysis/swap_loops.h"
 #include "driver/analysis/terms.h"
 #include "model/launch/scalar_type.h"
 
@@ -141,6 +142,7 @@ class Analyser {
       const Sources& deciding = flow_.Of(block->getTerminator());
       deciders_.insert(deciding.slots.begin(), deciding.slots.end());
     }
+    analysis_.swap_guesses = GuessesOfSwaps(kernel_, flow_);
     facts_.analysed = true;
   }
 

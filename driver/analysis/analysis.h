@@ -35,6 +35,8 @@ struct Analysis {
   std::vector<bool> written;
   // Those that nothing with an effect depends on, and a compiler would drop.
   std::unordered_set<const llvm::Instruction*> unused;
+  // See swap_loops.h.
+  std::unordered_set<const llvm::Instruction*> swap_guesses;
 };
 
 // Fails if the kernel's arguments are not those of the request's signature, as

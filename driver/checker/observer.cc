@@ -335,6 +335,8 @@ void Observer::Record(const Event& event, const Location& location) {
   if (is_local && event.action != Action::kWrite && trace_.unset_read.empty() &&
       !shadow.AllWritten(access))
     NoteUnsetRead(event, location);
+  if (reads && analysis_.swap_guesses.contains(InstructionOf(event.item)))
+    return;
   std::optional<Shadow::Conflict> conflict;
   if (event.item != nullptr) {
     conflict = reads ? shadow.Read(access)
