@@ -80,6 +80,57 @@ bool WasExact(const WorkItem& item, const llvm::Instruction& instruction,
                                                         : a - b);
 }
 
+// Sums and products of such short numbers are exact in any order.
+bool IsRound(double value) {
+  constexpr int kSignificantBits = 8;
+  int exponent = 0;
+  const double digits =
+      std::ldexp(std::frexp(value, &exponent), kSignificantBits);
+  return digits == std::trunc(digits);
+}
+
+// Whether the operands are round and the result is exact.
+bool IsExactInAnyOrder(const WorkItem& item,
+                       const llvm::Instruction& instruction, double result,
+                       unsigned lane) {
+  const auto operand = [&](unsigned i) {
+    return item.getOperand(instruction.getOperand(i)).getFloat(lane);
+  };
+  if (!IsRound(operand(0)) || !IsRound(operand(1))) return false;
+  if (!llvm::isa<llvm::CallInst>(instruction))
+    return WasExact(item, instruction, result, lane);
+  return IsRound(operand(2)) &&
+         result ==
+             static_cast<long double>(operand(0)) * operand(1) + operand(2);
+}
+
+// Whether arithmetic on finite floats gave a result that is too large or too
+// small for its type. What exp() and its kin give is left to the kernel.
+bool LeavesFloatRange(const WorkItem& item,
+                      const llvm::Instruction& instruction,
+                      const TypedValue& result, unsigned lane) {
+  const std::string_view name = CalleeName(instruction);
+  const bool multiplies = instruction.getOpcode() == llvm::Instruction::FMul ||
+                          name == "fma" || AddsProducts(name);
+  if (!multiplies && !instruction.isBinaryOp() &&
+      !IsAmong(name,
+               " length normalize fast_length fast_normalize pow pown powr "))
+    return false;
+  for (const llvm::Value* operand : instruction.operand_values()) {
+    if (!operand->getType()->isFPOrFPVectorTy()) continue;
+    const TypedValue value = item.getOperand(operand);
+    if (!std::isfinite(value.getFloat(std::min(lane, value.num - 1))))
+      return false;
+  }
+  if (!std::isfinite(result.getFloat(lane))) return true;
+  if (!multiplies) return false;
+  const long double product =
+      static_cast<long double>(Magnitude(item, instruction, 0, lane)) *
+      Magnitude(item, instruction, 1, lane);
+  return product > 0 &&
+         product < (result.size == sizeof(float) ? double{FLT_MIN} : DBL_MIN);
+}
+
 bool OverflowsSigned(const llvm::Instruction& instruction, const llvm::APInt& a,
                      const llvm::APInt& b) {
   bool overflows = false;
@@ -239,6 +290,9 @@ void RoundingErrors::Move(const WorkItem& item,
     if (!is_float) continue;
     trace_.could_round = true;
     const double value = result.getFloat(lane);
+    if (trial_.rounding == Rounding::kWatched)
+      trace_.left_range = trace_.left_range ||
+                          LeavesFloatRange(item, instruction, result, lane);
     if (!std::isfinite(value)) {
       trace_.met_undefined = trace_.met_undefined || freedom_.assumes_finite ||
                              name.starts_with("native_") ||
@@ -247,9 +301,9 @@ void RoundingErrors::Move(const WorkItem& item,
     } else if (trial_.rounding == Rounding::kFlushed) {
       if (result.size == sizeof(float) && std::abs(value) < FLT_MIN)
         result.setFloat(0, lane);
-    } else if (const double error = ErrorOf(item, instruction, result, lane);
-               error > 0) {
-      result.setFloat(value + NextShare() * error, lane);
+    } else if (trial_.rounding != Rounding::kWatched) {
+      const double error = ErrorOf(item, instruction, result, lane);
+      if (error > 0) result.setFloat(value + NextShare() * error, lane);
     }
   }
 }
@@ -280,7 +334,9 @@ double RoundingErrors::ErrorOf(const WorkItem& item,
     case llvm::Instruction::FAdd:
     case llvm::Instruction::FSub:
       // In another order, a sum has the errors of its terms.
-      if (freedom_.relaxes_math || is_narrowed)
+      if (freedom_.relaxes_math || is_narrowed ||
+          (trial_.reorders &&
+           !IsExactInAnyOrder(item, instruction, value, lane)))
         return kOperatorUlps * unit * std::max(operand(0), operand(1));
       [[fallthrough]];
     case llvm::Instruction::FMul:
@@ -297,6 +353,13 @@ double RoundingErrors::ErrorOf(const WorkItem& item,
   }
   const std::string_view name = CalleeName(instruction);
   if (IsExactBuiltin(name)) return 0;
+  if (trial_.reorders &&
+      (name == "fma" || name == "mad" || name.starts_with("llvm.fmuladd"))) {
+    return IsExactInAnyOrder(item, instruction, value, lane)
+               ? 0
+               : kOperatorUlps * unit *
+                     std::max(operand(2), operand(0) * operand(1));
+  }
   if (name == "fma")
     return kOperatorUlps * unit *
            (freedom_.relaxes_math ? std::max(size, operand(2)) : size);
