@@ -12,6 +12,7 @@
 #include <bit>
 
 #include "driver/analysis/data_flow.h"
+#include "driver/analysis/data_traits.h"
 #include "driver/analysis/loops.h"
 #include "driver/analysis/swap_loops.h"
 #include "driver/analysis/terms.h"
@@ -142,6 +143,7 @@ class Analyser {
       const Sources& deciding = flow_.Of(block->getTerminator());
       deciders_.insert(deciding.slots.begin(), deciding.slots.end());
     }
+    NoteDataTraits(kernel_, flow_, facts_);
     analysis_.swap_guesses = GuessesOfSwaps(kernel_, flow_);
     facts_.analysed = true;
   }
@@ -320,7 +322,7 @@ class Analyser {
       for (const llvm::Value* root : RootsOf(*access.pointer, kernel_)) {
         if (access.writes && access.space == kGlobal &&
             llvm::isa<llvm::GlobalVariable>(root))
-          facts_.has_own_state = true;
+          facts_.has_own_state = facts_.keeps_state = true;
         const auto* argument = llvm::dyn_cast<llvm::Argument>(root);
         if (argument == nullptr || site.is_private) continue;
         site.arguments.push_back(static_cast<int>(argument->getArgNo()));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct Use {
   bool strides_loop = false;
   // Constants that it is compared with.
   std::set<int64_t> compared;
+  // Those, and also floats and what it is clamped to.
+  std::set<double> thresholds;
 
   // Whether it can change what is accessed.
   bool steers() const { return address || branch; }
@@ -82,6 +85,8 @@ struct KernelFacts {
   // Its output may hold what differs between devices or runs: an address, or a
   // program-scope variable that an earlier launch has changed.
   bool has_own_state = false;
+  // It writes such a variable.
+  bool keeps_state = false;
   bool has_atomics = false;
   // Some atomic operation gives another result if work-items come in another
   // order.
@@ -91,6 +96,8 @@ struct KernelFacts {
   Formulas formulas;
   std::vector<Guard> guards;
   std::vector<Site> sites;
+  // By argument, for a pointer to bytes: the one wider type of its accesses.
+  std::map<int, v1::ScalarType> accessed_as;
   // The launch's large data files, where they are at hand.
   const DataFiles* data = nullptr;
   // As PlanRequest.earlier.
