@@ -18,7 +18,8 @@ clharvest_library(clharvest_planner
   SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
           planner/guards.cc planner/kernel_facts.cc planner/output/isolation.cc
           planner/output/second_opinion.cc planner/output/written_bytes.cc
-          planner/planner.cc planner/recipe.cc planner/sampling.cc
+          planner/plan_check.cc planner/planner.cc planner/recipe.cc
+          planner/sampling.cc
           planner/search.cc planner/shape.cc
   PUBLIC clharvest_driver_rules)
 

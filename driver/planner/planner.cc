@@ -6,7 +6,7 @@
 #include <array>
 
 #include "driver/planner/choices.h"
-#include "driver/planner/output/second_opinion.h"
+#include "driver/planner/plan_check.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
@@ -19,11 +19,6 @@ namespace {
 // Larger sizes scale its answer.
 constexpr int64_t kModelItems = 1024;
 constexpr int64_t kLeastModelGroups = 4;
-// A launch is checked whole if it is within both of these.
-constexpr int64_t kWholeItems = 4096;
-constexpr int64_t kWholeInstructions = 6'000'000;
-// No device takes larger groups, and the simulator holds a group at once.
-constexpr int64_t kLargestGroup = 16384;
 // The search starts again at most this often after the check of its winner has
 // found a flaw that its samples missed.
 constexpr int kMaxRepairs = 3;
@@ -74,23 +69,6 @@ v1::DynamicParams ModelSize(const PlanTarget& problem, const Shape& shape) {
              : problem.size;
 }
 
-bool CanSimulate(const v1::LaunchPlan& plan,
-                 const worker::PlanRequest& request) {
-  const Shape shape = ShapeOf(plan);
-  int64_t bytes = 0;
-  for (const v1::ArgumentPlan& argument : plan.arguments()) {
-    bytes += BufferBytes(argument);
-  }
-  return Volume(shape.Groups()) * Volume(shape.local) == Volume(shape.global) &&
-         Volume(shape.local) <= kLargestGroup &&
-         bytes <= request.max_launch_bytes();
-}
-
-bool IsTooLarge(const Assessment& assessment) {
-  return assessment.trace.fault &&
-         assessment.trace.fault->kind == Fault::kTooLarge;
-}
-
 // All of a small launch, and a careful sample of any other.
 Assessment Check(const PlanTarget& problem, const v1::LaunchPlan& draft,
                  const Assessment& glance, Assessor& assessor) {
@@ -136,52 +114,6 @@ Assessment CheckAsGiven(const PlanTarget& problem, const v1::LaunchPlan& plan,
   const Assessment glance =
       assessor.Assess(problem, plan, Effort::kGlance, kUnbeatableMerit);
   return glance.trace.fault ? glance : Check(problem, plan, glance, assessor);
-}
-
-worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
-                       int64_t candidates) {
-  worker::Planned planned;
-  planned.set_planner_version(kPlannerVersion);
-  v1::LaunchPlan& plan = *planned.mutable_plan() = assessment.plan;
-  if (problem.request.inputs() == v1::INPUTS_AUTO) NameRoles(problem, plan);
-  v1::LaunchCheck& check = *plan.mutable_check();
-  const Trace& trace = assessment.trace;
-  planned.set_too_large(IsTooLarge(assessment));
-  check.set_candidates(candidates);
-  // A round of a loop takes at least four instructions.
-  check.set_too_long(trace.over_budget ||
-                     trace.longest_unit > 4 * int64_t{65535});
-  check.set_checked_items(trace.items);
-  check.set_race(trace.race);
-  check.set_unused_read(trace.unused_read);
-  check.set_unset_read(trace.unset_read);
-  if (trace.fault) {
-    check.set_checked_items(
-        std::min(trace.items + 1, Volume(ShapeOf(plan).global)));
-    check.set_invalid_access(trace.fault->description);
-  } else if (!trace.unsupported.empty()) {
-    check.set_checked_items(0);
-    check.add_notes("not checked: Oclgrind cannot simulate the kernel: " +
-                    trace.unsupported);
-  } else if (assessment.too_long()) {
-    check.set_checked_items(0);
-    check.add_notes("not checked: the kernel runs too long to simulate");
-  } else {
-    check.set_active_fraction(assessment.active_fraction);
-  }
-  if (plan.runtime_picks_group() && trace.items > 0 &&
-      Volume(ShapeOf(plan).global) > 1 &&
-      (problem.facts.cooperative || problem.facts.formulas.DependOnGroup())) {
-    check.set_assumes_group(true);
-    check.add_notes("the runtime picks the group, and only groups of " +
-                    ShapeName(plan.local_shape()) + " were simulated");
-  }
-  check.set_divergent_barrier(trace.divergent_barrier);
-  check.set_division_by_zero(trace.division_by_zero);
-  check.set_unwaited_copy(trace.unwaited_copy);
-  if (auto expected = ExpectedOf(problem.facts, assessment))
-    *planned.mutable_expected() = *std::move(expected);
-  return planned;
 }
 
 v1::LaunchPlan CldrivePlan(const worker::PlanRequest& request) {
@@ -276,23 +208,13 @@ worker::Planned Planner::CheckStored(const worker::PlanRequest& request,
 worker::Planned Planner::CheckStep(const worker::PlanRequest& request,
                                    v1::LaunchPlan step) {
   step.clear_check();
-  if (!CanSimulate(step, request))
-    return LeftUnchecked(step, "the launch fits no device");
-  const auto& unknown = request.unknown();
-  for (size_t i = 0; i < facts_.slots.size(); ++i) {
-    const int argument = facts_.slots[i].argument;
-    if (facts_.uses[i].steers() &&
-        std::count(unknown.begin(), unknown.end(), argument) > 0)
-      return LeftUnchecked(
-          step,
-          fmt::format("what it accesses depends on '{}', whose content the "
-                      "simulation of the earlier steps does not settle",
-                      step.arguments(argument).argument().name()));
-  }
+  if (const std::string why = WhyNotSimulated(facts_, step, request);
+      !why.empty())
+    return LeftUnchecked(step, why);
   const PlanTarget problem{facts_, request, request.size()};
   worker::Planned planned =
       Report(problem, CheckAsGiven(problem, step, simulator_), 1);
-  if (!unknown.empty()) planned.clear_expected();
+  if (!request.unknown().empty()) planned.clear_expected();
   return planned;
 }
 
