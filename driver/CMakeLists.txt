@@ -21,6 +21,7 @@ clharvest_library(clharvest_planner
           planner/plan_check.cc planner/planner.cc planner/recipe.cc
           planner/sampling.cc
           planner/search.cc planner/shape.cc
+          planner/trials/single_trial.cc planner/trials/traits.cc
   PUBLIC clharvest_driver_rules)
 
 clharvest_library(clharvest_driver

@@ -5,6 +5,7 @@
 
 #include "driver/judging/soundness.h"
 #include "driver/planner/planner.h"
+#include "driver/planner/trials/single_trial.h"
 
 namespace clharvest {
 namespace {
@@ -91,6 +92,38 @@ StatusOr<worker::Planned> CheckerClient::CheckStep(
   return failure.empty() ? reply.planned() : LeftUnchecked(step, failure);
 }
 
+StatusOr<worker::KernelTraits> CheckerClient::Describe(
+    const worker::PlanRequest& request, const v1::LaunchPlan& step,
+    const std::stop_token& stop) {
+  if (!HasChecker()) return worker::KernelTraits();
+  worker::CheckerRequest message;
+  *message.mutable_plan() = request;
+  *message.mutable_describe() = step;
+  worker::CheckerReply reply;
+  ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
+  return failure.empty() && AreSoundTraits(reply.traits(), step)
+             ? reply.traits()
+             : worker::KernelTraits();
+}
+
+StatusOr<worker::TrialReport> CheckerClient::Try(
+    const worker::PlanRequest& request, const worker::TrialRequest& trial,
+    const std::stop_token& stop) {
+  if (const std::string why = WhyAbsent(); !why.empty())
+    return SkipTrial({}, trial, why);
+  worker::CheckerRequest message;
+  *message.mutable_plan() = request;
+  *message.mutable_trial() = trial;
+  worker::CheckerReply reply;
+  ASSIGN_OR_RETURN(const std::string failure, Ask(message, reply, stop));
+  if (!failure.empty()) return SkipTrial({}, trial, failure);
+  const v1::LaunchPlan& plan = reply.trial().plan();
+  if (!IsSoundPlan(plan) ||
+      plan.arguments_size() != trial.plan().arguments_size())
+    return SkipTrial({}, trial, "the checker sent a malformed plan");
+  return std::move(*reply.mutable_trial());
+}
+
 StatusOr<worker::SecondOpinion> CheckerClient::Judge(
     const worker::PlanRequest& request, const worker::Planned& planned,
     const worker::Differences& differences, const std::stop_token& stop) {
@@ -167,6 +200,7 @@ Status CheckerClient::SupplyData(const worker::CheckerRequest& message,
   DataLengths needed = LargeFilesOf(message.plan().launch());
   needed.merge(LargeFilesOf(message.count()));
   needed.merge(LargeFilesOf(message.given()));
+  needed.merge(LargeFilesOf(message.trial().plan()));
   return worker_->data.Provide(
       needed, read_data_, [&](worker::DataPiece piece) -> Status {
         worker::CheckerRequest request;

@@ -52,6 +52,18 @@ class CheckerClient {
                                       const v1::LaunchPlan& step,
                                       const std::stop_token& stop);
 
+  // Describes the request's kernel, which `step` launches. The traits are empty
+  // if the checker is absent, crashes or hangs.
+  StatusOr<worker::KernelTraits> Describe(const worker::PlanRequest& request,
+                                          const v1::LaunchPlan& step,
+                                          const std::stop_token& stop);
+
+  // See SimulateTrial(). If the checker is absent, crashes or hangs, the trial
+  // is skipped.
+  StatusOr<worker::TrialReport> Try(const worker::PlanRequest& request,
+                                    const worker::TrialRequest& trial,
+                                    const std::stop_token& stop);
+
   // Returns a client for another program.
   CheckerClient For(v1::Program program) const {
     return {std::move(program), limits_, idle_, read_data_};

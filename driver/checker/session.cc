@@ -3,6 +3,8 @@
 #include "driver/checker/oclgrind_simulator.h"
 #include "driver/checker/program/compilation.h"
 #include "driver/planner/output/second_opinion.h"
+#include "driver/planner/trials/single_trial.h"
+#include "driver/planner/trials/traits.h"
 
 namespace clharvest {
 
@@ -24,6 +26,16 @@ worker::CheckerReply CheckerSession::Handle(
       *reply.mutable_opinion() =
           JudgeDifferences(simulator_->facts(), request.disputed(),
                            request.differences(), *simulator_);
+  } else if (request.has_describe()) {
+    if (simulator_->facts().analysed)
+      *reply.mutable_traits() =
+          TraitsOf(simulator_->facts(), ShapeOf(request.describe()));
+  } else if (request.has_trial()) {
+    *reply.mutable_trial() =
+        loaded_.ok() ? SimulateTrial(simulator_->facts(), plan, request.trial(),
+                                     *simulator_)
+                     : SkipTrial(simulator_->facts(), request.trial(),
+                                 MessageOf(loaded_));
   } else if (request.has_given()) {
     *reply.mutable_planned() =
         loaded_.ok() ? planner_->CheckStep(plan, request.given())

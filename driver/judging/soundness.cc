@@ -1,6 +1,7 @@
 #include "driver/judging/soundness.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "driver/judging/outcome_rules.h"
 #include "model/launch/image_format.h"
@@ -102,6 +103,28 @@ bool IsSoundReply(const worker::DriverRequest& request,
                               (!kernel.has_signature() ||
                                kernel.signature().arguments_size() ==
                                    kernel.argument_count());
+                     });
+}
+
+bool AreSoundTraits(const worker::KernelTraits& traits,
+                    const v1::LaunchPlan& step) {
+  const auto is_sound = [&](const worker::SlotTraits& slot) {
+    if (slot.argument() < 0 || slot.argument() >= step.arguments_size())
+      return false;
+    return std::all_of(slot.thresholds().begin(), slot.thresholds().end(),
+                       [](double number) { return std::isfinite(number); }) &&
+           std::ranges::any_of(
+               FieldsOf(step.arguments(slot.argument()).argument()),
+               [&](const v1::Field& field) {
+                 return field.name() == slot.field() && slot.lane() >= 0 &&
+                        slot.lane() < field.lanes();
+               });
+  };
+  return traits.arguments_size() == step.arguments_size() &&
+         std::all_of(traits.slots().begin(), traits.slots().end(), is_sound) &&
+         std::all_of(traits.arguments().begin(), traits.arguments().end(),
+                     [](const auto& argument) {
+                       return v1::ScalarType_IsValid(argument.accessed_as());
                      });
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "clharvest/worker/driver.pb.h"
+#include "clharvest/worker/trial.pb.h"
 
 namespace clharvest {
 
@@ -13,6 +14,10 @@ bool IsSoundPlan(const v1::LaunchPlan& plan);
 
 bool IsSoundReply(const worker::DriverRequest& request,
                   const worker::DriverReply& reply);
+
+// Whether they describe the arguments of this step.
+bool AreSoundTraits(const worker::KernelTraits& traits,
+                    const v1::LaunchPlan& step);
 
 // Whether the lane lies in a buffer of the plan, and has the bytes of its type.
 bool IsSoundLane(const worker::DifferingLane& lane, const v1::LaunchPlan& plan);

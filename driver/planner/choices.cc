@@ -177,20 +177,6 @@ std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
   return choices;
 }
 
-v1::FieldRole::Role RoleOf(const Use& use, bool in_memory, bool is_bound) {
-  using Role = v1::FieldRole;
-  if (!use.read) return Role::ROLE_UNSPECIFIED;
-  if (is_bound) return Role::BOUND;
-  if (use.loop_start && use.loop_bound && in_memory) return Role::LOOP_RANGES;
-  if (use.address && (use.strides_ids != 0 || use.strides_loop))
-    return Role::STRIDE;
-  if (use.splits_id) return Role::WIDTH;
-  if (use.loop_bound) return Role::LOOP_BOUND;
-  if (use.address) return in_memory ? Role::INDICES : Role::OFFSET;
-  if (use.divisor) return Role::DIVISOR;
-  return use.branch ? Role::BRANCH : Role::DATA;
-}
-
 std::string RoleInWords(v1::FieldRole::Role role) {
   if (role == v1::FieldRole::BOUND) return "bounds the work-items";
   if (role == v1::FieldRole::BRANCH) return "decides branches";
@@ -228,19 +214,30 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
   return choices;
 }
 
+v1::FieldRole::Role RoleOf(const Use& use, bool in_memory, bool is_bound) {
+  using Role = v1::FieldRole;
+  if (!use.read) return Role::ROLE_UNSPECIFIED;
+  if (is_bound) return Role::BOUND;
+  if (use.loop_start && use.loop_bound && in_memory) return Role::LOOP_RANGES;
+  if (use.address && (use.strides_ids != 0 || use.strides_loop))
+    return Role::STRIDE;
+  if (use.splits_id) return Role::WIDTH;
+  if (use.loop_bound) return Role::LOOP_BOUND;
+  if (use.address) return in_memory ? Role::INDICES : Role::OFFSET;
+  if (use.divisor) return Role::DIVISOR;
+  return use.branch ? Role::BRANCH : Role::DATA;
+}
+
 std::vector<v1::FieldRole::Role> RolesOf(const PlanTarget& problem,
                                          const Shape& shape) {
   const KernelFacts& facts = problem.facts;
-  std::set<size_t> all;
-  std::vector<double> values(facts.slots.size(), 1);
-  for (size_t i = 0; i < values.size(); ++i) all.insert(i);
-  const std::set<size_t> bounds = FitToGuards(facts, shape, all, values);
+  const std::vector<unsigned> bounded = BoundedDimensions(facts, shape);
   std::vector<v1::FieldRole::Role> roles;
-  for (size_t i = 0; i < values.size(); ++i) {
-    roles.push_back(problem.Given(i) != nullptr
-                        ? v1::FieldRole::GIVEN
-                        : RoleOf(facts.uses[i], facts.slots[i].in_memory,
-                                 bounds.contains(i)));
+  for (size_t i = 0; i < bounded.size(); ++i) {
+    roles.push_back(
+        problem.Given(i) != nullptr
+            ? v1::FieldRole::GIVEN
+            : RoleOf(facts.uses[i], facts.slots[i].in_memory, bounded[i] != 0));
   }
   return roles;
 }

@@ -129,6 +129,20 @@ std::set<size_t> FitToGuards(const KernelFacts& facts, const Shape& shape,
   return bounds;
 }
 
+std::vector<unsigned> BoundedDimensions(const KernelFacts& facts,
+                                        const Shape& shape) {
+  std::set<size_t> all;
+  const std::vector<double> ones(facts.slots.size(), 1);
+  for (size_t i = 0; i < ones.size(); ++i) all.insert(i);
+  std::vector<unsigned> masks(ones.size());
+  for (const Guard& guard : facts.guards) {
+    for (const size_t slot :
+         Fitter(facts, shape).DemandOf(guard, all, ones).bounds)
+      masks[slot] |= facts.formulas[guard.excess].varies;
+  }
+  return masks;
+}
+
 std::vector<int64_t> EdgesAlong(size_t dimension, const KernelFacts& facts,
                                 Bindings bindings) {
   const int64_t global = bindings.shape.global.at(dimension);

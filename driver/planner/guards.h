@@ -15,6 +15,11 @@ std::set<size_t> FitToGuards(const KernelFacts& facts, const Shape& shape,
                              const std::set<size_t>& fitted,
                              std::vector<double>& values);
 
+// Returns a mask for each slot, in which bit d is set if the slot is such a
+// bound on the ids of dimension d.
+std::vector<unsigned> BoundedDimensions(const KernelFacts& facts,
+                                        const Shape& shape);
+
 // The ids along `dimension` where accesses reach furthest: the edges of the
 // range and of its outer groups, and both sides of each place where a guard
 // turns.
