@@ -2,6 +2,7 @@
 // functions.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,18 +45,18 @@ struct OutputComparison {
   std::optional<Difference> difference;
   // The greatest absolute difference; infinite between a number and NaN.
   double worst_error = 0;
+  // The greatest of those that rtol alone does not allow.
+  double worst_beyond_rtol = 0;
 };
 
 // Compares two outputs; `plan` is the plan that gave `expected`. Integers must
 // be equal, and so must all of a buffer that the expected run left unchanged.
-// NaN equals NaN. Only the arguments at `positions` count, unless that is
-// empty.
+// NaN equals NaN.
 OutputComparison CompareOutputs(const v1::LaunchPlan& plan,
                                 const DataFiles& files,
                                 const LaunchOutput& expected,
                                 const LaunchOutput& actual,
-                                const v1::Tolerance& tolerance,
-                                const std::vector<int>& positions = {});
+                                const v1::Tolerance& tolerance);
 
 // Does the same for one buffer, and adds what it finds to `comparison`.
 void CompareBuffer(const worker::Workload::Buffer& buffer,
@@ -63,14 +64,50 @@ void CompareBuffer(const worker::Workload::Buffer& buffer,
                    std::string_view actual, const v1::Tolerance& tolerance,
                    OutputComparison& comparison);
 
-// Counts of the lanes that a run changed, in the buffers at `positions`.
+// How far each lane of one buffer may be off, beyond what rtol allows.
+struct LaneErrors {
+  // By the lane's offset in bytes, over the size of the buffer's smallest lane.
+  // It is empty if all are 0. An integer with any error may have any value.
+  std::vector<double> by_lane;
+  // Every float is allowed this much, and none more than the cap.
+  double floor = 0;
+  double cap = std::numeric_limits<double>::infinity();
+  // The buffer is only read, so nothing is allowed, whatever rtol is.
+  bool is_input = false;
+};
+
+// Like CompareBuffer(), but `errors` take the place of the default atol.
+void CompareLanes(const worker::Workload::Buffer& buffer,
+                  std::string_view expected, std::string_view actual,
+                  const v1::Tolerance& tolerance, const LaneErrors& errors,
+                  OutputComparison& comparison);
+
+// Raises each lane's error to `weight` times its distance between the outputs.
+void WidenErrors(const worker::Workload::Buffer& buffer, std::string_view usual,
+                 std::string_view other, double weight, LaneErrors& errors);
+
+// Returns the greatest of the errors in `wide` that neither rtol nor `narrow`
+// allows.
+double WorstUncovered(const worker::Workload::Buffer& buffer,
+                      std::string_view expected, const v1::Tolerance& tolerance,
+                      const LaneErrors& wide, const LaneErrors& narrow);
+
+// Returns rtol times the median of the distinct magnitudes of a buffer's
+// floats. No error that is measured elsewhere is applied to a lane beyond this.
+double TypicalTolerance(const worker::Workload::Buffer& buffer,
+                        std::string_view content,
+                        const v1::Tolerance& tolerance);
+
+double DefaultRtol(v1::ScalarType type);
+
+// Counts of the lanes that a run changed.
 struct Written {
   int64_t finite = 0;
   int64_t not_finite = 0;
 };
-Written CountWritten(const v1::LaunchPlan& plan, const DataFiles& files,
-                     const LaunchOutput& output,
-                     const std::vector<int>& positions);
+void CountWritten(const worker::Workload::Buffer& buffer,
+                  std::string_view input, std::string_view output,
+                  Written& written);
 
 // Returns text such as "c[3] is 0, not 1.5; 32 values differ, by at most 2.5".
 std::string DescribeDifference(const Difference& difference,

@@ -171,7 +171,7 @@ class PairComparer {
                      RunAgain(resources_, store_, first, a.plan, stop_));
     ASSIGN_OR_RETURN(const DataFiles files,
                      ReadDataFiles(LargeFilesOf(a.plan), a.read_data));
-    const auto [difference, worst_error] =
+    const auto [difference, worst_error, worst_beyond_rtol] =
         CompareOutputs(a.plan, files, expected, actual, request_.tolerance());
     if (difference) {
       row.set_output(v1::Comparison::DIFFERENT);

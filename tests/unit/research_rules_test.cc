@@ -70,9 +70,11 @@ std::string Differs(v1::ScalarType type, const std::vector<Lane>& expected,
     return std::string(reinterpret_cast<const char*>(lanes.data()),
                        lanes.size() * sizeof(Lane));
   };
-  const auto [difference, worst] =
+  const OutputComparison found =
       CompareOutputs(plan, {}, {bytes(expected)}, {bytes(actual)}, {});
-  return difference ? DescribeDifference(*difference, worst) : "";
+  return found.difference
+             ? DescribeDifference(*found.difference, found.worst_error)
+             : "";
 }
 
 TEST(OutputComparison, IntegersMatchToTheLastBit) {
