@@ -8,7 +8,9 @@ clharvest_library(clharvest_driver_rules
           judging/buffer_growth.cc judging/clock_rules.cc
           judging/outcome_rules.cc judging/output_comparison.cc
           judging/simulator_comparison.cc judging/size_search.cc
-          judging/soundness.cc judging/wider_inputs.cc sources/build_input.cc
+          judging/soundness.cc judging/wider_inputs.cc
+          judging/trials/buffer_roles.cc judging/trials/kernel_inputs.cc
+          sources/build_input.cc
           sources/include_confinement.cc sources/merged_program.cc
           sources/optional_features.cc
   PUBLIC clharvest_model

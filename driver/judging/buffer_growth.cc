@@ -6,6 +6,7 @@
 
 #include "driver/judging/outcome_rules.h"
 #include "driver/judging/output_comparison.h"
+#include "driver/judging/trials/buffer_roles.h"
 #include "model/launch/workload.h"
 
 namespace clharvest {
@@ -49,13 +50,7 @@ bool BufferGrowth::IsToBlame(const worker::Observations& seen) const {
 
 bool BufferGrowth::Grow(const worker::Observations& seen,
                         v1::LaunchPlan& plan) {
-  std::vector<v1::ArgumentPlan*> by_place;
-  for (v1::ArgumentPlan& named : *plan.mutable_buffers())
-    by_place.push_back(&named);
-  for (int step = 0; step < StepCount(plan); ++step) {
-    for (const int position : BufferPositions(StepOf(plan, step)))
-      by_place.push_back(MutableStep(plan, step).mutable_arguments(position));
-  }
+  const std::vector<v1::ArgumentPlan*> by_place = BuffersOf(plan);
   bool grown = false;
   for (auto& [place, buffer] : buffers_) {
     if (seen.before_start() || !IsSuspect(place, seen) || !buffer.may_grow ||
