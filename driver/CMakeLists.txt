@@ -9,7 +9,8 @@ clharvest_library(clharvest_driver_rules
           judging/outcome_rules.cc judging/output_comparison.cc
           judging/simulator_comparison.cc judging/size_search.cc
           judging/soundness.cc judging/wider_inputs.cc
-          judging/trials/buffer_roles.cc judging/trials/input_families.cc
+          judging/trials/buffer_roles.cc judging/trials/fresh_inputs.cc
+ judging/trials/input_families.cc
           judging/trials/kernel_inputs.cc judging/trials/other_shapes.cc
           sources/build_input.cc
           sources/include_confinement.cc sources/merged_program.cc

@@ -88,12 +88,6 @@ v1::Fill FillOf(const Choice& choice, const v1::Field& field,
   return fill;
 }
 
-bool IsRandom(const v1::Fill& fill) {
-  return (fill.has_uniform() && fill.uniform().low() < fill.uniform().high()) ||
-         fill.has_permutation() || fill.like_rand() ||
-         fill.one_of().numbers_size() > 1;
-}
-
 // The least and greatest of a slot's lanes in these elements.
 Interval Scan(const v1::LaunchPlan& plan, const Slot& slot, InputSet inputs,
               int64_t elements, const DataFiles* data = nullptr) {

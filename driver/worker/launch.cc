@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "driver/judging/trials/fresh_inputs.h"
 #include "driver/worker/opencl_error.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
@@ -92,17 +93,23 @@ void Launch::Choose(InputSet inputs, std::vector<std::string> made) {
     for (int i = 0; i < step.arguments_size(); ++i) {
       const v1::ArgumentPlan& own = step.arguments(i).own();
       if (own.argument().kind() != v1::Argument::VALUE) continue;
-      const std::string value = ArgumentBytes(own, workload_.seed(), inputs);
+      const std::string value = Content(own, inputs);
       kernel->setArg(static_cast<cl_uint>(i), value.size(), value.data());
     }
     ++kernel;
   }
   for (size_t i = 0; i < transfers_.size(); ++i) {
-    transfers_[i].input = made.empty()
-                              ? ArgumentBytes(transfers_[i].content,
-                                              workload_.seed(), inputs, &data_)
-                              : std::move(made[i]);
+    transfers_[i].input = made.empty() ? Content(transfers_[i].content, inputs)
+                                       : std::move(made[i]);
   }
+}
+
+std::string Launch::Content(const v1::ArgumentPlan& argument,
+                            InputSet inputs) const {
+  std::string content =
+      ArgumentBytes(argument, workload_.seed(), inputs, &data_);
+  if (workload_.jitter() != 0) Jitter(argument, workload_.jitter(), content);
+  return content;
 }
 
 void Launch::ClearPadding() {
@@ -153,13 +160,21 @@ cl::Event Launch::Enqueue(int step) const {
   return execution;
 }
 
-void Launch::Run(const std::function<bool(int step)>& go_on) {
+void Launch::WriteInputs() const {
   for (const Transfer& transfer : transfers_)
     transfer.memory.Write(transfer.input.data());
+}
+
+void Launch::Run(const std::function<bool(int step)>& go_on) {
+  WriteInputs();
   for (int step = 0; step < workload_.steps_size(); ++step) {
     Await(Enqueue(step));
     if (go_on && !go_on(step)) break;
   }
+  ReadOutputs();
+}
+
+void Launch::ReadOutputs() {
   for (Transfer& transfer : transfers_) {
     transfer.output.resize(transfer.memory.bytes());
     transfer.memory.Read(transfer.output.data());

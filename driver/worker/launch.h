@@ -65,6 +65,11 @@ class Launch {
 
   std::vector<std::string> TakeInputs();
 
+  int steps() const { return workload_.steps_size(); }
+
+  void WriteInputs() const;
+  void ReadOutputs();
+
   // Enqueues one step's kernel alone. It may throw LaunchRefused.
   cl::Event Enqueue(int step = 0) const;
 
@@ -81,6 +86,8 @@ class Launch {
  private:
   void SetArgument(const worker::Workload::Argument& given, cl_uint index,
                    cl::Kernel& kernel);
+
+  std::string Content(const v1::ArgumentPlan& argument, InputSet inputs) const;
 
   const OpenDevice& device_;
   const DataFiles& data_;

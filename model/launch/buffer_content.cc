@@ -271,6 +271,12 @@ int StreamOf(const v1::LaunchPlan& plan, int index) {
   return argument.has_random_stream() ? argument.random_stream() : index;
 }
 
+bool IsRandom(const v1::Fill& fill) {
+  return (fill.has_uniform() && fill.uniform().low() < fill.uniform().high()) ||
+         fill.has_permutation() || fill.like_rand() ||
+         fill.one_of().numbers_size() > 1;
+}
+
 const v1::Fill* FillFor(const Fills& fills, std::string_view field) {
   const v1::Fill* general = nullptr;
   for (const v1::Fill& fill : fills) {

@@ -80,6 +80,9 @@ std::string ArgumentBytes(const v1::ArgumentPlan& argument, int64_t seed,
 // Returns the number of the random stream that argument `index` draws from.
 int StreamOf(const v1::LaunchPlan& plan, int index);
 
+// Whether its content follows the seed.
+bool IsRandom(const v1::Fill& fill);
+
 // Returns the fill that applies to the named field, or null.
 const v1::Fill* FillFor(const Fills& fills, std::string_view field);
 
