@@ -46,8 +46,9 @@ clharvest_library(clharvest_opencl
   SOURCES worker/device_info.cc worker/device_memory.cc worker/launch.cc
           worker/opencl_error.cc worker/output_check.cc worker/probe.cc
           worker/program_build.cc worker/session.cc worker/timing/instruments.cc
-          worker/timing/resident_timer.cc worker/timing/stopwatch.cc
-          worker/timing/timed_runs.cc worker/timing/transfers_timer.cc
+          worker/timing/paired_runs.cc worker/timing/resident_timer.cc
+          worker/timing/stopwatch.cc worker/timing/timed_runs.cc
+          worker/timing/timer.cc worker/timing/transfers_timer.cc
   PUBLIC clharvest_driver_rules PkgConfig::OpenCL
   PRIVATE PkgConfig::Re2)
 target_compile_definitions(clharvest_opencl PUBLIC

@@ -64,7 +64,7 @@ Status DeviceWorker::SupplyData(const worker::DriverRequest& request,
   DataLengths needed;
   for (const worker::LaunchRequest* launch :
        {&request.check(), &request.time(), &request.collect(),
-        &request.alternate().first(), &request.alternate().second()})
+        &request.alternate().candidate(), &request.alternate().reference()})
     needed.merge(LargeFilesOf(launch->workload()));
   return data_.Provide(needed, read, [&](worker::DataPiece piece) -> Status {
     worker::DriverRequest message;

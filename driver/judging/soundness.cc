@@ -80,15 +80,19 @@ bool IsSoundPlan(const v1::LaunchPlan& plan) {
 
 bool IsSoundReply(const worker::DriverRequest& request,
                   const worker::DriverReply& reply) {
-  const int64_t runs =
-      request.has_time_floor()
-          ? kFloorRuns
-          : std::max(request.time().runs(), request.alternate().first().runs());
+  const int64_t runs = request.has_time_floor()
+                           ? kFloorRuns
+                           : std::max(request.time().runs(),
+                                      request.alternate().candidate().runs());
   const std::string& digest = reply.observations().output_digest();
   const auto& kernels = reply.build().kernels();
   return AreSoundTimings(reply.timings(), runs) &&
-         AreSoundTimings(reply.second_timings(), runs) &&
-         (runs == 0 || !reply.timings().samples().empty()) &&
+         AreSoundTimings(reply.reference_timings(), runs) &&
+         (!request.alternate().has_reference() ||
+          reply.reference_timings().samples_size() ==
+              reply.timings().samples_size()) &&
+         (runs == 0 || reply.has_disputed_secret() ||
+          !reply.timings().samples().empty()) &&
          reply.clock().tick_ns() >= 0 &&
          v1::OutputMatch_IsValid(reply.observations().capture_match()) &&
          worker::DriverReply::Cause_IsValid(reply.cause()) &&

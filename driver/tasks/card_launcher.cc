@@ -12,8 +12,9 @@ constexpr std::chrono::milliseconds kLongestWaitForMemory(2000);
 
 worker::LaunchRequest* TimedLaunchOf(worker::DriverRequest& request) {
   if (request.has_time()) return request.mutable_time();
-  return request.has_alternate() ? request.mutable_alternate()->mutable_first()
-                                 : nullptr;
+  return request.has_alternate()
+             ? request.mutable_alternate()->mutable_candidate()
+             : nullptr;
 }
 
 }  // namespace
@@ -51,7 +52,7 @@ StatusOr<LaunchAnswer> CardLauncher::TryOnce(
   std::optional<int64_t> floor = 0;
   if (!before.failure && (request.has_time() || request.has_alternate())) {
     *own.mutable_time_floor() =
-        (request.has_time() ? request.time() : request.alternate().first())
+        (request.has_time() ? request.time() : request.alternate().candidate())
             .method();
     const std::string key =
         fmt::format("{} {}", int{worker.clock_kind()}, own.SerializeAsString());

@@ -1,6 +1,7 @@
 #include "driver/tasks/replay.h"
 
 #include <algorithm>
+#include <random>
 
 #include "driver/tasks/card_launcher.h"
 #include "model/launch/launch_size.h"
@@ -20,7 +21,8 @@ class Replayer {
         launcher_(context, builds),
         kernels_(launches) {}
 
-  StatusOr<Replay> Run() {
+  // Without `terms`, it runs the one launch for its output.
+  StatusOr<Replay> Run(const worker::AlternateRequest* terms) {
     std::vector<StepKernels> steps;
     StepKernels all;
     for (const PlannedLaunch& launch : kernels_) {
@@ -38,17 +40,16 @@ class Replayer {
       for (size_t i = 0; i < steps.size(); ++i) {
         worker::LaunchRequest& launch =
             launches.emplace_back(builds_.LaunchOf(steps[i], kernels_[i].plan));
-        launch.set_runs(in_.settings.runs());
-        launch.set_budget_seconds(in_.settings.timeout_seconds() / 2);
+        launch.mutable_workload()->set_jitter(kernels_[i].jitter);
       }
-      ASSIGN_OR_RETURN(Replay replay, launches.size() == 1
-                                          ? CollectOutput(launches[0])
-                                          : TimeBoth(launches));
+      ASSIGN_OR_RETURN(Replay replay, terms == nullptr
+                                          ? RunOnce(launches[0])
+                                          : TimeInTurns(launches, *terms));
       // The worker is still healthy if the runtime refused the group.
       if (!replay.failure || builds_.worker().healthy()) return replay;
       ASSIGN_OR_RETURN(
           const Blame blame,
-          launcher_.Apportion(kernels_.back().program, reach_,
+          launcher_.Apportion(kernels_.front().program, reach_,
                               CountPrograms(all) + 1, *replay.failure));
       if (blame != Blame::kUnproven) return replay;
     }
@@ -68,11 +69,22 @@ class Replayer {
     return answer;
   }
 
-  StatusOr<Replay> CollectOutput(const worker::LaunchRequest& launch) {
+  StatusOr<Replay> RunOnce(const worker::LaunchRequest& launch) {
     ASSIGN_OR_RETURN(const auto pass, in_.PassToRun());
     worker::DriverRequest request;
     *request.mutable_collect() = launch;
-    ASSIGN_OR_RETURN(Answer answer, Launch(request, 1));
+    ASSIGN_OR_RETURN(const Answer answer, Launch(request, 1));
+    if (answer.failure) return Replay{answer.failure};
+    const std::string& trespass = answer.reply.observations().trespass();
+    if (trespass.empty()) return FetchOutput(launch);
+    // What was written beyond the guard regions may have damaged the worker.
+    builds_.worker().Retire();
+    return Replay{Ending{v1::OUT_OF_BOUNDS, trespass}};
+  }
+
+  StatusOr<Replay> FetchOutput(const worker::LaunchRequest& launch) {
+    worker::DriverRequest request;
+    Answer answer;
     Replay replay;
     for (const auto& planned : launch.workload().buffers()) {
       const int64_t bytes = BufferBytes(planned.content());
@@ -95,28 +107,37 @@ class Replayer {
     return answer.failure ? Replay{answer.failure} : std::move(replay);
   }
 
-  StatusOr<Replay> TimeBoth(
-      const std::vector<worker::LaunchRequest>& launches) {
+  StatusOr<Replay> TimeInTurns(
+      const std::vector<worker::LaunchRequest>& launches,
+      const worker::AlternateRequest& terms) {
     worker::DriverRequest request;
-    *request.mutable_alternate()->mutable_first() = launches[0];
-    *request.mutable_alternate()->mutable_second() = launches[1];
+    worker::AlternateRequest& asked = *request.mutable_alternate() = terms;
+    asked.mutable_candidate()->MergeFrom(launches[0]);
+    if (launches.size() > 1) *asked.mutable_reference() = launches[1];
     LaunchAnswer answer;
-    int repeats = 0;
-    for (bool again = true; again;) {
+    bool is_spoiled = true;
+    std::random_device entropy;
+    for (int repeats = 0; is_spoiled && !answer.reply.has_disputed_secret();) {
+      asked.set_secret(std::uniform_int_distribution<uint64_t>()(entropy));
       ASSIGN_OR_RETURN(const auto pass, in_.PassToTime());
       ASSIGN_OR_RETURN(answer, Launch(request, 2));
-      ASSIGN_OR_RETURN(again, MustRepeatTiming(answer, pass, repeats));
+      ASSIGN_OR_RETURN(is_spoiled, MustRepeatTiming(answer, pass, repeats));
     }
-    const auto& first = answer.reply.timings().samples();
-    const auto& second = answer.reply.second_timings().samples();
-    if (!answer.failure && (first.empty() || first.size() != second.size()))
-      return Garbled();
-    return Replay{answer.failure,
-                  {},
-                  {first.begin(), first.end()},
-                  {second.begin(), second.end()},
-                  answer.launch_floor_ns,
-                  builds_.worker().clock_kind()};
+    const worker::DriverReply& reply = answer.reply;
+    Replay replay{answer.failure};
+    if (!answer.failure && reply.has_disputed_secret()) {
+      ASSIGN_OR_RETURN(replay, FetchOutput(launches[0]));
+      replay.disputed_secret = reply.disputed_secret();
+    }
+    if (replay.failure) return Replay{replay.failure};
+    if (is_spoiled) return replay;
+    replay.candidate.assign(reply.timings().samples().begin(),
+                            reply.timings().samples().end());
+    replay.reference.assign(reply.reference_timings().samples().begin(),
+                            reply.reference_timings().samples().end());
+    replay.launch_floor_ns = answer.launch_floor_ns;
+    replay.clock = builds_.worker().clock_kind();
+    return replay;
   }
 
   Replay Garbled() {
@@ -134,9 +155,15 @@ class Replayer {
 
 }  // namespace
 
-StatusOr<Replay> RunReplay(const TaskContext& context, TaskBuilds& builds,
-                           const std::vector<PlannedLaunch>& launches) {
-  return Replayer(context, builds, launches).Run();
+StatusOr<Replay> RunForOutput(const TaskContext& context, TaskBuilds& builds,
+                              const PlannedLaunch& launch) {
+  return Replayer(context, builds, {launch}).Run(nullptr);
+}
+
+StatusOr<Replay> RunInTurns(const TaskContext& context, TaskBuilds& builds,
+                            const std::vector<PlannedLaunch>& launches,
+                            const worker::AlternateRequest& terms) {
+  return Replayer(context, builds, launches).Run(&terms);
 }
 
 StatusOr<TaskReport> RunOutputTask(const TaskContext& context,
@@ -144,7 +171,7 @@ StatusOr<TaskReport> RunOutputTask(const TaskContext& context,
   const KernelTask& kernel = context.programs.at(0).kernels.at(0);
   const v1::LaunchPlan& plan =
       kernel.plans.at(SizeName(kernel.sizes.at(0))).plan();
-  ASSIGN_OR_RETURN(Replay replay, RunReplay(context, builds, {{0, plan}}));
+  ASSIGN_OR_RETURN(Replay replay, RunForOutput(context, builds, {0, plan}));
   if (replay.failure) {
     return Refusal(FailedPrecondition("it ends in {} when it is run again: {}",
                                       v1::Outcome_Name(replay.failure->outcome),

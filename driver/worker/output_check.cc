@@ -82,6 +82,16 @@ class OutputCheck {
     return seen_;
   }
 
+  worker::Observations Collect(HostMemory& kept) {
+    const MutedStdout muted;
+    launch_.Choose(InputSet::kMain);
+    Run(kGuardPattern);
+    kept.workload = workload_.SerializeAsString();
+    for (Launch::Transfer& transfer : launch_.transfers())
+      kept.outputs.push_back(std::move(transfer.output));
+    return seen_;
+  }
+
  private:
   // `changed` says which buffers the first run changed.
   void TryOtherInputs(const std::vector<bool>& changed) {
@@ -220,16 +230,11 @@ worker::Observations Check(const OpenDevice& device, const Holdings& held,
   return OutputCheck(device, held, request).Observe(kept);
 }
 
-void Collect(const OpenDevice& device, const Holdings& held,
-             const worker::LaunchRequest& request, HostMemory& kept) {
-  const MutedStdout muted;
+worker::Observations Collect(const OpenDevice& device, const Holdings& held,
+                             const worker::LaunchRequest& request,
+                             HostMemory& kept) {
   kept = {};
-  Launch launch(device, held, request.workload(), 0);
-  launch.Choose(InputSet::kMain);
-  launch.Run();
-  launch.ClearPadding();
-  for (Launch::Transfer& transfer : launch.transfers())
-    kept.outputs.push_back(std::move(transfer.output));
+  return OutputCheck(device, held, request).Collect(kept);
 }
 
 }  // namespace clharvest

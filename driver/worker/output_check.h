@@ -13,8 +13,10 @@ worker::Observations Check(const OpenDevice& device, const Holdings& held,
                            const worker::LaunchRequest& request,
                            HostMemory& kept);
 
-// Runs once on the main inputs, and leaves the outputs in `kept`.
-void Collect(const OpenDevice& device, const Holdings& held,
-             const worker::LaunchRequest& request, HostMemory& kept);
+// Runs once on the main inputs, and leaves the outputs in `kept`. It observes
+// only the guard regions.
+worker::Observations Collect(const OpenDevice& device, const Holdings& held,
+                             const worker::LaunchRequest& request,
+                             HostMemory& kept);
 
 }  // namespace clharvest

@@ -9,6 +9,7 @@
 #include "driver/worker/opencl_error.h"
 #include "driver/worker/output_check.h"
 #include "driver/worker/program_build.h"
+#include "driver/worker/timing/paired_runs.h"
 #include "driver/worker/timing/timed_runs.h"
 
 namespace clharvest {
@@ -72,7 +73,9 @@ void Session::Dispatch(const worker::DriverRequest& request,
           Time(instruments_.value(), held_, request.time(), memory_);
       return;
     case worker::DriverRequest::kCollect:
-      return Collect(device_, held_, request.collect(), memory_);
+      *reply.mutable_observations() =
+          Collect(device_, held_, request.collect(), memory_);
+      return;
     case worker::DriverRequest::kReadOutput: {
       const worker::OutputRequest& part = request.read_output();
       return reply.set_output(
@@ -81,8 +84,8 @@ void Session::Dispatch(const worker::DriverRequest& request,
                       static_cast<size_t>(part.bytes())));
     }
     case worker::DriverRequest::kAlternate:
-      memory_ = {};
-      return Alternate(instruments_.value(), held_, request.alternate(), reply);
+      return Alternate(instruments_.value(), held_, request.alternate(),
+                       memory_, reply);
     case worker::DriverRequest::kProbe:
       return reply.mutable_probe()->set_built(
           probe_.emplace(device_, request.probe()).built());

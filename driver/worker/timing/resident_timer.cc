@@ -54,13 +54,15 @@ class ResidentTimer : public Timer {
     const int64_t runs = std::min(most, runs_in_a_batch_);
     Batch batch = RunBatch(runs);
     while (!batch.is_fair) batch = RunBatch(runs);
-    std::vector<std::optional<v1::Sample>> samples;
-    for (const Stopwatch& watch : batch.watches) {
-      std::optional<v1::Sample>& sample = samples.emplace_back();
-      if (const auto time = watch.Total(); time && !batch.was_suspended)
-        sample.emplace().set_kernel_time_ns(*time);
-    }
-    return samples;
+    return SamplesOf(batch);
+  }
+
+  std::optional<v1::Sample> TakeOnNewInputs() override {
+    originals_.clear();
+    launch_.WriteInputs();
+    const Batch batch = RunBatch(1);
+    launch_.ReadOutputs();
+    return batch.is_fair ? SamplesOf(batch).front() : std::nullopt;
   }
 
  private:
@@ -70,6 +72,16 @@ class ResidentTimer : public Timer {
     bool is_fair = true;
     bool was_suspended = false;
   };
+
+  static std::vector<std::optional<v1::Sample>> SamplesOf(const Batch& batch) {
+    std::vector<std::optional<v1::Sample>> samples;
+    for (const Stopwatch& watch : batch.watches) {
+      std::optional<v1::Sample>& sample = samples.emplace_back();
+      if (const auto time = watch.Total(); time && !batch.was_suspended)
+        sample.emplace().set_kernel_time_ns(*time);
+    }
+    return samples;
+  }
 
   void KeepOriginal(const Launch::Transfer& transfer) {
     originals_
@@ -109,9 +121,9 @@ class ResidentTimer : public Timer {
     for (int64_t run = 0; run < runs; ++run) {
       Restore();
       if (sweep_ != nullptr) sweep_->Enqueue();
-      executions.push_back(batch.watches.emplace_back(instruments_).Time([&] {
-        return launch_.Enqueue();
-      }));
+      Stopwatch& watch = batch.watches.emplace_back(instruments_);
+      for (int step = 0; step < launch_.steps(); ++step)
+        executions.push_back(watch.Time([&] { return launch_.Enqueue(step); }));
     }
     queue_.flush();
     const bool ran_dry =
@@ -136,7 +148,7 @@ class ResidentTimer : public Timer {
 
   Instruments& instruments_;
   const cl::CommandQueue& queue_;
-  const Launch& launch_;
+  Launch& launch_;
   const CacheSweep* sweep_;
   // The buffers to restore, each with a copy of its input.
   std::vector<std::pair<const DeviceMemory*, DeviceMemory>> originals_;

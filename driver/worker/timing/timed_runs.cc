@@ -1,35 +1,12 @@
 #include "driver/worker/timing/timed_runs.h"
 
-#include <array>
 #include <chrono>
-#include <stdexcept>
 
 #include "driver/judging/outcome_rules.h"
 #include "driver/worker/timing/timer.h"
 
 namespace clharvest {
 namespace {
-
-// Makes the timers of one method, and owns what they share.
-class Timers {
- public:
-  Timers(Instruments& instruments, const worker::TimingMethod& method)
-      : instruments_(instruments), method_(method) {
-    if (method.timing() == v1::TIMING_COLD) sweep_.emplace(instruments);
-  }
-
-  std::unique_ptr<Timer> For(Launch& launch, const std::set<int>& unread = {}) {
-    if (!sweep_ && method_.timing() != v1::TIMING_HOT)
-      return MakeTransfersTimer(instruments_, launch, method_.pinned());
-    return MakeResidentTimer(instruments_, launch, sweep_ ? &*sweep_ : nullptr,
-                             unread);
-  }
-
- private:
-  Instruments& instruments_;
-  const worker::TimingMethod& method_;
-  std::optional<CacheSweep> sweep_;
-};
 
 // A runtime's threads and the cores' clocks take longer to settle than all the
 // runs of a small kernel.
@@ -72,16 +49,6 @@ class StoppingRule {
   std::vector<int64_t> times_;
   size_t next_look_ = 10;
 };
-
-// Counts a run that gave no sample, and throws if too many do.
-void DropSample(worker::Timings& timings) {
-  timings.set_dropped_samples(timings.dropped_samples() + 1);
-  if (timings.dropped_samples() > 2 * timings.samples_size() + 40) {
-    throw std::runtime_error(
-        "the device's timestamps are missing or run backwards, or most runs "
-        "span a suspension");
-  }
-}
 
 // Returns one step of a sequence as a workload of its own. `memory` has the
 // sequence's inputs, if any, and gets what the earlier steps leave in that
@@ -171,44 +138,6 @@ worker::Timings TimeFloor(Instruments& instruments,
   request.set_runs(kFloorRuns);
   HostMemory none;
   return Time(instruments, instruments.holdings(), request, none);
-}
-
-void Alternate(Instruments& instruments, const Holdings& held,
-               const worker::AlternateRequest& request,
-               worker::DriverReply& reply) {
-  const MutedStdout muted;
-  const auto end =
-      std::chrono::steady_clock::now() +
-      std::chrono::duration<double>(request.first().budget_seconds());
-  Timers timers(instruments, request.first().method());
-  std::vector<std::string> inputs;
-  const auto run = [&](size_t side) {
-    Launch launch(instruments.device(), held,
-                  (side == 0 ? request.first() : request.second()).workload(),
-                  0);
-    launch.Choose(InputSet::kMain, std::move(inputs));
-    // Both sides have all that they change restored, so that they start alike.
-    const std::unique_ptr<Timer> timer = timers.For(launch);
-    timer->Take(1);
-    std::optional<v1::Sample> sample = timer->Take(1).front();
-    inputs = launch.TakeInputs();
-    return sample;
-  };
-  worker::Timings& timings = *reply.mutable_timings();
-  for (size_t pair = 0;
-       timings.samples_size() < request.first().runs() &&
-       (timings.samples().empty() || std::chrono::steady_clock::now() < end);
-       ++pair) {
-    std::array<std::optional<v1::Sample>, 2> samples;
-    for (const size_t side : {pair % 2, 1 - pair % 2})
-      samples[side] = run(side);
-    if (!samples[0] || !samples[1]) {
-      DropSample(timings);
-      continue;
-    }
-    *timings.add_samples() = *samples[0];
-    *reply.mutable_second_timings()->add_samples() = *samples[1];
-  }
 }
 
 }  // namespace clharvest

@@ -15,11 +15,4 @@ worker::Timings Time(Instruments& instruments, const Holdings& held,
 worker::Timings TimeFloor(Instruments& instruments,
                           const worker::TimingMethod& method);
 
-// Times two launches in turn, and fills both timings of `reply`. Each turn
-// allocates anew, so that neither side keeps a lucky place in memory, and the
-// two take turns to go first.
-void Alternate(Instruments& instruments, const Holdings& held,
-               const worker::AlternateRequest& request,
-               worker::DriverReply& reply);
-
 }  // namespace clharvest

@@ -58,7 +58,8 @@ class TransfersTimer : public Timer {
     Stopwatch kernel(instruments_);
     for (const Move& move : moves_)
       transfers.Time([&] { return move.memory.Write(move.input); });
-    Await(kernel.Time([&] { return launch_.Enqueue(); }));
+    for (int step = 0; step < launch_.steps(); ++step)
+      Await(kernel.Time([&] { return launch_.Enqueue(step); }));
     for (const Move& move : moves_)
       transfers.Time([&] { return move.memory.Read(move.output); });
     instruments_.device().queue.finish();
@@ -72,15 +73,32 @@ class TransfersTimer : public Timer {
     return {sample};
   }
 
+  std::optional<v1::Sample> TakeOnNewInputs() override {
+    auto move = moves_.begin();
+    for (Launch::Transfer& transfer : launch_.transfers()) {
+      if (pinned_.empty()) {
+        move->input = transfer.input.data();
+      } else {
+        std::ranges::copy(transfer.input, move->input);
+      }
+      ++move;
+    }
+    const std::optional<v1::Sample> sample = Take(1).front();
+    for (size_t i = 0; i < moves_.size() && !pinned_.empty(); ++i)
+      launch_.transfers()[i].output.assign(moves_[i].output,
+                                           moves_[i].memory.bytes());
+    return sample;
+  }
+
  private:
   struct Move {
     const DeviceMemory& memory;
-    const char* input;
+    char* input;
     char* output;
   };
 
   const Instruments& instruments_;
-  const Launch& launch_;
+  Launch& launch_;
   std::deque<PinnedMemory> pinned_;
   std::vector<Move> moves_;
 };
