@@ -51,6 +51,8 @@ struct ProgramTask {
   // The device's answers to the macros that it tests. Absent until the device
   // has been asked, and if it cannot say.
   std::optional<Dialect> dialect;
+  // Later tasks are likely to need it too, so a worker keeps its build.
+  bool is_kept = false;
 };
 
 // The work on some programs for one device. It holds all that is needed to do

@@ -38,7 +38,7 @@ CardPool::Seat::Seat(CardPool& pool, Card& card, DeviceAddress address)
 CardPool::Seat::~Seat() {
   // A worker ends before its seat is free, since the card may take only one.
   if (worker_ != nullptr &&
-      (!worker_->healthy() || worker_->uses() >= kUsesPerWorker))
+      (!worker_->healthy() || worker_->wear() >= kUsesPerWorker))
     worker_.reset();
   const std::scoped_lock lock(pool_.mutex_);
   if (worker_ != nullptr) card_.idle.push_back(std::move(worker_));

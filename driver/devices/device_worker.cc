@@ -25,6 +25,7 @@ StatusOr<Answer> DeviceWorker::Ask(const worker::DriverRequest& request,
   if (request.has_build() || request.has_check() || request.has_collect() ||
       request.has_alternate())
     ++uses_;
+  if (request.has_collect()) ++single_runs_;
   Answer answer;
   ASSIGN_OR_RETURN(const Fate fate,
                    process_->Call(request, answer.reply, timeout, stop));

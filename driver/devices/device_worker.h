@@ -73,6 +73,19 @@ class DeviceWorker {
   // that only time one. The known-good kernel does not count.
   int uses() const { return uses_; }
 
+  // Counts them by how much a runtime's leaks and caches may grow with each.
+  int wear() const {
+    return uses_ - single_runs_ + single_runs_ / kSingleRunsPerUse;
+  }
+
+  // A program that the worker holds from one task to the next.
+  struct KeptBuild {
+    int handle = 0;
+    worker::BuildReport report;
+  };
+  // By a digest of the request to build it.
+  std::map<std::string, KeptBuild>& kept_builds() { return kept_builds_; }
+
   // Asks the device's compiler a question, and remembers the answer. If the
   // worker fails, the reply says that nothing was built.
   StatusOr<worker::ProbeReply> Probe(const worker::ProbeRequest& probe,
@@ -91,6 +104,9 @@ class DeviceWorker {
   }
 
  private:
+  // A check makes dozens of runs for their output with each build.
+  static constexpr int kSingleRunsPerUse = 32;
+
   DeviceWorker(std::unique_ptr<WorkerProcess> process, std::string lock)
       : process_(std::move(process)), lock_(std::move(lock)) {}
 
@@ -105,7 +121,9 @@ class DeviceWorker {
   DataSupply data_;
   // By the serialized request.
   std::map<std::string, worker::ProbeReply> probes_;
+  std::map<std::string, KeptBuild> kept_builds_;
   int uses_ = 0;
+  int single_runs_ = 0;
 };
 
 }  // namespace clharvest

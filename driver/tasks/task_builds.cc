@@ -2,16 +2,20 @@
 
 #include "base/strings.h"
 #include "driver/judging/outcome_rules.h"
+#include "driver/sources/build_input.h"
 #include "driver/sources/merged_program.h"
 #include "driver/tasks/missing_features.h"
 #include "model/launch/workload.h"
 #include "model/program/build_options.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {
 
 // With less, a compiler may fail for want of room, and not say so.
 constexpr uintmax_t kLeastScratchBytes = 16 << 20;
+// A worker keeps no more than these. It is replaced before long in any case.
+constexpr int kMostKeptBuilds = 128;
 
 }  // namespace
 
@@ -200,7 +204,8 @@ Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
   for (const size_t member : members) tasks.push_back(&in_.programs[member]);
   worker::BuildRequest request;
   *request.mutable_program() = MergePrograms(tasks);
-  ASSIGN_OR_RETURN(const Answer answer, Ask(request));
+  const int handle = next_handle_++;
+  ASSIGN_OR_RETURN(const Answer answer, Ask(request, handle));
   const worker::BuildReport& report = answer.reply.build();
   // Only a single build may fail a program, or give it a log.
   const std::set<size_t> at_fault =
@@ -211,9 +216,8 @@ Status TaskBuilds::BuildTogether(const std::vector<size_t>& members) {
       state.mergeable = !at_fault.empty() && !at_fault.contains(i);
       continue;
     }
-    Build build{.report = ReportOfMember(report, i),
-                .handle = next_handle_ - 1,
-                .merged = true};
+    Build build{
+        .report = ReportOfMember(report, i), .handle = handle, .merged = true};
     const auto& built = build.report.kernels();
     state.mergeable =
         std::ranges::all_of(tasks[i]->kernels, [&](const KernelTask& kernel) {
@@ -240,22 +244,34 @@ StatusOr<std::optional<Build>> TaskBuilds::BuildAlone(size_t program) {
   }
   worker::BuildRequest request;
   *request.mutable_program() = task.program;
+  std::string key = ProgramDigest(task.program);
   for (const auto& [type, bytes] : TypeSizesOf(task)) {
     (*request.mutable_type_sizes())[type] = bytes;
+    key += SizeAssertion(type, bytes);
   }
-  ASSIGN_OR_RETURN(const Answer answer, Ask(request));
+  auto& kept = worker_->kept_builds();
+  if (task.is_kept && kept.contains(key))
+    return Build{.report = kept.at(key).report,
+                 .handle = kept.at(key).handle,
+                 .reduction = reduction};
+  const bool keeps = task.is_kept && std::ssize(kept) < kMostKeptBuilds;
+  const int handle =
+      keeps ? -1 - static_cast<int>(kept.size()) : next_handle_++;
+  ASSIGN_OR_RETURN(const Answer answer, Ask(request, handle));
   if (answer.failure && worker_->MayHaveInherited(*answer.failure, 1))
     return std::nullopt;
-  Build build{answer.failure, answer.reply.build(), next_handle_ - 1};
+  Build build{answer.failure, answer.reply.build(), handle};
   build.reduction = reduction;
+  if (keeps && !build.failure && build.report.built())
+    kept[key] = {handle, build.report};
   if (!build.failure && !build.report.built()) {
     build.failure = {v1::PROGRAM_COMPILATION_FAILURE, build.report.log()};
   }
   return build;
 }
 
-StatusOr<Answer> TaskBuilds::Ask(worker::BuildRequest request) {
-  request.set_handle(next_handle_++);
+StatusOr<Answer> TaskBuilds::Ask(worker::BuildRequest request, int handle) {
+  request.set_handle(handle);
   request.set_max_log_bytes(in_.limits.log_bytes);
   worker::DriverRequest message;
   *message.mutable_build() = std::move(request);

@@ -121,7 +121,7 @@ class TaskBuilds {
   Status BuildTogether(const std::vector<size_t>& members);
   // Nothing if a fresh worker should try again.
   StatusOr<std::optional<Build>> BuildAlone(size_t program);
-  StatusOr<Answer> Ask(worker::BuildRequest request);
+  StatusOr<Answer> Ask(worker::BuildRequest request, int handle);
 
   const TaskContext& in_;
   std::unique_ptr<DeviceWorker>& worker_;

@@ -59,7 +59,9 @@ void Session::Dispatch(const worker::DriverRequest& request,
           TimeFloor(instruments_.value(), request.time_floor());
       return;
     case worker::DriverRequest::kBuild:
-      if (request.build().handle() == 0) held_.programs.clear();
+      if (request.build().handle() == 0)
+        held_.programs.erase(held_.programs.lower_bound(0),
+                             held_.programs.end());
       memory_ = {};
       *reply.mutable_build() = Build(device_, request.build(),
                                      held_.programs[request.build().handle()]);
