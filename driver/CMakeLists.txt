@@ -7,6 +7,7 @@ clharvest_library(clharvest_driver_rules
           devices/runtime_variables.cc judging/borrowed_launch.cc
           judging/buffer_growth.cc judging/clock_rules.cc
           judging/outcome_rules.cc judging/output_comparison.cc
+          judging/own_launch.cc
           judging/simulator_comparison.cc judging/size_search.cc
           judging/soundness.cc judging/wider_inputs.cc
           judging/trials/buffer_roles.cc judging/trials/fresh_inputs.cc

@@ -52,30 +52,6 @@ bool HasFormulas(const v1::LaunchSpec& spec) {
          std::any_of(spec.steps().begin(), spec.steps().end(), HasFormulas);
 }
 
-// Checks what one step has beside its arguments.
-Status CheckShapes(const v1::LaunchSpec& step) {
-  for (const auto* shape : {&step.global_shape(), &step.local_shape()}) {
-    if (shape->size() > 3)
-      return InvalidArgument("a launch has at most three dimensions");
-    if (!CheckedVolume(*shape))
-      return InvalidArgument("a shape must hold from 1 to 2^40");
-  }
-  const auto& offset = step.global_offset();
-  if (!offset.empty() && offset.size() != step.global_shape_size())
-    return InvalidArgument(
-        "an offset needs a global size of as many dimensions");
-  if (std::any_of(offset.begin(), offset.end(),
-                  [](int64_t id) { return id < 0 || id > int64_t{1} << 40; }))
-    return InvalidArgument("an offset must be from 0 to 2^40");
-  if (step.runtime_picks_group() && !step.local_shape().empty())
-    return InvalidArgument("the runtime cannot pick a group that is given");
-  if (step.global_shape().empty())
-    return step.captured()
-               ? InvalidArgument("a captured launch needs a global size")
-               : OkStatus();
-  return SizeOfSpec(step).status();
-}
-
 StatusOr<v1::LaunchSpec> Bind(const v1::LaunchSpec& spec,
                               const v1::Signature& signature) {
   v1::LaunchSpec bound = spec;
@@ -123,6 +99,29 @@ void Impose(const Fills& given, Fills& planned) {
 }
 
 }  // namespace
+
+Status CheckShapes(const v1::LaunchSpec& step) {
+  for (const auto* shape : {&step.global_shape(), &step.local_shape()}) {
+    if (shape->size() > 3)
+      return InvalidArgument("a launch has at most three dimensions");
+    if (!CheckedVolume(*shape))
+      return InvalidArgument("a shape must hold from 1 to 2^40");
+  }
+  const auto& offset = step.global_offset();
+  if (!offset.empty() && offset.size() != step.global_shape_size())
+    return InvalidArgument(
+        "an offset needs a global size of as many dimensions");
+  if (std::any_of(offset.begin(), offset.end(),
+                  [](int64_t id) { return id < 0 || id > int64_t{1} << 40; }))
+    return InvalidArgument("an offset must be from 0 to 2^40");
+  if (step.runtime_picks_group() && !step.local_shape().empty())
+    return InvalidArgument("the runtime cannot pick a group that is given");
+  if (step.global_shape().empty())
+    return step.captured()
+               ? InvalidArgument("a captured launch needs a global size")
+               : OkStatus();
+  return SizeOfSpec(step).status();
+}
 
 StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
                                        const Limits& limits) {

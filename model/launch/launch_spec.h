@@ -15,6 +15,9 @@ namespace clharvest {
 StatusOr<v1::LaunchSpec> CanonicalSpec(v1::LaunchSpec spec,
                                        const Limits& limits);
 
+// Checks what one step has beside its arguments.
+Status CheckShapes(const v1::LaunchSpec& step);
+
 // Returns the digest that identifies a canonical spec. It is empty if the spec
 // fixes nothing.
 std::string SpecDigest(const v1::LaunchSpec& spec);

@@ -35,29 +35,6 @@ std::vector<Viewer> ViewersOf(const v1::LaunchSpec& bound, int place,
   return viewers;
 }
 
-Status CheckSteps(const v1::LaunchSpec& spec, const Limits& limits) {
-  if (spec.steps_size() > limits.steps) {
-    return OverLimit(limits, &Limits::steps,
-                     "a sequence of " + Count(spec.steps_size(), "step"));
-  }
-  if (spec.steps().empty()) return OkStatus();
-  if (!spec.arguments().empty() || !spec.global_shape().empty() ||
-      !spec.local_shape().empty() || !spec.global_offset().empty() ||
-      spec.runtime_picks_group() ||
-      (!spec.kernel_name().empty() &&
-       spec.kernel_name() != spec.steps(0).kernel_name())) {
-    return InvalidArgument(
-        "in a sequence, the kernel, sizes and arguments belong to the steps");
-  }
-  for (int i = 0; i < spec.steps_size(); ++i) {
-    if (spec.steps(i).kernel_name().empty())
-      return InvalidArgument("step {} names no kernel", i);
-    if (IsComposite(spec.steps(i)))
-      return InvalidArgument("step {} has steps or buffers of its own", i);
-  }
-  return OkStatus();
-}
-
 Status CheckView(const Viewer& viewer, const v1::Argument& type,
                  const v1::ArgumentSpec& buffer) {
   if (viewer.parameter.image_dimensions() != type.image_dimensions())
@@ -73,6 +50,30 @@ Status CheckView(const Viewer& viewer, const v1::Argument& type,
 }
 
 }  // namespace
+
+Status CheckSteps(const v1::LaunchSpec& spec, const Limits& limits) {
+  if (spec.steps_size() > limits.steps) {
+    return OverLimit(limits, &Limits::steps,
+                     "a sequence of " + Count(spec.steps_size(), "step"));
+  }
+  if (spec.steps().empty()) return OkStatus();
+  if (!spec.arguments().empty() || !spec.global_shape().empty() ||
+      !spec.local_shape().empty() || !spec.global_offset().empty() ||
+      !spec.global_formulas().empty() || !spec.local_formulas().empty() ||
+      spec.runtime_picks_group() ||
+      (!spec.kernel_name().empty() &&
+       spec.kernel_name() != spec.steps(0).kernel_name())) {
+    return InvalidArgument(
+        "in a sequence, the kernel, sizes and arguments belong to the steps");
+  }
+  for (int i = 0; i < spec.steps_size(); ++i) {
+    if (spec.steps(i).kernel_name().empty())
+      return InvalidArgument("step {} names no kernel", i);
+    if (IsComposite(spec.steps(i)))
+      return InvalidArgument("step {} has steps or buffers of its own", i);
+  }
+  return OkStatus();
+}
 
 Status CheckSequenceForm(const v1::LaunchSpec& spec, const Limits& limits) {
   RETURN_IF_ERROR(CheckSteps(spec, limits));

@@ -10,7 +10,11 @@
 
 namespace clharvest {
 
-// Checks that steps name kernels, and that views and buffers name each other.
+// Checks that steps name kernels, and that the sequence leaves the rest to
+// them.
+Status CheckSteps(const v1::LaunchSpec& spec, const Limits& limits);
+
+// Does that, and checks that views and buffers name each other.
 Status CheckSequenceForm(const v1::LaunchSpec& spec, const Limits& limits);
 
 // Binds each step of a canonical spec to its signature, and each named buffer
