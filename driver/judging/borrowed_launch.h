@@ -1,32 +1,49 @@
-// Gives one kernel (the borrower) the inputs that were planned for another (the
-// lender), as a check does for its candidates. These are pure functions.
+// Gives one kernel or sequence (the borrower) the inputs that were planned for
+// another (the lender), as a check does for its candidates. These are pure
+// functions.
 #pragma once
+
+#include <set>
+#include <string>
+#include <vector>
 
 #include "base/status.h"
 #include "clharvest/v1/launch.pb.h"
 
 namespace clharvest {
 
-// Fails unless `own`, the borrower's launch spec, leaves the inputs to the
-// lender. It may only name a kernel, and give shapes and the lengths of local
-// buffers.
-Status CheckOwnLaunch(const v1::LaunchSpec& own);
+// The kernel of one of the borrower's steps.
+struct BorrowingKernel {
+  std::string name;
+  v1::Signature signature;
+};
 
-// Returns the spec that gives every argument of `signature` the content that it
-// has in `plan`, except for local buffers. Those may differ in number and
-// position, and are as `own` says or else left to the planner. The shapes come
-// from `own`, else from the kernel's required work-group size, else from the
-// plan. A failure says how the signatures differ.
-StatusOr<v1::LaunchSpec> BorrowLaunch(const v1::LaunchPlan& plan,
-                                      const v1::Signature& signature,
-                                      const v1::LaunchSpec& own);
+struct Loan {
+  // Local buffers whose length nobody gave have none yet.
+  v1::LaunchPlan plan;
+  // For each buffer of the lender's workload, its place in this plan's, or -1.
+  std::vector<int> places;
+  // The names of the lender's values that the borrower is not given.
+  std::set<std::string> withheld;
+  // It takes the lender's range, which its group does not divide.
+  bool is_indivisible = false;
+};
+
+// Returns the borrower's plan. `own` is its launch, with its formulas resolved.
+//
+// Step for step, arguments are matched in their order, and local buffers may
+// differ in number and position. If the two sides differ in their steps,
+// arguments are matched by name. The shapes come from `own`, else from the
+// kernel's required group, else from the lender. Along the dimensions in the
+// mask `bounded`, the lender's range is rounded up to whole groups.
+//
+// A failure says how the signatures differ.
+StatusOr<Loan> BorrowLaunch(const v1::LaunchPlan& lender,
+                            const std::vector<BorrowingKernel>& kernels,
+                            const v1::LaunchSpec& own, unsigned bounded);
 
 // Returns whether `plan` has the arguments and the work-group size that
 // `signature` demands.
 bool SuitsSignature(const v1::LaunchPlan& plan, const v1::Signature& signature);
-
-// Returns whether the two plans' main inputs are the same bytes of the same
-// types.
-bool SameInputs(const v1::LaunchPlan& first, const v1::LaunchPlan& second);
 
 }  // namespace clharvest
