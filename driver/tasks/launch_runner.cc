@@ -63,7 +63,7 @@ Status LaunchRunner::GrowWhileOverrun(PendingLaunch& launch,
             result.phase() == v1::Result::CHECK &&
             result.memory_check() == v1::Result::NONE);
   };
-  if (!is_overrun(launch)) return OkStatus();
+  if (planning.is_borrowed || !is_overrun(launch)) return OkStatus();
   BufferGrowth growth(planning.request, launch.result.plan());
   PendingLaunch grown = launch;
   v1::LaunchPlan& plan = *grown.result.mutable_plan();

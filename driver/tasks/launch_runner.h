@@ -13,6 +13,8 @@ struct Planning {
   const worker::PlanRequest& request;
   const worker::Planned& planned;
   CheckerClient& checker;
+  // The plan is another kernel's, so its buffers must not grow.
+  bool is_borrowed = false;
 };
 
 // A launch on its way to a result.

@@ -9,31 +9,6 @@
 
 namespace clharvest {
 
-std::optional<Ending> ProgramRun::Admit(StepKernel& step, const Build& build,
-                                        bool alone) const {
-  if (std::optional<Ending> lack = build.Lacks(step.name)) return lack;
-  if (build.failure) return build.failure;
-  const auto& kernels = build.report.kernels();
-  if (kernels.empty())
-    return Ending{v1::NO_KERNELS, "the program holds no kernel"};
-  const auto built = std::find_if(
-      kernels.begin(), kernels.end(),
-      [&](const auto& other) { return other.name() == step.name; });
-  if (built == kernels.end())
-    return Ending{v1::NO_KERNELS,
-                  "as this device builds it, the program holds no such kernel"};
-  if (!built->opencl_error().empty())
-    return Ending{v1::CL_ERROR, built->opencl_error()};
-  step.built = *built;
-  step.signature = ChooseSignature(step.signature, *built, build.report);
-  if (!step.signature) {
-    return Ending{v1::UNSUPPORTED_ARGUMENTS,
-                  "neither the front end nor the runtime can say what the "
-                  "arguments are on this device"};
-  }
-  return RefuseSignature(*step.signature, in_.settings.inputs(), alone);
-}
-
 Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
   v1::Result result = NewResult(kernel);
   ASSIGN_OR_RETURN(StepKernels steps,
@@ -44,8 +19,8 @@ Status ProgramRun::RunKernel(const KernelTask& kernel, const Build& build) {
       ASSIGN_OR_RETURN(other, builds_.Ensure(steps[i].program));
     }
     const std::optional<Ending> refusal =
-        Admit(steps[i], steps[i].program == program_ ? build : other,
-              steps.size() == 1);
+        AdmitStep(steps[i], steps[i].program == program_ ? build : other,
+                  in_.settings.inputs(), steps.size() == 1);
     if (!refusal) continue;
     const v1::Outcome outcome = refusal->outcome;
     if (outcome == v1::NO_KERNELS && kernel.name.empty() &&

@@ -29,10 +29,6 @@ class ProgramRun {
 
  private:
   bool Skips(const KernelTask& kernel, const v1::DynamicParams& size);
-  // Gives the step its built kernel and signature, or says why it cannot be
-  // launched.
-  std::optional<Ending> Admit(StepKernel& step, const Build& build,
-                              bool alone) const;
   Status SettleEachSize(const KernelTask& kernel, const StepKernels& steps,
                         const v1::Result& result, const Ending& ending);
   Status PlanAndLaunch(const KernelTask& kernel, const StepKernels& steps,

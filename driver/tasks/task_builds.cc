@@ -72,6 +72,31 @@ std::optional<Ending> Build::Lacks(const std::string& kernel_name) const {
                   reduction->all, failure ? "\n" + failure->detail : "")};
 }
 
+std::optional<Ending> AdmitStep(StepKernel& step, const Build& build,
+                                v1::Inputs inputs, bool alone) {
+  if (std::optional<Ending> lack = build.Lacks(step.name)) return lack;
+  if (build.failure) return build.failure;
+  const auto& kernels = build.report.kernels();
+  if (kernels.empty())
+    return Ending{v1::NO_KERNELS, "the program holds no kernel"};
+  const auto built = std::find_if(
+      kernels.begin(), kernels.end(),
+      [&](const auto& other) { return other.name() == step.name; });
+  if (built == kernels.end())
+    return Ending{v1::NO_KERNELS,
+                  "as this device builds it, the program holds no such kernel"};
+  if (!built->opencl_error().empty())
+    return Ending{v1::CL_ERROR, built->opencl_error()};
+  step.built = *built;
+  step.signature = ChooseSignature(step.signature, *built, build.report);
+  if (!step.signature) {
+    return Ending{v1::UNSUPPORTED_ARGUMENTS,
+                  "neither the front end nor the runtime can say what the "
+                  "arguments are on this device"};
+  }
+  return RefuseSignature(*step.signature, inputs, alone);
+}
+
 TaskBuilds::TaskBuilds(const TaskContext& context)
     : in_(context), worker_(context.card.worker()) {
   for (const ProgramTask& program : in_.programs) {

@@ -67,6 +67,11 @@ struct Build {
   std::optional<Ending> Lacks(const std::string& kernel_name) const;
 };
 
+// Gives the step its built kernel and signature, or says why it cannot be
+// launched. See RefuseSignature() for `alone`.
+std::optional<Ending> AdmitStep(StepKernel& step, const Build& build,
+                                v1::Inputs inputs, bool alone);
+
 // Programs are known by their place in the task. No pass may be held during a
 // call that can fail.
 class TaskBuilds {

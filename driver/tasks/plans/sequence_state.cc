@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/launch/launch_plan.h"
+#include "model/launch/launch_size.h"
 #include "model/launch/workload.h"
 
 namespace clharvest {
@@ -58,6 +60,38 @@ std::optional<worker::ExpectedOutput> SequenceState::Expected() const {
   // No second opinion follows a rounding error from one step into the next.
   expected.set_is_one_of_many(true);
   return expected;
+}
+
+v1::LaunchCheck CombineChecks(const v1::LaunchPlan& plan,
+                              const std::vector<v1::LaunchCheck>& checks) {
+  v1::LaunchCheck whole;
+  double active = 0;
+  bool all_ended = std::ssize(checks) == StepCount(plan);
+  int step = 0;
+  for (const v1::LaunchCheck& check : checks) {
+    const auto keep_first = [&](const std::string& text, std::string* first) {
+      if (first->empty()) *first = AboutStep(plan, step, text);
+    };
+    keep_first(check.invalid_access(), whole.mutable_invalid_access());
+    keep_first(check.race(), whole.mutable_race());
+    keep_first(check.unused_read(), whole.mutable_unused_read());
+    keep_first(check.unset_read(), whole.mutable_unset_read());
+    keep_first(check.divergent_barrier(), whole.mutable_divergent_barrier());
+    keep_first(check.division_by_zero(), whole.mutable_division_by_zero());
+    keep_first(check.unwaited_copy(), whole.mutable_unwaited_copy());
+    for (const std::string& note : check.notes())
+      whole.add_notes(AboutStep(plan, step, note));
+    whole.set_checked_items(whole.checked_items() + check.checked_items());
+    whole.set_too_long(whole.too_long() || check.too_long());
+    whole.set_assumes_group(whole.assumes_group() || check.assumes_group());
+    all_ended = all_ended && check.has_active_fraction();
+    active +=
+        check.active_fraction() *
+        static_cast<double>(ShapeVolume(StepOf(plan, step++).global_shape()));
+  }
+  if (all_ended)
+    whole.set_active_fraction(active / static_cast<double>(WorkItemsOf(plan)));
+  return whole;
 }
 
 }  // namespace clharvest

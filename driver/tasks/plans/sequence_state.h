@@ -32,4 +32,9 @@ class SequenceState {
   std::set<int> unknown_;
 };
 
+// Returns the check of a whole plan from those of its steps, which are given in
+// order.
+v1::LaunchCheck CombineChecks(const v1::LaunchPlan& plan,
+                              const std::vector<v1::LaunchCheck>& checks);
+
 }  // namespace clharvest
