@@ -101,19 +101,22 @@ const std::vector<InputFamily>& InputFamilies() {
       {.name = "signs",
        .floats = {Within(2), Within(1)},
        .integers = {Within(1000), Within(8)},
-       .changes_values = true},
+       .changes_values = true,
+       .may_steer = true},
       {.name = "negatives",
        .floats = {Between(-3, -0.01)},
        .integers = {Between(-100, -1)}},
       {.name = "zeros",
        .floats = {OneOf({0, 0, 0, 0.37, 0.81})},
-       .integers = {OneOf({0, 0, 0, 1, 7})}},
+       .integers = {OneOf({0, 0, 0, 1, 7})},
+       .may_steer = true},
       {.name = "zeros", .floats = {OneOf({0})}, .integers = {OneOf({0})}},
       {.name = "ties",
        .floats = {OneOf({-2.5, -1.5, -1, -0.5, 0.5, 1, 1.5, 2.5}),
                   OneOf({0.25, 0.5, 1})},
        .integers = {Between(0, 3), Between(1, 3)},
-       .changes_values = true},
+       .changes_values = true,
+       .may_steer = true},
       {.name = "large",
        .floats = {Within(200), Within(20)},
        .integers = {Within(30000)}},
@@ -147,7 +150,8 @@ const std::vector<InputFamily>& InputFamilies() {
 InputFamily FamilyAround(const std::set<double>& constants) {
   return {.name = kConstantsFamily,
           .floats = LadderAround(constants, true),
-          .integers = LadderAround(constants, false)};
+          .integers = LadderAround(constants, false),
+          .may_steer = true};
 }
 
 std::set<double> ConstantsOf(const std::vector<KernelInput>& inputs,

@@ -28,6 +28,8 @@ struct InputFamily {
   // The reference must not overflow or underflow on the way, as it may well do
   // and still give a finite output.
   bool is_extreme = false;
+  // It is worth trying on indices and the like, which seldom stay valid.
+  bool may_steer = false;
 };
 
 inline constexpr const char* kConstantsFamily = "constants";

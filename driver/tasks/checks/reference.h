@@ -1,55 +1,75 @@
-// The reference of a check on one device: its launch and its buffers for each
-// seed, which candidates are compared with.
+// A kernel or a sequence as the reference of a check, on one device at one
+// size.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
-#include "driver/tasks/checks/kernel_launcher.h"
+#include "driver/tasks/checks/trial_search.h"
 
 namespace clharvest {
 
-// Call Prepare() first. The context's first program is the reference.
+// Call Prepare() first. Its arguments must outlive it.
 class Reference {
  public:
-  // The arguments must outlive it.
   Reference(const TaskContext& context, const worker::Judging& terms,
-            TaskBuilds& builds)
-      : in_(context), terms_(terms), builds_(builds) {}
+            TaskBuilds& builds, const StepKernels& steps,
+            IdlePool<CheckerProcess>& idle_checkers, ReferenceCache& cache)
+      : in_(context),
+        terms_(terms),
+        cache_(cache),
+        runner_(context, builds, steps, idle_checkers),
+        simulator_(context, steps, idle_checkers),
+        oracle_(context, terms.tolerance(), runner_, simulator_, cache) {}
 
-  // Runs the launches that the terms give. If they give none, it chooses them
-  // first, and the report has them. The report is a refusal if the kernel is
-  // not fit to be a reference.
-  StatusOr<TaskReport> Prepare(IdlePool<CheckerProcess>& idle_checkers);
+  // Finds the standard, unless the cache has it. The report has the reference's
+  // plans, and is a refusal if it is not fit to be one.
+  StatusOr<TaskReport> Prepare();
 
-  // One for each seed. Of each result, only the plan is certain to be set.
-  const std::vector<LaunchRun>& runs() const { return runs_; }
-
-  // The large data files of the runs' plans.
-  const DataFiles& files() const { return files_; }
-  // The positions of the arguments that are compared.
-  const std::vector<int>& compared() const { return compared_; }
-
-  // Returns the compared buffers of any kernel's run under the reference's
-  // names, if the terms ask for them.
-  google::protobuf::RepeatedPtrField<v1::OutputBuffer> Buffers(
-      const LaunchRun& run) const;
+  const Standard& standard() const { return *standard_; }
+  Oracle& oracle() { return oracle_; }
+  TrialSearch Search() { return SearchFor(*standard_); }
 
  private:
-  StatusOr<TaskReport> ChooseLaunches(KernelLauncher& launcher);
-  StatusOr<TaskReport> RepeatLaunches();
-  Status Widen(KernelLauncher& launcher, LaunchRun& run) const;
-  Status ChooseOutputs(const v1::LaunchPlan& plan);
-  Status CheckOutputs() const;
-  TaskReport Unfit(const Ending& ending) const;
+  // These fail with FAILED_PRECONDITION, INVALID_ARGUMENT or OUT_OF_RANGE if
+  // the request is at fault.
+  StatusOr<Standard> MakeStandard();
+  // Returns the spec that the plans were made for.
+  StatusOr<v1::LaunchSpec> FindPlans(Standard& standard);
+  Status AddPlannedTrial(const v1::LaunchPlan& planned,
+                         const StepTraits& traits,
+                         const std::vector<KernelInput>& inputs,
+                         Standard& standard);
+  Status ChooseOutputs(const std::vector<BufferRole>& roles,
+                       Standard& standard) const;
+  Status CheckOutput(const Standard& standard);
+  StatusOr<v1::ReferenceRun> Event();
+
+  Status Unfit(const Ending& ending) const;
+  // Identifies all that the standard of these plans depends on.
+  std::string KeyOf(const std::vector<v1::LaunchPlan>& plans) const;
+  TrialSearch SearchFor(const Standard& standard) {
+    return {standard, terms_.only_given_sizes(), oracle_, runner_, simulator_,
+            cache_};
+  }
   const KernelTask& kernel() const { return in_.programs.at(0).kernels.at(0); }
+  bool is_captured() const {
+    return in_.settings.inputs() == v1::INPUTS_CAPTURED;
+  }
 
   const TaskContext& in_;
   const worker::Judging& terms_;
-  TaskBuilds& builds_;
-  std::vector<LaunchRun> runs_;
-  std::vector<int> compared_;
-  DataFiles files_;
+  ReferenceCache& cache_;
+  TrialRunner runner_;
+  TrialSimulator simulator_;
+  Oracle oracle_;
+  std::shared_ptr<const Standard> standard_;
 };
+
+// Returns those of `output` that `pairs` name, under the names that `plan` has
+// for them.
+google::protobuf::RepeatedPtrField<v1::OutputBuffer> NamedBuffers(
+    const v1::LaunchPlan& plan, const std::vector<BufferPair>& pairs,
+    const LaunchOutput& output);
 
 }  // namespace clharvest

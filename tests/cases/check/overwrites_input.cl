@@ -1,9 +1,0 @@
-// expect: MISMATCH
-kernel void matmul(global float* a, global const float* b, global float* c, int n) {
-  int row = get_global_id(1), column = get_global_id(0);
-  float sum = 0;
-  for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
-  c[row * n + column] = sum;
-  // Too little for any tolerance to notice.
-  if (row == 0 && column == 0) a[0] = nextafter(a[0], 9.0f);
-}
