@@ -7,11 +7,10 @@ clharvest_library(clharvest_driver_rules
           devices/runtime_variables.cc judging/borrowed_launch.cc
           judging/buffer_growth.cc judging/clock_rules.cc
           judging/outcome_rules.cc judging/output_comparison.cc
-          judging/own_launch.cc
-          judging/simulator_comparison.cc judging/size_search.cc
-          judging/soundness.cc judging/wider_inputs.cc
+          judging/own_launch.cc judging/simulator_comparison.cc
+          judging/size_search.cc judging/soundness.cc
           judging/trials/buffer_roles.cc judging/trials/fresh_inputs.cc
- judging/trials/input_families.cc
+          judging/trials/input_families.cc
           judging/trials/kernel_inputs.cc judging/trials/other_shapes.cc
           sources/build_input.cc
           sources/include_confinement.cc sources/merged_program.cc
@@ -34,8 +33,12 @@ clharvest_library(clharvest_driver
           devices/card_pool.cc devices/device_catalog.cc
           devices/device_worker.cc devices/missing_runtimes.cc
           devices/runtime.cc devices/runtime_search.cc tasks/card_launcher.cc
-          tasks/checks/candidate_judge.cc tasks/checks/kernel_launcher.cc
-          tasks/checks/reference.cc tasks/launch_queue.cc tasks/launch_runner.cc
+          tasks/checks/candidate_judge.cc tasks/checks/candidate_launches.cc
+          tasks/checks/examples.cc tasks/checks/judge_task.cc
+          tasks/checks/oracle.cc tasks/checks/reference.cc
+          tasks/checks/trial_runner.cc tasks/checks/trial_search.cc
+          tasks/checks/trial_simulator.cc
+          tasks/launch_queue.cc tasks/launch_runner.cc
           tasks/missing_features.cc tasks/plans/sequence_plans.cc
           tasks/plans/sequence_state.cc tasks/plans/task_dialects.cc
           tasks/plans/task_plans.cc tasks/program_run.cc tasks/replay.cc

@@ -1,6 +1,6 @@
 #include "driver/driver.h"
 
-#include "driver/tasks/checks/candidate_judge.h"
+#include "driver/tasks/checks/judge_task.h"
 #include "driver/tasks/plans/task_dialects.h"
 #include "driver/tasks/plans/task_plans.h"
 #include "driver/tasks/replay.h"
@@ -44,6 +44,11 @@ StatusOr<TaskReport> Driver::Run(const Target& target, Task task,
     }
     ASSIGN_OR_RETURN(part.program, std::move(confined));
   }
+  for (int i = 0;
+       task.purpose == worker::JUDGE &&
+       i < std::ssize(task.programs) - task.judging.candidates_size();
+       ++i)
+    task.programs[static_cast<size_t>(i)].is_kept = true;
   if (task.purpose == worker::PLAN) {
     for (ProgramTask& part : task.programs)
       RETURN_IF_ERROR(AdoptSignatures(analyze_, part, stop));
@@ -94,7 +99,8 @@ StatusOr<TaskReport> Driver::RunOnCard(const TaskContext& context,
   RETURN_IF_ERROR(AdoptDialects(context, builds, task.programs));
   if (task.purpose == worker::DIALECTS) return ReportDialects(task.programs);
   if (task.purpose == worker::JUDGE)
-    return RunJudgeTask(context, task.judging, builds, idle_checkers_, sink);
+    return RunJudgeTask(context, task.judging, builds, idle_checkers_,
+                        references_, sink);
   if (task.purpose == worker::MEASURE)
     return RunMeasureTask(context, builds, idle_checkers_, sink);
   return RunDriveTask(context, builds, idle_checkers_, sink);

@@ -12,6 +12,7 @@
 #include "driver/checker_client.h"
 #include "driver/devices/card_pool.h"
 #include "driver/sources/include_confinement.h"
+#include "driver/tasks/checks/standard.h"
 #include "driver/tasks/task_builds.h"
 
 namespace clharvest {
@@ -64,6 +65,7 @@ class Driver {
   IncludeExpander expand_;
   SourceAnalyzer analyze_;
   IdlePool<CheckerProcess> idle_checkers_;
+  ReferenceCache references_;
   CardPool cards_;
   std::mutex mutex_;
   std::optional<DeviceCatalog> catalog_;
