@@ -6,10 +6,12 @@
 #include "db/datasets/datasets.h"
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
+#include "db/results/data_files.h"
 #include "db/results/launch_plans.h"
 #include "db/results/packed_times.h"
 #include "db/results/results.h"
 #include "db/results/verdicts.h"
+#include "model/launch/check_data.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 #include "model/program/program.h"
@@ -269,10 +271,10 @@ class Exporter {
     Record record{.digest = row.Text(0), .path = path_};
     v1::CandidateVerdict& verdict =
         record.verdict.emplace(LoadVerdict(connection_, id));
-    if (verdict.has_plan()) LoadPlanData(connection_, *verdict.mutable_plan());
+    LoadData(connection_, DataOf(verdict));
     AddKernel(verdict.static_features_id(), record);
     kernel_places_.clear();  // The two may be one.
-    AddKernel(verdict.reference_id(), record);
+    AddKernel(StoredReferenceId(verdict), record);
     record.verdict_job = LoadJob(verdict.job_id());
     verdict.clear_job_id();
     return record;

@@ -113,7 +113,7 @@ std::string ComputedColumnType(std::string_view name) {
       std::pair{
           "INTEGER",
           "count import_id incomplete kernel_time_ns kernels oracle_runtime_ns "
-          "pinned planner_version results rows run superseded "
+          "pinned planner_version reference_id results rows run superseded "
           "transfer_time_ns"},
       std::pair{"REAL", "grewe1 grewe2 grewe3 grewe4 max_speedup"},
       std::pair{"TEXT", "build_options opencl_env oracle timing"}};

@@ -34,6 +34,8 @@ void DeleteUnusedPlans(Connection& connection) {
       "DELETE FROM launch_plan WHERE NOT EXISTS "
       "(SELECT 1 FROM result WHERE plan_id = launch_plan.id) AND NOT EXISTS "
       "(SELECT 1 FROM verdict WHERE plan_id = launch_plan.id) AND NOT EXISTS "
+      "(SELECT 1 FROM verdict WHERE reference_plan_id = launch_plan.id) AND "
+      "NOT EXISTS "
       "(SELECT 1 FROM reference_plan WHERE plan_id = launch_plan.id)");
   connection.Execute(
       "DELETE FROM launch_data WHERE sha256 NOT IN "

@@ -9,7 +9,12 @@ int64_t StoreVerdict(Connection& connection,
                      const v1::CandidateVerdict& verdict,
                      const std::string& uid, std::optional<int64_t> record_id) {
   NamedValues columns =
-      ColumnsOf(verdict, {"id", "plan", "created_at", "near_floor"});
+      ColumnsOf(verdict, {"id", "reference_id", "plan", "reference_plan",
+                          "created_at", "near_floor"});
+  columns.emplace_back("reference_id", StoredReferenceId(verdict));
+  if (verdict.has_reference_plan())
+    columns.emplace_back("reference_plan_id",
+                         StorePlan(connection, verdict.reference_plan()));
   if (verdict.has_plan())
     columns.emplace_back("plan_id", StorePlan(connection, verdict.plan()));
   if (record_id) {
@@ -22,12 +27,17 @@ int64_t StoreVerdict(Connection& connection,
 
 v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id) {
   Rows row = connection.Select(
-      "SELECT v.*, p.plan FROM verdict v LEFT JOIN launch_plan p ON p.id = "
-      "v.plan_id WHERE v.id = ?",
+      R"sql(
+      SELECT v.*, p.plan, r.plan AS reference_plan
+      FROM verdict v
+      LEFT JOIN launch_plan p ON p.id = v.plan_id
+      LEFT JOIN launch_plan r ON r.id = v.reference_plan_id
+      WHERE v.id = ?)sql",
       {id});
   if (!row.Next()) throw std::runtime_error("a verdict is missing");
   v1::CandidateVerdict verdict;
   ReadMessage(row, verdict);
+  if (!verdict.expected_digest().empty()) verdict.clear_reference_id();
   return verdict;
 }
 
@@ -40,7 +50,7 @@ bool IsVerdictWanted(Connection& connection,
       WHERE candidate.id = ? AND reference.id = ? AND NOT EXISTS (
         SELECT 1 FROM verdict WHERE job_id = ? AND candidate_index = ?
           AND opencl_env = ? AND runtime_digest IS ? AND requested_size = ?))sql",
-          {verdict.static_features_id(), verdict.reference_id(),
+          {verdict.static_features_id(), StoredReferenceId(verdict),
            verdict.job_id(), int64_t{verdict.candidate_index()},
            verdict.opencl_env(), NullIfEmpty(verdict.runtime_digest()),
            verdict.requested_size()})

@@ -11,8 +11,16 @@
 
 namespace clharvest {
 
-// Stores a verdict, and returns the row's id. Its plan must have the content of
-// its data files. `uid` and `record_id` are given only for a row from a merge.
+// A row always names two kernels. If the reference is arrays, both are the
+// candidate.
+inline int64_t StoredReferenceId(const v1::CandidateVerdict& verdict) {
+  return verdict.expected_digest().empty() ? verdict.reference_id()
+                                           : verdict.static_features_id();
+}
+
+// Stores a verdict, and returns the row's id. Its plans must have the content
+// of their data files. `uid` and `record_id` are given only for a row from a
+// merge.
 int64_t StoreVerdict(Connection& connection,
                      const v1::CandidateVerdict& verdict,
                      const std::string& uid = "",

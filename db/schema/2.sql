@@ -110,6 +110,18 @@ ALTER TABLE verdict ADD COLUMN candidate_index INTEGER;
 CREATE INDEX verdict_by_job ON verdict (job_id);
 CREATE INDEX verdict_by_candidate ON verdict (job_id, candidate_index);
 
+-- Version 1 judged a candidate at the given size alone.
+ALTER TABLE verdict ADD COLUMN only_given_sizes INTEGER DEFAULT 1;
+ALTER TABLE verdict ADD COLUMN family TEXT;
+ALTER TABLE verdict ADD COLUMN shape TEXT;
+ALTER TABLE verdict ADD COLUMN families_matched INTEGER;
+ALTER TABLE verdict ADD COLUMN shapes_matched INTEGER;
+-- Where this is set there is no reference kernel, and reference_id, which cannot
+-- be NULL, repeats the candidate's.
+ALTER TABLE verdict ADD COLUMN expected_digest TEXT;
+ALTER TABLE verdict ADD COLUMN reference_plan_id INTEGER REFERENCES launch_plan;
+CREATE INDEX verdict_by_reference_plan ON verdict (reference_plan_id);
+
 -- The plans of kernels that were a check's reference, and so have no result to
 -- hold them. See db/results/stored_plans.h.
 CREATE TABLE reference_plan (
@@ -219,7 +231,9 @@ JOIN static_features s ON s.id = d.static_features_id;
 DROP VIEW verdicts;
 CREATE VIEW verdicts AS
 SELECT
-  v.id, v.static_features_id, v.reference_id, v.path, k.origin, k.kernel_name,
+  v.id, v.static_features_id,
+  CAST(iif(v.expected_digest IS NULL, v.reference_id, NULL) AS INTEGER) AS reference_id,
+  v.path, k.origin, k.kernel_name,
   CAST(ifnull(a.name, v.opencl_env) AS TEXT) AS opencl_env, v.hostname,
   v.requested_size, v.verdict, v.outcome, v.detail, v.seed, v.seeds_matched,
   v.argument, v.element, v.expected, v.actual, v.worst_error, v.speedup,
@@ -228,7 +242,9 @@ SELECT
   p.plan, v.job_id, v.clharvest_version, v.created_at,
   (SELECT min(import_id) FROM claim WHERE record_id = v.record_id) AS import_id,
   v.runtime_variables, v.candidate_index, v.runtime_digest, v.timing, v.pinned,
-  v.clock, v.launch_floor_ns, v.near_floor, v.instance
+  v.clock, v.launch_floor_ns, v.near_floor, v.instance, v.only_given_sizes,
+  v.family, v.shape, v.families_matched, v.shapes_matched, v.expected_digest,
+  (SELECT plan FROM launch_plan WHERE id = v.reference_plan_id) AS reference_plan
 FROM verdict v
 JOIN kernel k ON k.id = v.static_features_id
 LEFT JOIN device_alias a ON a.alias = v.opencl_env

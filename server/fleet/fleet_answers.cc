@@ -5,8 +5,10 @@
 #include "base/io/text_encoding.h"
 #include "db/jobs/fleet_devices.h"
 #include "db/jobs/resumable_jobs.h"
+#include "db/results/data_files.h"
 #include "db/results/launch_plans.h"
 #include "driver/judging/soundness.h"
+#include "model/launch/check_data.h"
 #include "server/fleet/fleet_version.h"
 
 namespace clharvest {
@@ -73,7 +75,8 @@ Status CheckJudged(const v1::JudgedCandidate& judged) {
         "a verdict's candidate_index is missing or wrong"},
        {!row.opencl_env().empty() && !row.requested_size().empty(),
         "a verdict has no opencl_env or requested_size"},
-       {!row.has_plan() || IsSoundPlan(row.plan()),
+       {(!row.has_plan() || IsSoundPlan(row.plan())) &&
+            (!row.has_reference_plan() || IsSoundPlan(row.reference_plan())),
         "a verdict's plan is malformed"}});
 }
 
@@ -107,10 +110,8 @@ Status CommitAnswer(Store& store, Findings findings, Receipt& receipt) {
       if (finding.result.has_plan())
         LoadPlanData(connection, *finding.result.mutable_plan());
     }
-    for (v1::JudgedCandidate& judged : findings.verdicts) {
-      if (judged.verdict().has_plan())
-        LoadPlanData(connection, *judged.mutable_verdict()->mutable_plan());
-    }
+    for (v1::JudgedCandidate& judged : findings.verdicts)
+      LoadData(connection, DataOf(*judged.mutable_verdict()));
     receipt.rows = CommitFindings(connection, stamp.job_id(),
                                   std::move(findings), stamp.for_one_host());
     return OkStatus();

@@ -6,6 +6,7 @@
 #include "base/threads/background.h"
 #include "base/threads/pause.h"
 #include "base/threads/turnstile.h"
+#include "model/launch/check_data.h"
 #include "model/launch/launch_data.h"
 #include "server/fleet/fleet_data.h"
 #include "server/fleet/fleet_messages.h"
@@ -207,8 +208,7 @@ class FleetMember {
       for (Finding& finding : findings.results)
         *answer.add_findings() = ToMessage(std::move(finding));
       for (v1::JudgedCandidate& judged : findings.verdicts) {
-        if (judged.verdict().has_plan())
-          DropDataContent(*judged.mutable_verdict()->mutable_plan());
+        DropDataContent(*judged.mutable_verdict());
         *answer.add_verdicts() = std::move(judged);
       }
       return Send(std::move(answer), message.stamp(), abandon);
