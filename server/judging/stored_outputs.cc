@@ -40,19 +40,8 @@ std::vector<ProgramTask> ProgramsToRun(const std::vector<StoredKernel>& steps,
   v1::DynamicParams size;
   size.set_global_size(1);
   size.set_local_size(1);
-  std::vector programs = {steps.front().AsTask({size})};
+  std::vector<ProgramTask> programs = ProgramsOfSteps(steps, {size});
   *programs[0].kernels[0].plans[SizeName(size)].mutable_plan() = plan;
-  for (auto step = steps.begin() + 1; step != steps.end(); ++step) {
-    programs[0].kernels[0].later_steps.push_back(step->kernel.id());
-    const auto known = std::ranges::find(
-        programs, ProgramDigest(step->program),
-        [](const ProgramTask& task) { return ProgramDigest(task.program); });
-    if (known == programs.end()) {
-      programs.push_back(step->AsTask());
-    } else {
-      known->kernels.push_back(TaskOfKernel(step->kernel));
-    }
-  }
   return programs;
 }
 
