@@ -132,7 +132,7 @@ StatusOr<v1::AddProgramsResponse> Intake::Add(
       rejection = CheckBuildOptions(canonical->build_options(),
                                     resources_.limits().allowed.build_options);
     if (rejection.ok() && canonical->has_launch()) {
-      rejection = AdmitData(store_, *canonical->mutable_launch());
+      rejection = AdmitData(store_, DataOf(*canonical->mutable_launch()));
       if (!absl::IsNotFound(rejection)) RETURN_IF_ERROR(rejection);
     }
     if (rejection.ok()) {

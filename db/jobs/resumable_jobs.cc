@@ -2,6 +2,8 @@
 
 #include <google/protobuf/text_format.h>
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "base/io/text_encoding.h"
 #include "base/version.h"
@@ -9,6 +11,7 @@
 #include "db/results/launch_plans.h"
 #include "db/results/results.h"
 #include "db/results/verdicts.h"
+#include "model/launch/check_data.h"
 #include "model/launch/launch_data.h"
 #include "model/message_fields.h"
 
@@ -18,8 +21,13 @@ namespace {
 std::vector<v1::Fill::Data*> DataOfRequest(JobRequest& request) {
   v1::DriveSettings& settings =
       *std::visit([](auto& one) { return one.mutable_settings(); }, request);
-  if (!settings.has_launch()) return {};
-  return DataOf(*settings.mutable_launch());
+  std::vector<v1::Fill::Data*> files;
+  if (settings.has_launch()) files = DataOf(*settings.mutable_launch());
+  if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
+    for (v1::Example& example : *check->mutable_examples())
+      std::ranges::copy(DataOf(example), std::back_inserter(files));
+  }
+  return files;
 }
 
 // Of all that decides which rows the request wants.
@@ -32,6 +40,8 @@ std::string WorkDigest(JobRequest request) {
   if (settings.timing() == v1::TIMING_TRANSFERS) settings.clear_timing();
   if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
     check->clear_detach();
+    for (v1::Example& example : *check->mutable_examples())
+      DropDataContent(example);
     // Unlike JSON, this format has the labels in a fixed order.
     std::string text;
     google::protobuf::TextFormat::PrintToString(*check, &text);

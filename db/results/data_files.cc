@@ -124,8 +124,7 @@ ByteStream OpenDataFile(Connection& connection, const std::string& sha256) {
       });
 }
 
-Status AdmitData(Store& store, v1::LaunchSpec& launch) {
-  std::vector<v1::Fill::Data*> files = DataOf(launch);
+Status AdmitData(Store& store, std::vector<v1::Fill::Data*> files) {
   std::erase_if(files, std::not_fn(IsApart));
   if (files.empty()) return OkStatus();
   return store.Write([&](Connection& connection) -> Status {

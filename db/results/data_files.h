@@ -39,9 +39,10 @@ PieceReader StoredPieces(Store& store);
 // `connection` must outlive the stream.
 ByteStream OpenDataFile(Connection& connection, const std::string& sha256);
 
-// Puts a canonical launch from a client in the form that is used: it stores the
-// large files that the launch holds, and looks up those that it only names.
-Status AdmitData(Store& store, v1::LaunchSpec& launch);
+// Puts a client's files, which have their digests, in the form that is used: it
+// stores the large ones that the messages hold, and looks up those that they
+// only name.
+Status AdmitData(Store& store, std::vector<v1::Fill::Data*> files);
 
 // Whether AdmitData() has anything to do.
 bool NeedsAdmitting(v1::LaunchSpec& launch);

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "db/results/data_files.h"
+#include "model/launch/launch_data.h"
 #include "server/jobs/job_settings.h"
 
 namespace clharvest {
@@ -35,7 +36,8 @@ StatusOr<JobSetup> SetUpJob(Resources& resources,
   if (!dry_run && setup.settings.has_launch() &&
       NeedsAdmitting(*setup.settings.mutable_launch())) {
     ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
-    RETURN_IF_ERROR(AdmitData(*store, *setup.settings.mutable_launch()));
+    RETURN_IF_ERROR(
+        AdmitData(*store, DataOf(*setup.settings.mutable_launch())));
   }
   return setup;
 }

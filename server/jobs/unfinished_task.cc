@@ -24,9 +24,8 @@ void UnfinishedTask::Note(const Committed& rows) {
           return one.verdict().candidate_index() == judged.index();
         });
     if (found == candidates.end()) continue;
-    // The reference is the first program.
-    task_.programs.erase(task_.programs.begin() + 1 +
-                         (found - candidates.begin()));
+    // The candidates are the last programs.
+    task_.programs.erase(task_.programs.end() - (candidates.end() - found));
     candidates.erase(found);
   }
 }

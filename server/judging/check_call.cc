@@ -1,13 +1,14 @@
 #include "server/judging/check_call.h"
 
-#include "driver/judging/borrowed_launch.h"
 #include "driver/judging/output_comparison.h"
-#include "model/launch/launch_spec.h"
+#include "driver/judging/own_launch.h"
+#include "model/launch/sequence_spec.h"
 #include "model/launch/workload.h"
 #include "model/program/candidate.h"
 #include "model/program/labels.h"
 #include "server/intake.h"
 #include "server/judging/check_job.h"
+#include "server/judging/check_reference.h"
 #include "server/judging/kernel_choice.h"
 #include "server/stored_kernel.h"
 
@@ -15,7 +16,7 @@ namespace clharvest {
 namespace {
 
 constexpr int kDefaultSeeds = 3;
-// The reference's output is held for each.
+// The reference is planned for each.
 constexpr int kMostSeeds = 100;
 
 using CheckSink = std::function<Status(const v1::CheckEvent&)>;
@@ -23,14 +24,23 @@ using CheckSink = std::function<Status(const v1::CheckEvent&)>;
 Status Complete(v1::CheckRequest& request) {
   if (request.settings().has_auto_runs())
     return InvalidArgument("a check takes a number of runs, not auto");
-  if (!request.has_seeds()) request.set_seeds(kDefaultSeeds);
+  if (!request.has_seeds())
+    request.set_seeds(request.reference_result_id() == 0 ? kDefaultSeeds : 1);
   if (request.seeds() < 1 || request.seeds() > kMostSeeds ||
       request.settings().seed() > INT64_MAX - kMostSeeds) {
     return InvalidArgument("a check takes from 1 to {} seeds, all below 2^63",
                            kMostSeeds);
   }
-  if (request.has_reference() && request.reference_id() != 0)
-    return InvalidArgument("give either reference or reference_id");
+  if (int{request.has_reference()} + int{request.reference_id() != 0} +
+          int{request.reference_result_id() != 0} +
+          int{!request.examples().empty()} >
+      1)
+    return InvalidArgument(
+        "give only one of reference, reference_id, reference_result_id and "
+        "examples");
+  if (!request.examples().empty() &&
+      request.candidates_size() + request.stored_candidates_size() == 0)
+    return InvalidArgument("a check against arrays needs candidates");
   if (!request.candidates().empty() && !request.stored_candidates().empty())
     return InvalidArgument("give either candidates or stored_candidates");
   if (request.detach() &&
@@ -41,18 +51,18 @@ Status Complete(v1::CheckRequest& request) {
   if (!request.settings().has_launch() && request.reference().has_launch())
     *request.mutable_settings()->mutable_launch() =
         request.reference().launch();
-  const v1::DriveSettings& settings = request.settings();
-  if (IsComposite(settings.launch()) || settings.launch().captured() ||
-      settings.inputs() == v1::INPUTS_CAPTURED)
+  if (request.settings().inputs() == v1::INPUTS_CAPTURED &&
+      !request.settings().has_launch() && request.reference_result_id() == 0)
     return InvalidArgument(
-        "a check takes no launch with steps, named buffers or captured inputs");
+        "to check on captured inputs, name the captured result with --from");
   return CheckTolerance(request.tolerance());
 }
 
 // Puts the id of the reference's kernel in the place of its program.
-Status StoreReference(Intake& intake, Store& store, v1::CheckRequest& request,
+Status StoreReference(Intake& intake, v1::CheckRequest& request,
                       const std::stop_token& stop) {
   const v1::LaunchSpec& launch = request.settings().launch();
+  if (!request.examples().empty()) return OkStatus();
   if (request.reference_id() == 0) {
     request.mutable_reference()->clear_launch();
     ASSIGN_OR_RETURN(const v1::AddedProgram added,
@@ -64,17 +74,27 @@ Status StoreReference(Intake& intake, Store& store, v1::CheckRequest& request,
     request.set_reference_id(kernel.id());
     request.clear_reference();
   }
-  ASSIGN_OR_RETURN(const StoredKernel stored,
-                   LoadStoredKernel(store, request.reference_id()));
-  if (!stored.kernel.has_signature()) return OkStatus();
-  return BindSpec(launch, stored.kernel.kernel_name(),
-                  stored.kernel.signature())
-      .status();
+  return OkStatus();
+}
+
+// Fails if the launch does not suit the reference.
+Status CheckLaunch(const CheckReference& reference,
+                   const v1::LaunchSpec& launch) {
+  std::vector<v1::Signature> signatures;
+  for (const StoredKernel& step : reference.steps) {
+    if (!step.kernel.has_signature()) return OkStatus();
+    signatures.push_back(step.kernel.signature());
+  }
+  return signatures.empty() || reference.plan
+             ? OkStatus()
+             : BindSteps(launch, reference.kernel_names.front(), signatures)
+                   .status();
 }
 
 // Puts stored_candidates in the place of candidates, and tells the client what
 // became of them. One that is rejected keeps its place, without kernels.
 Status StoreCandidates(Intake& intake, const Limits& limits,
+                       const CheckReference& reference,
                        v1::CheckRequest& request, const CheckSink& send,
                        const std::stop_token& stop) {
   for (v1::Program& program : *request.mutable_candidates())
@@ -94,8 +114,12 @@ Status StoreCandidates(Intake& intake, const Limits& limits,
     program.clear_warnings();
     for (const v1::Kernel& kernel : program.kernels())
       candidate.add_kernel_ids(kernel.id());
-    Status fit = CanonicalSpec(candidate.launch(), limits).status();
-    fit.Update(CheckOwnLaunch(candidate.launch()));
+    Status fit =
+        CheckOwnLaunch(candidate.launch(), reference.steps.size() > 1, limits);
+    if (reference.steps.empty() && IsComposite(candidate.launch()))
+      fit.Update(
+          InvalidArgument("against arrays, the steps belong in the launch that "
+                          "gives the inputs"));
     fit.Update(CheckLabels(candidate.labels()));
     if (candidate.kernel_ids().empty())
       fit.Update(InvalidArgument("it names no kernel"));
@@ -112,16 +136,31 @@ Status StoreCandidates(Intake& intake, const Limits& limits,
 Status RunCheck(Resources& resources, v1::CheckRequest request,
                 const CheckSink& send, std::stop_source& stop) {
   RETURN_IF_ERROR(Complete(request));
+  if (request.reference_result_id() != 0 || !request.examples().empty()) {
+    ASSIGN_OR_RETURN(Store * store,
+                     resources.OpenStore(!request.examples().empty()));
+    RETURN_IF_ERROR((request.examples().empty() ? AdoptResult : AdoptExamples)(
+        *store, resources.limits(), request));
+  }
   ASSIGN_OR_RETURN(JobSetup setup,
                    SetUpJob(resources, request.settings(), stop.get_token()));
+  if (setup.settings.inputs() == v1::INPUTS_CAPTURED) request.set_seeds(1);
   *request.mutable_settings() = setup.settings;
   ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
   Intake intake(resources, *store);
-  Status stored = StoreReference(intake, *store, request, stop.get_token());
-  stored = stored.ok() ? StoreCandidates(intake, resources.limits(), request,
-                                         send, stop.get_token())
-                       : Annotate(stored, "the reference");
-  RETURN_IF_ERROR(intake.Finish(stored));
+  const auto store_all = [&]() -> Status {
+    const Status stored = StoreReference(intake, request, stop.get_token());
+    const StatusOr<CheckReference> reference =
+        stored.ok() ? LoadCheckReference(*store, resources.limits(), request)
+                    : stored;
+    const Status fit =
+        reference.ok() ? CheckLaunch(*reference, request.settings().launch())
+                       : reference.status();
+    if (!fit.ok()) return Annotate(fit, "the reference");
+    return StoreCandidates(intake, resources.limits(), *reference, request,
+                           send, stop.get_token());
+  };
+  RETURN_IF_ERROR(intake.Finish(store_all()));
 
   const bool has_candidates = !request.stored_candidates().empty();
   const JobMode mode =

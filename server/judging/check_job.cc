@@ -10,6 +10,7 @@
 #include "model/launch/launch_data.h"
 #include "model/launch/launch_size.h"
 #include "server/jobs/automatic_sizes.h"
+#include "server/judging/check_reference.h"
 #include "server/judging/kernel_choice.h"
 #include "server/stored_kernel.h"
 
@@ -73,8 +74,8 @@ class CheckJob : public Job {
   }
 
   Status Work() override {
-    ASSIGN_OR_RETURN(reference_,
-                     LoadStoredKernel(store(), request_.reference_id()));
+    ASSIGN_OR_RETURN(reference_, LoadCheckReference(
+                                     store(), resources().limits(), request_));
     for (const Round& round : rounds_) {
       if (!is_detached() || !round.pending.empty())
         RETURN_IF_ERROR(RunRound(round));
@@ -83,16 +84,22 @@ class CheckJob : public Job {
   }
 
   Status RunRound(const Round& round) {
-    Task task{
-        {reference_.AsTask({round.size})}, setup().settings, worker::JUDGE};
-    RETURN_IF_ERROR(ResolveSize(task));
+    Task task{{}, setup().settings, worker::JUDGE};
     worker::Judging& terms = task.judging;
     terms.set_seeds(request_.seeds());
     *terms.mutable_tolerance() = request_.tolerance();
     *terms.mutable_outputs() = request_.outputs();
     terms.set_return_outputs(request_.return_outputs());
     terms.set_only_reference(request_.stored_candidates().empty());
-    RETURN_IF_ERROR(ChooseLaunches(round, task));
+    terms.set_only_given_sizes(request_.only_given_sizes());
+    *terms.mutable_examples() = request_.examples();
+    *terms.mutable_size() = round.size;
+    if (reference_.plan) *terms.mutable_result_plan() = *reference_.plan;
+    if (!reference_.steps.empty()) {
+      task.programs = ProgramsOfSteps(reference_.steps, {round.size});
+      RETURN_IF_ERROR(ResolveSize(task));
+      RETURN_IF_ERROR(ChoosePlans(round, task));
+    }
     RETURN_IF_ERROR(SendStored(round));
     std::span<const int> left = round.pending;
     const auto next = [&](int64_t workers) {
@@ -126,7 +133,7 @@ class CheckJob : public Job {
 
   Status LoadReferencePlans(Task& task) {
     return store().Read([&](Connection& connection) {
-      // An older planner's plans do not say which inputs may be widened.
+      // An older planner's plans do not record all their flaws.
       task.programs.front().kernels.front().plans =
           LoadStoredPlans(connection, request_.reference_id(), task.settings,
                           id(), kPlannerVersion);
@@ -134,13 +141,13 @@ class CheckJob : public Job {
     });
   }
 
-  // Has the reference run, and puts its launches in `task`.
-  Status ChooseLaunches(const Round& round, Task& task) {
+  // Has the reference run, and puts its plans in `task`.
+  Status ChoosePlans(const Round& round, Task& task) {
     Task first = task;
     // Serialized.
     std::set<std::string> stored;
     const std::string size = SizeName(round.size);
-    for (int i = 0; i < request_.seeds(); ++i) {
+    for (int i = 0; i < request_.seeds() && !reference_.plan; ++i) {
       Task seeded{task.programs, task.settings};
       seeded.settings.set_seed(task.settings.seed() + i);
       RETURN_IF_ERROR(LoadReferencePlans(seeded));
@@ -161,7 +168,8 @@ class CheckJob : public Job {
                      Execute(round.device, first));
     if (!report) return OkStatus();
     RETURN_IF_ERROR(StoreNewPlans(stored, *report));
-    *task.judging.mutable_launches() = report->launches();
+    for (const worker::MadePlan& made : report->plans())
+      *task.judging.add_stored_plans() = made.planned();
     v1::JobEvent event;
     event.mutable_reference()->Swap(report->mutable_reference());
     Send(std::move(event));
@@ -213,19 +221,29 @@ class CheckJob : public Job {
       }
       return OkStatus();
     }));
-    const StatusOr<v1::Kernel> chosen = ChooseKernel(
-        kernels, given.launch().kernel_name(), reference_.kernel.kernel_name());
-    ASSIGN_OR_RETURN(
-        const StoredKernel stored,
-        LoadStoredKernel(store(),
-                         chosen.ok() ? chosen->id() : given.kernel_ids(0)));
-    task.programs.push_back(stored.AsTask());
+    if (kernels.empty())
+      return NotFound("candidate {} has been removed", index);
+    v1::LaunchSpec own = given.launch();
+    if (reference_.steps.empty() && own.kernel_name().empty() &&
+        reference_.kernel_names.size() == 1)
+      own.set_kernel_name(reference_.kernel_names.front());
+    const StatusOr<std::vector<v1::Kernel>> chosen =
+        ChooseSteps(kernels, own, reference_.kernel_names, ReferenceSource());
+    std::vector<StoredKernel> steps;
+    for (const v1::Kernel& kernel :
+         chosen.value_or(std::vector{kernels.front()})) {
+      ASSIGN_OR_RETURN(steps.emplace_back(),
+                       LoadStoredKernel(store(), kernel.id()));
+    }
+    task.programs.push_back(ProgramsOfSteps(steps).front());
     worker::Judging::Candidate& candidate = *task.judging.add_candidates();
     *candidate.mutable_launch() = given.launch();
     candidate.set_ambiguity(MessageOf(chosen.status()));
     v1::CandidateVerdict& verdict = *candidate.mutable_verdict();
     verdict.set_candidate_index(index);
-    verdict.set_static_features_id(stored.kernel.id());
+    verdict.set_static_features_id(steps.front().kernel.id());
+    verdict.set_only_given_sizes(request_.only_given_sizes());
+    verdict.set_expected_digest(ExamplesDigest(request_));
     verdict.set_reference_id(request_.reference_id());
     verdict.set_requested_size(SizeName(size));
     verdict.set_path(given.path());
@@ -233,13 +251,28 @@ class CheckJob : public Job {
     const v1::Tolerance& tolerance = request_.tolerance();
     if (tolerance.has_rtol()) verdict.set_rtol(tolerance.rtol());
     if (tolerance.has_atol()) verdict.set_atol(tolerance.atol());
-    verdict.set_compared(
-        Join({request_.outputs().begin(), request_.outputs().end()}, ","));
+    std::vector<std::string> compared(request_.outputs().begin(),
+                                      request_.outputs().end());
+    for (int i = 0;
+         !request_.examples().empty() && i < request_.examples(0).arrays_size();
+         ++i)
+      compared.push_back(request_.examples(0).arrays(i).name());
+    verdict.set_compared(Join(compared, ","));
     return OkStatus();
   }
 
+  std::string ReferenceSource() const {
+    std::string source;
+    for (const StoredKernel& step : reference_.steps) {
+      source += step.program.source();
+      for (const v1::Header& header : step.program.headers())
+        source += header.source();
+    }
+    return source;
+  }
+
   v1::CheckRequest request_;
-  StoredKernel reference_;
+  CheckReference reference_;
   std::vector<Round> rounds_;
 };
 

@@ -1,6 +1,6 @@
 // The job that judges stored candidates against a stored reference. For each
-// device and size, a first task chooses the reference's launches, and further
-// tasks judge a few candidates each on those launches.
+// device and size, a first task chooses the reference's plans, and further
+// tasks judge a few candidates each on the trials that follow from those.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,8 @@
 
 namespace clharvest {
 
-// `request` must have its seeds, a reference_id and stored_candidates. A
+// `request` must have its seeds, a reference_id or examples, and
+// stored_candidates. A
 // candidate without kernels is skipped. The settings of `setup` take the place
 // of the request's.
 std::shared_ptr<Job> MakeCheckJob(Resources& resources, Store& store,
