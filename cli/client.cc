@@ -14,7 +14,6 @@
 #include "clharvest/v1/service.grpc.pb.h"
 #include "cli/output/terminal.h"
 #include "cli/secrets.h"
-#include "model/launch/launch_data.h"
 #include "server/server.h"
 
 namespace clharvest {
@@ -150,10 +149,11 @@ StatusOr<v1::ListDevicesResponse> Client::ListDevices(
   return link_->Unary(&Stub::ListDevices, request);
 }
 
-Status Client::PutDataOf(v1::LaunchSpec& launch, bool dry_run) {
+Status Client::PutData(const std::vector<v1::Fill::Data*>& files,
+                       bool dry_run) {
   constexpr size_t kPartBytes = size_t{1} << 20;
   size_t kept = 0;
-  for (v1::Fill::Data* data : DataOf(launch)) {
+  for (v1::Fill::Data* data : files) {
     if (kept + data->content().size() <= kPartBytes) {
       kept += data->content().size();
       continue;
@@ -255,17 +255,15 @@ StatusOr<v1::GetResultResponse> Client::GetResult(int64_t id) {
   return link_->Unary(&Stub::GetResult, request);
 }
 
-Status Client::GetRepro(int64_t result_id, const Reader<v1::ReproPiece>& read,
+Status Client::GetRepro(const v1::GetReproRequest& request,
+                        const Reader<v1::ReproPiece>& read,
                         const std::stop_token& stop) {
-  v1::GetReproRequest request;
-  request.set_result_id(result_id);
   return link_->Stream(&Stub::GetRepro, request, read, stop);
 }
 
-Status Client::GetOutputs(int64_t result_id, const Reader<v1::ReproPiece>& read,
+Status Client::GetOutputs(const v1::GetReproRequest& request,
+                          const Reader<v1::ReproPiece>& read,
                           const std::stop_token& stop) {
-  v1::GetReproRequest request;
-  request.set_result_id(result_id);
   return link_->Stream(&Stub::GetOutputs, request, read, stop);
 }
 

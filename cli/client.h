@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <stop_token>
+#include <vector>
 
 #include "base/status.h"
 #include "clharvest/v1/service.pb.h"
@@ -34,9 +35,10 @@ class Client {
   Status SelfTest(const v1::SelfTestRequest& request,
                   const Reader<v1::SelfTestLine>& read,
                   const std::stop_token& stop);
-  // Sends the launch's large data files ahead of it, and leaves their digests
-  // in their place. A dry run sends nothing.
-  Status PutDataOf(v1::LaunchSpec& launch, bool dry_run = false);
+  // Sends a request's large data files ahead of it, and leaves their digests in
+  // their place. A dry run sends nothing.
+  Status PutData(const std::vector<v1::Fill::Data*>& files,
+                 bool dry_run = false);
 
   // Makes one call, with as many batches as `body` sends.
   Status AddPrograms(const std::function<Status(const AddBatch&)>& body);
@@ -53,9 +55,11 @@ class Client {
   StatusOr<v1::SetDeviceAliasResponse> SetDeviceAlias(
       const v1::SetDeviceAliasRequest& request);
   StatusOr<v1::GetResultResponse> GetResult(int64_t id);
-  Status GetRepro(int64_t result_id, const Reader<v1::ReproPiece>& read,
+  Status GetRepro(const v1::GetReproRequest& request,
+                  const Reader<v1::ReproPiece>& read,
                   const std::stop_token& stop);
-  Status GetOutputs(int64_t result_id, const Reader<v1::ReproPiece>& read,
+  Status GetOutputs(const v1::GetReproRequest& request,
+                    const Reader<v1::ReproPiece>& read,
                     const std::stop_token& stop);
   StatusOr<v1::GetKernelResponse> GetKernel(int64_t id);
   Status Query(const v1::QueryRequest& request,

@@ -29,7 +29,8 @@ constexpr std::string_view kSimulatorPreamble =
 bool IsOurs(const fs::path& path) {
   const fs::path first = *path.begin();
   return first == "kernel.cl" || first == "simulated.cl" ||
-         first == "kernel.sim" || first == "launch.json" || first == "data";
+         first == "kernel.sim" || first == "launch.json" ||
+         first == "own.json" || first == "reference" || first == "data";
 }
 
 // Says what oclgrind-kernel's files cannot express of the plan, if anything.
@@ -59,6 +60,37 @@ std::string AsWords(std::string_view bytes, size_t word_bytes) {
   return text;
 }
 
+std::string OptionsFlag(const std::vector<std::string>& options) {
+  return options.empty()
+             ? ""
+             : " --build-options '" + JoinBuildOptions(options) + "'";
+}
+
+v1::Result ResultOf(const PlannedKernel& kernel) {
+  v1::Result result;
+  result.set_kernel_name(kernel.name);
+  v1::LaunchPlan& plan = *result.mutable_plan() = kernel.plan;
+  // Only under this rule may a file end within an element.
+  result.set_inputs(DataOf(plan).empty() ? v1::INPUTS_AUTO
+                                         : v1::INPUTS_CAPTURED);
+  return result;
+}
+
+// Returns the launch file that gives a candidate its shapes and local memory.
+std::string OwnLaunchFile(const PlannedKernel& candidate) {
+  v1::Result own = ResultOf(candidate);
+  own.set_inputs(v1::INPUTS_AUTO);
+  v1::LaunchPlan& plan = *own.mutable_plan();
+  plan.clear_seed();
+  plan.clear_buffers();
+  plan.clear_arguments();
+  for (const v1::ArgumentPlan& argument : candidate.plan.arguments()) {
+    if (argument.argument().kind() == v1::Argument::LOCAL)
+      *plan.add_arguments() = argument;
+  }
+  return FormatLaunchFile(own).json;
+}
+
 class Repro {
  public:
   Repro(v1::Result result, const PieceReader& read_data, const ReproSink& sink)
@@ -77,13 +109,8 @@ class Repro {
     for (const auto& [path, data] : launch.data) {
       RETURN_IF_ERROR(Append(path, DataContent(*data, &files_)));
     }
-    const auto flag = [](const std::vector<std::string>& options) {
-      return options.empty()
-                 ? ""
-                 : " --build-options '" + JoinBuildOptions(options) + "'";
-    };
     RETURN_IF_ERROR(Note("To repeat the run: clharvest run kernel.cl" + others +
-                         " --launch launch.json" + flag(options_)));
+                         " --launch launch.json" + OptionsFlag(options_)));
     if (const std::string why = WhyNoSimulatorFile(plan_); !why.empty())
       return Note("There is no kernel.sim: " + why + " has no .sim form.");
     // The device never made an unused read, and nor must the simulator.
@@ -97,7 +124,7 @@ class Repro {
       return !option.starts_with("-cl-std");
     });
     if (!program.headers().empty()) options_.push_back("-I" + folder_.string());
-    return Note("To simulate it: oclgrind-kernel" + flag(options_) +
+    return Note("To simulate it: oclgrind-kernel" + OptionsFlag(options_) +
                 " kernel.sim");
   }
 
@@ -250,6 +277,42 @@ Status WriteRepro(const v1::Result& result,
                   const std::vector<v1::Program>& programs,
                   const PieceReader& read_data, const ReproSink& sink) {
   return Repro(result, read_data, sink).Write(programs);
+}
+
+Status WriteVerdictRepro(const v1::CandidateVerdict& verdict,
+                         const PlannedKernel& candidate,
+                         const std::optional<PlannedKernel>& reference,
+                         const ReproSink& sink) {
+  RETURN_IF_ERROR(WriteRepro(ResultOf(candidate), {candidate.program},
+                             candidate.read_data, sink));
+  if (!reference) return OkStatus();
+  RETURN_IF_ERROR(WriteRepro(ResultOf(*reference), {reference->program},
+                             reference->read_data, [&](v1::ReproPiece piece) {
+                               if (!piece.note().empty()) return OkStatus();
+                               piece.set_path("reference/" + piece.path());
+                               return sink(piece);
+                             }));
+  v1::ReproPiece note;
+  note.set_note("The reference's launch on the same input is in reference/.");
+  if (candidate.plan.steps().empty() && reference->plan.steps().empty()) {
+    RETURN_IF_ERROR(SendFile("own.json", OwnLaunchFile(candidate), sink));
+    ASSIGN_OR_RETURN(auto options,
+                     SplitBuildOptions(candidate.program.build_options()));
+    std::erase_if(options, [](const std::string& option) {
+      return option.starts_with("-D") || option.starts_with("-U");
+    });
+    note.set_note(
+        "To judge it again: clharvest check kernel.cl --candidate-launch "
+        "own.json --reference reference/kernel.cl --launch "
+        "reference/launch.json --only-given-sizes --seeds 1" +
+        OptionsFlag(options) +
+        (verdict.compared().empty()
+             ? ""
+             : " --outputs " + JoinBuildOptions({verdict.compared()})) +
+        (verdict.has_rtol() ? fmt::format(" --rtol {}", verdict.rtol()) : "") +
+        (verdict.has_atol() ? fmt::format(" --atol {}", verdict.atol()) : ""));
+  }
+  return sink(note);
 }
 
 }  // namespace clharvest

@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "cli/output/progress.h"
 #include "cli/output/terminal.h"
+#include "model/launch/launch_data.h"
 #include "model/sources/launch_files.h"
 
 namespace clharvest {
@@ -95,7 +96,7 @@ StatusOr<AddSummary> AddSources(const Invocation& call,
                              const std::string& place) -> Status {
       if (hooks.sending) hooks.sending(program, place);
       if (program.has_launch())
-        RETURN_IF_ERROR(call.client.PutDataOf(*program.mutable_launch()));
+        RETURN_IF_ERROR(call.client.PutData(DataOf(*program.mutable_launch())));
       places.push_back(place);
       bytes += program.ByteSizeLong();
       *batch.add_programs() = std::move(program);
@@ -134,7 +135,7 @@ StatusOr<v1::DriveRequest> DriveRequestOf(const Invocation& call) {
   ASSIGN_OR_RETURN(LaunchFile file,
                    ReadLaunchFile(Disk(), options.launch_file, options.limits));
   v1::DriveSettings& settings = *request.mutable_settings();
-  RETURN_IF_ERROR(call.client.PutDataOf(file.spec, request.dry_run()));
+  RETURN_IF_ERROR(call.client.PutData(DataOf(file.spec), request.dry_run()));
   *settings.mutable_launch() = std::move(file.spec);
   if (!options.seed_given) settings.set_seed(file.seed.value_or(0));
   if (settings.inputs() == v1::INPUTS_UNSPECIFIED)

@@ -11,10 +11,10 @@
 namespace clharvest {
 namespace {
 
-// `repro` and `outputs` both write the files of one result to a folder.
+// `repro` and `outputs` both write the files of one launch to a folder.
 struct ReproOptions {
   bool wants_outputs = false;
-  std::optional<int64_t> result_id;
+  v1::GetReproRequest request;
   std::string output;
 };
 
@@ -57,10 +57,21 @@ class ReproFolder {
 };
 
 void ReproFlags(const Flags& flags, Options& /*options*/, ReproOptions& own) {
-  flags
-      .Number("result", "A result's id", 1,
-              [&](int64_t id) { own.result_id = id; })
-      .Required();
+  const Flag result =
+      flags.Number("result", "A result's id", 1,
+                   [&](int64_t id) { own.request.set_result_id(id); });
+  if (own.wants_outputs) {
+    result.Required();
+  } else {
+    flags.Number(
+        "--verdict",
+        "In place of a result: a verdict's id, for the input that it failed on",
+        1, [&](int64_t id) { own.request.set_verdict_id(id); });
+    flags.Then([&] {
+      if ((own.request.result_id() == 0) == (own.request.verdict_id() == 0))
+        throw UsageError("repro takes either a result's id or --verdict ID");
+    });
+  }
   flags.Path("-o,--output", "DIR",
              fmt::format("A new or empty folder (default: {}-RESULT)",
                          own.wants_outputs ? "outputs" : "repro"),
@@ -74,7 +85,10 @@ void OutputsFlags(const Flags& flags, Options& options, ReproOptions& own) {
 
 StatusOr<ExitCode> ReproCommand(const Invocation& call,
                                 const ReproOptions& own) {
-  const int64_t id = own.result_id.value_or(0);
+  const std::string id =
+      own.request.result_id() == 0
+          ? fmt::format("verdict-{}", own.request.verdict_id())
+          : std::to_string(own.request.result_id());
   const fs::path path =
       own.output.empty()
           ? fmt::format("{}-{}", own.wants_outputs ? "outputs" : "repro", id)
@@ -90,7 +104,7 @@ StatusOr<ExitCode> ReproCommand(const Invocation& call,
   std::stop_source stop;
   const Status received = std::invoke(
       own.wants_outputs ? &Client::GetOutputs : &Client::GetRepro, call.client,
-      id,
+      own.request,
       [&](const v1::ReproPiece& piece) {
         if (written.ok()) written = folder.Add(piece);
         if (!written.ok()) stop.request_stop();

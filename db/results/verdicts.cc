@@ -25,6 +25,11 @@ int64_t StoreVerdict(Connection& connection,
   return InsertRow(connection, "verdict", columns);
 }
 
+bool HasVerdict(Connection& connection, int64_t id) {
+  return connection.SelectInteger("SELECT 1 FROM verdict WHERE id = ?", {id})
+      .has_value();
+}
+
 v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id) {
   Rows row = connection.Select(
       R"sql(

@@ -37,6 +37,8 @@ std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
                                        const v1::Device& device,
                                        const std::string& requested_size);
 
+bool HasVerdict(Connection& connection, int64_t id);
+
 // Returns a verdict that exists, with its device's name as it was stored.
 v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id);
 

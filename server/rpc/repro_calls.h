@@ -9,7 +9,7 @@
 
 namespace clharvest {
 
-Status RunGetRepro(Resources& resources, int64_t result_id,
+Status RunGetRepro(Resources& resources, const v1::GetReproRequest& request,
                    const ReproSink& sink);
 
 Status RunGetOutputs(Resources& resources, int64_t result_id,

@@ -334,11 +334,10 @@ class Handlers final : public v1::Clharvest::Service {
   grpc::Status GetRepro(ServerContext* context,
                         const v1::GetReproRequest* request,
                         ServerWriter<v1::ReproPiece>* writer) override {
-    return gate_.Handle(context, Access::kRead,
-                        [&](std::stop_source& /*stop*/) {
-                          return RunGetRepro(resources_, request->result_id(),
-                                             SenderTo(*writer));
-                        });
+    return gate_.Handle(
+        context, Access::kRead, [&](std::stop_source& /*stop*/) {
+          return RunGetRepro(resources_, *request, SenderTo(*writer));
+        });
   }
 
   grpc::Status GetOutputs(ServerContext* context,
