@@ -1,5 +1,6 @@
 #include "cli/output/verdict_watcher.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
@@ -13,11 +14,16 @@ namespace {
 
 v1::Row BriefVerdict(const v1::CandidateVerdict& verdict) {
   std::string note(FirstErrorLine(verdict.detail()));
-  if (verdict.verdict() == v1::MISMATCH)
+  if (verdict.verdict() == v1::MISMATCH && verdict.family().empty() &&
+      verdict.shape().empty() && verdict.reference_id() != 0)
     note = fmt::format("seed {}: {}", verdict.seed(), note);
   if (verdict.verdict() == v1::MATCH && note.empty() &&
       verdict.memory_check() == v1::Result::SAMPLED)
     note = "memory was checked by sample";
+  if (verdict.verdict() == v1::MATCH && !verdict.only_given_sizes() &&
+      verdict.has_shapes_matched() && verdict.shapes_matched() == 0)
+    note += (note.empty() ? "" : "; ") +
+            std::string("no other shape could be tried");
   if (verdict.near_floor())
     note += (note.empty() ? "" : "; ") + std::string("near the launch floor");
   return RowBuilder()
@@ -64,7 +70,9 @@ void VerdictWatcher::See(const v1::JudgedCandidate& judged) {
   }
   ++verdicts_;
   timing_notes_.Note(judged.verdict());
-  if (judged.verdict().verdict() == v1::MATCH) ++matches_;
+  ++counts_[judged.verdict().verdict()];
+  if (judged.verdict().has_speedup())
+    speedups_.push_back(judged.verdict().speedup());
   if (printer_ && table) {
     held_.emplace(judged.index(), BriefVerdict(judged.verdict()));
   } else if (printer_) {
@@ -81,10 +89,31 @@ void VerdictWatcher::Finish() {
     for (const auto& [index, row] : held_) printer_->Add(row);
     printer_->Finish();
   }
-  if (verdicts_ > 0)
-    Say(fmt::format("{} of {} a match.", matches_,
-                    Count(verdicts_, "verdict is", "verdicts are")));
+  if (verdicts_ > 0) SumUp();
   timing_notes_.Finish();
+}
+
+void VerdictWatcher::SumUp() const {
+  std::vector<std::string> others;
+  for (const auto& [verdict, count] : counts_) {
+    if (verdict != v1::MATCH)
+      others.push_back(
+          fmt::format("{} {}", count, v1::CheckVerdict_Name(verdict)));
+  }
+  Say(fmt::format("{} of {} a match{}{}.", matches(),
+                  Count(verdicts_, "verdict is", "verdicts are"),
+                  others.empty() ? "" : "; ", Join(others, ", ")));
+  // Against arrays there are no speed-ups.
+  if (verdicts_ == 1 || std::ssize(speedups_) < matches()) return;
+  const auto fast = [&](double least) {
+    return static_cast<double>(std::ranges::count_if(
+               speedups_, [&](double speedup) { return speedup > least; })) /
+           static_cast<double>(verdicts_);
+  };
+  Say(
+      fmt::format("The share that match and are over p times as fast: fast_0 "
+                  "{:.2f}, fast_1 {:.2f}, fast_2 {:.2f}.",
+                  fast(0), fast(1), fast(2)));
 }
 
 }  // namespace clharvest

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "cli/output/progress.h"
 #include "cli/output/row_printer.h"
@@ -24,9 +25,13 @@ class VerdictWatcher {
   void Finish();
 
   int64_t verdicts() const { return verdicts_; }
-  int64_t matches() const { return matches_; }
+  int64_t matches() const {
+    return counts_.contains(v1::MATCH) ? counts_.at(v1::MATCH) : 0;
+  }
 
  private:
+  void SumUp() const;
+
   Format format_;
   bool print_rows_;
   std::optional<RowPrinter> printer_;
@@ -37,7 +42,9 @@ class VerdictWatcher {
   int64_t total_ = 0;
   TimingNotes timing_notes_;
   int64_t verdicts_ = 0;
-  int64_t matches_ = 0;
+  std::map<v1::CheckVerdict, int64_t> counts_;
+  // Of the matches that were timed against a reference.
+  std::vector<double> speedups_;
 };
 
 }  // namespace clharvest
