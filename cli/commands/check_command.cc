@@ -1,8 +1,11 @@
+#include "base/io/text_encoding.h"
+#include "base/strings.h"
 #include "cli/commands/add_sources.h"
 #include "cli/flags/flag_groups.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/terminal.h"
 #include "cli/output/verdict_watcher.h"
+#include "model/launch/check_data.h"
 #include "model/program/candidate.h"
 #include "model/sources/launch_files.h"
 #include "model/sources/source_reader.h"
@@ -13,6 +16,8 @@ namespace {
 struct CheckOptions {
   v1::CheckRequest check;
   std::string reference;
+  // Each is NAME=FILE.
+  std::vector<std::string> expectations;
   std::string candidate_launch_file;
   bool strict = false;
 };
@@ -37,10 +42,47 @@ StatusOr<v1::Program> ReadReference(const Options& options,
   return FailedPrecondition("--reference {}: {}", own.reference, cause);
 }
 
+// Returns the arrays of --expect.
+StatusOr<v1::Example> ReadExample(const Invocation& call,
+                                  const CheckOptions& own) {
+  v1::Example example;
+  for (const std::string& expectation : own.expectations) {
+    const size_t equals = expectation.find('=');
+    v1::Example::Array& array = *example.add_arrays();
+    array.set_name(ToValidUtf8(Trim(expectation.substr(0, equals))));
+    ASSIGN_OR_RETURN(*array.mutable_data(),
+                     ReadDataFile(Disk(), expectation.substr(equals + 1),
+                                  call.options.limits));
+  }
+  RETURN_IF_ERROR(call.client.PutData(DataOf(example)));
+  return example;
+}
+
+// Puts the reference in `request`, and returns how to read the candidates.
+StatusOr<SourceOptions> SupplyReference(const Invocation& call,
+                                        const CheckOptions& own,
+                                        v1::CheckRequest& request) {
+  SourceOptions sources = call.options.sources;
+  if (request.reference_result_id() != 0) {
+    // An edited copy needs the macros that the original was built with.
+    ASSIGN_OR_RETURN(const v1::GetResultResponse stored,
+                     call.client.GetResult(request.reference_result_id()));
+    sources.build_options =
+        stored.result().build_options() + " " + sources.build_options;
+  } else if (!own.expectations.empty()) {
+    ASSIGN_OR_RETURN(*request.add_examples(), ReadExample(call, own));
+  } else {
+    ASSIGN_OR_RETURN(*request.mutable_reference(),
+                     ReadReference(call.options, own));
+  }
+  return sources;
+}
+
 // Stores the candidates, and names them in `request`. `places` gets what each
 // is called in messages.
 StatusOr<ExitCode> AddCandidates(const Invocation& call,
                                  const CheckOptions& own,
+                                 const SourceOptions& sources,
                                  v1::CheckRequest& request,
                                  std::vector<std::string>& places) {
   const Options& options = call.options;
@@ -63,21 +105,32 @@ StatusOr<ExitCode> AddCandidates(const Invocation& call,
     places.push_back(std::move(place));
   };
   ASSIGN_OR_RETURN(const AddSummary summary,
-                   AddSources(call, options.sources, {sending, stored, false}));
+                   AddSources(call, sources, {sending, stored, false}));
   return summary.exit_code;
 }
 
 void CheckFlags(const Flags& flags, Options& options, CheckOptions& own) {
   v1::CheckRequest& request = own.check;
-  flags.Path("--reference", "FILE", "The kernel that is right", own.reference)
-      .Required();
+  flags.Path("--reference", "FILE", "The kernel that is right", own.reference);
+  flags.Number(
+      "--from",
+      "In place of that: a stored or captured result, with its launch and data",
+      1, [&](int64_t id) { request.set_reference_result_id(id); });
+  flags.Paths("--expect", "NAME=FILE",
+              "In place of that: the .npy or raw array that a buffer must hold "
+              "after --launch; repeats",
+              own.expectations);
   SourceFlags(flags, options);
   LaunchFlags(flags, options);
   flags.Path(
       "--candidate-launch", "FILE",
-      "JSON with the candidates' own kernel name, shapes and local buffers",
+      "JSON with the candidates' own kernel or steps, shapes and local buffers",
       own.candidate_launch_file);
-  flags.One("--seeds", "N", "How many seeds to try (default: 3)",
+  flags.Switch("--only-given-sizes",
+               "Do not ask candidates to match at other shapes too",
+               [&] { request.set_only_given_sizes(true); });
+  flags.One("--seeds", "N",
+            "How many seeds of the planned inputs to try (default: 3)",
             [&](const auto& text) {
               request.set_seeds(static_cast<int32_t>(
                   WholeNumber("--seeds", text, 1, INT32_MAX)));
@@ -96,6 +149,16 @@ void CheckFlags(const Flags& flags, Options& options, CheckOptions& own) {
                [&] { own.strict = true; });
   DetachFlag(flags, options);
   flags.Then([&] {
+    if (int{!own.reference.empty()} + int{request.reference_result_id() != 0} +
+            int{!own.expectations.empty()} !=
+        1)
+      throw UsageError("check takes one of --reference, --from and --expect");
+    for (const std::string& expectation : own.expectations) {
+      if (expectation.find('=') == std::string::npos ||
+          expectation.starts_with('=') || expectation.ends_with('='))
+        throw UsageError("--expect takes NAME=FILE, such as y=y.npy, not '" +
+                         expectation + "'");
+    }
     if (own.strict && options.drive.detach())
       throw UsageError("--fail-unless-match cannot wait for a detached job");
   });
@@ -108,10 +171,12 @@ StatusOr<ExitCode> CheckCommand(const Invocation& call,
   ASSIGN_OR_RETURN(const v1::DriveRequest drive, DriveRequestOf(call));
   *request.mutable_settings() = drive.settings();
   request.set_detach(drive.detach());
-  ASSIGN_OR_RETURN(*request.mutable_reference(), ReadReference(options, own));
+  ASSIGN_OR_RETURN(const SourceOptions sources,
+                   SupplyReference(call, own, request));
   RETURN_IF_ERROR(CheckDevices(call));
   std::vector<std::string> places;
-  ASSIGN_OR_RETURN(ExitCode code, AddCandidates(call, own, request, places));
+  ASSIGN_OR_RETURN(ExitCode code,
+                   AddCandidates(call, own, sources, request, places));
 
   VerdictWatcher watcher(options.format, true);
   const auto see = [&](const v1::CheckEvent& event) {

@@ -241,8 +241,8 @@ void ToleranceFlags(const Flags& flags, v1::Tolerance& tolerance) {
              "1e-4 for float)",
              [&](double share) { tolerance.set_rtol(share); });
   flags.Real("--atol",
-             "What is allowed on top (default: rtol times the size of the "
-             "output's smaller values)",
+             "What is allowed on top (default: it follows the output and its "
+             "rounding)",
              [&](double amount) { tolerance.set_atol(amount); });
 }
 

@@ -1,6 +1,7 @@
 #include "model/sources/launch_files.h"
 
 #include "base/io/byte_stream.h"
+#include "model/launch/files/npy.h"
 
 namespace clharvest {
 namespace {
@@ -47,6 +48,17 @@ StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
           ? ReadLaunchText(files, *text, path.parent_path(), limits, reach)
           : text.status();
   return file.ok() ? file : Annotate(file.status(), path.string());
+}
+
+StatusOr<v1::Fill::Data> ReadDataFile(const FileTree& files,
+                                      const std::filesystem::path& path,
+                                      const Limits& limits) {
+  StatusOr<std::string> content =
+      ReadLaunchPart(files, path, limits, &Limits::launch_bytes);
+  StatusOr<v1::Fill::Data> data =
+      content.ok() ? DataOfFile(path.string(), *std::move(content))
+                   : content.status();
+  return data.ok() ? data : Annotate(data.status(), path.string());
 }
 
 StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file) {

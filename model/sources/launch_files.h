@@ -22,6 +22,11 @@ StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
                                     const Limits& limits,
                                     const Reach* reach = nullptr);
 
+// Reads one .npy array, or else a file's bytes, as a launch file would.
+StatusOr<v1::Fill::Data> ReadDataFile(const FileTree& files,
+                                      const std::filesystem::path& path,
+                                      const Limits& limits);
+
 // Returns the file's spec, for use as a Program.launch. Fails if the file
 // changes the seed or the input rule, which only the request may set.
 StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file);
