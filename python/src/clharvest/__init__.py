@@ -7,7 +7,7 @@
 
 The API's messages are in `clharvest.v1`, and `Client.stub` has every call.
 """
-from clharvest.checks import Judgement
+from clharvest.checks import Judgement, fast_p
 from clharvest.client import Client, connect, start
 from clharvest.errors import Error
 from clharvest.v1.check_pb2 import CheckVerdict
@@ -24,5 +24,6 @@ __all__ = [
     "Program",
     "Result",
     "connect",
+    "fast_p",
     "start",
 ]

@@ -9,8 +9,9 @@ import pandas
 from clharvest import arrays, submissions, tables
 from clharvest.arrays import Array
 from clharvest.channels import open_channel
-from clharvest.checks import Judgement, judgements_of
+from clharvest.checks import Judgement, add_examples, judgements_of
 from clharvest.errors import Error, messages_of, translated
+from clharvest.examples import Function
 from clharvest.launches import with_launch_read
 from clharvest.private_server import PrivateServer
 from clharvest.submissions import Path, Size, Source
@@ -133,7 +134,7 @@ class Client:
 
     def check(
         self,
-        reference: Source,
+        reference: Source | Result | Mapping[str, Array] | Function,
         candidates: Source | Iterable[Source],
         *,
         arguments: Mapping[str, Array] | None = None,
@@ -143,6 +144,8 @@ class Client:
         atol: float | None = None,
         outputs: Sequence[str] = (),
         return_outputs: bool = False,
+        only_given_sizes: bool = False,
+        only_given_inputs: bool = False,
         origin: str = "",
         build_options: str = "",
         devices: Sequence[str] = (),
@@ -151,11 +154,13 @@ class Client:
     ) -> list[Judgement]:
         """Judges candidates against a reference, on each device at each size.
 
-        `arguments` are arrays or numbers, by the reference's names; the rest are
-        planned. `kernel` names the reference's, if it holds several.
+        The reference is a program, a stored Result, a dict of the expected arrays, or
+        a function of `arguments` that returns such a dict. `arguments` are arrays or
+        numbers, by the reference's names; the rest are planned. A function is tried
+        on other floats too, unless `only_given_inputs`. `kernel` names the kernel, if
+        a program holds several.
         """
         request = service_pb2.CheckRequest(
-            reference=submissions.program_of(reference, origin, build_options),
             candidates=[
                 submissions.program_of(candidate, origin, build_options)
                 for candidate in as_list(candidates)
@@ -165,8 +170,23 @@ class Client:
             tolerance=research_pb2.Tolerance(rtol=rtol, atol=atol),
             outputs=as_list(outputs),
             return_outputs=return_outputs,
+            only_given_sizes=only_given_sizes,
         )
-        self._supply(request, kernel, arguments or {})
+        if isinstance(reference, Result):
+            if kernel or arguments:
+                raise ValueError("a result has its own kernel and arguments")
+            request.reference_result_id = reference.id
+        elif isinstance(reference, Mapping) or callable(reference):
+            launch = request.settings.launch
+            launch.kernel_name = kernel or launch.kernel_name
+            with translated():
+                add_examples(
+                    request, self.stub, reference, arguments or {}, only_given_inputs
+                )
+        else:
+            program = submissions.program_of(reference, origin, build_options)
+            request.reference.CopyFrom(program)
+            self._supply(request, kernel, arguments or {})
         return judgements_of(messages_of(self.stub.Check(request)), arguments or {})
 
     def evaluate(

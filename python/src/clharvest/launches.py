@@ -46,24 +46,33 @@ class DataFiles:
 
     def fill_in(self, data: Fill.Data, stub: Any) -> None:
         held = self.held[str(data.content, "ascii")]
-        data.Clear()
         if isinstance(held, pathlib.Path) and held.suffix.lower() != ".npy":
-            array = numpy.fromfile(held, numpy.uint8)
+            data.CopyFrom(bytes_data(numpy.fromfile(held, numpy.uint8), stub))
         else:
-            array = numpy.load(held) if isinstance(held, pathlib.Path) else held
-            array = numpy.ascontiguousarray(array, array.dtype.newbyteorder("<"))
-            if not array.dtype.names:
-                data.array_type = scalar_type_of(array.dtype)
-                data.array_shape.extend(array.shape)
-        content = array.reshape(-1).view(numpy.uint8)
-        if content.size <= INLINE_BYTES:
-            data.content = content.tobytes()
-            return
-        parts = (
-            PutDataRequest(content=content[start:start + PART_BYTES].tobytes())
-            for start in range(0, content.size, PART_BYTES)
-        )
-        data.MergeFrom(stub.PutData(parts))
+            is_file = isinstance(held, pathlib.Path)
+            data.CopyFrom(array_data(numpy.load(held) if is_file else held, stub))
+
+
+def bytes_data(content: Array, stub: Any) -> Fill.Data:
+    """Takes an array of bytes, and sends it ahead of the request if it is large."""
+    if content.size <= INLINE_BYTES:
+        return Fill.Data(content=content.tobytes())
+    parts = (
+        PutDataRequest(content=content[start:start + PART_BYTES].tobytes())
+        for start in range(0, content.size, PART_BYTES)
+    )
+    stored: Fill.Data = stub.PutData(parts)
+    return stored
+
+
+def array_data(array: Array, stub: Any) -> Fill.Data:
+    """Does the same for any array, and says its type and shape."""
+    array = numpy.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+    data = bytes_data(array.reshape(-1).view(numpy.uint8), stub)
+    if not array.dtype.names:
+        data.array_type = scalar_type_of(array.dtype)
+        data.array_shape.extend(array.shape)
+    return data
 
 
 def scalar_type_of(dtype: Any) -> Any:
