@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import tarfile
 import tempfile
+import threading
 import time
 from typing import Any, Iterator, Sequence
 
@@ -52,7 +53,10 @@ def serving(command: Words, *flags: str) -> Iterator[str]:
     ) as server:
         try:
             assert server.stderr is not None
-            yield next(line for line in server.stderr if "Serving" in line).split()[-1]
+            banner = next(line for line in server.stderr if "Serving" in line)
+            # The server logs each call, and would wait on a full pipe.
+            threading.Thread(target=server.stderr.read, daemon=True).start()
+            yield banner.split()[-1]
         finally:
             server.terminate()
 

@@ -1,0 +1,8 @@
+// expect: MISMATCH
+// says: family 'signs'
+// Floats behind bytes get both signs too.
+kernel void A(global const char* in, global char* out, int first) {
+  int i = get_global_id(0);
+  float x = *(global const float*)(in + first + 4 * i);
+  ((global float*)out)[i] = x;
+}

@@ -1,0 +1,4 @@
+kernel void A(global const float* in, global float* out) {
+  int i = get_global_id(0);
+  out[i] = i % 8 ? in[i] * 3e7f : in[i] / 3;
+}

@@ -1,0 +1,6 @@
+kernel void A(global const float* in, global float* out) {
+  int i = get_global_id(0);
+  float top = -INFINITY;
+  for (int k = 0; k < 8; k++) top = fmax(top, in[8 * i + k]);
+  out[i] = top;
+}

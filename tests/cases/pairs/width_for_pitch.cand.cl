@@ -1,0 +1,7 @@
+// expect: MISMATCH FAILED
+// says: at the shape
+// The planned rows have no padding.
+kernel void A(global const float* in, global float* out, int width, int height, int pitch) {
+  int x = get_global_id(0), y = get_global_id(1);
+  if (x < width && y < height) out[y * width + x] = in[y * width + x];
+}
