@@ -43,7 +43,7 @@ TEST_F(Check, EachMatrixProductGetsItsVerdict) {
   EXPECT_THAT(
       here.Sql("SELECT argument, element, expected != actual, worst_error > 0 "
                "FROM verdicts WHERE verdict = 'MISMATCH' ORDER BY path"),
-      ElementsAre("a,0,1,1", "c,240,1,1"));
+      ElementsAre("c,240,1,1"));
   EXPECT_THAT(
       here.Sql("SELECT plan ->> '$.local_shape[0]', seeds_matched, run_count, "
                "speedup BETWEEN speedup_low AND speedup_high, memory_check, "
@@ -57,13 +57,20 @@ TEST_F(Check, EachMatrixProductGetsItsVerdict) {
   here.Run({"import", "first.db"});
   EXPECT_EQ(Verdicts("path, verdict, speedup, plan, created_at"), stored);
   EXPECT_THAT(here.Run({"remove", "--import", "1"}).out,
-              HasSubstr("7 verdicts"));
+              HasSubstr("6 verdicts"));
+}
+
+TEST_F(Check, TheLeastChangeToAnInputIsAMismatch) {
+  WriteKernel("reference.cl", "b[i] = a[i];");
+  WriteKernel("nudges.cl", "b[i] = a[i]; a[i] = nextafter(a[i], 9.0f);");
+  Judge({"nudges.cl"});
+  EXPECT_THAT(Verdicts("verdict, argument"), ElementsAre("MISMATCH,a"));
 }
 
 TEST_F(Check, ZerosDoNotPassForTinyValues) {
   // Most of b is left as it was, near 1.
-  WriteKernel("reference.cl", "b[4 * i] = a[i] * 1e-8f;");
-  WriteKernel("rounded.cl", "b[4 * i] = a[i] / 1e8f;");
+  WriteKernel("reference.cl", "b[4 * i] = tanh(a[i]) * 1e-8f;");
+  WriteKernel("rounded.cl", "b[4 * i] = tanh(a[i]) / 1e8f;");
   WriteKernel("zeros.cl", "b[4 * i] = 0;");
   EXPECT_EQ(
       Judge({"rounded.cl", "zeros.cl", "--seeds", "1", "--fail-unless-match"})
@@ -88,7 +95,7 @@ TEST_F(Check, AnswersThatFitOnlyTheFirstSeedAreCaught) {
   EXPECT_EQ(Verdicts("verdict, seed, seeds_matched").back(), "MISMATCH,1,1");
 }
 
-TEST_F(Check, LaterSeedsHaveBothSignsAndDistinctScalars) {
+TEST_F(Check, FamiliesHaveBothSignsWhereTheReferenceAllows) {
   const auto verdict = [&](const std::string& type, const std::string& right,
                            const std::string& other) {
     for (const auto& [file, value] :
@@ -99,14 +106,14 @@ TEST_F(Check, LaterSeedsHaveBothSignsAndDistinctScalars) {
                       "float t) {{ int i = get_global_id(0); b[i] = {1}; }}",
                       type, value));
     }
-    Judge({"other.cl", "--seeds", "2"});
-    return Verdicts("verdict, seeds_matched").back();
+    Judge({"other.cl", "--seeds", "1"});
+    return Verdicts("verdict, family").back();
   };
-  EXPECT_EQ(verdict("float", "fmax(a[i], 0)", "a[i]"), "MISMATCH,1");
-  EXPECT_EQ(verdict("float", "s * a[i] + t", "t * a[i] + s"), "MISMATCH,0");
-  EXPECT_EQ(verdict("int", "a[i] / 2", "a[i] >> 1"), "MISMATCH,1");
+  EXPECT_EQ(verdict("float", "fmax(a[i], 0)", "a[i]"), "MISMATCH,signs");
+  EXPECT_EQ(verdict("float", "s * a[i] + t", "t * a[i] + s"), "MISMATCH,");
+  EXPECT_EQ(verdict("int", "a[i] / 2", "a[i] >> 1"), "MISMATCH,signs");
   // Negative numbers are outside this reference's domain.
-  EXPECT_EQ(verdict("float", "sqrt(a[i])", "sqrt(fabs(a[i]))"), "MATCH,2");
+  EXPECT_EQ(verdict("float", "sqrt(a[i])", "sqrt(fabs(a[i]))"), "MATCH,");
 }
 
 TEST_F(Check, EachFieldOfAStructIsWidenedByItsOwnRole) {
@@ -119,12 +126,12 @@ TEST_F(Check, EachFieldOfAStructIsWidenedByItsOwnRole) {
   here.Write("reference.cl", source);
   here.Write("divides.cl", ReplaceAll(source, ">> 2", "/ 4"));
   Judge({"divides.cl", "reference.cl", "--seeds", "2"});
-  EXPECT_THAT(Verdicts("verdict, seeds_matched"),
-              ElementsAre("MISMATCH,1", "MATCH,2"));
+  EXPECT_THAT(Verdicts("verdict, family"),
+              ElementsAre("MISMATCH,signs", "MATCH,"));
   // The stored plans are widened too, where nothing can simulate them.
   here.SetVariable("CLHARVEST_OCLGRIND", "");
   Judge({"divides.cl", "--seeds", "2"});
-  EXPECT_EQ(Verdicts("verdict, seeds_matched").back(), "MISMATCH,1");
+  EXPECT_EQ(Verdicts("verdict, family").back(), "MISMATCH,signs");
 }
 
 TEST_F(Check, RaceThatHappensToGiveTheRightAnswerIsNoMatch) {
@@ -171,7 +178,7 @@ TEST_F(Check, CandidateBringsItsOwnShapeButNotItsOwnInputs) {
   WriteKernel("pairs.cl", "vstore2(2 * vload2(i, a), i, b);");
   here.Write(
       "all.jsonl",
-      R"({"path": "pairs.cl", "launch": {"global": 32, "local": 8}, "labels": {"n": 1}})"
+      R"({"path": "pairs.cl", "launch": {"global": "range_x / 2", "local": 8}, "labels": {"n": 1}})"
       "\n"
       R"({"path": "pairs.cl", "labels": {"n": 2}})"
       "\n"
