@@ -128,6 +128,36 @@ class PythonClient(unittest.TestCase):
         numpy.testing.assert_array_equal(wrong.reference_outputs["y"], 1 + x / 2)
         self.assertEqual(wrong.verdict.argument, "y")
 
+    def test_check_takes_arrays_or_a_function_as_the_reference(self):
+        x, y = numpy.linspace(0, 1, 12, dtype="f4").reshape(2, 6)
+        absolute = program(SAXPY_TEXT.replace("a * x[get_global_id(0)]",
+                                              "a * fabs(x[get_global_id(0)])"))
+
+        def check(reference, **more):
+            return self.client.check(
+                reference, [program(SAXPY_TEXT), absolute], sizes=[6], runs=2,
+                arguments={"x": x, "y": y, "a": 0.5}, **more)
+
+        def saxpy(x, y, a):
+            return a * x.astype(float) + y
+
+        self.assertEqual(clharvest.fast_p(check({"y": x / 2 + y}), 0), 1)
+        self.assertEqual(clharvest.fast_p(check({"y": x + y}), 0), 0)
+        right, wrong = check(saxpy, outputs="y")
+        self.assertTrue(right.matches, right.verdict.detail)
+        self.assertEqual((wrong.matches, wrong.verdict.family), (False, "signs"))
+        self.assertTrue(check(saxpy, outputs="y", only_given_inputs=True)[1].matches)
+        with self.assertRaisesRegex(ValueError, "outputs="):
+            check(saxpy)
+
+    def test_check_takes_a_result_as_the_reference(self):
+        (result,) = self.client.submit(DOUBLE, origin="from", sizes=[(8, 4)], runs=1)
+        judged = self.client.check(
+            result, [program(DOUBLE_TEXT.replace("*= 2", edit))
+                     for edit in ("<<= 1", "+= 2")], runs=2)
+        self.assertEqual([one.matches for one in judged], [True, False])
+        self.assertEqual(judged[0].verdict.requested_size, "8/4")
+
     def test_evaluate_lays_out_vectors_and_structs(self):
         source = """typedef struct { char tag; int count; } Item;
             kernel void A(global float3* p, global Item* items, int2 shift) {
