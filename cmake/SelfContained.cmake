@@ -25,7 +25,7 @@ function(clharvest_self_contained worker)
   set_property(TARGET ${worker} PROPERTY LINK_LIBRARIES
                -Wl,--start-group ${archives} -Wl,--end-group ${shared})
   target_link_options(${worker} PRIVATE -static-libstdc++ -static-libgcc
-                      LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
+                      LINKER:--exclude-libs,ALL)
   set(fmt ${PROJECT_SOURCE_DIR}/driver/worker/fmt_definitions.cc)
   target_sources(${worker} PRIVATE ${fmt})
   set_source_files_properties(${fmt} PROPERTIES

@@ -14,6 +14,14 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Most of a build's time would go on reading library headers again. Private
+# names must therefore differ among the files of a target.
+option(CMAKE_UNITY_BUILD "Compile several files as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+# A unit brings code that a program does not call. Only LLD then also drops the
+# shared libraries that this code would need.
+add_link_options(-fuse-ld=lld LINKER:--as-needed,--gc-sections)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let checkouts in different folders share one cache.
@@ -28,9 +36,6 @@ if(CLHARVEST_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
-  # Nearly all of this build's time would go on reading headers again.
-  set(CMAKE_UNITY_BUILD ON)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 endif()
 
 if(CLHARVEST_FUZZ)

@@ -5,8 +5,8 @@ Usage: tidy.py BUILD_DIR FILE...
 A pass is remembered under a digest of the linter, its configuration, the
 compile command and every file that the last build read for that source.
 
-Most of the linter's time goes on library headers, so files that are compiled
-alike are linted as one unit. Their private names must therefore differ.
+Most of the linter's time goes on library headers, so files that the build
+compiles as one unit are linted as one.
 """
 import concurrent.futures
 import functools
@@ -14,13 +14,13 @@ import hashlib
 import json
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
 
 TIDY = "clang-tidy-15"
-LARGEST_UNIT = 16
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 CACHE = pathlib.Path(
     os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache",
@@ -72,44 +72,41 @@ def unit_passes(flags: tuple[str, ...], sources: list[pathlib.Path]) -> bool:
     return run.returncode == 0
 
 
-def main(build: pathlib.Path, sources: list[pathlib.Path]) -> int:
-    commands = {
-        pathlib.Path(entry["file"]): entry["command"]
-        for entry in json.loads((build / "compile_commands.json").read_text())
-    }
-    inputs = inputs_by_source(build)
-    version = output_of(TIDY, "--version")
-    CACHE.mkdir(parents=True, exist_ok=True)
-    marks = {}
-    groups: dict[tuple[str, ...], list[pathlib.Path]] = {}
-    for source in sources:
-        if source not in commands or source not in inputs:
-            print(f"{source} has not been built in {build}")
-            return 1
-        parts = [version, commands[source].replace(str(ROOT), "")]
-        parts += [
-            file_digest(folder / ".clang-tidy") for folder in source.parents
-            if (folder / ".clang-tidy").exists()
-        ]
-        parts += [file_digest(path) for path in inputs[source]]
-        marks[source] = CACHE / hashlib.sha256(
-            "\n".join(parts).encode()).hexdigest()
-        if not marks[source].exists():
-            # Two programs' main functions cannot share a unit.
-            top = source.relative_to(ROOT).parts[0]
-            is_program = "\nint main(" in source.read_text()
-            place = str(source) if is_program else top
-            key = (place, *flags_of(commands[source]))
-            groups.setdefault(key, []).append(source)
-    units = [(key[1:], group[start:start + LARGEST_UNIT])
-             for key, group in groups.items()
-             for start in range(0, len(group), LARGEST_UNIT)]
+def sources_of(file: pathlib.Path) -> list[pathlib.Path]:
+    if file.parent.name != "Unity":
+        return [file]
+    names = re.findall(r'#include "(.*)"', file.read_text())
+    return [pathlib.Path(name) for name in names]
 
-    def passes(unit: tuple[tuple[str, ...], list[pathlib.Path]]) -> bool:
-        if not unit_passes(*unit):
+
+def main(build: pathlib.Path, wanted: set[pathlib.Path]) -> int:
+    inputs = inputs_by_source(build)
+    settings = [output_of(TIDY, "--version"), file_digest(ROOT / ".clang-tidy")]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    units = []
+    unbuilt = set(wanted)
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = pathlib.Path(entry["file"])
+        sources = [path for path in sources_of(file) if path in wanted]
+        if not sources or file not in inputs:
+            continue
+        unbuilt -= set(sources)
+        parts = [*settings, entry["command"].replace(str(ROOT), "")]
+        parts += [file_digest(path) for path in sources + inputs[file]]
+        mark = CACHE / hashlib.sha256("\n".join(parts).encode()).hexdigest()
+        if not mark.exists():
+            units.append((flags_of(entry["command"]), sources, mark))
+    if unbuilt:
+        print(f"{min(unbuilt)} has not been built in {build}")
+        return 1
+
+    def passes(
+        unit: tuple[tuple[str, ...], list[pathlib.Path], pathlib.Path]
+    ) -> bool:
+        flags, sources, mark = unit
+        if not unit_passes(flags, sources):
             return False
-        for source in unit[1]:
-            marks[source].touch()
+        mark.touch()
         return True
 
     cores = len(os.sched_getaffinity(0))
@@ -121,4 +118,4 @@ def main(build: pathlib.Path, sources: list[pathlib.Path]) -> int:
 
 if __name__ == "__main__":
     sys.exit(main(pathlib.Path(sys.argv[1]).resolve(),
-                  [pathlib.Path(name).resolve() for name in sys.argv[2:]]))
+                  {pathlib.Path(name).resolve() for name in sys.argv[2:]}))
