@@ -151,7 +151,7 @@ class BufferComparison {
                       const LaneErrors& errors) const {
     if (errors.is_input) return 0;
     const double own = layout_.ErrorAt(at, errors);
-    if (!IsFloat(type)) return own > 0 && std::isinf(errors.cap) ? HUGE_VAL : 0;
+    if (!IsFloat(type)) return std::isinf(errors.cap) ? own : 0;
     if (tolerance_.has_atol()) return tolerance_.atol();
     return std::min(std::max(own, errors.floor), errors.cap) +
            LeastNormal(type);

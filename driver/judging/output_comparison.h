@@ -67,9 +67,10 @@ void CompareBuffer(const worker::Workload::Buffer& buffer,
 // How far each lane of one buffer may be off, beyond what rtol allows.
 struct LaneErrors {
   // By the lane's offset in bytes, over the size of the buffer's smallest lane.
-  // It is empty if all are 0. An integer with any error may have any value.
+  // It is empty if all are 0.
   std::vector<double> by_lane;
-  // Every float is allowed this much, and none more than the cap.
+  // Every float is allowed this much, and none more than the cap. Under any
+  // cap, integers must be equal.
   double floor = 0;
   double cap = std::numeric_limits<double>::infinity();
   // The buffer is only read, so nothing is allowed, whatever rtol is.
