@@ -101,6 +101,26 @@ TEST_F(Judging, EitherSideMayBeASequence) {
               ElementsAre("MATCH,1"));
 }
 
+TEST_F(Judging, AFusedKernelMayAssumeOnlyTheValuesThatAreGiven) {
+  here.Write("two.cl", std::string(kScaleSource) + kReluSource);
+  here.Write("fused.cl", R"(
+      kernel void A(global const float* x, global float* out, float a) {
+        out[get_global_id(0)] = fmax(a * x[get_global_id(0)], 0);
+      })");
+  const auto verdict = [&](const std::string& given) {
+    here.Write("steps.json", ReplaceAll(R"({"buffers": {"t": {}}, "steps": [
+        {"kernel": "scale", "arguments": {"y": {"buffer": "t"} N}},
+        {"kernel": "relu", "arguments": {"in": {"buffer": "t"} N}}]})",
+                                        "N", given));
+    return Judge(
+               {"--reference", "two.cl", "--launch", "steps.json", "fused.cl"},
+               "verdict = 'MATCH', detail LIKE '%does not take n%'")
+        .at(0);
+  };
+  EXPECT_EQ(verdict(""), "0,1");
+  EXPECT_THAT(verdict(R"(, "n": 1024)"), testing::StartsWith("1,"));
+}
+
 TEST_F(Judging, AnOwnLaunchFollowsTheShapeByAnExpression) {
   WriteEdited("fours.cl", "int i = get_global_id(0);",
               "for (int i = 4 * get_global_id(0), k = 0; k < 4; i++, k++)");

@@ -348,6 +348,11 @@ void CandidateJudge::Blame(const CheckTrial& trial,
   verdict().set_detail(
       Where(trial) + detail +
       (reference_ == nullptr ? NoteOnPlannedInputs(standard().inputs) : "") +
+      (launch.untaken.empty()
+           ? ""
+           : "\nIt does not take " + Join(launch.untaken, ", ") +
+                 ". The reference's launch can fix a value that candidates may "
+                 "assume") +
       (!trial.shape.empty() && HasFixedRange(own_)
            ? "\nIts own launch has one global size for every shape. Give an "
              "expression, such as \"ceil(n / 64) * 64\", or --only-given-sizes"

@@ -87,12 +87,17 @@ CandidateLaunch CandidateLaunches::Borrow(const CheckTrial& trial) const {
   StatusOr<Loan> loan = BorrowLaunch(trial.plan, kernels_, *own,
                                      BoundedDimensions(standard_.inputs));
   if (!loan.ok()) return {.misfit = MessageOf(loan.status())};
-  if ((loan->is_indivisible && !trial.shape.empty()) ||
-      std::ranges::any_of(trial.changed_values, [&](const std::string& name) {
-        return loan->withheld.contains(name);
-      }))
-    return {.is_skipped = true};
-  CandidateLaunch launch;
+  CandidateLaunch launch{.is_skipped =
+                             loan->is_indivisible && !trial.shape.empty()};
+  for (const std::string& name : trial.changed_values) {
+    if (!loan->withheld.contains(name)) continue;
+    launch.untaken.push_back(name);
+    for (const KernelInput& input : standard_.inputs)
+      launch.is_skipped |=
+          input.is_given && input.is_value &&
+          ArgumentOf(trial.plan, input).argument().name() == name;
+  }
+  if (launch.is_skipped) return launch;
   for (const ComparedBuffer& buffer : standard_.compared) {
     const int place = loan->places.at(static_cast<size_t>(buffer.place));
     if (place >= 0) {

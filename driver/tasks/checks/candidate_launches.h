@@ -15,9 +15,11 @@ namespace clharvest {
 
 // A candidate's part in one trial.
 struct CandidateLaunch {
-  // The trial changes something that the candidate has no way to know, or has a
-  // range that its group does not divide.
+  // The trial changes a value that the user fixed and the candidate does not
+  // take, or has a range that its group does not divide.
   bool is_skipped = false;
+  // The other values that the trial changes and the candidate does not take.
+  std::vector<std::string> untaken;
   // If not empty, why the candidate cannot take the reference's arguments.
   std::string misfit;
   // If set, the device must not run it.
