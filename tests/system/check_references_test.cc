@@ -136,6 +136,34 @@ TEST_F(Judging, AnOwnLaunchFollowsTheShapeByAnExpression) {
   EXPECT_EQ(verdict(R"("m / 4")"), "FAILED,0,0");
 }
 
+TEST_F(Judging, ASumInTwoStepsIsTriedWithATail) {
+  here.Write("two.cl", R"(
+      kernel void square(global const float* x, global float* t, int n) {
+        int i = get_global_id(0);
+        t[i] = i < n ? x[i] * x[i] : 0;
+      }
+      kernel void total(global const float* t, global float* y) {
+        y[0] = 0;
+        for (int i = 0; i < 256; i++) y[0] += t[i];
+      })");
+  here.Write("steps.json", R"({"buffers": {"t": {"length": 256}}, "steps": [
+      {"kernel": "square", "global": 256, "local": 16,
+       "arguments": {"t": {"buffer": "t"}}},
+      {"kernel": "total", "global": 1, "local": 1,
+       "arguments": {"t": {"buffer": "t"}}}]})");
+  const std::string fused = R"(
+      kernel void A(global const float* x, global float* y, int n) {
+        if (get_global_id(0) > 0) return;
+        y[0] = 0;
+        for (int i = 0; i < (n); i++) y[0] += x[i] * x[i];
+      })";
+  here.Write("whole.cl", fused);
+  here.Write("fours.cl", ReplaceAll(fused, "(n)", "(n & ~3)"));
+  EXPECT_THAT(Judge({"--reference", "two.cl", "--launch", "steps.json",
+                     "whole.cl", "fours.cl"}),
+              ElementsAre("MATCH", "MISMATCH"));
+}
+
 TEST_F(Judging, AGivenStrideIsVariedWithinTheGivenBuffers) {
   const std::string strided =
       ReplaceAll(kScaleSource, "int n", "int n, int step");

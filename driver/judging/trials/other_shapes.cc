@@ -21,7 +21,7 @@ struct Extent {
   double more = 0;
 };
 
-enum class Counts { kSame, kOdd, kMore, kOne, kFew, kRound, kLong };
+enum class Counts { kSame, kOdd, kMore, kOne, kFew, kRound, kLong, kLonger };
 
 struct ShapeRecipe {
   std::array<Extent, 3> extents;
@@ -30,7 +30,8 @@ struct ShapeRecipe {
   bool has_idle_groups = false;
   // Rows are padded, and offsets are not 0.
   bool pads = false;
-  // The first extent counts from the given one.
+  // The first extent counts from the given one. Where it may not grow, the
+  // range stays and the bound falls just short of it.
   bool is_larger = false;
 };
 
@@ -46,8 +47,10 @@ constexpr std::array<ShapeRecipe, 9> kShapeRecipes = {{
     {.extents = {{{1, 1}, {1, 0}, {1, 0}}}, .is_larger = true},
 }};
 
-// More than the usual tiles and groups, and prime.
-constexpr double kLongCount = 263;
+// These are prime, and more than the usual groups or than the largest.
+double LongCount(Counts counts) {
+  return counts == Counts::kLonger ? 1031 : 263;
+}
 // Offsets and pitches keep any vector's alignment, even if they count bytes.
 constexpr double kPadding = 16;
 // A larger launch than this is not made larger still.
@@ -77,8 +80,9 @@ double CountFor(Counts counts, double value, size_t rank, bool may_grow) {
     case Counts::kRound:
       return may_grow ? (rank == 0 ? 64 : 32) : std::ceil(value / 2);
     case Counts::kLong:
+    case Counts::kLonger:
       return rank > 0   ? std::min(value, 3.0)
-             : may_grow ? std::max(kLongCount, value + 3)
+             : may_grow ? std::max(LongCount(counts), value + 3)
                         : less;
   }
   return value;
@@ -153,9 +157,9 @@ class Reshaper {
       const double value = ValueOf(plan_, input);
       if (input.use.bounded_dimensions() != 0) {
         // It ends a loop that the work-items of a group share.
-        if (counts == Counts::kLong && input.use.ends_loop() &&
+        if (counts >= Counts::kLong && input.use.ends_loop() &&
             latitude_ == Latitude::kAny && value <= group_[0])
-          numbers_[KeyOf(input)] = kLongCount;
+          numbers_[KeyOf(input)] = LongCount(counts);
       } else if (value >= 1 && !IsChanged(input) &&
                  (latitude_ != Latitude::kBlind ||
                   input.use.role() == Role::LOOP_BOUND)) {
@@ -322,18 +326,21 @@ std::vector<std::vector<v1::LaunchPlan>> OtherShapes(
     Latitude latitude) {
   std::vector<std::vector<v1::LaunchPlan>> shapes;
   for (const ShapeRecipe& recipe : kShapeRecipes) {
-    if (recipe.is_larger &&
-        (latitude != Latitude::kAny || WorkItemsOf(plan) > kMostItemsToEnlarge))
+    if (recipe.is_larger && latitude == Latitude::kAny &&
+        WorkItemsOf(plan) > kMostItemsToEnlarge)
       continue;
     std::vector<v1::LaunchPlan>& tries = shapes.emplace_back();
-    for (const auto& [resizes, recounts] :
-         {std::pair{true, true}, {true, false}, {false, true}}) {
+    const auto add = [&](bool resizes, std::optional<Counts> counts) {
       Reshaper reshaper(plan, inputs, latitude);
       if (resizes) reshaper.ChooseExtents(recipe);
-      if (recounts) reshaper.ChooseCounts(recipe.counts);
-      if (recounts && recipe.pads) reshaper.Pad();
+      if (counts) reshaper.ChooseCounts(*counts);
+      if (counts && recipe.pads) reshaper.Pad();
       tries.push_back(reshaper.Finish());
-    }
+    };
+    if (recipe.counts == Counts::kLong) add(true, Counts::kLonger);
+    add(true, recipe.counts);
+    add(true, std::nullopt);
+    add(false, recipe.counts);
   }
   return shapes;
 }
