@@ -164,6 +164,22 @@ TEST_F(Judging, ASumInTwoStepsIsTriedWithATail) {
               ElementsAre("MATCH", "MISMATCH"));
 }
 
+TEST_F(Judging, ASumTooLongToSimulateMayBeMoreAccurate) {
+  const std::string sum = R"(
+      kernel void A(global const float* x, global float* y, int n) {
+        float sum = 0;
+        for (int i = 0; i < n; i++) sum += x[i];
+        y[0] = sum;
+      })";
+  here.Write("floats.cl", sum);
+  here.Write("doubles.cl", ReplaceAll(sum, "float sum", "double sum"));
+  here.Write("launch.json",
+             R"({"global": 1, "local": 1, "arguments": {"n": 262144}})");
+  EXPECT_THAT(Judge({"--reference", "floats.cl", "--launch", "launch.json",
+                     "doubles.cl"}),
+              ElementsAre("MATCH"));
+}
+
 TEST_F(Judging, AGivenStrideIsVariedWithinTheGivenBuffers) {
   const std::string strided =
       ReplaceAll(kScaleSource, "int n", "int n, int step");

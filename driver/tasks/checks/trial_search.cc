@@ -289,7 +289,11 @@ TrialSearch::Demands TrialSearch::DemandsOf(
   return {
       .instructions = steers ? kShapeInstructions : kHostInstructions,
       .lengthens = standard_.latitude == Latitude::kAny && branches && !steers,
-      .is_extreme = family.is_extreme};
+      .is_extreme = family.is_extreme,
+      .repeats_floats = std::ranges::any_of(draws, [](const Draw& draw) {
+        return draw.input->is_float() && !draw.input->is_value &&
+               draw.pattern->is_list;
+      })};
 }
 
 Status TrialSearch::AddThresholds(const std::vector<KernelInput>& inputs,
@@ -338,8 +342,8 @@ StatusOr<bool> TrialSearch::Allows(const v1::LaunchPlan& plan) {
 StatusOr<std::optional<v1::LaunchPlan>> TrialSearch::Admit(
     const v1::LaunchPlan& plan, const Demands& demands) {
   std::string terms =
-      fmt::format("{} {} {} {}", demands.instructions, demands.lengthens,
-                  demands.is_extreme, demands.is_shape);
+      fmt::format("{} {} {} {} {}", demands.instructions, demands.lengthens,
+                  demands.is_extreme, demands.is_shape, demands.repeats_floats);
   for (const ComparedBuffer& buffer : standard_.compared)
     terms += fmt::format(" {}", buffer.place);
   const std::string key = oracle_.Key(terms + given().SerializeAsString() +
@@ -365,7 +369,8 @@ StatusOr<std::optional<v1::LaunchPlan>> TrialSearch::Examine(
     // Where the budget ran out, only the launch that is long by nature is kept.
     const bool is_long = !simulation.is_whole() && check.too_long();
     if (!check.invalid_access().empty() ||
-        (is_long ? !baseline.check.too_long() : check.checked_items() == 0) ||
+        (is_long ? !baseline.check.too_long() || demands.repeats_floats
+                 : check.checked_items() == 0) ||
         !NewFlaw(check, baseline.check).empty() ||
         (!check.division_by_zero().empty() &&
          baseline.check.division_by_zero().empty()) ||

@@ -53,6 +53,9 @@ class TrialSearch {
     bool lengthens = false;
     bool is_extreme = false;
     bool is_shape = false;
+    // A buffer holds a few floats over and over. A long sum of them is biased,
+    // which only a simulation can measure.
+    bool repeats_floats = false;
   };
   struct Draw {
     const KernelInput* input;
