@@ -150,6 +150,20 @@ class PythonClient(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, "outputs="):
             check(saxpy)
 
+    def test_expected_arrays_keep_their_digits_and_may_have_cancelled(self):
+        def matches(scalar, value, expected):
+            source = (f"kernel void A(global {scalar}* y)"
+                      f" {{ int i = get_global_id(0); y[i] = {value}; }}")
+            (judged,) = self.client.check(
+                {"y": numpy.array(expected)}, [program(source)], sizes=[2], runs=1)
+            return judged.matches
+
+        self.assertTrue(matches("ulong", "(1UL << 60) + i", [2**60, 2**60 + 1]))
+        self.assertFalse(matches("ulong", "1UL << 60", [2**60, 2**60 + 1]))
+        self.assertTrue(matches("float", "i + 1e-18f", [0.0, 1.0]))
+        self.assertFalse(matches("float", "i + 5e-5f", [0.0, 1.0]))
+        self.assertFalse(matches("float", "NAN", [numpy.nan] * 2))
+
     def test_check_takes_a_result_as_the_reference(self):
         (result,) = self.client.submit(DOUBLE, origin="from", sizes=[(8, 4)], runs=1)
         judged = self.client.check(

@@ -14,16 +14,6 @@
 namespace clharvest {
 namespace {
 
-// Exact for integers, which a double may not be.
-long double LaneValue(v1::ScalarType type, const char* bytes) {
-  if (IsFloat(type) || ScalarBytes(type) < 8) return ReadLane(type, bytes);
-  uint64_t bits = 0;
-  std::memcpy(&bits, bytes, sizeof bits);
-  return type == v1::SCALAR_TYPE_LONG
-             ? static_cast<long double>(static_cast<int64_t>(bits))
-             : static_cast<long double>(bits);
-}
-
 // It is infinite between a number and NaN, and 0 between two NaNs.
 double Distance(v1::ScalarType type, const char* first, const char* second) {
   const long double a = LaneValue(type, first);
@@ -183,6 +173,15 @@ class BufferComparison {
 };
 
 }  // namespace
+
+long double LaneValue(v1::ScalarType type, const char* bytes) {
+  if (IsFloat(type) || ScalarBytes(type) < 8) return ReadLane(type, bytes);
+  uint64_t bits = 0;
+  std::memcpy(&bits, bytes, sizeof bits);
+  return type == v1::SCALAR_TYPE_LONG
+             ? static_cast<long double>(static_cast<int64_t>(bits))
+             : static_cast<long double>(bits);
+}
 
 double DefaultRtol(v1::ScalarType type) {
   if (type == v1::SCALAR_TYPE_HALF) return 1e-2;

@@ -101,6 +101,9 @@ double TypicalTolerance(const worker::Workload::Buffer& buffer,
 
 double DefaultRtol(v1::ScalarType type);
 
+// It is exact for 64-bit integers, which a double is not.
+long double LaneValue(v1::ScalarType type, const char* bytes);
+
 // Counts of the lanes that a run changed.
 struct Written {
   int64_t finite = 0;

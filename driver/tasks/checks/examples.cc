@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "base/strings.h"
 #include "driver/tasks/plans/task_plans.h"
@@ -25,11 +26,21 @@ Status Convert(v1::ScalarType to, v1::Fill::Data& array) {
   const size_t count = array.content().size() / from_bytes;
   std::string converted(count * to_bytes, '\0');
   for (size_t i = 0; i < count; ++i) {
-    const double number = ReadLane(from, &array.content()[i * from_bytes]);
-    if (!IsFloat(to) && HeldBy(to, number) != number)
+    const char* given = &array.content()[i * from_bytes];
+    const long double number = LaneValue(from, given);
+    char* lane = &converted[i * to_bytes];
+    if (IsFloat(to)) {
+      WriteLane(to, static_cast<double>(number), lane);
+      continue;
+    }
+    const uint64_t size = std::abs(number) < 0x1p64L
+                              ? static_cast<uint64_t>(std::abs(number))
+                              : 0;
+    const uint64_t bits = number < 0 ? -size : size;
+    std::memcpy(lane, &bits, to_bytes);
+    if (LaneValue(to, lane) != number)
       return InvalidArgument("its number {} is {}, which a {} cannot hold", i,
-                             number, ScalarName(to));
-    WriteLane(to, number, &converted[i * to_bytes]);
+                             LaneText(from, given), ScalarName(to));
   }
   array.set_content(std::move(converted));
   array.set_array_type(to == v1::SCALAR_TYPE_BOOL ? v1::SCALAR_TYPE_UCHAR : to);
@@ -105,7 +116,17 @@ class ExampleBinder {
     ASSIGN_OR_RETURN(const std::vector<int> places,
                      BindArrays(example, bound, trial));
     if (is_first) {
-      for (const int place : places) standard.compared.push_back({place});
+      const worker::Workload workload = WorkloadOf(trial.plan);
+      Written expected;
+      for (const int place : places) {
+        standard.compared.push_back({place});
+        CountWritten(workload.buffers(place), {},
+                     trial.expected->at(static_cast<size_t>(place)), expected);
+      }
+      if (expected.finite == 0)
+        return InvalidArgument(
+            "the expected arrays hold no finite number, so a match would mean "
+            "nothing");
       standard.inputs = InputsOf(trial.plan, traits_, bound);
       standard.fresh.is_all = false;
     } else if (!std::ranges::equal(places, standard.compared, {}, {},

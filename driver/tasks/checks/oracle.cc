@@ -21,6 +21,9 @@ constexpr double kRandomWeight = 4;
 // Errors that all go one way add up as a device's hardly can, and each is
 // several times a device's.
 constexpr double kBiasedWeight = 0.125;
+// Nothing measures the errors of expected arrays. They are taken to be this
+// share of what rtol allows a typical element.
+constexpr double kArraysOwnShare = 0.1;
 constexpr int kRunsOfAFirstLook = 4;
 // A run flips a comparison that a device flips about every second time. A long
 // launch gets fewer runs, down to the least.
@@ -199,9 +202,11 @@ StatusOr<std::shared_ptr<const Oracle::Errors>> Oracle::ErrorsOf(
   int64_t bytes = std::ssize(key);
   for (size_t i = 0; i < errors.size(); ++i) {
     bytes += std::ssize(errors[i].by_lane) * int64_t{sizeof(double)};
-    if (arrays != nullptr)
-      errors[i].cap = TypicalTolerance(workload.buffers(static_cast<int>(i)),
-                                       arrays->at(i), tolerance_);
+    if (arrays == nullptr) continue;
+    errors[i].cap = TypicalTolerance(workload.buffers(static_cast<int>(i)),
+                                     arrays->at(i), tolerance_);
+    errors[i].floor =
+        std::max(errors[i].floor, kArraysOwnShare * errors[i].cap);
   }
   return arrays == nullptr ? cache_.errors.Add(key, std::move(errors), bytes)
                            : std::make_shared<const Errors>(std::move(errors));
