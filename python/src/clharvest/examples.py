@@ -27,7 +27,14 @@ def drawn_families(random: Any) -> Iterator[tuple[str, Callable[[Any], Array]]]:
     yield "ties", one_of(-2.5, -1.5, -1, -0.5, 0.5, 1, 1.5, 2.5)
     yield "large", between(-200, 200)
     yield "large", between(2, 200)
+    yield "large", between(-200, -110)
     yield "tiny", between(-1e-6, 1e-6)
+    yield "mixed magnitudes", one_of(*(1.03e-3 * (-1.35) ** numpy.arange(47)))
+
+
+def not_finite(arrays: Arrays) -> int:
+    numbers = [array for array in arrays.values() if not array.dtype.names]
+    return sum(numpy.count_nonzero(~numpy.isfinite(array)) for array in numbers)
 
 
 def as_array(value: Any) -> Array:
@@ -63,12 +70,14 @@ def examples_of(
     """Yields a family, its inputs and their expected arrays. The given come first.
 
     A function is also called with other numbers in each array of floats. A family on
-    which it raises an arithmetic error or is not finite is outside its domain.
+    which it raises an arithmetic error, or gives more NaNs and infinities than on the
+    given inputs, is outside its domain.
     """
     if isinstance(reference, Mapping):
         yield "", inputs, {name: as_array(a) for name, a in reference.items()}
         return
-    yield "", inputs, call(reference, inputs, outputs)
+    usual = call(reference, inputs, outputs)
+    yield "", inputs, usual
     floats = [
         name for name, given in inputs.items()
         if getattr(given, "ndim", 0) and given.dtype.kind == "f"
@@ -84,5 +93,5 @@ def examples_of(
                 expected = call(reference, other, outputs)
         except (ArithmeticError, ValueError):
             continue
-        if all(a.dtype.names or numpy.isfinite(a).all() for a in expected.values()):
+        if not_finite(expected) <= not_finite(usual):
             yield family, other, expected
