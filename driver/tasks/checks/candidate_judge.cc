@@ -336,7 +336,19 @@ void CandidateJudge::Fail(const Ending& ending, const CheckTrial* trial,
   verdict().set_detail(ending.detail);
   verdict().clear_worst_error();
   judged_.clear_outputs();
-  if (trial != nullptr) Blame(*trial, *launch, ending.detail);
+  const bool lengths_follow_data =
+      trial != nullptr && ending.outcome == v1::OUT_OF_BOUNDS &&
+      standard().latitude == Latitude::kAny &&
+      std::ranges::any_of(standard().inputs, [](const KernelInput& input) {
+        return !input.is_value && input.use.picks_address();
+      });
+  if (trial != nullptr)
+    Blame(*trial, *launch,
+          ending.detail + (lengths_follow_data
+                               ? "\nA buffer is only as long as the "
+                                 "reference's data reaches. If it is meant to "
+                                 "be longer, give its length in --launch"
+                               : ""));
 }
 
 void CandidateJudge::Blame(const CheckTrial& trial,
