@@ -185,7 +185,7 @@ TEST_F(Judging, AGivenStrideIsVariedWithinTheGivenBuffers) {
       ReplaceAll(kScaleSource, "int n", "int n, int step");
   here.Write("dense.cl", strided);
   here.Write("strided.cl", ReplaceAll(strided, "x[i]", "x[i * step]"));
-  here.Write("launch.json", R"({"global": 4096, "local": 16, "arguments":
+  here.Write("launch.json", R"({"global": 4096, "local": 128, "arguments":
       {"x": {"length": 4096}, "n": 4096, "step": 1}})");
   EXPECT_THAT(Judge({"--reference", "strided.cl", "--launch", "launch.json",
                      "dense.cl"},

@@ -35,11 +35,12 @@ struct ShapeRecipe {
   bool is_larger = false;
 };
 
+constexpr ShapeRecipe kFewItems = {{{{0, 6}, {0, 4}, {0, 3}}}, Counts::kFew};
 constexpr std::array<ShapeRecipe, 9> kShapeRecipes = {{
     {{{{2, 3}, {1, 5}, {1, 1}}}, Counts::kOdd},
     {{{{1, -1}, {2, 1}, {1, -1}}}, Counts::kMore},
     {{{{0, 1}, {0, 1}, {0, 1}}}, Counts::kOne},
-    {{{{0, 6}, {0, 4}, {0, 3}}}, Counts::kFew},
+    kFewItems,
     {.extents = {{{1, 1}, {1, -1}, {1, 0}}}, .has_idle_groups = true},
     {{{{2, 0}, {1, 0}, {1, 0}}}, Counts::kRound},
     {{{{0, 3}, {0, 2}, {0, 1}}}, Counts::kLong},
@@ -330,17 +331,20 @@ std::vector<std::vector<v1::LaunchPlan>> OtherShapes(
         WorkItemsOf(plan) > kMostItemsToEnlarge)
       continue;
     std::vector<v1::LaunchPlan>& tries = shapes.emplace_back();
-    const auto add = [&](bool resizes, std::optional<Counts> counts) {
+    const auto add = [&](const ShapeRecipe* size,
+                         std::optional<Counts> counts) {
       Reshaper reshaper(plan, inputs, latitude);
-      if (resizes) reshaper.ChooseExtents(recipe);
+      if (size != nullptr) reshaper.ChooseExtents(*size);
       if (counts) reshaper.ChooseCounts(*counts);
       if (counts && recipe.pads) reshaper.Pad();
       tries.push_back(reshaper.Finish());
     };
-    if (recipe.counts == Counts::kLong) add(true, Counts::kLonger);
-    add(true, recipe.counts);
-    add(true, std::nullopt);
-    add(false, recipe.counts);
+    if (recipe.counts == Counts::kLong) add(&recipe, Counts::kLonger);
+    add(&recipe, recipe.counts);
+    // Buffers that cannot grow may hold a few padded rows.
+    if (recipe.pads) add(&kFewItems, kFewItems.counts);
+    add(&recipe, std::nullopt);
+    add(nullptr, recipe.counts);
   }
   return shapes;
 }
