@@ -154,8 +154,8 @@ class PythonClient(unittest.TestCase):
         source = """kernel void A(global const float* x, global float* y) {
             int i = get_global_id(0); y[i] = i % 2 ? -INFINITY : x[i]; }"""
         (judged,) = self.client.check(
-            lambda x: {"y": numpy.where(numpy.arange(8) % 2, -numpy.inf, abs(x))},
-            [program(source)], arguments={"x": numpy.ones(8, "f4")}, sizes=[8])
+            lambda x: {"y": numpy.where(numpy.arange(64) % 2, -numpy.inf, abs(x))},
+            [program(source)], arguments={"x": numpy.ones(64, "f4")}, sizes=[64])
         self.assertEqual((judged.matches, judged.verdict.family), (False, "signs"))
 
     def test_expected_arrays_keep_their_digits_and_may_have_cancelled(self):

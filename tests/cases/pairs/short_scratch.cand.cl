@@ -1,5 +1,5 @@
 // expect: FAILED
-// says: n = 263
+// says: n = 1031
 // Its private row holds 64 numbers.
 kernel void A(global const float* in, global float* out, int n) {
   int i = get_global_id(0);
