@@ -68,8 +68,8 @@ clharvest_self_contained(clharvest-driver clharvest_proto clharvest_base
 clharvest_library(clharvest_shadow SOURCES checker/memory/shadow.cc)
 
 clharvest_library(clharvest_analysis
-  SOURCES analysis/analysis.cc analysis/data_flow.cc analysis/data_traits.cc
-          analysis/ir.cc
+  SOURCES analysis/analysis.cc analysis/blocks.cc analysis/data_flow.cc
+          analysis/data_traits.cc analysis/ir.cc
           analysis/loops.cc analysis/swap_loops.cc analysis/terms.cc
   PUBLIC clharvest_planner oclgrind)
 # LLVM's classes may have no type information.

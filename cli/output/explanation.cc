@@ -109,6 +109,9 @@ std::string ExplainCheck(const v1::Result& result) {
       "The simulator ran {} of {} and found no invalid access.\n",
       check.checked_items(), Count(WorkItemsOf(result.plan()), "work-item"));
   if (!check.has_active_fraction()) return text;
+  if (result.has_coverage())
+    text += fmt::format("They ran {:.3g}% of the kernel's basic blocks.\n",
+                        100 * result.coverage());
   return text +
          fmt::format("{}{:.3g}% of the work-items write output.\n",
                      result.memory_check() == v1::Result::FULL ? "" : "About ",

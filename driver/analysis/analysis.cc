@@ -11,6 +11,7 @@
 
 #include <bit>
 
+#include "driver/analysis/blocks.h"
 #include "driver/analysis/data_flow.h"
 #include "driver/analysis/data_traits.h"
 #include "driver/analysis/loops.h"
@@ -144,6 +145,7 @@ class Analyser {
       deciders_.insert(deciding.slots.begin(), deciding.slots.end());
     }
     NoteDataTraits(kernel_, flow_, facts_);
+    NoteBlocks(blocks_, terms_, analysis_);
     analysis_.swap_guesses = GuessesOfSwaps(kernel_, flow_);
     facts_.analysed = true;
   }

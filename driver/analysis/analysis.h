@@ -31,6 +31,8 @@ struct Analysis {
 
   KernelFacts facts;
   std::unordered_map<const llvm::Instruction*, Sites> sites;
+  // The place of each of the facts' blocks, by its last instruction.
+  std::unordered_map<const llvm::Instruction*, size_t> blocks;
   // For each argument, whether anything may write to it.
   std::vector<bool> written;
   // Those that nothing with an effect depends on, and a compiler would drop.

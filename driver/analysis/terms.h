@@ -33,6 +33,8 @@ class Terms {
 
   explicit Terms(const Context& context) : in_(context) {}
 
+  const Context& context() const { return in_; }
+
   // One lane of an integer. For a pointer, its offset in bytes from its root.
   TermId Of(const llvm::Value* value, int64_t lane = 0);
 

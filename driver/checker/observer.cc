@@ -190,6 +190,10 @@ void Observer::instructionExecuted(const WorkItem* item,
                                    const llvm::Instruction* instruction,
                                    const oclgrind::TypedValue& result) {
   ++trace_.instructions;
+  if (instruction->isTerminator()) {
+    const auto block = analysis_.blocks.find(instruction);
+    if (block != analysis_.blocks.end()) ++trace_.block_runs[block->second];
+  }
   if (std::exchange(read_refused_, false)) {
     std::fill_n(result.data, size_t{result.size} * result.num, 0);
   }

@@ -25,6 +25,7 @@ void RecordCheck(v1::Result& result) {
   if (check.has_active_fraction()) {
     result.set_active_fraction(check.active_fraction());
   }
+  if (check.has_coverage()) result.set_coverage(check.coverage());
   // A simulation that ended early may have missed a race.
   if (check.has_active_fraction() || !check.race().empty()) {
     result.set_has_race(!check.race().empty());
@@ -79,6 +80,8 @@ void RecordStep(const v1::LaunchSpec& launch, int step, v1::Result& result) {
     result.set_wgsize(ShapeVolume(planned.local_shape()));
     if (result.has_active_fraction())
       result.set_active_fraction(planned.check().active_fraction());
+    if (planned.check().has_coverage())
+      result.set_coverage(planned.check().coverage());
   } else if (step > 0 && FixesSize(asked)) {
     result.set_gsize(SizeOfSpec(asked)->global_size());
     result.set_wgsize(SizeOfSpec(asked)->local_size());

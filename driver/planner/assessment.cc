@@ -243,6 +243,12 @@ int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
 
 }  // namespace
 
+double Assessment::coverage() const {
+  if (trace.block_runs.empty()) return 1;
+  return 1 - static_cast<double>(std::ranges::count(trace.block_runs, 0)) /
+                 static_cast<double>(trace.block_runs.size());
+}
+
 bool Assessment::flawless() const {
   return valid() && trace.changed_output && active_fraction >= kEnoughActive &&
          trace.race.empty() && trace.divergent_barrier.empty() &&

@@ -38,6 +38,8 @@ struct Assessment {
   bool too_long() const {
     return trace.over_budget && trace.writers.size() < 2;
   }
+  // The share of the blocks that ran on the main inputs.
+  double coverage() const;
   // Nothing is wrong with it that other arguments could mend.
   bool flawless() const;
   // Its numbers might be mended by other data.

@@ -126,12 +126,14 @@ bool IsId(Op op) {
 TermId Formulas::Make(Op op, std::vector<TermId> operands, double number) {
   Term term{.op = op, .number = number, .operands = std::move(operands)};
   if (IsId(op)) term.varies = 1U << static_cast<int>(number);
+  term.is_fixed = op == Op::kConstant || op >= Op::kAdd;
   for (const TermId id : term.operands) {
     const Term& operand = terms_[id];
     term.varies |= operand.varies;
     term.irregular |= operand.irregular;
     term.stepped |= operand.stepped;
     term.strided |= operand.strided;
+    term.is_fixed &= operand.is_fixed;
     term.size += operand.size;
   }
   if (term.size > kMaxTermSize) return Unknown(term.varies);

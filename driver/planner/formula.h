@@ -40,6 +40,7 @@ enum class Op {
   kGlobalOffset,
   // A loop's counter: its first value, and its last or kUnknown.
   kCounter,
+  // The rest are functions of their operands alone.
   kAdd,
   kSubtract,
   kMultiply,
@@ -69,6 +70,8 @@ struct Term {
   bool stepped = false;
   // It holds a loop's counter that varies.
   bool strided = false;
+  // It is made of constants alone.
+  bool is_fixed = false;
   // Nodes, with shared ones counted each time.
   int size = 1;
 };

@@ -73,6 +73,15 @@ struct Site {
   std::set<size_t> suspects;
 };
 
+// A basic block that counts towards coverage.
+struct Block {
+  int64_t instructions = 0;
+  // The slots of the nearest branch that decides whether it runs.
+  std::set<size_t> deciders;
+  // The slots that end the loops around it.
+  std::set<size_t> loop_ends;
+};
+
 struct KernelFacts {
   // False if the kernel could not be analysed, and only the next three are set.
   bool analysed = false;
@@ -96,6 +105,7 @@ struct KernelFacts {
   Formulas formulas;
   std::vector<Guard> guards;
   std::vector<Site> sites;
+  std::vector<Block> blocks;
   // By argument, for a pointer to bytes: the one wider type of its accesses.
   std::map<int, v1::ScalarType> accessed_as;
   // The launch's large data files, where they are at hand.

@@ -82,6 +82,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
     check.add_notes("not checked: the kernel runs too long to simulate");
   } else {
     check.set_active_fraction(assessment.active_fraction);
+    check.set_coverage(assessment.coverage());
   }
   if (plan.runtime_picks_group() && trace.items > 0 &&
       Volume(ShapeOf(plan).global) > 1 &&

@@ -84,6 +84,8 @@ struct Trace {
   std::vector<int64_t> writers;
   // For each site, the work-items that reached it.
   std::vector<int64_t> visitors;
+  // For each block, how often it ran to its end.
+  std::vector<int64_t> block_runs;
   // For each argument, the bytes up to the last one accessed.
   std::vector<int64_t> extents;
   // For each image, the shape that would hold all that was asked of it.
@@ -122,6 +124,7 @@ inline Trace EmptyTrace(const KernelFacts& facts) {
   const auto arguments = static_cast<size_t>(facts.signature.arguments_size());
   Trace trace;
   trace.visitors.resize(facts.sites.size());
+  trace.block_runs.resize(facts.blocks.size());
   trace.extents.resize(arguments);
   trace.image_extents.resize(arguments);
   return trace;

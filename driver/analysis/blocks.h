@@ -1,0 +1,20 @@
+// Lists the basic blocks that coverage counts.
+//
+// The IR is not optimised, so it has blocks that no compiler would keep: those
+// that only jump on, and those behind a test of constants, as an inlined
+// function with a literal argument leaves them. Neither kind counts.
+#pragma once
+
+#include <vector>
+
+#include "driver/analysis/analysis.h"
+#include "driver/analysis/terms.h"
+
+namespace clharvest {
+
+// Sets the blocks of `analysis` and of its facts. `blocks` are all of the
+// kernel's, in reverse post-order.
+void NoteBlocks(const std::vector<const llvm::BasicBlock*>& blocks,
+                Terms& terms, Analysis& analysis);
+
+}  // namespace clharvest
