@@ -27,7 +27,8 @@ bool TakesSameBytes(const v1::Argument& first, const v1::Argument& second) {
                                                      : argument.kind();
   };
   if (kind(first) != kind(second) ||
-      first.image_dimensions() != second.image_dimensions())
+      first.image_dimensions() != second.image_dimensions() ||
+      first.image_form() != second.image_form())
     return false;
   // An image's type is the plan's to say.
   if (first.kind() == v1::Argument::IMAGE) return true;

@@ -227,6 +227,9 @@ class Drafter {
                                           extents.begin() + dimensions);
     // OpenCL 1.2 has no 3D image one pixel deep.
     if (dimensions == 3 && extents[2] == 1) planned.set_image_shape(2, 2);
+    // A buffer's pixels are an array, which all work-items share out.
+    if (argument.image_form() == v1::Argument::BUFFER)
+      planned.set_image_shape(0, Volume(shape_.global));
     planned.set_elements(Volume(ExtentsOf(planned.image_shape())));
   }
 

@@ -125,6 +125,10 @@ v1::Device Describe(const cl::Device& device) {
         Amount(device.getInfo<CL_DEVICE_IMAGE3D_MAX_HEIGHT>()));
     info.add_max_image3d_shape(
         Amount(device.getInfo<CL_DEVICE_IMAGE3D_MAX_DEPTH>()));
+    info.set_max_image_layers(
+        Amount(device.getInfo<CL_DEVICE_IMAGE_MAX_ARRAY_SIZE>()));
+    info.set_max_image_buffer_pixels(
+        Amount(device.getInfo<CL_DEVICE_IMAGE_MAX_BUFFER_SIZE>()));
   }
   return info;
 }

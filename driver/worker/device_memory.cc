@@ -13,28 +13,7 @@ DeviceMemory::DeviceMemory(const OpenDevice& device,
                            const v1::ArgumentPlan& plan, size_t guard_bytes)
     : queue_(device.queue), bytes_(static_cast<size_t>(BufferBytes(plan))) {
   if (plan.argument().kind() == v1::Argument::IMAGE) {
-    image_shape_.fill(1);
-    std::copy(plan.image_shape().begin(), plan.image_shape().end(),
-              image_shape_.begin());
-    const PixelFormat pixel = PixelFormatOf(plan);
-    const cl::ImageFormat format(pixel.order, pixel.type);
-    const auto [width, height, depth] = image_shape_;
-    try {
-      if (plan.image_shape_size() == 3) {
-        deep_ = {device.context, CL_MEM_READ_WRITE, format, width, height,
-                 depth};
-      } else {
-        flat_ = {device.context, CL_MEM_READ_WRITE, format, width, height};
-      }
-    } catch (const cl::Error& error) {
-      if (error.err() != CL_IMAGE_FORMAT_NOT_SUPPORTED &&
-          error.err() != CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
-        throw;
-      const v1::ImageFormat named =
-          NameImageFormat(pixel.order, pixel.type).value();
-      throw LaunchRefused(fmt::format("the device has no images of {} {}",
-                                      named.order(), named.type()));
-    }
+    MakeImage(device, plan);
     return;
   }
   if (guard_bytes != 0) {
@@ -52,8 +31,36 @@ DeviceMemory::DeviceMemory(const OpenDevice& device,
                                          CL_BUFFER_CREATE_TYPE_REGION, &inside);
 }
 
+void DeviceMemory::MakeImage(const OpenDevice& device,
+                             const v1::ArgumentPlan& plan) {
+  image_shape_.fill(1);
+  std::copy(plan.image_shape().begin(), plan.image_shape().end(),
+            image_shape_.begin());
+  const PixelFormat pixel = PixelFormatOf(plan);
+  const cl::ImageFormat format(pixel.order, pixel.type);
+  const ImageGeometry geometry = GeometryOf(plan);
+  cl_image_desc description{geometry.type, geometry.extents[0],
+                            geometry.extents[1], geometry.extents[2],
+                            geometry.layers};
+  if (geometry.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+    whole_ = {device.context, CL_MEM_READ_WRITE, bytes_};
+    description.buffer = whole_();
+  }
+  cl_int error = CL_SUCCESS;
+  image_ = AnyImage(clCreateImage(device.context(), CL_MEM_READ_WRITE, &format,
+                                  &description, nullptr, &error));
+  if (error == CL_SUCCESS) return;
+  if (error != CL_IMAGE_FORMAT_NOT_SUPPORTED &&
+      error != CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+    throw cl::Error(error, "clCreateImage");
+  const v1::ImageFormat named =
+      NameImageFormat(pixel.order, pixel.type).value();
+  throw LaunchRefused(fmt::format("the device has no images of {} {}",
+                                  named.order(), named.type()));
+}
+
 cl::Memory DeviceMemory::View(size_t offset, size_t bytes) {
-  if (buffer_() == nullptr) return cl::Memory(image()(), true);
+  if (buffer_() == nullptr) return cl::Memory(image_(), true);
   const cl_buffer_region part{
       guard_bytes_ + offset,
       std::min(bytes == 0 ? bytes_ : bytes, bytes_ - offset)};
@@ -80,7 +87,7 @@ cl::Event DeviceMemory::Write(const char* host) const {
     queue_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, host, nullptr,
                               &event);
   } else {
-    queue_.enqueueWriteImage(image(), CL_TRUE, {}, image_shape_, 0, 0, host,
+    queue_.enqueueWriteImage(image_, CL_TRUE, {}, image_shape_, 0, 0, host,
                              nullptr, &event);
   }
   return event;
@@ -92,7 +99,7 @@ cl::Event DeviceMemory::Read(char* host) const {
     queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, host, nullptr,
                              &event);
   } else {
-    queue_.enqueueReadImage(image(), CL_TRUE, {}, image_shape_, 0, 0, host,
+    queue_.enqueueReadImage(image_, CL_TRUE, {}, image_shape_, 0, 0, host,
                             nullptr, &event);
   }
   return event;
@@ -102,7 +109,7 @@ void DeviceMemory::CopyFrom(const DeviceMemory& other) const {
   if (buffer_() != nullptr) {
     queue_.enqueueCopyBuffer(other.buffer_, buffer_, 0, 0, bytes_);
   } else {
-    queue_.enqueueCopyImage(other.image(), image(), {}, {}, image_shape_);
+    queue_.enqueueCopyImage(other.image_, image_, {}, {}, image_shape_);
   }
 }
 

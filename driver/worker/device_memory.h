@@ -43,18 +43,20 @@ class DeviceMemory {
   std::optional<int64_t> ChangedGuard(char pattern) const;
 
  private:
-  const cl::Image& image() const {
-    if (flat_() != nullptr) return flat_;
-    return deep_;
-  }
+  // The bindings have a class for each type of image, and none for any.
+  struct AnyImage : cl::Image {
+    AnyImage() = default;
+    explicit AnyImage(cl_mem image) : cl::Image(image) {}
+  };
+
+  void MakeImage(const OpenDevice& device, const v1::ArgumentPlan& plan);
 
   cl::CommandQueue queue_;
   size_t bytes_;
   size_t guard_bytes_ = 0;
   cl::Buffer whole_;
   cl::Buffer buffer_;
-  cl::Image2D flat_;
-  cl::Image3D deep_;
+  AnyImage image_;
   cl::array<cl::size_type, 3> image_shape_{};
 };
 

@@ -12,6 +12,7 @@
 #include "driver/devices/runtime_profile.h"
 #include "driver/sources/build_input.h"
 #include "driver/worker/opencl_error.h"
+#include "model/launch/image_format.h"
 #include "model/launch/scalar_type.h"
 #include "model/program/program.h"
 
@@ -66,9 +67,7 @@ v1::Argument ReportedArgument(const cl::Kernel& kernel, cl_uint index) {
                           (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0);
   } else if (type.starts_with("image") && type.ends_with("_t")) {
     argument.set_kind(v1::Argument::IMAGE);
-    argument.set_image_dimensions(type == "image2d_t"   ? 2
-                                  : type == "image3d_t" ? 3
-                                                        : 0);
+    SetImageType(type, argument);
     argument.set_is_const(kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(
                               index) == CL_KERNEL_ARG_ACCESS_READ_ONLY);
   } else if (type == "sampler_t") {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/io/text_encoding.h"
+#include "model/launch/image_format.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -103,15 +104,11 @@ void DescribeData(clang::QualType type, const clang::ASTContext& context,
 }
 
 void DescribeImage(clang::QualType type, v1::Argument& argument) {
-  argument.set_is_const(type->isOCLImage2dROType() ||
-                        type->isOCLImage3dROType());
-  if (type->isOCLImage2dROType() || type->isOCLImage2dWOType() ||
-      type->isOCLImage2dRWType()) {
-    argument.set_image_dimensions(2);
-  } else if (type->isOCLImage3dROType() || type->isOCLImage3dWOType() ||
-             type->isOCLImage3dRWType()) {
-    argument.set_image_dimensions(3);
-  }
+  // Clang spells it like "__read_only image2d_t".
+  const std::string name =
+      type.getCanonicalType().getUnqualifiedType().getAsString();
+  argument.set_is_const(name.starts_with("__read_only"));
+  SetImageType(name.substr(name.find(' ') + 1), argument);
 }
 
 // The highest dimension that the kernel, or what it calls, asks an id for.

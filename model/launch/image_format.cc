@@ -58,6 +58,22 @@ constexpr std::array<ChannelType, 16> kChannelTypes = {{
     {"unorm_int_101010_2", 0x10E0, v1::SCALAR_TYPE_UINT, true},
 }};
 
+struct ImageType {
+  std::string_view name;
+  uint32_t code;
+  int dimensions;
+  v1::Argument::ImageForm form = v1::Argument::IMAGE_FORM_UNSPECIFIED;
+};
+
+constexpr std::array<ImageType, 6> kImageTypes = {{
+    {"image2d_t", 0x10F1, 2},
+    {"image3d_t", 0x10F2, 3},
+    {"image2d_array_t", 0x10F3, 3, v1::Argument::ARRAY},
+    {"image1d_t", 0x10F4, 1},
+    {"image1d_array_t", 0x10F5, 2, v1::Argument::ARRAY},
+    {"image1d_buffer_t", 0x10F6, 1, v1::Argument::BUFFER},
+}};
+
 template <typename Entry, size_t kCount>
 StatusOr<Entry> Named(const std::array<Entry, kCount>& table,
                       std::string_view what, const std::string& name) {
@@ -106,6 +122,30 @@ std::optional<v1::ImageFormat> NameImageFormat(uint32_t order, uint32_t type) {
   format.set_order(std::string(orders->name));
   format.set_type(std::string(types->name));
   return format;
+}
+
+void SetImageType(std::string_view name, v1::Argument& image) {
+  const auto* type = std::ranges::find(kImageTypes, name, &ImageType::name);
+  if (type == kImageTypes.end()) return;
+  image.set_image_dimensions(type->dimensions);
+  image.set_image_form(type->form);
+}
+
+ImageGeometry GeometryOf(const v1::ArgumentPlan& image) {
+  const v1::Argument::ImageForm form = image.argument().image_form();
+  ImageGeometry geometry;
+  for (const ImageType& type : kImageTypes) {
+    if (type.dimensions == image.image_shape_size() && type.form == form)
+      geometry.type = type.code;
+  }
+  for (int d = 0; d < image.image_shape_size(); ++d) {
+    const bool is_layers =
+        form == v1::Argument::ARRAY && d + 1 == image.image_shape_size();
+    (is_layers ? geometry.layers
+               : geometry.extents.at(static_cast<size_t>(d))) =
+        static_cast<size_t>(image.image_shape(d));
+  }
+  return geometry;
 }
 
 void SetPixelType(const v1::ArgumentSpec& given, v1::ScalarType otherwise,

@@ -2,6 +2,7 @@
 // include its header can use them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -32,5 +33,19 @@ std::optional<v1::ImageFormat> NameImageFormat(uint32_t order, uint32_t type);
 // else RGBA pixels of `otherwise`. Any format in `given` must be valid.
 void SetPixelType(const v1::ArgumentSpec& given, v1::ScalarType otherwise,
                   v1::Argument& image);
+
+// Sets the dimensions and the form of an image whose type has this name, such
+// as "image2d_array_t". It leaves those of any other type at 0.
+void SetImageType(std::string_view name, v1::Argument& image);
+
+// What OpenCL's cl_image_desc needs.
+struct ImageGeometry {
+  // A cl_mem_object_type.
+  uint32_t type = 0;
+  std::array<size_t, 3> extents = {1, 1, 1};
+  size_t layers = 1;
+};
+
+ImageGeometry GeometryOf(const v1::ArgumentPlan& image);
 
 }  // namespace clharvest

@@ -79,12 +79,26 @@ std::optional<Ending> RefuseShape(const v1::LaunchPlan& plan,
   return std::nullopt;
 }
 
+// Returns the largest shape that an image of this type may have on the device.
+google::protobuf::RepeatedField<int64_t> LargestImage(
+    const v1::Argument& image, const v1::Device& device) {
+  const int last = image.image_dimensions() - 1;
+  const bool is_deep = last == 2 && image.image_form() != v1::Argument::ARRAY;
+  auto most = is_deep ? device.max_image3d_shape() : device.max_image2d_shape();
+  if (most.empty() || last < 0) return {};
+  most.Resize(last + 1, 0);
+  if (image.image_form() == v1::Argument::ARRAY)
+    most[last] = device.max_image_layers();
+  if (image.image_form() == v1::Argument::BUFFER)
+    most[last] = device.max_image_buffer_pixels();
+  return most;
+}
+
 std::optional<Ending> RefuseImages(const v1::LaunchPlan& plan,
                                    const v1::Device& device) {
   for (const v1::ArgumentPlan& argument : plan.arguments()) {
     const auto& shape = argument.image_shape();
-    const auto& most = shape.size() == 2 ? device.max_image2d_shape()
-                                         : device.max_image3d_shape();
+    const auto most = LargestImage(argument.argument(), device);
     for (int i = 0; i < shape.size(); ++i) {
       if (i < most.size() && shape[i] <= most[i]) continue;
       return DoesNotFit("'{}' needs {} pixels, and the device allows {}",
@@ -172,7 +186,7 @@ std::optional<Ending> RefuseSignature(const v1::Signature& signature,
                       Declaration(argument),
                       inputs == v1::INPUTS_CLDRIVE
                           ? "a scalar, a vector or a pointer to one"
-                          : "made of numbers, or a pointer to such, a 2D or 3D "
+                          : "made of numbers, or a pointer to such, a colour "
                             "image or a sampler")};
     }
   }

@@ -37,7 +37,8 @@ std::vector<Viewer> ViewersOf(const v1::LaunchSpec& bound, int place,
 
 Status CheckView(const Viewer& viewer, const v1::Argument& type,
                  const v1::ArgumentSpec& buffer) {
-  if (viewer.parameter.image_dimensions() != type.image_dimensions())
+  if (viewer.parameter.image_dimensions() != type.image_dimensions() ||
+      viewer.parameter.image_form() != type.image_form())
     return InvalidArgument("it is another kind of object in an earlier use");
   if (type.image_dimensions() != 0 || !buffer.has_elements()) return OkStatus();
   const int64_t bytes = buffer.elements() * ElementBytes(type);

@@ -113,7 +113,7 @@ TEST_F(Planning, EveryKindOfArgumentIsLaidOutAsTheDeviceExpects) {
         wait_group_events(1, &copied);
         a[get_global_id(0)] = tile[n - 1 - get_local_id(0)] + 1;
       }
-      kernel void layers(read_only image2d_array_t layers, global int* a) { a[0] = 1; })",
+      kernel void layers(read_only image2d_depth_t layers, global int* a) { a[0] = 1; })",
                   "kernel_name, outcome, memory_check, detail LIKE '%layers%'"),
               ElementsAre("structs,PASS,FULL,", "halves,PASS,FULL,",
                           "volume,PASS,FULL,", "copies,PASS,FULL,",

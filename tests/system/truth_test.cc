@@ -1,5 +1,5 @@
-// Ordinary kernels get the row that is true of them. A case is a file in
-// tests/cases/truth, with these lines among its comments:
+// Ordinary kernels get the row that is true of them. A case is a file in one of
+// the folders below, with these lines among its comments:
 //
 //   // expect: PASS NONDETERMINISTIC    the outcomes that its rows may have
 //   // flags: --size 64/16              more flags for `run`, if it needs any
@@ -24,10 +24,10 @@ std::string Directive(const std::filesystem::path& file,
   return "";
 }
 
-TEST(Truth, EveryCaseGetsItsRow) {
+void ExpectRowsOfCases(const std::string& folder) {
   std::map<std::string, Arguments> files_by_flags;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(
-           CLHARVEST_SOURCE_DIR "/tests/cases/truth"))
+           CLHARVEST_SOURCE_DIR "/tests/cases/" + folder))
     files_by_flags[Directive(file, "flags")].push_back(file);
   ASSERT_THAT(files_by_flags, Not(IsEmpty()));
   Workspace here;
@@ -45,13 +45,18 @@ TEST(Truth, EveryCaseGetsItsRow) {
               "SELECT iif(instr(' {} ', ' ' || outcome || ' ') AND ({}), "
               "'right', "
               "json_array(kernel_name, outcome, memory_check, simulator_match, "
-              "transferred_bytes, detail)) FROM results WHERE path = '{}'",
+              "transferred_bytes, detail, coverage, plan)) FROM results WHERE "
+              "path = '{}'",
               Directive(file, "expect"), where.empty() ? "1" : where, file)),
           AllOf(Not(IsEmpty()), testing::Each("right")))
           << file;
     }
   }
 }
+
+TEST(Truth, EveryCaseGetsItsRow) { ExpectRowsOfCases("truth"); }
+
+TEST(Truth, KernelsInModernStylesPass) { ExpectRowsOfCases("modern"); }
 
 TEST(Truth, OclgrindNamesEachKernelsOwnGap) {
   Workspace here;

@@ -45,15 +45,14 @@ unsigned AddressingBits(v1::Sampler::Addressing addressing) {
 }
 
 oclgrind::Image ImageAt(uint64_t address, const v1::ArgumentPlan& plan) {
-  const Point shape = ExtentsOf(plan.image_shape());
+  const ImageGeometry geometry = GeometryOf(plan);
   const PixelFormat format = PixelFormatOf(plan);
   oclgrind::Image image{address, {format.order, format.type}, {}};
-  image.desc.image_type = plan.image_shape_size() == 3 ? CL_MEM_OBJECT_IMAGE3D
-                                                       : CL_MEM_OBJECT_IMAGE2D;
-  image.desc.image_width = static_cast<size_t>(shape[0]);
-  image.desc.image_height = static_cast<size_t>(shape[1]);
-  image.desc.image_depth = static_cast<size_t>(shape[2]);
-  image.desc.image_array_size = 1;
+  image.desc.image_type = geometry.type;
+  image.desc.image_width = geometry.extents[0];
+  image.desc.image_height = geometry.extents[1];
+  image.desc.image_depth = geometry.extents[2];
+  image.desc.image_array_size = geometry.layers;
   return image;
 }
 
