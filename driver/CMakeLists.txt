@@ -87,6 +87,7 @@ clharvest_library(clharvest_checker
           checker/observer.cc checker/oclgrind_simulator.cc
           checker/output_summary.cc checker/program/bitcode.cc
           checker/program/compilation.cc checker/program/generic_pointers.cc
+          checker/program/half_floats.cc
           checker/program/program_variables.cc checker/program/source_lines.cc
           checker/rounding_errors.cc checker/session.cc
           ${CMAKE_CURRENT_BINARY_DIR}/newer_builtins.cc

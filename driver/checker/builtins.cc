@@ -11,6 +11,7 @@
 
 #include "base/strings.h"
 #include "driver/checker/observer.h"
+#include "driver/checker/program/half_floats.h"
 
 namespace clharvest {
 namespace {
@@ -147,43 +148,67 @@ bool WriteImage(const Call& call) {
   return CheckCoordinates(call, 1, false, true);
 }
 
-constexpr std::array<std::pair<const char*, Function>, 17> kReplacements = {{
-    {"get_global_id", Replacement<GlobalId>},
-    {"get_global_offset", Replacement<GlobalOffset>},
-    {"get_local_id", Replacement<LocalId>},
-    {"get_group_id", Replacement<GroupId>},
-    {"get_global_size", Replacement<GlobalSize>},
-    {"get_local_size", Replacement<LocalSize>},
-    {"get_enqueued_local_size", Replacement<LocalSize>},
-    {"get_num_groups", Replacement<GroupCount>},
-    {"get_global_linear_id", Replacement<GlobalLinearId>},
-    {"get_local_linear_id", Replacement<LocalLinearId>},
-    {"printf", Replacement<Print>},
-    {"read_imagef", Replacement<ReadImage>},
-    {"read_imagei", Replacement<ReadImage>},
-    {"read_imageui", Replacement<ReadImage>},
-    {"write_imagef", Replacement<WriteImage>},
-    {"write_imagei", Replacement<WriteImage>},
-    {"write_imageui", Replacement<WriteImage>},
-}};
+bool Widen(const Call& call) {
+  const oclgrind::TypedValue halves = call.Operand(0);
+  for (unsigned lane = 0; lane < halves.num; ++lane)
+    call.result.setFloat(
+        ReadLane(v1::SCALAR_TYPE_HALF, reinterpret_cast<char*>(halves.data) +
+                                           size_t{lane} * halves.size),
+        lane);
+  return false;
+}
+
+bool Narrow(const Call& call) {
+  for (unsigned lane = 0; lane < call.result.num; ++lane)
+    SetHalf(call.Operand(0).getFloat(lane), lane, call.result);
+  return false;
+}
+
+constexpr std::array<std::pair<std::string_view, Function>, 20> kReplacements =
+    {{
+        {kWiden, Replacement<Widen>},
+        {kWidenForCall, Replacement<Widen>},
+        {kNarrow, Replacement<Narrow>},
+        {"get_global_id", Replacement<GlobalId>},
+        {"get_global_offset", Replacement<GlobalOffset>},
+        {"get_local_id", Replacement<LocalId>},
+        {"get_group_id", Replacement<GroupId>},
+        {"get_global_size", Replacement<GlobalSize>},
+        {"get_local_size", Replacement<LocalSize>},
+        {"get_enqueued_local_size", Replacement<LocalSize>},
+        {"get_num_groups", Replacement<GroupCount>},
+        {"get_global_linear_id", Replacement<GlobalLinearId>},
+        {"get_local_linear_id", Replacement<LocalLinearId>},
+        {"printf", Replacement<Print>},
+        {"read_imagef", Replacement<ReadImage>},
+        {"read_imagei", Replacement<ReadImage>},
+        {"read_imageui", Replacement<ReadImage>},
+        {"write_imagef", Replacement<WriteImage>},
+        {"write_imagei", Replacement<WriteImage>},
+        {"write_imageui", Replacement<WriteImage>},
+    }};
 
 }  // namespace
 
 StatusOr<std::unique_ptr<oclgrind::Kernel>> Builtins::CreateKernel(
     oclgrind::Program& program, const std::string& name) {
   // Oclgrind looks in its table only now, and says only on stderr why it fails.
-  for (const auto& [builtin, replacement] : kReplacements) {
-    oclgrind::BuiltinFunction& entry = oclgrind::workItemBuiltins.at(builtin);
-    Binding& binding = bindings_[builtin] = {&observer_, entry};
+  const oclgrind::BuiltinFunctionMap table = oclgrind::workItemBuiltins;
+  const auto replace = [&](std::string_view builtin, Function replacement) {
+    oclgrind::BuiltinFunction& entry =
+        oclgrind::workItemBuiltins
+            .try_emplace(std::string(builtin), nullptr, nullptr)
+            .first->second;
+    Binding& binding = bindings_[std::string(builtin)] = {&observer_, entry};
     entry = {replacement, &binding};
-  }
+  };
+  for (const auto& [builtin, replacement] : kReplacements)
+    replace(builtin, replacement);
   const std::ostringstream complaint;
   std::streambuf* const usual = std::cerr.rdbuf(complaint.rdbuf());
   std::unique_ptr<oclgrind::Kernel> kernel(program.createKernel(name));
   std::cerr.rdbuf(usual);
-  for (const auto& [builtin, binding] : bindings_) {
-    oclgrind::workItemBuiltins[builtin] = binding.original;
-  }
+  oclgrind::workItemBuiltins = table;
   if (kernel != nullptr) return kernel;
   const std::string text = complaint.str();
   const std::vector<std::string_view> lines = Split(text, '\n');

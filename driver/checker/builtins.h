@@ -1,4 +1,5 @@
-// Replacements for some of Oclgrind's built-in functions.
+// Replacements for some of Oclgrind's built-in functions, and those that it
+// lacks.
 #pragma once
 
 #include <map>

@@ -12,6 +12,8 @@
 #include <cstring>
 
 #include "driver/analysis/ir.h"
+#include "driver/checker/program/half_floats.h"
+#include "model/launch/scalar_type.h"
 
 namespace clharvest {
 namespace {
@@ -32,6 +34,11 @@ constexpr double kCoarseError = 0x1p-9;
 // Devices filter images with weights of eight bits.
 constexpr double kFilterError = 0x1p-6;
 
+// A device may compute a half's operations as floats or fuse them, and its
+// built-ins may be 4 units off. Their operands get this error too.
+constexpr double kHalfError = 4 * 0x1p-10;
+constexpr double kLeastNormalHalf = 0x1p-14;
+
 // Whether `name` is among the words, which have a space on each side.
 bool IsAmong(std::string_view name, std::string_view words) {
   return words.find(fmt::format(" {} ", name)) != std::string_view::npos;
@@ -39,7 +46,7 @@ bool IsAmong(std::string_view name, std::string_view words) {
 
 bool IsExactBuiltin(std::string_view name) {
   return name.starts_with("vload") || name.starts_with("convert_") ||
-         name.starts_with("llvm.fabs") ||
+         name.starts_with("llvm.fabs") || name == kWiden ||
          IsAmong(name,
                  " fabs floor ceil trunc round rint fmin fmax min max clamp "
                  "select bitselect step sign "
@@ -245,6 +252,11 @@ bool IsUndefined(const WorkItem& item, const llvm::Instruction& instruction,
 
 }  // namespace
 
+void SetHalf(double value, unsigned lane, const TypedValue& halves) {
+  WriteLane(v1::SCALAR_TYPE_HALF, value,
+            reinterpret_cast<char*>(halves.data) + size_t{lane} * halves.size);
+}
+
 CompilerFreedom FreedomOf(std::string_view build_options) {
   const auto has = [&](std::string_view option) {
     return build_options.find(option) != std::string_view::npos;
@@ -287,7 +299,14 @@ void RoundingErrors::Move(const WorkItem& item,
   for (unsigned lane = 0; lane < result.num; ++lane) {
     trace_.met_undefined =
         trace_.met_undefined || IsUndefined(item, instruction, lane);
-    if (!is_float) continue;
+    if (name == kNarrow) {
+      const double value =
+          item.getOperand(instruction.getOperand(0)).getFloat(lane);
+      SetHalf(AsAHalfMayBe(value), lane, result);
+    } else if (name == kWidenForCall) {
+      result.setFloat(AsAHalfMayBe(result.getFloat(lane)), lane);
+    }
+    if (!is_float || name == kWidenForCall) continue;
     trace_.could_round = true;
     const double value = result.getFloat(lane);
     if (trial_.rounding == Rounding::kWatched)
@@ -306,6 +325,18 @@ void RoundingErrors::Move(const WorkItem& item,
       if (error > 0) result.setFloat(value + NextShare() * error, lane);
     }
   }
+}
+
+double RoundingErrors::AsAHalfMayBe(double value) {
+  trace_.could_round = true;
+  if (trial_.rounding == Rounding::kFlushed)
+    return std::abs(value) < kLeastNormalHalf ? 0 : value;
+  if (trial_.rounding != Rounding::kWatched)
+    return value * (1 + std::copysign(kHalfError, value) * NextShare());
+  trace_.left_range =
+      trace_.left_range || (std::isfinite(value) &&
+                            std::abs(value) > HighestOf(v1::SCALAR_TYPE_HALF));
+  return value;
 }
 
 double RoundingErrors::NextShare() {

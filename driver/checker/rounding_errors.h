@@ -36,6 +36,7 @@ class RoundingErrors {
 
  private:
   // Returns the signed multiple of its error that the next result moves by.
+  double AsAHalfMayBe(double value);
   double NextShare();
   // Moves each lane of one of the instruction's results.
   void Move(const oclgrind::WorkItem& item,
@@ -51,5 +52,8 @@ class RoundingErrors {
   Trace& trace_;
   uint64_t draws_ = 0;
 };
+
+// Rounds `value` to the nearest half, and puts it in one lane of `halves`.
+void SetHalf(double value, unsigned lane, const oclgrind::TypedValue& halves);
 
 }  // namespace clharvest

@@ -93,7 +93,7 @@ std::optional<uint64_t> ParseLane(v1::ScalarType type, std::string_view number);
 // Returns the number in the lane that starts at `bytes`.
 double ReadLane(v1::ScalarType type, const char* bytes);
 
-// Stores a number that `type` can hold.
+// Stores a number that `type` can hold. A float is rounded to the nearest.
 void WriteLane(v1::ScalarType type, double value, char* bytes);
 
 // Returns a lane's number in decimal, with enough digits to tell it from any

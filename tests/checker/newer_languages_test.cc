@@ -60,6 +60,18 @@ TEST(NewerLanguages, WorkGroupFunctionsCombineTheWholeGroup) {
       " 8 8 8 8");
 }
 
+TEST(NewerLanguages, HalvesRoundAfterEachOperation) {
+  const std::string halves = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable";
+  // Above 2,048 a half holds only even numbers, and a tie goes to a multiple of
+  // 4.
+  EXPECT_EQ(Written(halves, "half h = a[i]; a[i] = h + 2048.0h;"),
+            " 2052 2052 2056 2048");
+  EXPECT_EQ(Written(halves,
+                    "half2 h = convert_half2((int2)(a[i], 2));"
+                    "h = fma(h, h, -h); a[i] = h.x > 6.0h ? dot(h, h) : -1;"),
+            " 404 -1 3140 -1");
+}
+
 TEST(NewerLanguages, C11AtomicsDoNotRace) {
   EXPECT_EQ(Written("",
                     "global atomic_int* n = (global atomic_int*)a; int old = 3;"

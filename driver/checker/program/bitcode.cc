@@ -15,6 +15,7 @@
 #include "driver/checker/oclgrind.h"
 #include "driver/checker/program/compilation.h"
 #include "driver/checker/program/generic_pointers.h"
+#include "driver/checker/program/half_floats.h"
 
 namespace clharvest {
 namespace {
@@ -219,6 +220,7 @@ StatusOr<std::string> IsolateKernel(const std::string& bitcode,
   AllocateScratch(**module);
   SaturateDirectedConversions(**module);
   Tidy(*kernel);
+  ComputeHalvesAsFloats(*kernel);
   DropAllBut(*kernel);
   std::string isolated;
   llvm::raw_string_ostream out(isolated);
