@@ -89,7 +89,7 @@ clharvest_library(clharvest_checker
           checker/program/compilation.cc checker/program/generic_pointers.cc
           checker/program/half_floats.cc
           checker/program/program_variables.cc checker/program/source_lines.cc
-          checker/rounding_errors.cc checker/session.cc
+          checker/rounding_errors.cc checker/session.cc checker/sub_groups.cc
           ${CMAKE_CURRENT_BINARY_DIR}/newer_builtins.cc
   PUBLIC clharvest_analysis clharvest_shadow)
 

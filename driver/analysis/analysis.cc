@@ -76,7 +76,17 @@ KernelFacts Outline(const llvm::Function& kernel,
     }
   }
   signature.set_dimensions(dimensions);
-  return FactsOfSignature(signature, request.launch(), channel_types);
+  KernelFacts facts =
+      FactsOfSignature(signature, request.launch(), channel_types);
+  if (const llvm::MDNode* size =
+          kernel.getMetadata("intel_reqd_sub_group_size")) {
+    facts.requires_sub_group_size = true;
+    facts.sub_group_size = std::max<int64_t>(
+        llvm::mdconst::extract<llvm::ConstantInt>(size->getOperand(0))
+            ->getSExtValue(),
+        1);
+  }
+  return facts;
 }
 
 std::unordered_set<const llvm::Instruction*> Unused(
@@ -130,7 +140,7 @@ class Analyser {
         loops_(dominators_),
         flow_(kernel, blocks_, facts_.slots),
         terms_({kernel, dominators_, loops_, flow_, facts_.slots,
-                facts_.formulas}) {}
+                facts_.formulas, facts_.sub_group_size}) {}
 
   void Run() {
     for (const llvm::Loop* loop : loops_.getLoopsInPreorder()) NoteLoop(*loop);
@@ -242,6 +252,11 @@ class Analyser {
       facts_.has_atomics = true;
       facts_.order_matters = facts_.order_matters || !instruction.use_empty() ||
                              name.ends_with("xchg");
+    }
+    if (name.find("sub_group") != std::string_view::npos) {
+      facts_.uses_sub_groups = facts_.cooperative = true;
+      if (name.ends_with("_add") && instruction.getType()->isFloatingPointTy())
+        facts_.order_matters = true;
     }
     facts_.cooperative = facts_.cooperative || name.ends_with("barrier") ||
                          name == "wait_group_events";

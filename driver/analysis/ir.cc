@@ -184,6 +184,8 @@ std::vector<Place> PlacesOf(const MemoryAccess& access,
 }
 
 std::optional<int> DimensionOf(const llvm::Value& call) {
+  // Sub-groups run along the first.
+  if (llvm::cast<llvm::CallInst>(call).arg_empty()) return 0;
   const auto* dimension = llvm::dyn_cast<llvm::ConstantInt>(
       llvm::cast<llvm::CallInst>(call).getOperand(0));
   if (dimension == nullptr || dimension->getZExtValue() > 2)
@@ -193,7 +195,8 @@ std::optional<int> DimensionOf(const llvm::Value& call) {
 
 bool IsIdFunction(std::string_view name) {
   return name == "get_global_id" || name == "get_local_id" ||
-         name == "get_group_id";
+         name == "get_group_id" || name == "get_sub_group_id" ||
+         name == "get_sub_group_local_id";
 }
 
 }  // namespace clharvest

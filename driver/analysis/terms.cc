@@ -195,6 +195,7 @@ std::optional<TermId> Terms::OfCall(const llvm::CallInst& call, int64_t lane) {
     if (!dimension) return std::nullopt;
     return in_.formulas.Make(*op, {}, *dimension);
   }
+  if (name.starts_with("get_")) return OfSubGroups(name);
   if (name.starts_with("convert_")) return operand(0);
   if (name == "min" || name == "max") {
     return Make(name == "min" ? Op::kMin : Op::kMax, operand(0), operand(1));
@@ -209,6 +210,17 @@ std::optional<TermId> Terms::OfCall(const llvm::CallInst& call, int64_t lane) {
   if (name.starts_with("vload")) return OfLoad(call, lane);
   if (name.starts_with("atom")) return OfTicket(call);
   return std::nullopt;
+}
+
+// As in a group of one row.
+std::optional<TermId> Terms::OfSubGroups(std::string_view function) {
+  if (function.find("sub_group") == std::string_view::npos) return std::nullopt;
+  const TermId size = Number(in_.sub_group_size);
+  if (function.ends_with("_size")) return size;
+  const TermId items = in_.formulas.Make(
+      function.ends_with("_id") ? Op::kLocalId : Op::kLocalSize, {}, 0);
+  return Make(function.ends_with("_local_id") ? Op::kRemainder : Op::kDivide,
+              items, size);
 }
 
 std::optional<TermId> Terms::OfLoad(const llvm::Instruction& load,

@@ -29,6 +29,7 @@ class Terms {
     const DataFlow& flow;
     const std::vector<Slot>& slots;
     Formulas& formulas;
+    int64_t sub_group_size = 1;
   };
 
   explicit Terms(const Context& context) : in_(context) {}
@@ -52,6 +53,7 @@ class Terms {
   std::optional<TermId> OfLanes(const llvm::Instruction& instruction,
                                 int64_t lane);
   std::optional<TermId> OfCall(const llvm::CallInst& call, int64_t lane);
+  std::optional<TermId> OfSubGroups(std::string_view function);
   std::optional<TermId> OfLoad(const llvm::Instruction& load, int64_t lane);
   std::optional<TermId> OfTicket(const llvm::CallInst& call);
   std::optional<TermId> OfMerge(const llvm::PHINode& merge, int64_t lane);

@@ -148,6 +148,11 @@ bool WriteImage(const Call& call) {
   return CheckCoordinates(call, 1, false, true);
 }
 
+bool SubGroupFunction(const Call& call) {
+  call.observer.CallSubGroupFunction(call.item, call.result);
+  return false;
+}
+
 bool Widen(const Call& call) {
   const oclgrind::TypedValue halves = call.Operand(0);
   for (unsigned lane = 0; lane < halves.num; ++lane)
@@ -204,6 +209,8 @@ StatusOr<std::unique_ptr<oclgrind::Kernel>> Builtins::CreateKernel(
   };
   for (const auto& [builtin, replacement] : kReplacements)
     replace(builtin, replacement);
+  for (const std::string& builtin : SubGroups::Names())
+    replace(builtin, Replacement<SubGroupFunction>);
   const std::ostringstream complaint;
   std::streambuf* const usual = std::cerr.rdbuf(complaint.rdbuf());
   std::unique_ptr<oclgrind::Kernel> kernel(program.createKernel(name));

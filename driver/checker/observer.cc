@@ -89,6 +89,9 @@ Observer::Observer(const Analysis& analysis, const SourceLines& lines,
                       : Point{1, 1, 1}),
       unit_items_(static_cast<size_t>(Volume(unit_shape_))),
       memory_(trial, analysis.facts, kernel),
+      sub_groups_(trial.sub_group_size != 0 ? trial.sub_group_size
+                                            : analysis.facts.sub_group_size,
+                  shape_.local),
       trace_(EmptyTrace(analysis.facts)),
       rounding_(trial, freedom, trace_) {}
 
@@ -140,6 +143,17 @@ bool Observer::CheckPixel(const WorkItem& item, const oclgrind::Image& image,
   return false;
 }
 
+void Observer::CallSubGroupFunction(WorkItem& item,
+                                    oclgrind::TypedValue& result) {
+  // Oclgrind's own debugger changes the invocation that it is shown too.
+  auto& invocation = const_cast<oclgrind::KernelInvocation&>(*invocation_);
+  if (!sub_groups_.Call(invocation, item, result) &&
+      trace_.divergent_barrier.empty())
+    trace_.divergent_barrier =
+        "only some work-items of a sub-group reach one of its functions" +
+        lines_.Quote(item.getCurrentInstruction());
+}
+
 void Observer::GiveUp(const std::string& reason) {
   if (!stopping_) trace_.unsupported = ToValidUtf8(reason);
   stopping_ = true;
@@ -166,11 +180,13 @@ void Observer::workGroupBegin(const WorkGroup* group) {
   local_shadow_.BeginGroup(first_item);
   local_shadow_.Clear();
   copies_.Clear();
+  sub_groups_.Reset();
   wrote_.assign(unit_items_, false);
   visited_.assign(unit_items_ * trace_.visitors.size(), false);
 }
 
 void Observer::workGroupBarrier(const WorkGroup* /*group*/, uint32_t flags) {
+  if ((flags & CLK_LOCAL_MEM_FENCE) != 0) sub_groups_.Reset();
   if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) global_shadow_.Barrier();
   if ((flags & CLK_LOCAL_MEM_FENCE) != 0) local_shadow_.Barrier();
 }
@@ -353,6 +369,11 @@ void Observer::Record(const Event& event, const Location& location) {
   }
   trace_.instructions += kShadowPageCost * (shadow.pages() - pages);
   if (!conflict || !trace_.race.empty()) return;
+  if (conflict->item / unit_items_ == unit_ &&
+      sub_groups_.MayBeOrdered(
+          static_cast<int64_t>(conflict->item % unit_items_),
+          static_cast<int64_t>(place)))
+    return;
   trace_.racers = {IdOf(conflict->item), IdOf(access.item)};
   trace_.race = fmt::format(
       "{} {} offset {} of {}, which {} {}{}", Name(trace_.racers[1]),

@@ -12,6 +12,7 @@
 #include "driver/checker/oclgrind.h"
 #include "driver/checker/program/source_lines.h"
 #include "driver/checker/rounding_errors.h"
+#include "driver/checker/sub_groups.h"
 
 namespace clharvest {
 
@@ -32,6 +33,10 @@ class Observer : public oclgrind::Plugin {
   // Whether the pixel is in the image. The trace says so if it is not.
   bool CheckPixel(const oclgrind::WorkItem& item, const oclgrind::Image& image,
                   const Point& pixel, bool writes);
+
+  // See SubGroups::Call().
+  void CallSubGroupFunction(oclgrind::WorkItem& item,
+                            oclgrind::TypedValue& result);
 
   // Ends the trial after the present instruction.
   void GiveUp(const std::string& reason);
@@ -112,6 +117,7 @@ class Observer : public oclgrind::Plugin {
   Shadow local_shadow_;
   UnsetPrivateMemory unset_;
   PendingCopies copies_;
+  SubGroups sub_groups_;
   Trace trace_;
   RoundingErrors rounding_;
 

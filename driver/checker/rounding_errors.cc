@@ -46,7 +46,10 @@ bool IsAmong(std::string_view name, std::string_view words) {
 
 bool IsExactBuiltin(std::string_view name) {
   return name.starts_with("vload") || name.starts_with("convert_") ||
-         name.starts_with("llvm.fabs") || name == kWiden ||
+         name.starts_with("llvm.fabs") ||
+         (name.find("sub_group") != std::string_view::npos &&
+          !name.ends_with("_add")) ||
+         name == kWiden ||
          IsAmong(name,
                  " fabs floor ceil trunc round rint fmin fmax min max clamp "
                  "select bitselect step sign "

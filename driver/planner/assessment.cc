@@ -99,13 +99,7 @@ bool OtherInputsSteer(const KernelFacts& facts, const v1::LaunchPlan& plan) {
   return false;
 }
 
-void Merge(const Trace& other, Trace& trace) {
-  trace.fault = other.fault;
-  if (trace.fault) trace.fault->description += "\n(with the other inputs)";
-  trace.over_budget = other.over_budget;
-  trace.unsupported = other.unsupported;
-  trace.items = std::min(trace.items, other.items);
-  trace.writers.resize(std::min(trace.writers.size(), other.writers.size()));
+void MergeExtents(const Trace& other, Trace& trace) {
   for (size_t i = 0; i < trace.extents.size(); ++i) {
     trace.extents[i] = std::max(trace.extents[i], other.extents[i]);
     for (size_t d = 0; d < 3; ++d) {
@@ -113,6 +107,16 @@ void Merge(const Trace& other, Trace& trace) {
           std::max(trace.image_extents[i][d], other.image_extents[i][d]);
     }
   }
+}
+
+void Merge(const Trace& other, Trace& trace) {
+  trace.fault = other.fault;
+  if (trace.fault) trace.fault->description += "\n(with the other inputs)";
+  trace.over_budget = other.over_budget;
+  trace.unsupported = other.unsupported;
+  trace.items = std::min(trace.items, other.items);
+  trace.writers.resize(std::min(trace.writers.size(), other.writers.size()));
+  MergeExtents(other, trace);
   if (!trace.image_overrun) trace.image_overrun = other.image_overrun;
   if (trace.race.empty()) trace.racers = other.racers;
   for (const auto flaw :
@@ -294,6 +298,9 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
       result.values_differ = ValuesDiffer(result.trace.output, other.output);
       Merge(other, result.trace);
     }
+    if (result.valid() && effort != Effort::kGlance &&
+        SubGroupsMayDiffer(facts, ShapeOf(draft)))
+      AllowForOtherSubGroups(problem, draft, sampling, effort, result.trace);
     if (growths == kMostImageGrowths ||
         !GrowImages(problem, result.trace, draft))
       break;
@@ -321,19 +328,40 @@ bool Assessor::Pin(const Trace& trace) {
   return pinned_.size() > before;
 }
 
+// The buffers get room for the narrowest and the widest sub-groups of GPUs, and
+// for PoCL's, which are the rows of the group.
+void Assessor::AllowForOtherSubGroups(const PlanTarget& problem,
+                                      const v1::LaunchPlan& plan,
+                                      const Sampling& sampling, Effort effort,
+                                      Trace& trace) {
+  for (const int64_t size : std::set<int64_t>{8, 64, plan.local_shape(0)}) {
+    const Trace other =
+        Simulate(problem, plan, sampling, effort, InputSet::kMain, size);
+    MergeExtents(other, trace);
+    if (other.fault && trace.sub_group_fault.empty())
+      trace.sub_group_fault = fmt::format("with sub-groups of {}, {}", size,
+                                          other.fault->description);
+  }
+}
+
 Trace Assessor::Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
                          const Sampling& sampling, Effort effort,
-                         InputSet inputs) {
+                         InputSet inputs, int64_t sub_group_size) {
   const Budgets budgets = BudgetsFor(effort);
   const bool by_group = problem.facts.cooperative || effort == Effort::kWhole;
   int64_t unit_budget = by_group ? budgets.group : budgets.item;
   if (effort == Effort::kGlance)
     unit_budget = std::min(unit_budget, glance_limit_);
-  return RunWithFillers(
-      problem.facts,
-      {plan, inputs, sampling.units, budgets.trial, sampling.required,
-       unit_budget, budgets.limit, problem.request.max_launch_bytes()},
-      simulator_, instructions_);
+  Trial trial{plan,
+              inputs,
+              sampling.units,
+              budgets.trial,
+              sampling.required,
+              unit_budget,
+              budgets.limit,
+              problem.request.max_launch_bytes()};
+  trial.sub_group_size = sub_group_size;
+  return RunWithFillers(problem.facts, trial, simulator_, instructions_);
 }
 
 Trace RunWithFillers(const KernelFacts& facts, Trial trial,

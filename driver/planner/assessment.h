@@ -70,7 +70,12 @@ class Assessor {
 
  private:
   Trace Simulate(const PlanTarget& problem, const v1::LaunchPlan& plan,
-                 const Sampling& sampling, Effort effort, InputSet inputs);
+                 const Sampling& sampling, Effort effort, InputSet inputs,
+                 int64_t sub_group_size = 0);
+  void AllowForOtherSubGroups(const PlanTarget& problem,
+                              const v1::LaunchPlan& plan,
+                              const Sampling& sampling, Effort effort,
+                              Trace& trace);
 
   Simulator& simulator_;
   std::vector<Point> pinned_;

@@ -45,6 +45,11 @@ KernelFacts FactsOfSignature(v1::Signature signature,
   return facts;
 }
 
+bool SubGroupsMayDiffer(const KernelFacts& facts, const Shape& shape) {
+  return facts.uses_sub_groups && (!facts.requires_sub_group_size ||
+                                   shape.local[0] % facts.sub_group_size != 0);
+}
+
 size_t RankOfValue(const KernelFacts& facts, size_t slot) {
   const bool is_float = IsFloat(facts.slots[slot].field.scalar_type());
   size_t rank = 0;

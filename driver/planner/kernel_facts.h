@@ -91,14 +91,18 @@ struct KernelFacts {
   std::vector<Use> uses;  // One for each slot.
   // It uses barriers or local memory, so its groups must be simulated whole.
   bool cooperative = false;
+  bool uses_sub_groups = false;
+  // The size that the kernel requires of them, or else that of many GPUs.
+  int64_t sub_group_size = 32;
+  bool requires_sub_group_size = false;
   // Its output may hold what differs between devices or runs: an address, or a
   // program-scope variable that an earlier launch has changed.
   bool has_own_state = false;
   // It writes such a variable.
   bool keeps_state = false;
   bool has_atomics = false;
-  // Some atomic operation gives another result if work-items come in another
-  // order.
+  // Some atomic operation or sum of a sub-group's floats gives another result
+  // if work-items come in another order.
   bool order_matters = false;
   // Constants that the kernel tests some integer or float for equality with.
   std::set<uint32_t> magic_words;
@@ -119,6 +123,10 @@ struct KernelFacts {
 KernelFacts FactsOfSignature(v1::Signature signature,
                              const v1::LaunchSpec& bound,
                              const std::vector<v1::ScalarType>& channel_types);
+
+// Whether a device may make other sub-groups of this launch than the simulator
+// does. Runtimes differ where a row of the group holds no whole number of them.
+bool SubGroupsMayDiffer(const KernelFacts& facts, const Shape& shape);
 
 // Returns how many slots before this one are values of its kind. The kinds are
 // floats, and integers that are read but steer nothing.

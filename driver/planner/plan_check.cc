@@ -91,6 +91,13 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
     check.add_notes("the runtime picks the group, and only groups of " +
                     ShapeName(plan.local_shape()) + " were simulated");
   }
+  if (trace.items > 0 && SubGroupsMayDiffer(problem.facts, ShapeOf(plan))) {
+    check.set_assumes_group(true);
+    check.add_notes(fmt::format(
+        "the device picks its sub-groups, and those of {} were checked",
+        problem.facts.sub_group_size));
+    if (!trace.sub_group_fault.empty()) check.add_notes(trace.sub_group_fault);
+  }
   check.set_divergent_barrier(trace.divergent_barrier);
   check.set_division_by_zero(trace.division_by_zero);
   check.set_unwaited_copy(trace.unwaited_copy);

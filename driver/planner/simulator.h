@@ -51,6 +51,8 @@ struct Trial {
   uint64_t rounding_seed = 0;
   // Sums get the errors that they would have in any other order.
   bool reorders = false;
+  // If not 0, it takes the place of the facts' size.
+  int64_t sub_group_size = 0;
 };
 
 struct Fault {
@@ -110,6 +112,8 @@ struct Trace {
   std::string unset_read;
   bool idle_unset_read = false;
   std::string unused_read;  // That would have been a fault.
+  // A fault that only sub-groups of another size meet.
+  std::string sub_group_fault;
   std::vector<Point> racers;
 
   // The rest are known only if the rounding was not the usual one.

@@ -72,6 +72,38 @@ TEST(NewerLanguages, HalvesRoundAfterEachOperation) {
             " 404 -1 3140 -1");
 }
 
+constexpr const char* kInPairs =
+    "__attribute__((intel_reqd_sub_group_size(2)))";
+
+TEST(NewerLanguages, SubGroupFunctionsCombineOnlyTheirSubGroup) {
+  EXPECT_EQ(Written(kInPairs,
+                    "a[i] = 100 * sub_group_reduce_add(a[i]) + "
+                    "sub_group_scan_inclusive_min(-a[i]);"),
+            " 795 795 892 892");
+  EXPECT_EQ(Written(kInPairs,
+                    "a[i] = 10 * sub_group_shuffle_xor(a[i], 1) + "
+                    "sub_group_all(a[i] > 2);"),
+            " 31 51 10 80");
+  EXPECT_EQ(
+      Written(kInPairs, "a[i] = intel_sub_group_shuffle_down(a[i], -a[i], 1);"),
+      " 3 -5 1 -8");
+}
+
+TEST(NewerLanguages, OneSubGroupMayCallAFunctionAlone) {
+  EXPECT_EQ(Written(kInPairs,
+                    "if (get_sub_group_id() == 1) "
+                    "a[i] = sub_group_broadcast(a[i], 0);"),
+            " 8 8");
+}
+
+TEST(NewerLanguages, SubGroupBarrierOrdersOnlyItsSubGroup) {
+  const std::string exchange =
+      "local int s[4]; s[i] = a[i]; sub_group_barrier(CLK_LOCAL_MEM_FENCE);";
+  EXPECT_EQ(Written(kInPairs, exchange + "a[i] = s[i ^ 1];"), " 3 5 1 8");
+  EXPECT_THAT(Written(kInPairs, exchange + "a[i] = s[i ^ 2];"),
+              HasSubstr("of a local variable, which work-item"));
+}
+
 TEST(NewerLanguages, C11AtomicsDoNotRace) {
   EXPECT_EQ(Written("",
                     "global atomic_int* n = (global atomic_int*)a; int old = 3;"

@@ -132,3 +132,28 @@ CLH_GROUP_FUNCTIONS(double, -INFINITY, INFINITY)
 #define work_group_scan_exclusive_add(value) clh_group_add(value, CLH_ME)
 #define work_group_scan_exclusive_min(value) clh_group_min(value, CLH_ME)
 #define work_group_scan_exclusive_max(value) clh_group_max(value, CLH_ME)
+
+// Intel's block accesses to buffers. The checker has the other sub-group functions
+// as built-ins.
+#define CLH_PLACE(i) (get_sub_group_local_id() + (i) * get_max_sub_group_size())
+#define CLH_BLOCK(type, lanes)                                                 \
+  CLH_FUNCTION type clh_read_##type(const global uint* from) {                 \
+    type block = 0;                                                            \
+    for (int i = 0; i < lanes; ++i)                                            \
+      ((private uint*)&block)[i] = from[CLH_PLACE(i)];                         \
+    return block;                                                              \
+  }                                                                            \
+  CLH_FUNCTION void clh_write_##type(global uint* to, type block) {            \
+    for (int i = 0; i < lanes; ++i)                                            \
+      to[CLH_PLACE(i)] = ((private uint*)&block)[i];                           \
+  }
+CLH_BLOCK(uint, 1) CLH_BLOCK(uint2, 2) CLH_BLOCK(uint4, 4) CLH_BLOCK(uint8, 8)
+
+#define intel_sub_group_block_read clh_read_uint
+#define intel_sub_group_block_read2 clh_read_uint2
+#define intel_sub_group_block_read4 clh_read_uint4
+#define intel_sub_group_block_read8 clh_read_uint8
+#define intel_sub_group_block_write clh_write_uint
+#define intel_sub_group_block_write2 clh_write_uint2
+#define intel_sub_group_block_write4 clh_write_uint4
+#define intel_sub_group_block_write8 clh_write_uint8

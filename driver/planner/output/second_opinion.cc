@@ -77,6 +77,7 @@ std::optional<worker::ExpectedOutput> ExpectedOf(const KernelFacts& facts,
       std::any_of(plan.arguments().begin(), plan.arguments().end(),
                   std::mem_fn(&v1::ArgumentPlan::has_image_format));
   expected.set_is_one_of_many(plan.runtime_picks_group() || converts_pixels ||
+                              SubGroupsMayDiffer(facts, ShapeOf(plan)) ||
                               facts.order_matters || trace.idle_unset_read ||
                               !trace.division_by_zero.empty());
   if (expected.ByteSizeLong() > kMostExpectedBytes) return std::nullopt;
