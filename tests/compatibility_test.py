@@ -113,7 +113,7 @@ class Databases(unittest.TestCase):
 
         at_first = older_plans()
         for flag, version, left in (("--again", 1, at_first),
-                                    ("--replan", 4, at_first - 1)):
+                                    ("--replan", 5, at_first - 1)):
             row = json.loads(self.clharvest(path, *drive, flag, "--format", "jsonl"))
             self.assertEqual((row["planner_version"], older_plans()), (version, left))
 

@@ -398,9 +398,10 @@ void SetLengths(const KernelFacts& facts, const Trace& trace,
     int64_t bytes =
         trace.extents.empty() ? 0 : trace.extents[static_cast<size_t>(i)];
     if (!whole) bytes = Allowance(facts, plan, i, trace, bytes);
-    const int64_t element = ElementBytes(argument.argument());
+    const int64_t unit = ElementBytes(ContentType(argument));
     plan.mutable_arguments(i)->set_elements(
-        std::max<int64_t>((bytes + element - 1) / element, 1));
+        std::max<int64_t>((bytes + unit - 1) / unit, 1) * unit /
+        ElementBytes(argument.argument()));
   }
 }
 

@@ -87,7 +87,7 @@ Choice IntegerContent(const Use& use) {
 Choice Guess(const PlanTarget& problem, size_t i) {
   const Slot& slot = problem.facts.slots[i];
   const Use& use = problem.facts.uses[i];
-  if (IsFloat(slot.field.scalar_type())) {
+  if (IsFloat(problem.NumberType(i))) {
     return slot.in_memory ? Uniform({kLeastFloatContent}, {1})
                           : Value({kFloatValues[RankOfValue(problem.facts, i) %
                                                 kFloatValues.size()]});
@@ -197,7 +197,7 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
   const Slot& which = problem.facts.slots[slot];
   const Use& use = problem.facts.uses[slot];
   std::vector<Choice> choices;
-  if (!IsFloat(which.field.scalar_type())) {
+  if (!IsFloat(problem.NumberType(slot))) {
     choices = which.in_memory ? OtherIntegerContent(problem, use)
                               : OtherIntegerValues(problem, use);
   } else if (which.in_memory) {

@@ -24,7 +24,7 @@
 namespace clharvest {
 
 // Raise this whenever some kernel and request would get another plan.
-inline constexpr int64_t kPlannerVersion = 4;
+inline constexpr int64_t kPlannerVersion = 5;
 
 // For one kernel, and requests that differ only in size.
 class Planner {

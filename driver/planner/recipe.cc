@@ -67,8 +67,7 @@ std::string Spelled(v1::ScalarType type, double value) {
 }
 
 v1::Fill FillOf(const Choice& choice, const v1::Field& field,
-                const Shape& shape) {
-  const v1::ScalarType type = field.scalar_type();
+                v1::ScalarType type, const Shape& shape) {
   const double first = ValueOf(choice.first, shape);
   const double second = Held(type, ValueOf(choice.second, shape));
   v1::Fill fill;
@@ -282,7 +281,10 @@ class Drafter {
   void AddContent(size_t i) {
     const Slot& slot = facts_.slots[i];
     v1::ArgumentPlan& planned = *plan_.mutable_arguments(slot.argument);
-    v1::Fill fill = FillOf(recipe_.choices[i], slot.field, shape_);
+    if (problem_.NumberType(i) != slot.field.scalar_type())
+      planned.set_lane_type(problem_.NumberType(i));
+    v1::Fill fill =
+        FillOf(recipe_.choices[i], slot.field, problem_.NumberType(i), shape_);
     const v1::Fill* given = problem_.Given(i);
     if (given == nullptr) {
       *planned.add_fills() = fill;
@@ -316,6 +318,20 @@ const v1::Fill* PlanTarget::Given(size_t slot) const {
   const Slot& which = facts.slots[slot];
   return FillFor(request.launch().arguments(which.argument).fills(),
                  which.field.name());
+}
+
+v1::ScalarType PlanTarget::NumberType(size_t slot) const {
+  const int argument = facts.slots[slot].argument;
+  const v1::ArgumentSpec& given = request.launch().arguments(argument);
+  if (given.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED)
+    return given.lane_type();
+  const auto accessed = facts.accessed_as.find(argument);
+  const bool is_free = Given(slot) == nullptr && given.other_fills().empty() &&
+                       !given.has_view() && !given.is_null();
+  return accessed != facts.accessed_as.end() && is_free &&
+                 given.elements() % ScalarBytes(accessed->second) == 0
+             ? accessed->second
+             : facts.slots[slot].field.scalar_type();
 }
 
 bool PlanTarget::ShapeIsGiven() const {

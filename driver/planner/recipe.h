@@ -70,6 +70,9 @@ struct PlanTarget {
 
   // What the client fixed for the slot, or null.
   const v1::Fill* Given(size_t slot) const;
+  // The type of the slot's numbers. Behind a pointer to bytes, that is the type
+  // that the kernel accesses them as, unless the client has said otherwise.
+  v1::ScalarType NumberType(size_t slot) const;
   bool ShapeIsGiven() const;
   int Dimensions() const;
 };

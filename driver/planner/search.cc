@@ -125,7 +125,7 @@ class Climb {
     if (best_.assessment.poor_output()) return true;
     // Floats that only pick between results make no work-item idle.
     return use.address ||
-           (use.branch && (!IsFloat(facts_.slots[slot].field.scalar_type()) ||
+           (use.branch && (!IsFloat(problem_.NumberType(slot)) ||
                            best_.assessment.active_fraction < kEnoughActive));
   }
 
@@ -142,9 +142,8 @@ class Climb {
   std::vector<size_t> SlotsThatMatter(bool floats, bool in_memory) const {
     std::vector<size_t> slots;
     for (size_t i = 0; i < facts_.slots.size(); ++i) {
-      const Slot& slot = facts_.slots[i];
-      if (IsFloat(slot.field.scalar_type()) == floats &&
-          slot.in_memory == in_memory && Matters(i)) {
+      if (IsFloat(problem_.NumberType(i)) == floats &&
+          facts_.slots[i].in_memory == in_memory && Matters(i)) {
         slots.push_back(i);
       }
     }

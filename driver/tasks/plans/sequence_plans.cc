@@ -6,6 +6,7 @@
 #include "driver/planner/planner.h"
 #include "driver/tasks/plans/sequence_state.h"
 #include "driver/tasks/plans/task_dialects.h"
+#include "model/launch/buffer_content.h"
 #include "model/launch/image_format.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
@@ -156,6 +157,10 @@ class SequencePlanner {
     if (is_whole && HaveOneType(parameter, buffer.argument())) {
       *argument.mutable_fills() = buffer.fills();
       *argument.mutable_other_fills() = buffer.other_fills();
+      argument.set_lane_type(buffer.lane_type());
+    } else if (PointsToBytes(parameter)) {
+      // The numbers behind a part of a buffer do not give the whole its type.
+      argument.set_lane_type(parameter.scalar_type());
     }
   }
 
@@ -168,17 +173,19 @@ class SequencePlanner {
       *buffer.mutable_fills() = chosen.fills();
       *buffer.mutable_other_fills() = chosen.other_fills();
       *buffer.mutable_image_shape() = chosen.image_shape();
+      if (chosen.lane_type() != chosen.argument().scalar_type())
+        buffer.set_lane_type(chosen.lane_type());
       buffer.mutable_argument()->set_scalar_type(
           chosen.argument().scalar_type());
       buffer.mutable_argument()->set_lanes(chosen.argument().lanes());
       ImposeArgument(spec_.buffers(place), buffer);
     }
-    const int64_t element = ElementBytes(buffer.argument());
+    const int64_t unit = ElementBytes(ContentType(buffer));
+    const int64_t units =
+        (given.view().offset() + BufferBytes(chosen) + unit - 1) / unit;
     if (!spec_.buffers(place).has_elements())
-      buffer.set_elements(
-          std::max(buffer.elements(),
-                   (given.view().offset() + BufferBytes(chosen) + element - 1) /
-                       element));
+      buffer.set_elements(std::max(
+          buffer.elements(), units * unit / ElementBytes(buffer.argument())));
     v1::ArgumentPlan view;
     *view.mutable_argument() = chosen.argument();
     ImposeArgument(given, view);
