@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <map>
 
 #include "base/strings.h"
@@ -177,6 +178,13 @@ std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
   return choices;
 }
 
+bool FollowsGroup(const Choice& choice) {
+  return std::ranges::any_of(
+      std::array{choice.first.base, choice.second.base}, [](Amount::Base base) {
+        return base == Amount::kGroupSize || base == Amount::kGroups;
+      });
+}
+
 std::string RoleInWords(v1::FieldRole::Role role) {
   if (role == v1::FieldRole::BOUND) return "bounds the work-items";
   if (role == v1::FieldRole::BRANCH) return "decides branches";
@@ -210,6 +218,11 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
     choices = {Value({2.5}),    Value({100}),  Value({2000}),
                Value({0x1p-7}), Value({-0.5}), Value({0})};
   }
+  // Rows of different group sizes are compared, so only the kernel may tie its
+  // arguments to the group.
+  if (!problem.facts.uses_group()) std::erase_if(choices, FollowsGroup);
+  std::stable_partition(choices.begin(), choices.end(),
+                        std::not_fn(FollowsGroup));
   choices.insert(choices.begin(), Guess(problem, slot));
   return choices;
 }

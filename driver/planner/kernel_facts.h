@@ -116,6 +116,9 @@ struct KernelFacts {
   const DataFiles* data = nullptr;
   // As PlanRequest.earlier.
   std::vector<worker::WrittenBytes> earlier;
+
+  // Whether what it accesses may change with the size of its groups.
+  bool uses_group() const { return cooperative || formulas.DependOnGroup(); }
 };
 
 // The facts that need no analysis. Images get the channel type that `bound`

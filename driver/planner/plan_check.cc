@@ -85,8 +85,7 @@ worker::Planned Report(const PlanTarget& problem, const Assessment& assessment,
     check.set_coverage(assessment.coverage());
   }
   if (plan.runtime_picks_group() && trace.items > 0 &&
-      Volume(ShapeOf(plan).global) > 1 &&
-      (problem.facts.cooperative || problem.facts.formulas.DependOnGroup())) {
+      Volume(ShapeOf(plan).global) > 1 && problem.facts.uses_group()) {
     check.set_assumes_group(true);
     check.add_notes("the runtime picks the group, and only groups of " +
                     ShapeName(plan.local_shape()) + " were simulated");

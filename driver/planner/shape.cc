@@ -17,11 +17,14 @@ std::vector<int64_t> PrimeFactors(int64_t number) {
 }
 
 // Multiplies the shortest extent that has room by each factor of `number`.
-bool Spread(int64_t number, const Point& caps, int dimensions, Point& extents) {
+// Where `multiples` is not 0, the extents must divide it.
+bool Spread(int64_t number, const Point& caps, int dimensions, Point& extents,
+            const Point& multiples = {}) {
   for (const int64_t factor : PrimeFactors(number)) {
     std::optional<size_t> shortest;
     for (size_t d = 0; d < static_cast<size_t>(dimensions); ++d) {
       if (extents[d] * factor <= caps[d] &&
+          multiples[d] % (extents[d] * factor) == 0 &&
           (!shortest || extents[d] < extents[*shortest])) {
         shortest = d;
       }
@@ -30,6 +33,19 @@ bool Spread(int64_t number, const Point& caps, int dimensions, Point& extents) {
     extents[*shortest] *= factor;
   }
   return true;
+}
+
+// Shapes the range first and then a group that divides it, so that the range is
+// the same for every size of group.
+std::optional<Shape> RangeFirst(const ShapeRule& rule,
+                                const ShapeDemand& demand) {
+  Shape shape{.dimensions = demand.dimensions};
+  if (!Spread(demand.items, rule.extent_caps, demand.dimensions,
+              shape.global) ||
+      !Spread(demand.group_size, rule.group_caps, demand.dimensions,
+              shape.local, shape.global))
+    return std::nullopt;
+  return shape;
 }
 
 }  // namespace
@@ -60,6 +76,10 @@ void SetShape(const Shape& shape, v1::LaunchPlan& plan) {
 
 std::optional<Shape> ApplyRule(const ShapeRule& rule,
                                const ShapeDemand& demand) {
+  if (!demand.group) {
+    if (const std::optional<Shape> shape = RangeFirst(rule, demand))
+      return shape;
+  }
   Shape shape{.dimensions = demand.dimensions};
   Point caps{};
   std::ranges::transform(rule.group_caps, rule.extent_caps, caps.begin(),

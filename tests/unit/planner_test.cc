@@ -233,5 +233,11 @@ TEST(ShapeRule, GivesTheNearestToASquareThatTheGroupsDivide) {
   EXPECT_FALSE(ApplyRule({}, {1000, 128, 2}));
 }
 
+TEST(ShapeRule, GivesOneRangeForEverySizeOfGroup) {
+  for (const int64_t group : {1, 12, 48, 64, 96, 256})
+    EXPECT_THAT(ApplyRule({}, {3072, group, 2}).value_or(Shape()).global,
+                ElementsAre(48, 64, 1));
+}
+
 }  // namespace
 }  // namespace clharvest
