@@ -19,14 +19,16 @@ clharvest_library(clharvest_driver_rules
   PRIVATE PkgConfig::Re2)
 
 clharvest_library(clharvest_planner
-  SOURCES planner/assessment.cc planner/choices.cc planner/formula.cc
+  SOURCES planner/arguments/meanings.cc
+          planner/assessment.cc planner/choices.cc planner/formula.cc
           planner/guards.cc planner/kernel_facts.cc planner/output/isolation.cc
           planner/output/second_opinion.cc planner/output/written_bytes.cc
           planner/plan_check.cc planner/planner.cc planner/recipe.cc
           planner/sampling.cc
           planner/search.cc planner/shape.cc
           planner/trials/single_trial.cc planner/trials/traits.cc
-  PUBLIC clharvest_driver_rules)
+  PUBLIC clharvest_driver_rules
+  PRIVATE PkgConfig::Re2)
 
 clharvest_library(clharvest_driver
   SOURCES checker_client.cc data_supply.cc driver.cc repro.cc

@@ -17,6 +17,7 @@
 #include "driver/analysis/loops.h"
 #include "driver/analysis/swap_loops.h"
 #include "driver/analysis/terms.h"
+#include "driver/planner/arguments/meanings.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -156,6 +157,7 @@ class Analyser {
     }
     NoteDataTraits(kernel_, flow_, facts_);
     NoteBlocks(blocks_, terms_, analysis_);
+    NoteMeanings(facts_);
     analysis_.swap_guesses = GuessesOfSwaps(kernel_, flow_);
     facts_.analysed = true;
   }
@@ -188,6 +190,10 @@ class Analyser {
       Mark(counter->falls ? counter->start : counter->limit, &Use::loop_bound);
       Mark(counter->step, &Use::loop_step);
       std::erase(tests, counter->test);
+      const TermId term = terms_.Of(&variable);
+      if (facts_.formulas[term].op == Op::kCounter &&
+          facts_.loops.size() < kMaxGuards)
+        facts_.loops.push_back({term, terms_.Of(counter->step)});
     }
     for (const llvm::Value* test : tests) Mark(test, &Use::loop_bound);
   }

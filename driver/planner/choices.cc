@@ -22,6 +22,17 @@ constexpr Amount kSide = {1, Amount::kSide};
 // count, and few enough to nest.
 constexpr double kTurns = 16;
 
+// The commonest windows are 3, 5 and 7 wide, and pixels have 3 or 4 channels.
+constexpr double kRadius = 2;
+constexpr double kTaps = 2 * kRadius + 1;
+constexpr double kChannels = 4;
+// The row of one work-item, and that of a group, which fills any group. Longer
+// ones would not fit in memory at a million work-items.
+constexpr double kItemRow = 64;
+constexpr double kGroupRow = 1024;
+// A grid-stride loop is there to go round more than once.
+constexpr double kGridTurns = 4;
+
 // Floats that are positive and below 1 lie in the domain of nearly every
 // function, and long products of them stay finite. A kernel's float values take
 // these in turn. They differ, so that `high - low` is not 0, and rise at first,
@@ -60,9 +71,33 @@ Amount Pitch(const Use& use, int dimensions) {
   return dimensions == 1 ? kItems : Amount::Extent(0);
 }
 
+std::optional<Amount> AmountFor(Meaning meaning, int dimensions) {
+  switch (meaning) {
+    case Meaning::kUnknown:
+      break;
+    case Meaning::kRowLength:
+      return Amount{dimensions == 1 ? kItemRow : kTurns};
+    case Meaning::kElementsOfGroup:
+      return Amount{kGroupRow};
+    case Meaning::kChannels:
+      return Amount{kChannels};
+    case Meaning::kDepth:
+      return Amount{1, Amount::kLongestBound};
+    case Meaning::kElementsOfAll:
+      if (dimensions == 1) return Amount{kGridTurns, Amount::kItems};
+      break;
+    case Meaning::kTaps:
+      return Amount{kTaps};
+    case Meaning::kRadius:
+      return Amount{kRadius};
+  }
+  return std::nullopt;
+}
+
 // `rank` is RankOfValue().
 Amount IntegerValue(const Use& use, int dimensions, size_t rank) {
   if (use.loop_step && use.loop_bound) return {1};
+  if (const auto amount = AmountFor(use.meaning, dimensions)) return *amount;
   if (use.shift) return {2};
   if (use.splits_id) return kSide;
   if (use.address && (use.strides_ids != 0 || use.strides_loop)) {

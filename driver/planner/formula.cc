@@ -156,6 +156,9 @@ TermId Formulas::Unknown(unsigned varies) {
 }
 
 Interval Formulas::Evaluate(TermId id, const Bindings& bindings) const {
+  for (const auto& [pinned, value] : bindings.pins) {
+    if (pinned == id) return Interval::Of(value);
+  }
   const Term& term = terms_[id];
   std::array<Interval, 3> operands;
   for (size_t i = 0; i < term.operands.size(); ++i) {

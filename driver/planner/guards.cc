@@ -55,7 +55,11 @@ class Fitter {
                   std::vector<double> values) const {
     std::set<size_t> slots;
     facts_.formulas.CollectSlots(guard.excess, slots);
-    std::erase_if(slots, [&](size_t slot) { return !fitted.contains(slot); });
+    // A window as wide as the range would pass its guards too.
+    std::erase_if(slots, [&](size_t slot) {
+      return !fitted.contains(slot) ||
+             facts_.uses[slot].meaning >= Meaning::kTaps;
+    });
     // A factor of 0 would hide what the others do.
     for (const size_t slot : slots) values[slot] = std::max(values[slot], 1.0);
     const double growth =
@@ -114,9 +118,11 @@ std::set<size_t> FitToGuards(const KernelFacts& facts, const Shape& shape,
     if (!demand.bounds.empty()) demands.push_back(std::move(demand));
   }
   for (const size_t slot : bounds) {
-    // A pitch or a width has a reason of its own to be as large as it is.
+    // Some have a reason of their own to be as large as they are.
     const Use& use = facts.uses[slot];
-    if (!use.splits_id && use.strides_ids == 0) values[slot] = 1;
+    if (!use.splits_id && use.strides_ids == 0 &&
+        use.meaning == Meaning::kUnknown)
+      values[slot] = 1;
   }
   // Guards with one bound first, since they leave no choice. Raising one slot
   // can undo another's guard, so twice.

@@ -27,6 +27,24 @@ struct Slot {
 // In the order of arguments, fields and lanes. Images must have channel types.
 std::vector<Slot> SlotsOf(const v1::Signature& signature);
 
+// What an integer counts. Where its uses disagree, the later one here holds.
+enum class Meaning {
+  kUnknown,
+  // The elements that each work-item goes through alone.
+  kRowLength,
+  // The elements that the work-items of a group share out.
+  kElementsOfGroup,
+  // The numbers in one pixel.
+  kChannels,
+  // The dimension that a product of matrices sums over.
+  kDepth,
+  // The elements that all work-items share out, in a grid-stride loop.
+  kElementsOfAll,
+  // The width of a sliding window, and how far one reaches to each side.
+  kTaps,
+  kRadius,
+};
+
 // Where a slot's numbers end up.
 struct Use {
   bool read = false;
@@ -42,6 +60,7 @@ struct Use {
   // Bit d is set if it multiplies an id of dimension d.
   unsigned strides_ids = 0;
   bool strides_loop = false;
+  Meaning meaning = Meaning::kUnknown;
   // Constants that it is compared with.
   std::set<int64_t> compared;
   // Those, and also floats and what it is clamped to.
@@ -54,6 +73,13 @@ struct Use {
 // A comparison that differs between work-items: true where `excess` < 0.
 struct Guard {
   TermId excess = 0;
+};
+
+// A loop that ends when its counter passes a limit.
+struct Loop {
+  // An Op::kCounter.
+  TermId counter = 0;
+  TermId step = 0;
 };
 
 // An instruction that accesses memory.
@@ -108,6 +134,7 @@ struct KernelFacts {
   std::set<uint32_t> magic_words;
   Formulas formulas;
   std::vector<Guard> guards;
+  std::vector<Loop> loops;
   std::vector<Site> sites;
   std::vector<Block> blocks;
   // By argument, for a pointer to bytes: the one wider type of its accesses.

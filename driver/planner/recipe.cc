@@ -41,6 +41,8 @@ double BaseValue(Amount::Base base, const Shape& shape) {
       return static_cast<double>(Volume(shape.local));
     case Amount::kGroups:
       return static_cast<double>(Volume(shape.Groups()));
+    case Amount::kLongestBound:
+      return static_cast<double>(std::ranges::max(shape.global));
     case Amount::kSide: {
       int64_t side = 1;
       while (side * side < Volume(shape.global)) side *= 2;
@@ -244,7 +246,13 @@ class Drafter {
       values[i] = ValueOf(recipe_.choices[i].first, shape_);
       if (recipe_.choices[i].kind == Choice::kFitted) fitted.insert(i);
     }
-    FitToGuards(facts_, shape_, fitted, values);
+    double longest = 0;
+    for (const size_t bound : FitToGuards(facts_, shape_, fitted, values))
+      longest = std::max(longest, values[bound]);
+    for (const size_t i : fitted) {
+      if (recipe_.choices[i].first.base == Amount::kLongestBound)
+        values[i] = std::max(values[i], longest);
+    }
     return values;
   }
 

@@ -39,7 +39,14 @@ void ExpectRowsOfCases(const std::string& folder) {
     }
     here.Run(command);
     for (const std::string& file : files) {
-      const std::string where = Directive(file, "where");
+      // "$2" stands for the value of argument 2.
+      std::string where = Directive(file, "where");
+      for (char digit = '0'; digit <= '9'; ++digit)
+        where = ReplaceAll(
+            where, std::string{'$', digit},
+            fmt::format(
+                "(0 + (plan ->> '$.arguments[{}].fills[0].values.numbers[0]'))",
+                digit));
       EXPECT_THAT(
           here.Sql(fmt::format(
               "SELECT iif(instr(' {} ', ' ' || outcome || ' ') AND ({}), "
@@ -55,6 +62,8 @@ void ExpectRowsOfCases(const std::string& folder) {
 }
 
 TEST(Truth, EveryCaseGetsItsRow) { ExpectRowsOfCases("truth"); }
+
+TEST(Truth, LaunchesAreLikeRealOnes) { ExpectRowsOfCases("realistic"); }
 
 TEST(Truth, KernelsInModernStylesPass) { ExpectRowsOfCases("modern"); }
 
