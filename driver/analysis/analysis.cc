@@ -30,6 +30,10 @@ constexpr size_t kMaxGuards = 128;
 // candidates.
 constexpr size_t kMaxCompared = 8;
 
+// Every candidate launch also fits each stride to this many products and
+// accesses at most.
+constexpr size_t kMaxStrided = 48;
+
 bool Matches(const llvm::Argument& compiled, const v1::Argument& argument) {
   llvm::Type* type = compiled.getType();
   const bool is_pointer = type->isPointerTy() && !compiled.hasByValAttr();
@@ -203,6 +207,9 @@ class Analyser {
     for (const size_t slot : flow_.Of(factor).slots) {
       facts_.uses[slot].strides_ids |= scaled.varies;
       facts_.uses[slot].strides_loop |= scaled.turns;
+      std::vector<TermId>& strided = facts_.uses[slot].strided;
+      if ((scaled.varies != 0 || scaled.turns) && strided.size() < kMaxStrided)
+        strided.push_back(terms_.Of(other));
     }
   }
 
@@ -356,6 +363,12 @@ class Analyser {
       site.irregular = facts_.formulas[site.end].irregular ||
                        irregular_.contains(instruction.getParent());
       const size_t index = facts_.sites.size();
+      for (const size_t slot : flow_.OfAddress(access).slots) {
+        Use& use = facts_.uses[slot];
+        if (!site.arguments.empty() && site.bytes != 0 &&
+            !use.strided.empty() && use.strided_sites.size() < kMaxStrided)
+          use.strided_sites.push_back(index);
+      }
       analysis_.sites.try_emplace(&instruction, Analysis::Sites{index})
           .first->second.write = index;
       facts_.sites.push_back(std::move(site));

@@ -174,7 +174,9 @@ Interval Formulas::Evaluate(TermId id, const Bindings& bindings) const {
     case Op::kLoaded:
       return bindings.slot(static_cast<size_t>(term.number), a);
     case Op::kCounter:
-      return bindings.item ? a : Hull({a.low, a.high, b.low, b.high});
+      if (bindings.item || (bindings.stops_open_loops && std::isinf(b.high)))
+        return a;
+      return Hull({a.low, a.high, b.low, b.high});
     case Op::kSelect:
       if (a.is_point()) return a.low != 0 ? b : c;
       return Hull({b.low, b.high, c.low, c.high});

@@ -86,6 +86,8 @@ struct Bindings {
   std::function<Interval(size_t slot, Interval offsets)> slot;
   // Where `item` is unset, this stands in place of every work-item.
   std::optional<Box> box;
+  // A counter whose last value is not known stays at its first.
+  bool stops_open_loops = false;
   // Terms that are taken to have these values.
   std::vector<std::pair<TermId, double>> pins;
 };

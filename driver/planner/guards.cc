@@ -9,16 +9,6 @@ namespace {
 // Most bounds are passed as an int.
 constexpr int64_t kLargestBound = (int64_t{1} << 31) - 1;
 
-// The least number in (low, high] that `holds`, given that `high` does.
-template <typename Predicate>
-int64_t FirstThat(int64_t low, int64_t high, const Predicate& holds) {
-  while (high - low > 1) {
-    const int64_t middle = low + (high - low) / 2;
-    (holds(middle) ? high : low) = middle;
-  }
-  return high;
-}
-
 class Fitter {
  public:
   Fitter(const KernelFacts& facts, const Shape& shape)

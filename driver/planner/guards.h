@@ -8,6 +8,16 @@
 
 namespace clharvest {
 
+// Returns the least number in (low, high] that `holds`, given that `high` does.
+template <typename Predicate>
+int64_t FirstThat(int64_t low, int64_t high, const Predicate& holds) {
+  while (high - low > 1) {
+    const int64_t middle = low + (high - low) / 2;
+    (holds(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
 // Sets those of the `fitted` slots that bound a guard to the least values with
 // which it treats the last work-item as it does the first. `values` has one
 // entry for each slot. Returns the slots that turned out to be such bounds.

@@ -60,6 +60,10 @@ struct Use {
   // Bit d is set if it multiplies an id of dimension d.
   unsigned strides_ids = 0;
   bool strides_loop = false;
+  // The first few of the terms that it multiplies so, and of the accesses to
+  // arguments whose addresses it is part of.
+  std::vector<TermId> strided;
+  std::vector<size_t> strided_sites;
   Meaning meaning = Meaning::kUnknown;
   // Constants that it is compared with.
   std::set<int64_t> compared;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/strings.h"
+#include "driver/planner/arguments/strides.h"
 #include "driver/planner/guards.h"
 #include "model/launch/buffer_content.h"
 #include "model/launch/launch_spec.h"
@@ -246,13 +247,19 @@ class Drafter {
       values[i] = ValueOf(recipe_.choices[i].first, shape_);
       if (recipe_.choices[i].kind == Choice::kFitted) fitted.insert(i);
     }
+    const std::set<size_t> bounds = FitToGuards(facts_, shape_, fitted, values);
     double longest = 0;
-    for (const size_t bound : FitToGuards(facts_, shape_, fitted, values))
+    for (const size_t bound : bounds) {
       longest = std::max(longest, values[bound]);
+      fitted.erase(bound);
+    }
     for (const size_t i : fitted) {
       if (recipe_.choices[i].first.base == Amount::kLongestBound)
         values[i] = std::max(values[i], longest);
     }
+    FitStrides(facts_, shape_, fitted, values);
+    // A guard may hold a stride.
+    FitToGuards(facts_, shape_, bounds, values);
     return values;
   }
 
