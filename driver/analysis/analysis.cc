@@ -275,11 +275,11 @@ class Analyser {
                          name == "wait_group_events";
   }
 
-  void AddGuard(TermId excess) {
+  void AddGuard(TermId excess, std::optional<bool> idles_if = {}) {
     const Term& term = facts_.formulas[excess];
     if (term.varies != 0 && term.op != Op::kUnknown &&
         facts_.guards.size() < kMaxGuards) {
-      facts_.guards.push_back({excess});
+      facts_.guards.push_back({excess, idles_if});
     }
   }
 
@@ -290,7 +290,7 @@ class Analyser {
     }
     const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
     if (compare != nullptr && !compare->isEquality()) {
-      AddGuard(terms_.ExcessOf(*compare));
+      AddGuard(terms_.ExcessOf(*compare), IdlesIf(*compare));
     }
     const std::string_view name = CalleeName(instruction);
     if (name != "min" && name != "clamp") return;

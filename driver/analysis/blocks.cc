@@ -1,5 +1,6 @@
 #include "driver/analysis/blocks.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Dominators.h>
@@ -48,7 +49,29 @@ Block DescribeBlock(const llvm::BasicBlock& block, const Terms::Context& in) {
   return described;
 }
 
+bool LeadsToWrite(const llvm::BasicBlock* start) {
+  for (const llvm::BasicBlock* block : llvm::depth_first(start)) {
+    for (const llvm::Instruction& instruction : *block) {
+      for (const MemoryAccess& access : AccessesOf(instruction)) {
+        if (access.writes && access.space != kPrivate) return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
+
+std::optional<bool> IdlesIf(const llvm::Instruction& test) {
+  const auto* branch =
+      llvm::dyn_cast<llvm::BranchInst>(test.getParent()->getTerminator());
+  if (branch == nullptr || !branch->isConditional() ||
+      branch->getCondition() != &test)
+    return std::nullopt;
+  const bool if_true = LeadsToWrite(branch->getSuccessor(0));
+  if (if_true == LeadsToWrite(branch->getSuccessor(1))) return std::nullopt;
+  return !if_true;
+}
 
 void NoteBlocks(const std::vector<const llvm::BasicBlock*>& blocks,
                 Terms& terms, Analysis& analysis) {

@@ -5,12 +5,17 @@
 // function with a literal argument leaves them. Neither kind counts.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "driver/analysis/analysis.h"
 #include "driver/analysis/terms.h"
 
 namespace clharvest {
+
+// If a branch on `test` leads to more writes on one side only, returns the
+// value that takes the other.
+std::optional<bool> IdlesIf(const llvm::Instruction& test);
 
 // Sets the blocks of `analysis` and of its facts. `blocks` are all of the
 // kernel's, in reverse post-order.

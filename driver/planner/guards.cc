@@ -64,12 +64,22 @@ class Fitter {
           Excess(guard, next, values) - Excess(guard, {0, 0, 0}, values);
       if (beyond < 0) demand.sign = -1;
     }
+    // A margin would treat all work-items alike by turning all away.
+    if (guard.idles_if == (demand.sign > 0)) return demand;
     const double before = Overshoot(demand, values);
     for (const size_t slot : slots) {
       const double kept = std::exchange(values[slot], kLargestBound);
       if (Overshoot(demand, values) < before) demand.bounds.push_back(slot);
       values[slot] = kept;
     }
+    // In `x - padding < width`, the width is the bound.
+    const auto is_offset = [&](size_t slot) {
+      const Use& use = facts_.uses[slot];
+      return use.address && use.strides_ids == 0 && !use.strides_loop &&
+             !use.loop_bound && !use.divisor;
+    };
+    if (!std::ranges::all_of(demand.bounds, is_offset))
+      std::erase_if(demand.bounds, is_offset);
     return demand;
   }
 

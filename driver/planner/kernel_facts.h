@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -77,6 +78,8 @@ struct Use {
 // A comparison that differs between work-items: true where `excess` < 0.
 struct Guard {
   TermId excess = 0;
+  // If set, a work-item for which it has this value writes nothing more.
+  std::optional<bool> idles_if;
 };
 
 // A loop that ends when its counter passes a limit.
