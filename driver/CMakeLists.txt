@@ -19,7 +19,8 @@ clharvest_library(clharvest_driver_rules
   PRIVATE PkgConfig::Re2)
 
 clharvest_library(clharvest_planner
-  SOURCES planner/arguments/meanings.cc planner/arguments/strides.cc
+  SOURCES planner/arguments/data_ranges.cc planner/arguments/meanings.cc
+          planner/arguments/strides.cc
           planner/assessment.cc planner/choices.cc planner/formula.cc
           planner/guards.cc planner/kernel_facts.cc planner/output/isolation.cc
           planner/output/second_opinion.cc planner/output/written_bytes.cc

@@ -26,9 +26,8 @@ namespace {
 // Every candidate launch solves each guard again, and unrolled code has
 // thousands.
 constexpr size_t kMaxGuards = 128;
-// Each constant that a slot is compared with costs the search up to three
-// candidates.
-constexpr size_t kMaxCompared = 8;
+// Each costs another simulation of a launch that reads unset memory.
+constexpr size_t kMaxMagicWords = 8;
 
 // Every candidate launch also fits each stride to this many products and
 // accesses at most.
@@ -213,17 +212,6 @@ class Analyser {
     }
   }
 
-  void NoteComparison(const llvm::Value* value, const llvm::Value* other) {
-    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(other);
-    if (constant == nullptr || constant->getBitWidth() > 64) return;
-    for (const size_t slot : flow_.Of(value).slots) {
-      std::set<int64_t>& compared = facts_.uses[slot].compared;
-      if (compared.size() < kMaxCompared) {
-        compared.insert(constant->getSExtValue());
-      }
-    }
-  }
-
   void NoteMagicWord(const llvm::Instruction& instruction) {
     const auto* compare = llvm::dyn_cast<llvm::CmpInst>(&instruction);
     if (compare == nullptr || !compare->isEquality()) return;
@@ -233,7 +221,7 @@ class Analyser {
         bits = whole->getValue();
       if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(operand))
         bits = real->getValueAPF().bitcastToAPInt();
-      if (!bits.isZero() && facts_.magic_words.size() < kMaxCompared)
+      if (!bits.isZero() && facts_.magic_words.size() < kMaxMagicWords)
         facts_.magic_words.insert(
             static_cast<uint32_t>(bits.getLimitedValue()));
     }
@@ -253,11 +241,6 @@ class Analyser {
         name == "mad24") {
       NoteProduct(operand(0), operand(1));
       NoteProduct(operand(1), operand(0));
-    }
-    if (llvm::isa<llvm::ICmpInst, llvm::SwitchInst>(instruction)) {
-      for (unsigned i = 1; i < instruction.getNumOperands(); ++i) {
-        NoteComparison(operand(0), operand(i));
-      }
     }
     NoteMagicWord(instruction);
     if (RevealsAddress(instruction)) facts_.has_own_state = true;
@@ -349,7 +332,11 @@ class Analyser {
                 .bytes = access.bytes,
                 .suspects = flow_.OfAddress(access).slots};
       site.suspects.insert(deciders_.begin(), deciders_.end());
-      for (const llvm::Value* root : RootsOf(*access.pointer, kernel_)) {
+      const std::vector<const llvm::Value*> roots =
+          RootsOf(*access.pointer, kernel_);
+      if (roots.size() == 1 && !flow_.OfAddress(access).slots.empty())
+        site.object_bytes = VariableBytes(*roots.front(), kernel_);
+      for (const llvm::Value* root : roots) {
         if (access.writes && access.space == kGlobal &&
             llvm::isa<llvm::GlobalVariable>(root))
           facts_.has_own_state = facts_.keeps_state = true;
@@ -358,8 +345,9 @@ class Analyser {
         site.arguments.push_back(static_cast<int>(argument->getArgNo()));
         if (access.writes) analysis_.written[argument->getArgNo()] = true;
       }
-      site.end = site.arguments.empty() ? facts_.formulas.Unknown(0)
-                                        : terms_.EndOf(access);
+      site.end = site.arguments.empty() && site.object_bytes == 0
+                     ? facts_.formulas.Unknown(0)
+                     : terms_.EndOf(access);
       site.irregular = facts_.formulas[site.end].irregular ||
                        irregular_.contains(instruction.getParent());
       const size_t index = facts_.sites.size();

@@ -163,6 +163,12 @@ std::vector<const llvm::Value*> RootsOf(const llvm::Value& pointer,
   return roots;
 }
 
+int64_t VariableBytes(const llvm::Value& root, const llvm::Function& kernel) {
+  return llvm::isa<llvm::Argument>(root)
+             ? 0
+             : PointeeSize(root, kernel.getParent()->getDataLayout());
+}
+
 std::vector<Place> PlacesOf(const MemoryAccess& access,
                             const llvm::Function& kernel) {
   const llvm::DataLayout& layout = kernel.getParent()->getDataLayout();

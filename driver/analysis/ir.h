@@ -40,6 +40,9 @@ std::vector<MemoryAccess> AccessesOf(const llvm::Instruction& instruction);
 std::vector<const llvm::Value*> RootsOf(const llvm::Value& pointer,
                                         const llvm::Function& kernel);
 
+// The size of a root that is a variable, and otherwise 0.
+int64_t VariableBytes(const llvm::Value& root, const llvm::Function& kernel);
+
 // Some bytes of one element of what a root points to.
 struct Place {
   const llvm::Value* root = nullptr;

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "driver/planner/arguments/data_ranges.h"
 #include "driver/planner/guards.h"
 #include "model/launch/scalar_type.h"
 
@@ -134,7 +135,11 @@ Choice Guess(const PlanTarget& problem, size_t i) {
   if (!problem.facts.analysed) {
     return slot.in_memory ? Uniform({1}, {kTurns}) : Value(Amount::Extent(0));
   }
-  if (slot.in_memory) return IntegerContent(use);
+  if (slot.in_memory) {
+    const bool only_indexes = use.address && !use.loop_bound && !use.divisor;
+    return (only_indexes ? IndicesThatFit(problem, i) : std::nullopt)
+        .value_or(IntegerContent(use));
+  }
   return {Choice::kFitted, IntegerValue(use, problem.Dimensions(),
                                         RankOfValue(problem.facts, i))};
 }
@@ -150,10 +155,9 @@ std::vector<Amount> GivenLengths(const PlanTarget& problem) {
 }
 
 // The search tries these in order: lengths and extents with the margins that
-// stencils leave, the launch's own numbers, common tile sizes from large to
-// small, and last the neighbours of constants that the value is compared with.
-std::vector<Choice> OtherIntegerValues(const PlanTarget& problem,
-                                       const Use& use) {
+// stencils leave, the launch's own numbers, and common tile sizes from large to
+// small.
+std::vector<Choice> OtherIntegerValues(const PlanTarget& problem) {
   std::vector<Amount> amounts = GivenLengths(problem);
   for (int d = 0; d < problem.Dimensions(); ++d) {
     for (const double shift : {0, 2, -1, -2}) {
@@ -179,11 +183,6 @@ std::vector<Choice> OtherIntegerValues(const PlanTarget& problem,
                                  {2, Amount::kItems},
                                  {16, Amount::kItems},
                                  {1024}});
-  for (const int64_t constant : use.compared) {
-    for (const double shift : {0, 1, -1}) {
-      amounts.push_back({static_cast<double>(constant) + shift});
-    }
-  }
   std::vector<Choice> choices(amounts.size());
   std::ranges::transform(amounts, choices.begin(), Value);
   return choices;
@@ -192,8 +191,7 @@ std::vector<Choice> OtherIntegerValues(const PlanTarget& problem,
 // Indices and offsets come first, then ever narrower ranges for tables and
 // flags, then bytes, signed and very large numbers for comparisons, and last
 // constants.
-std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
-                                        const Use& use) {
+std::vector<Choice> OtherIntegerContent(const PlanTarget& problem) {
   std::vector<Choice> choices;
   for (const Amount& length : GivenLengths(problem)) {
     choices.push_back(Permutation(length));
@@ -206,10 +204,6 @@ std::vector<Choice> OtherIntegerContent(const PlanTarget& problem,
        Uniform({0}, {3}), Uniform({1}, {2}), Uniform({0}, {1}),
        Uniform({0}, {255}), Uniform({-8}, {8}), Uniform({0}, {1 << 30}),
        Uniform(kItems, {2, Amount::kItems}), Value({1}), Value({0})});
-  for (const int64_t constant : use.compared) {
-    const auto number = static_cast<double>(constant);
-    choices.push_back(Uniform({number - 1}, {number + 1}));
-  }
   return choices;
 }
 
@@ -241,8 +235,8 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
   const Use& use = problem.facts.uses[slot];
   std::vector<Choice> choices;
   if (!IsFloat(problem.NumberType(slot))) {
-    choices = which.in_memory ? OtherIntegerContent(problem, use)
-                              : OtherIntegerValues(problem, use);
+    choices = which.in_memory ? OtherIntegerContent(problem)
+                              : OtherIntegerValues(problem);
   } else if (which.in_memory) {
     // Ranges on each side of the thresholds that kernels commonly have.
     choices = {Uniform({1}, {2}),        Uniform({-1}, {1}),
@@ -253,6 +247,8 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
     choices = {Value({2.5}),    Value({100}),  Value({2000}),
                Value({0x1p-7}), Value({-0.5}), Value({0})};
   }
+  std::ranges::copy(AroundThresholds(problem, slot),
+                    std::back_inserter(choices));
   // Rows of different group sizes are compared, so only the kernel may tie its
   // arguments to the group.
   if (!problem.facts.uses_group()) std::erase_if(choices, FollowsGroup);

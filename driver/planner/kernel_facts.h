@@ -66,9 +66,7 @@ struct Use {
   std::vector<TermId> strided;
   std::vector<size_t> strided_sites;
   Meaning meaning = Meaning::kUnknown;
-  // Constants that it is compared with.
-  std::set<int64_t> compared;
-  // Those, and also floats and what it is clamped to.
+  // Constants that it is compared with or clamped to.
   std::set<double> thresholds;
 
   // Whether it can change what is accessed.
@@ -100,6 +98,8 @@ struct Site {
   TermId end = 0;
   // 0 if the access has no fixed length.
   int64_t bytes = 0;
+  // If it accesses one variable and no argument, the size of that.
+  int64_t object_bytes = 0;
   // The work-items at the edges need not be those that reach furthest.
   bool irregular = false;
   // The slots that decide its address, and whether it runs.

@@ -106,7 +106,7 @@ TEST_F(FactsOfIr, ComparisonWithAConstantIsNoGuardButIsRemembered) {
   ASSERT_EQ(Failure(Load("%test = icmp eq i32 %n, 777\n" + StoreIfTest())),
             "OK");
   EXPECT_THAT(facts.guards, IsEmpty());
-  EXPECT_THAT(facts.uses[kN].compared, ElementsAre(777));
+  EXPECT_THAT(facts.uses[kN].thresholds, ElementsAre(777));
 }
 
 TEST_F(FactsOfIr, FactorOfAnIdIsAStrideAndDecidesWhereTheAccessEnds) {

@@ -175,7 +175,7 @@ TEST_F(PlanOfOneStore, TriesTheConstantsThatAnArgumentIsComparedWith) {
     return n == 777 ? std::optional(id) : std::nullopt;
   };
   EXPECT_EQ(Plan(body).plan().check().active_fraction(), 0);
-  UseOfN().compared = {777};
+  UseOfN().thresholds = {777};
   EXPECT_EQ(N(Plan(body)), "777");
 }
 
