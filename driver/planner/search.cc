@@ -6,7 +6,9 @@
 #include <set>
 
 #include "base/digest.h"
+#include "driver/planner/arguments/data_ranges.h"
 #include "driver/planner/choices.h"
+#include "driver/planner/guards.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -25,6 +27,9 @@ constexpr int64_t kLongestDetour = 4;
 
 // What may be simulated in order to find a steering value that can differ.
 constexpr int64_t kVaryingInstructions = 1'000'000;
+
+// The most launches that are tried only in order to run more of the kernel.
+constexpr int64_t kMostExplorations = 24;
 
 // The kinds of launch, from worst to best. Merit ranks those of one kind.
 enum class Tier {
@@ -210,6 +215,51 @@ class Climb {
   int64_t improvements_ = 0;
 };
 
+// Whether the slot picks a branch that has not run, and no address or loop.
+bool KeepsFromABlock(const PlanTarget& problem, const Trace& trace,
+                     size_t slot) {
+  const KernelFacts& facts = problem.facts;
+  const Use& use = facts.uses[slot];
+  if (problem.Given(slot) != nullptr || use.address || use.loop_bound ||
+      use.loop_step)
+    return false;
+  for (size_t i = 0; i < facts.blocks.size(); ++i) {
+    if (trace.block_runs[i] == 0 && facts.blocks[i].deciders.contains(slot))
+      return true;
+  }
+  return false;
+}
+
+// A sound launch may still skip much of the kernel, since its data is all on
+// one side of a comparison. This keeps any data or flag that runs more blocks,
+// and is no worse otherwise.
+void Explore(const PlanTarget& problem, int64_t last_instruction,
+             Assessor& assessor, Candidate& best) {
+  if (!best.assessment.valid() || best.assessment.idle()) return;
+  const std::vector<unsigned> bounded =
+      BoundedDimensions(problem.facts, ShapeOf(best.assessment.plan));
+  const int64_t last_candidate = assessor.candidates() + kMostExplorations;
+  for (size_t slot = 0; slot < bounded.size(); ++slot) {
+    if (bounded[slot] != 0) continue;
+    for (const Choice& choice : AroundThresholds(problem, slot)) {
+      if (assessor.candidates() >= last_candidate ||
+          assessor.instructions() >= last_instruction)
+        return;
+      if (!KeepsFromABlock(problem, best.assessment.trace, slot)) break;
+      Recipe recipe = best.recipe;
+      recipe.choices[slot] = choice;
+      const double least_merit = best.assessment.merit / kWorthwhile;
+      Assessment tried =
+          assessor.Assess(problem, Draft(problem, recipe).value(),
+                          Effort::kGlance, least_merit);
+      if (tried.valid() && tried.merit >= least_merit &&
+          tried.coverage() > best.assessment.coverage() &&
+          (tried.flawless() || !best.assessment.flawless()))
+        best = {std::move(recipe), std::move(tried)};
+    }
+  }
+}
+
 // A kernel may depend only on integers that steer it, such as an index into a
 // table. Those are the same in both sets of inputs, so it would seem to ignore
 // its input. This lets one of them differ, if that changes what is written and
@@ -257,7 +307,9 @@ std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
     if (mended && mended->assessment.valid() && !mended->assessment.idle())
       best = std::move(mended);
   }
-  if (best) VarySteeringValue(problem, assessor, *best);
+  if (!best) return best;
+  Explore(problem, last_instruction, assessor, *best);
+  VarySteeringValue(problem, assessor, *best);
   return best;
 }
 
