@@ -26,7 +26,7 @@ clharvest_library(clharvest_planner
           planner/output/second_opinion.cc planner/output/written_bytes.cc
           planner/plan_check.cc planner/planner.cc planner/recipe.cc
           planner/sampling.cc
-          planner/search.cc planner/shape.cc
+          planner/search.cc planner/shape.cc planner/warnings.cc
           planner/trials/single_trial.cc planner/trials/traits.cc
   PUBLIC clharvest_driver_rules
   PRIVATE PkgConfig::Re2)

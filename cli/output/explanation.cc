@@ -112,6 +112,9 @@ std::string ExplainCheck(const v1::Result& result) {
   if (result.has_coverage())
     text += fmt::format("They ran {:.3g}% of the kernel's basic blocks.\n",
                         100 * result.coverage());
+  if (!result.plan_warnings().empty())
+    text += fmt::format("The plan may be unlike real use ({}).\n",
+                        result.plan_warnings());
   return text +
          fmt::format("{}{:.3g}% of the work-items write output.\n",
                      result.memory_check() == v1::Result::FULL ? "" : "About ",

@@ -74,6 +74,7 @@ ALTER TABLE result ADD COLUMN capture_match TEXT;
 ALTER TABLE result ADD COLUMN disturbed INTEGER;
 
 ALTER TABLE result ADD COLUMN coverage REAL;
+ALTER TABLE result ADD COLUMN plan_warnings TEXT;
 
 -- A captured launch holds an application's data, so it goes with the last record
 -- that brought it.
@@ -190,7 +191,7 @@ SELECT
   CAST(iif(r.requested_size NOT NULL, r.timing, NULL) AS TEXT) AS timing,
   CAST(iif(r.requested_size NOT NULL, r.pinned, NULL) AS INTEGER) AS pinned,
   r.launch_floor_ns, r.near_floor, r.clock_tick_ns, r.instance, r.broke_device,
-  r.capture_match, r.disturbed, r.coverage
+  r.capture_match, r.disturbed, r.coverage, r.plan_warnings
 FROM result r
 LEFT JOIN device_alias a ON a.alias = r.opencl_env
 LEFT JOIN launch_plan p ON p.id = r.plan_id;
@@ -226,7 +227,7 @@ SELECT
   d.limit_name, d.limit_value, d.runtime_variables, d.runtime_digest,
   d.plan_digest, d.planner_version, d.step, d.has_unset_read, d.simulator_match,
   d.timing, d.pinned, d.launch_floor_ns, d.near_floor, d.clock_tick_ns, d.instance,
-  d.broke_device, d.capture_match, d.disturbed, d.coverage
+  d.broke_device, d.capture_match, d.disturbed, d.coverage, d.plan_warnings
 FROM dynamic_features d
 JOIN static_features s ON s.id = d.static_features_id;
 

@@ -4,12 +4,23 @@
 #include <cmath>
 
 #include "base/digest.h"
+#include "base/strings.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
 #include "model/launch/workload.h"
 #include "model/statistics.h"
 
 namespace clharvest {
+
+namespace {
+
+void RecordRealism(const v1::LaunchCheck& check, v1::Result& result) {
+  if (check.has_coverage()) result.set_coverage(check.coverage());
+  result.set_plan_warnings(
+      Join({check.warnings().begin(), check.warnings().end()}, "; "));
+}
+
+}  // namespace
 
 v1::Result::MemoryCheck MemoryCheckOf(const v1::LaunchPlan& plan) {
   const int64_t checked = plan.check().checked_items();
@@ -25,7 +36,7 @@ void RecordCheck(v1::Result& result) {
   if (check.has_active_fraction()) {
     result.set_active_fraction(check.active_fraction());
   }
-  if (check.has_coverage()) result.set_coverage(check.coverage());
+  RecordRealism(check, result);
   // A simulation that ended early may have missed a race.
   if (check.has_active_fraction() || !check.race().empty()) {
     result.set_has_race(!check.race().empty());
@@ -80,8 +91,7 @@ void RecordStep(const v1::LaunchSpec& launch, int step, v1::Result& result) {
     result.set_wgsize(ShapeVolume(planned.local_shape()));
     if (result.has_active_fraction())
       result.set_active_fraction(planned.check().active_fraction());
-    if (planned.check().has_coverage())
-      result.set_coverage(planned.check().coverage());
+    if (result.has_active_fraction()) RecordRealism(planned.check(), result);
   } else if (step > 0 && FixesSize(asked)) {
     result.set_gsize(SizeOfSpec(asked)->global_size());
     result.set_wgsize(SizeOfSpec(asked)->local_size());

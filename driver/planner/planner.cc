@@ -7,6 +7,7 @@
 
 #include "driver/planner/choices.h"
 #include "driver/planner/plan_check.h"
+#include "driver/planner/warnings.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/launch_size.h"
 #include "model/launch/launch_spec.h"
@@ -116,6 +117,15 @@ Assessment CheckAsGiven(const PlanTarget& problem, const v1::LaunchPlan& plan,
   return glance.trace.fault ? glance : Check(problem, plan, glance, assessor);
 }
 
+worker::Planned ReportChoice(const PlanTarget& problem, const Recipe& recipe,
+                             const Assessment& launch, int64_t candidates,
+                             const Assessment* smaller = nullptr) {
+  worker::Planned planned = Report(problem, launch, candidates);
+  for (std::string& warning : WarningsOf(problem, recipe, launch, smaller))
+    planned.mutable_plan()->mutable_check()->add_warnings(std::move(warning));
+  return planned;
+}
+
 v1::LaunchPlan CldrivePlan(const worker::PlanRequest& request) {
   v1::LaunchPlan plan =
       PlanLikeCldrive(request.signature(), request.size(), request.seed());
@@ -171,7 +181,8 @@ worker::Planned Planner::Plan(const worker::PlanRequest& request) {
   const bool scales = small.size.global_size() != request.size().global_size();
   worker::Planned planned =
       scales ? Scale(problem, model)
-             : Report(problem, model.candidate->assessment, model.candidates);
+             : ReportChoice(problem, model.candidate->recipe,
+                            model.candidate->assessment, model.candidates);
   if (!scales) planned.set_misfit(Misfit(problem, model.candidate->assessment));
   if (model.shrunk && !planned.too_large()) {
     planned.mutable_plan()->mutable_check()->add_notes(
@@ -191,7 +202,11 @@ worker::Planned Planner::CheckStored(const worker::PlanRequest& request,
   const std::string digest = PlanDigest(plan);
   // The assessment grows an image that is too small.
   if (!assessment.trace.fault && PlanDigest(assessment.plan) == digest) {
-    worker::Planned checked = Report(problem, assessment, 1);
+    // Nothing had searched, so an unchecked plan is a first guess.
+    worker::Planned checked =
+        request.inputs() == v1::INPUTS_AUTO
+            ? ReportChoice(problem, FirstGuess(problem), assessment, 1)
+            : Report(problem, assessment, 1);
     checked.set_planner_version(stored.planner_version());
     return checked;
   }
@@ -270,6 +285,7 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
                            small.active_fraction * kActivityOfIdling;
     if (found.assessment.valid() && (!idles || large.valid())) {
       large = found.assessment;
+      recipe = found.recipe;
     } else if (large.trace.fault && large.trace.fault->kind != Fault::kStray) {
       misfit = fmt::format(
           "the launch that works for {} work-items does not scale to {}: {}",
@@ -282,8 +298,8 @@ worker::Planned Planner::Scale(const PlanTarget& problem, const Model& model) {
     if ((large.trace.*flaw).empty() && holds)
       large.trace.*flaw = small.trace.*flaw;
   }
-  worker::Planned planned =
-      Report(problem, large, model.candidates + assessor.candidates());
+  worker::Planned planned = ReportChoice(
+      problem, recipe, large, model.candidates + assessor.candidates(), &small);
   planned.set_misfit(misfit);
   return planned;
 }

@@ -111,6 +111,7 @@ class SequencePlanner {
         AdoptView(StepOf(spec_, step).arguments(i),
                   *chosen.mutable_arguments(i));
     }
+    warnings_[step] = chosen.check().warnings();
     chosen.clear_check();
     chosen.clear_seed();
     if (spec_.steps().empty()) {
@@ -208,6 +209,7 @@ class SequencePlanner {
                      checker.CheckStep(request, alone, stop_));
     state_.Learn(plan_, step, checked);
     checks_.push_back(checked.plan().check());
+    *checks_.back().mutable_warnings() = warnings_[step];
     *MutableStep(plan_, step).mutable_check() = checks_.back();
     return OkStatus();
   }
@@ -223,6 +225,8 @@ class SequencePlanner {
   std::set<int> adopted_;
   SequenceState state_;
   std::vector<v1::LaunchCheck> checks_;
+  // By step, from the choice of its arguments.
+  std::map<int, google::protobuf::RepeatedPtrField<std::string>> warnings_;
 };
 
 }  // namespace

@@ -89,6 +89,11 @@ v1::LaunchCheck CombineChecks(const v1::LaunchPlan& plan,
         check.active_fraction() *
         static_cast<double>(ShapeVolume(StepOf(plan, step++).global_shape()));
   }
+  // A launch with named buffers and no steps has this check alone.
+  if (plan.steps().empty() && checks.front().has_coverage()) {
+    whole.set_coverage(checks.front().coverage());
+    *whole.mutable_warnings() = checks.front().warnings();
+  }
   if (all_ended)
     whole.set_active_fraction(active / static_cast<double>(WorkItemsOf(plan)));
   return whole;

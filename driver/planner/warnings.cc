@@ -1,0 +1,138 @@
+#include "driver/planner/warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "driver/planner/guards.h"
+#include "model/launch/launch_plan.h"
+#include "model/launch/scalar_type.h"
+
+namespace clharvest {
+namespace {
+
+// Real launches of library kernels, which hold paths for other types and
+// borders, often run only two thirds of the blocks.
+constexpr double kLowCoverage = 0.5;
+// Of the work-items, the share that must access some memory.
+constexpr double kFewBusy = 0.25;
+// Even a kernel on bits gives a work-item a byte.
+constexpr double kLeastBytesPerItem = 0.5;
+// A loop with this share of the instructions decides the kernel's time.
+constexpr double kDominantShare = 0.6;
+
+double ItemsOf(const Assessment& launch) {
+  return static_cast<double>(Volume(ShapeOf(launch.plan).global));
+}
+
+double BytesOf(const Assessment& launch) {
+  return static_cast<double>(TransferredBytes(launch.plan)) / 2;
+}
+
+// In a reduction few work-items write, but all of them read.
+double BusyShare(const KernelFacts& facts, const Assessment& launch) {
+  int64_t most = 0;
+  for (size_t i = 0; i < facts.sites.size(); ++i) {
+    if (!facts.sites[i].is_private)
+      most = std::max(most, launch.trace.visitors[i]);
+  }
+  return std::max(
+      launch.active_fraction,
+      static_cast<double>(most) / static_cast<double>(launch.trace.items));
+}
+
+// Returns the share of the instructions that ran in loops which the slot ends.
+double ShareOfLoops(const KernelFacts& facts, const Trace& trace, size_t slot) {
+  double all = 1;
+  double inside = 0;
+  for (size_t i = 0; i < facts.blocks.size(); ++i) {
+    const auto ran =
+        static_cast<double>(trace.block_runs[i] * facts.blocks[i].instructions);
+    all += ran;
+    if (facts.blocks[i].loop_ends.contains(slot)) inside += ran;
+  }
+  return inside / all;
+}
+
+std::string NameOfSlot(const KernelFacts& facts, size_t slot) {
+  const Slot& which = facts.slots[slot];
+  const std::string& name = facts.signature.arguments(which.argument).name();
+  return fmt::format("'{}{}{}'", name, which.field.name().empty() ? "" : ".",
+                     which.field.name());
+}
+
+// The names of the slots that are fixed numbers, where a real program's depend
+// on its problem.
+struct FixedNumbers {
+  std::vector<std::string> bounds;
+  std::vector<std::string> loop_ends;
+};
+
+FixedNumbers FixedNumbersOf(const PlanTarget& problem, const Recipe& recipe,
+                            const Assessment& launch) {
+  const KernelFacts& facts = problem.facts;
+  const std::vector<unsigned> bounded =
+      BoundedDimensions(facts, ShapeOf(launch.plan));
+  FixedNumbers fixed;
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const Choice& choice = recipe.choices[i];
+    const Use& use = facts.uses[i];
+    if (problem.Given(i) != nullptr || choice.first.base != Amount::kOne ||
+        IsFloat(problem.NumberType(i)))
+      continue;
+    const bool is_guess =
+        use.meaning <= Meaning::kRowLength || choice.kind != Choice::kFitted;
+    if (bounded[i] != 0) {
+      if (choice.kind == Choice::kValue && !facts.uses_group())
+        fixed.bounds.push_back(NameOfSlot(facts, i));
+    } else if (use.loop_bound && is_guess &&
+               ShareOfLoops(facts, launch.trace, i) >= kDominantShare) {
+      fixed.loop_ends.push_back(NameOfSlot(facts, i));
+    }
+  }
+  return fixed;
+}
+
+bool ChoseAnything(const PlanTarget& problem) {
+  for (size_t i = 0; i < problem.facts.slots.size(); ++i) {
+    if (problem.facts.uses[i].read && problem.Given(i) == nullptr) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::string> WarningsOf(const PlanTarget& problem,
+                                    const Recipe& chosen,
+                                    const Assessment& launch,
+                                    const Assessment* smaller) {
+  std::vector<std::string> warnings;
+  if (launch.trace.fault || launch.trace.items == 0 || !ChoseAnything(problem))
+    return warnings;
+  if (launch.coverage() < kLowCoverage)
+    warnings.push_back(fmt::format("low coverage: {:.0f}% of the blocks ran",
+                                   100 * launch.coverage()));
+  if (const double busy = BusyShare(problem.facts, launch); busy < kFewBusy)
+    warnings.push_back(fmt::format(
+        "most work-items idle: {:.2g}% of them access memory", 100 * busy));
+  if (BytesOf(launch) < kLeastBytesPerItem * ItemsOf(launch))
+    warnings.push_back(
+        fmt::format("tiny footprint: {:.0f} work-items share {:.0f} bytes",
+                    ItemsOf(launch), BytesOf(launch)));
+  const FixedNumbers fixed = FixedNumbersOf(problem, chosen, launch);
+  if (!fixed.bounds.empty()) {
+    warnings.push_back("work does not scale: every size gets the same " +
+                       Join(fixed.bounds, ", "));
+  } else if (smaller != nullptr && BytesOf(launch) <= BytesOf(*smaller)) {
+    warnings.push_back(fmt::format(
+        "work does not scale: the data is no larger than for {:.0f} work-items",
+        ItemsOf(*smaller)));
+  }
+  if (!fixed.loop_ends.empty())
+    warnings.push_back("guessed loop count: most of the work follows " +
+                       Join(fixed.loop_ends, ", "));
+  return warnings;
+}
+
+}  // namespace clharvest
