@@ -48,6 +48,9 @@ void CreateDatasetFlags(const Flags& flags, Options& options,
   flags.Switch("--keep-races",
                "Also take results that have a data race or an unset read",
                [&] { request.set_keep_races(true); });
+  flags.Switch("--keep-plan-warnings",
+               "Also take results whose plan may be unlike real use",
+               [&] { request.set_keep_plan_warnings(true); });
   flags.Switch(
       "--pinned",
       "Take the results from pinned memory, and not those from pageable",

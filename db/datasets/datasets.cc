@@ -127,7 +127,7 @@ class SetMaker {
         "d.opencl_env, d.hostname, d.outcome, d.run_count, d.has_race, "
         "d.stopped_by, d.incomplete_run_count, d.kernel_time_ns, "
         "d.transfer_time_ns, d.runtime_digest, d.id, d.has_unset_read, "
-        "d.timing, d.pinned, d.disturbed, d.capture_match "
+        "d.timing, d.pinned, d.disturbed, d.capture_match, d.plan_warnings "
         "FROM dynamic_features d WHERE "
         "d.static_features_id = ?1 AND d.opencl_env = ?2 "
         "AND (?3 = '' OR d.hostname = ?3)",
@@ -162,6 +162,8 @@ class SetMaker {
       return "the kernel has a data race";
     if (result.has_unset_read() && !request_.keep_races())
       return "the kernel reads memory that nothing wrote";
+    if (!result.plan_warnings().empty() && !request_.keep_plan_warnings())
+      return "its plan may be unlike real use; see --keep-plan-warnings";
     if (!result.has_transferred_bytes() || !result.has_kernel_time_ns() ||
         !result.has_transfer_time_ns())
       return "its bytes or times are not known";

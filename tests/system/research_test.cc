@@ -363,6 +363,19 @@ TEST(RacyKernel, IsLeftOutOfADataSetUnlessKept) {
   EXPECT_THAT(here.Run(create).err, HasSubstr("with 1 row"));
 }
 
+TEST(DoubtfulPlan, IsLeftOutOfADataSetUnlessKept) {
+  Workspace here;
+  here.Run(
+      {"run", "-", "--size", "64", "--device", "pocl", "--device", "oclgrind"},
+      "kernel void A(global int* a) { if (get_global_id(0) == 0) a[0] *= 3; }");
+  Arguments create = {"dataset", "create", "set",     "--cpu",
+                      "pocl",    "--gpu",  "oclgrind"};
+  EXPECT_THAT(here.Try(create).err,
+              HasSubstr("2  its plan may be unlike real use"));
+  create.emplace_back("--keep-plan-warnings");
+  EXPECT_THAT(here.Run(create).err, HasSubstr("with 1 row"));
+}
+
 TEST(ResultUnderARuntimeVariable, YieldsToACleanOneInSetsAndComparisons) {
   Workspace here;
   here.Run(

@@ -153,8 +153,9 @@ TEST_F(StoredPlan, AloneDecidesWhichResultsAreCompared) {
   Drive({"--device", "oclgrind"});
   const Arguments compare = {"compare", "--device", "pocl", "--device",
                              "oclgrind"};
-  const Arguments create = {"dataset", "create", "set",   "--replace",
-                            "--cpu",   "pocl",   "--gpu", "oclgrind"};
+  const Arguments create = {"dataset",   "create",   "set",
+                            "--replace", "--cpu",    "pocl",
+                            "--gpu",     "oclgrind", "--keep-plan-warnings"};
   // One was checked and one was not, but they ran the same.
   EXPECT_THAT(here.Run(compare).out, HasSubstr("IDENTICAL"));
   EXPECT_THAT(here.Run(create).err, HasSubstr("with 1 row"));
