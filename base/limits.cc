@@ -20,6 +20,7 @@ constexpr std::array kLimits = {
     NamedLimit{"launch-data-bytes", &Limits::launch_data_bytes},
     NamedLimit{"steps", &Limits::steps},
     NamedLimit{"sizes", &Limits::sizes},
+    NamedLimit{"hints", &Limits::hints},
     NamedLimit{"runs", &Limits::runs},
     NamedLimit{"log-bytes", &Limits::log_bytes},
     NamedLimit{"member-bytes", &Limits::member_bytes},

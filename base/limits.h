@@ -37,6 +37,8 @@ struct Limits {
   int64_t steps = 256;
   // Sizes in one request.
   int64_t sizes = 1024;
+  // The rules in one list of hints.
+  int64_t hints = 1000;
   // Timed runs of one launch.
   int64_t runs = 100'000;
   // What is kept of a build log, a worker's stderr or a kernel's printf text.
@@ -48,7 +50,7 @@ struct Limits {
   int64_t archive_text_bytes = int64_t{2} << 30;
   // Levels of archives inside an archive.
   int64_t archive_nesting = 1;
-  // One line of a log or table that is imported.
+  // One line of a log or table that is imported, and a file of hints.
   int64_t line_bytes = int64_t{1} << 20;
   // What an importer must hold whole: a protocol buffer, a DevMap table, or the
   // sources and distinct launches of one log.

@@ -4,7 +4,7 @@ add_compile_options(-ffp-contract=off)
 clharvest_library(clharvest_model
   SOURCES device_name.cc expression.cc folds.cc message_fields.cc statistics.cc
           launch/argument_binding.cc launch/buffer_content.cc
-          launch/files/json_reading.cc
+          launch/files/hints_file.cc launch/files/json_reading.cc launch/hints.cc
           launch/files/launch_file_reader.cc launch/files/launch_file_writer.cc
           launch/files/npy.cc launch/image_format.cc launch/launch_data.cc
           launch/launch_plan.cc launch/launch_size.cc launch/launch_spec.cc

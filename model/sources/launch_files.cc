@@ -1,6 +1,7 @@
 #include "model/sources/launch_files.h"
 
 #include "base/io/byte_stream.h"
+#include "model/launch/files/hints_file.h"
 #include "model/launch/files/npy.h"
 
 namespace clharvest {
@@ -48,6 +49,16 @@ StatusOr<LaunchFile> ReadLaunchFile(const FileTree& files,
           ? ReadLaunchText(files, *text, path.parent_path(), limits, reach)
           : text.status();
   return file.ok() ? file : Annotate(file.status(), path.string());
+}
+
+StatusOr<Hints> ReadHintsFile(const FileTree& files,
+                              const std::filesystem::path& path,
+                              const Limits& limits) {
+  const StatusOr<std::string> text =
+      ReadLaunchPart(files, path, limits, &Limits::line_bytes);
+  const StatusOr<Hints> hints =
+      text.ok() ? ParseHintsFile(*text) : text.status();
+  return hints.ok() ? hints : Annotate(hints.status(), path.string());
 }
 
 StatusOr<v1::Fill::Data> ReadDataFile(const FileTree& files,

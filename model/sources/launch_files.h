@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "model/launch/files/launch_file.h"
+#include "model/launch/hints.h"
 #include "model/sources/reach.h"
 
 namespace clharvest {
@@ -30,5 +31,9 @@ StatusOr<v1::Fill::Data> ReadDataFile(const FileTree& files,
 // Returns the file's spec, for use as a Program.launch. Fails if the file
 // changes the seed or the input rule, which only the request may set.
 StatusOr<v1::LaunchSpec> OwnLaunchOf(const StatusOr<LaunchFile>& file);
+
+StatusOr<Hints> ReadHintsFile(const FileTree& files,
+                              const std::filesystem::path& path,
+                              const Limits& limits);
 
 }  // namespace clharvest
