@@ -33,6 +33,7 @@ struct Options {
   // The commands that select kernels or devices, or run kernels.
   v1::DriveRequest drive;
   std::string launch_file;
+  std::string hints_file;
   bool seed_given = false;
   std::vector<v1::Outcome> fail_on;
 };

@@ -40,9 +40,7 @@ EnvironmentChanges CheckerEnvironment() {
 
 worker::Planned Guess(const worker::PlanRequest& request,
                       const std::string& reason) {
-  return PlanUnchecked(
-      FactsOfSignature(request.signature(), request.launch(), {}), request,
-      reason);
+  return PlanUnchecked(FactsOfSignature(request), request, reason);
 }
 
 }  // namespace

@@ -131,6 +131,10 @@ StatusOr<v1::DriveRequest> DriveRequestOf(const Invocation& call) {
       !request.settings().dynamic_params().empty())
     return InvalidArgument(
         "a captured launch has its own size, so it takes no --size");
+  if (!options.hints_file.empty()) {
+    ASSIGN_OR_RETURN(*request.mutable_settings()->mutable_hints(),
+                     ReadHintsFile(Disk(), options.hints_file, options.limits));
+  }
   if (options.launch_file.empty()) return request;
   ASSIGN_OR_RETURN(LaunchFile file,
                    ReadLaunchFile(Disk(), options.launch_file, options.limits));

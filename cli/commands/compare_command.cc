@@ -105,7 +105,7 @@ class SideDriver {
     request_.mutable_selection()->add_kernel_ids(result.static_features_id());
     if (!result.has_plan()) return;
     launches[{result.path(), result.kernel_name(), result.opencl_env(),
-              result.requested_size(), SpecDigestOf(result)}] = {
+              result.requested_size(), LaunchDigestOf(result)}] = {
         result.static_features_id(), result.plan_digest()};
   }
 
@@ -240,7 +240,8 @@ StatusOr<ExitCode> CompareCommand(const Invocation& call,
     v1::DriveSettings rest = options.drive.settings();
     rest.clear_devices();
     rest.clear_workers();
-    if (rest.ByteSizeLong() != 0 || !options.launch_file.empty()) {
+    if (rest.ByteSizeLong() != 0 || !options.launch_file.empty() ||
+        !options.hints_file.empty()) {
       return InvalidArgument(
           "the flags that say how to run kernels need paths; without, compare "
           "reads all stored results");

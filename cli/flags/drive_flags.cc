@@ -213,6 +213,9 @@ void LaunchFlags(const Flags& flags, Options& options) {
 void DriveFlags(const Flags& flags, Options& options) {
   v1::DriveSettings& settings = *options.drive.mutable_settings();
   LaunchFlags(flags, options);
+  flags.Path("--hints", "FILE",
+             "JSON rules for arguments, by their names and types",
+             options.hints_file);
   TimingFlags(flags, settings);
   CampaignFlags(flags, options);
   flags.Switch("--again", "Add a new attempt even where there is a result",

@@ -82,7 +82,7 @@ Launches LaunchesOf(Connection& connection, int64_t kernel_id,
         : result.requested_size().empty()
             ? fmt::format("{}/{}", result.gsize(), result.wgsize())
             : fmt::format("{} {} {} {} {} {}", result.requested_size(),
-                          result.seed(), result.step(), SpecDigestOf(result),
+                          result.seed(), result.step(), LaunchDigestOf(result),
                           TimingModeOf(result), result.disturbed());
     launches[{scope, size}].push_back(std::move(result));
   }

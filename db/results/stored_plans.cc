@@ -29,8 +29,8 @@ void StoreReferencePlan(Connection& connection, const worker::MadePlan& made,
         launch_digest, plan_id, planner_version, checked, job_id)
       SELECT id, ?, ?, ?, ?, ?, ?, ?, ? FROM kernel WHERE id = ?)sql",
       {made.requested_size(), plan.seed(), InputRuleName(settings),
-       NullIfEmpty(SpecDigest(settings.launch())), StorePlan(connection, plan),
-       made.planned().planner_version(),
+       NullIfEmpty(LaunchDigest(settings.launch(), settings.hints())),
+       StorePlan(connection, plan), made.planned().planner_version(),
        int64_t{plan.check().checked_items() > 0}, job_id, made.kernel_id()});
 }
 
@@ -39,8 +39,8 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
     const v1::DriveSettings& settings, int64_t job_id, int64_t least_version) {
   // A search that launch-bytes cut short found no plan to keep, and nor did one
   // that ended in UNSUPPORTED_ARGUMENTS.
-  Rows rows =
-      connection.Select(R"sql(
+  Rows rows = connection.Select(
+      R"sql(
       SELECT r.requested_size, r.planner_version, p.plan, p.id, r.misfit
       FROM (
         SELECT id, requested_size, seed, inputs, launch_digest, plan_id, planner_version,
@@ -58,9 +58,9 @@ std::map<std::string, worker::Planned> LoadStoredPlans(
         AND (NOT ?5 OR r.job_id = ?6) AND +r.planner_version >= ?7
       ORDER BY r.checked DESC, r.of_result DESC, r.planner_version DESC,
         r.created_at DESC, r.id DESC)sql",
-                        {kernel_id, settings.seed(), InputRuleName(settings),
-                         NullIfEmpty(SpecDigest(settings.launch())),
-                         int64_t{settings.replan()}, job_id, least_version});
+      {kernel_id, settings.seed(), InputRuleName(settings),
+       NullIfEmpty(LaunchDigest(settings.launch(), settings.hints())),
+       int64_t{settings.replan()}, job_id, least_version});
   std::map<std::string, worker::Planned> plans;
   std::set<std::pair<std::string, int64_t>> seen;
   while (rows.Next()) {

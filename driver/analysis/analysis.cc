@@ -57,7 +57,6 @@ bool Matches(const llvm::Argument& compiled, const v1::Argument& argument) {
 // The facts that say what the slots are.
 KernelFacts Outline(const llvm::Function& kernel,
                     const worker::PlanRequest& request) {
-  v1::Signature signature = request.signature();
   std::vector<v1::ScalarType> channel_types(kernel.arg_size());
   int dimensions = 1;
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
@@ -79,9 +78,8 @@ KernelFacts Outline(const llvm::Function& kernel,
       }
     }
   }
-  signature.set_dimensions(dimensions);
-  KernelFacts facts =
-      FactsOfSignature(signature, request.launch(), channel_types);
+  KernelFacts facts = FactsOfSignature(request, channel_types);
+  facts.signature.set_dimensions(dimensions);
   if (const llvm::MDNode* size =
           kernel.getMetadata("intel_reqd_sub_group_size")) {
     facts.requires_sub_group_size = true;

@@ -45,13 +45,12 @@ worker::CheckerReply CheckerSession::Handle(
         loaded_.ok() ? planner_->CheckStored(plan, request.unchecked())
                      : request.unchecked();
   } else if (!request.has_count()) {
-    *reply.mutable_planned() =
-        loaded_.ok() ? planner_->Plan(plan)
-                     : PlanUnchecked(simulator_->facts().analysed
-                                         ? simulator_->facts()
-                                         : FactsOfSignature(plan.signature(),
-                                                            plan.launch(), {}),
-                                     plan, MessageOf(loaded_));
+    *reply.mutable_planned() = loaded_.ok()
+                                   ? planner_->Plan(plan)
+                                   : PlanUnchecked(simulator_->facts().analysed
+                                                       ? simulator_->facts()
+                                                       : FactsOfSignature(plan),
+                                                   plan, MessageOf(loaded_));
   } else if (loaded_.ok()) {
     *reply.mutable_features() = simulator_->Count(request.count());
   } else {

@@ -59,7 +59,7 @@ void RecordRequest(const v1::DriveSettings& settings,
   result.set_timing(settings.timing());
   result.set_pinned(settings.pinned());
   result.set_seed(settings.seed());
-  result.set_launch_digest(SpecDigest(settings.launch()));
+  result.set_launch_digest(LaunchDigest(settings.launch(), settings.hints()));
   // Such a row must neither replace the kernel's own nor pass its plan on.
   if (settings.has_plans_of_build_options()) {
     *result.mutable_launch_digest() +=

@@ -279,7 +279,7 @@ std::vector<v1::FieldRole::Role> RolesOf(const PlanTarget& problem,
   std::vector<v1::FieldRole::Role> roles;
   for (size_t i = 0; i < bounded.size(); ++i) {
     roles.push_back(
-        problem.Given(i) != nullptr
+        !problem.IsFree(i)
             ? v1::FieldRole::GIVEN
             : RoleOf(facts.uses[i], facts.slots[i].in_memory, bounded[i] != 0));
   }

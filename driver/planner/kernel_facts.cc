@@ -1,5 +1,6 @@
 #include "driver/planner/kernel_facts.h"
 
+#include "model/launch/hints.h"
 #include "model/launch/image_format.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
@@ -24,9 +25,9 @@ std::vector<Slot> SlotsOf(const v1::Signature& signature) {
   return slots;
 }
 
-KernelFacts FactsOfSignature(v1::Signature signature,
-                             const v1::LaunchSpec& bound,
+KernelFacts FactsOfSignature(const worker::PlanRequest& request,
                              const std::vector<v1::ScalarType>& channel_types) {
+  v1::Signature signature = request.signature();
   for (int i = 0; i < signature.arguments_size(); ++i) {
     v1::Argument& argument = *signature.mutable_arguments(i);
     if (argument.kind() != v1::Argument::IMAGE) continue;
@@ -34,13 +35,19 @@ KernelFacts FactsOfSignature(v1::Signature signature,
                                     ? channel_types[static_cast<size_t>(i)]
                                     : v1::SCALAR_TYPE_UNSPECIFIED;
     SetPixelType(
-        bound.arguments(i),
+        request.launch().arguments(i),
         used == v1::SCALAR_TYPE_UNSPECIFIED ? v1::SCALAR_TYPE_FLOAT : used,
         argument);
   }
   KernelFacts facts;
   facts.slots = SlotsOf(signature);
   facts.uses.resize(facts.slots.size());
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const Slot& slot = facts.slots[i];
+    if (const std::optional<int> hint = FindHint(
+            request.hints(), signature.arguments(slot.argument), slot.field))
+      facts.hints[i] = request.hints(*hint);
+  }
   facts.signature = std::move(signature);
   return facts;
 }

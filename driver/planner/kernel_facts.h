@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clharvest/v1/kernel.pb.h"
+#include "clharvest/worker/checker.pb.h"
 #include "clharvest/worker/output.pb.h"
 #include "driver/planner/formula.h"
 #include "model/launch/launch_data.h"
@@ -148,6 +149,8 @@ struct KernelFacts {
   std::map<int, v1::ScalarType> accessed_as;
   // The launch's large data files, where they are at hand.
   const DataFiles* data = nullptr;
+  // By slot: the request's hint for it, if it has one.
+  std::map<size_t, v1::Hint> hints;
   // As PlanRequest.earlier.
   std::vector<worker::WrittenBytes> earlier;
 
@@ -155,11 +158,11 @@ struct KernelFacts {
   bool uses_group() const { return cooperative || formulas.DependOnGroup(); }
 };
 
-// The facts that need no analysis. Images get the channel type that `bound`
+// The facts that need no analysis. Images get the channel type that the request
 // gives, else that of `channel_types`, by argument, else float.
-KernelFacts FactsOfSignature(v1::Signature signature,
-                             const v1::LaunchSpec& bound,
-                             const std::vector<v1::ScalarType>& channel_types);
+KernelFacts FactsOfSignature(
+    const worker::PlanRequest& request,
+    const std::vector<v1::ScalarType>& channel_types = {});
 
 // Whether a device may make other sub-groups of this launch than the simulator
 // does. Runtimes differ where a row of the group holds no whole number of them.

@@ -9,6 +9,7 @@
 #include "driver/planner/arguments/strides.h"
 #include "driver/planner/guards.h"
 #include "model/launch/buffer_content.h"
+#include "model/launch/hints.h"
 #include "model/launch/launch_spec.h"
 #include "model/launch/scalar_type.h"
 
@@ -244,6 +245,11 @@ class Drafter {
         values[i] = Scan(plan_, facts_.slots[i], InputSet::kMain, 1).low;
         continue;
       }
+      if (const v1::Hint* hint = problem_.Hinted(i)) {
+        values[i] = Held(facts_.slots[i].field.scalar_type(),
+                         HintValue(*hint, shape_.global, shape_.local));
+        continue;
+      }
       values[i] = ValueOf(recipe_.choices[i].first, shape_);
       if (recipe_.choices[i].kind == Choice::kFitted) fitted.insert(i);
     }
@@ -276,7 +282,7 @@ class Drafter {
       const Use& use = facts_.uses[i];
       const double step = recipe_.choices[i].other_step;
       const bool vary =
-          use.read && (IsFloat(type) ? problem_.Given(i) == nullptr ||
+          use.read && (IsFloat(type) ? problem_.IsFree(i) ||
                                            recipe_.vary_given || !use.steers()
                                      : !use.steers() || step != 0);
       const double changed =
@@ -301,7 +307,10 @@ class Drafter {
     v1::Fill fill =
         FillOf(recipe_.choices[i], slot.field, problem_.NumberType(i), shape_);
     const v1::Fill* given = problem_.Given(i);
-    if (given == nullptr) {
+    if (const v1::Hint* hint = problem_.Hinted(i)) {
+      given = &hint->fill();
+      (*planned.add_fills() = *given).set_field(slot.field.name());
+    } else if (given == nullptr) {
       *planned.add_fills() = fill;
       return;
     }
@@ -335,13 +344,19 @@ const v1::Fill* PlanTarget::Given(size_t slot) const {
                  which.field.name());
 }
 
+const v1::Hint* PlanTarget::Hinted(size_t slot) const {
+  const auto hint = facts.hints.find(slot);
+  return hint == facts.hints.end() || Given(slot) != nullptr ? nullptr
+                                                             : &hint->second;
+}
+
 v1::ScalarType PlanTarget::NumberType(size_t slot) const {
   const int argument = facts.slots[slot].argument;
   const v1::ArgumentSpec& given = request.launch().arguments(argument);
   if (given.lane_type() != v1::SCALAR_TYPE_UNSPECIFIED)
     return given.lane_type();
   const auto accessed = facts.accessed_as.find(argument);
-  const bool is_free = Given(slot) == nullptr && given.other_fills().empty() &&
+  const bool is_free = IsFree(slot) && given.other_fills().empty() &&
                        !given.has_view() && !given.is_null();
   return accessed != facts.accessed_as.end() && is_free &&
                  given.elements() % ScalarBytes(accessed->second) == 0

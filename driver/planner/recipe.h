@@ -72,6 +72,12 @@ struct PlanTarget {
 
   // What the client fixed for the slot, or null.
   const v1::Fill* Given(size_t slot) const;
+  // The hint that holds for a slot which the client did not fix, or null.
+  const v1::Hint* Hinted(size_t slot) const;
+  // Whether the slot is the planner's to choose.
+  bool IsFree(size_t slot) const {
+    return Given(slot) == nullptr && Hinted(slot) == nullptr;
+  }
   // The type of the slot's numbers. Behind a pointer to bytes, that is the type
   // that the kernel accesses them as, unless the client has said otherwise.
   v1::ScalarType NumberType(size_t slot) const;

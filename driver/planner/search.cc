@@ -121,7 +121,7 @@ class Climb {
   // Whether changing the slot could mend what is wrong with the best so far.
   bool Matters(size_t slot) const {
     const Use& use = facts_.uses[slot];
-    if (!use.read || problem_.Given(slot) != nullptr) return false;
+    if (!use.read || !problem_.IsFree(slot)) return false;
     const Trace& trace = best_.assessment.trace;
     if (trace.fault && trace.fault->site) {
       return facts_.sites[*trace.fault->site].suspects.contains(slot);
@@ -220,8 +220,7 @@ bool KeepsFromABlock(const PlanTarget& problem, const Trace& trace,
                      size_t slot) {
   const KernelFacts& facts = problem.facts;
   const Use& use = facts.uses[slot];
-  if (problem.Given(slot) != nullptr || use.address || use.loop_bound ||
-      use.loop_step)
+  if (!problem.IsFree(slot) || use.address || use.loop_bound || use.loop_step)
     return false;
   for (size_t i = 0; i < facts.blocks.size(); ++i) {
     if (trace.block_runs[i] == 0 && facts.blocks[i].deciders.contains(slot))

@@ -78,7 +78,7 @@ FixedNumbers FixedNumbersOf(const PlanTarget& problem, const Recipe& recipe,
   for (size_t i = 0; i < facts.slots.size(); ++i) {
     const Choice& choice = recipe.choices[i];
     const Use& use = facts.uses[i];
-    if (problem.Given(i) != nullptr || choice.first.base != Amount::kOne ||
+    if (!problem.IsFree(i) || choice.first.base != Amount::kOne ||
         IsFloat(problem.NumberType(i)))
       continue;
     const bool is_guess =
@@ -96,7 +96,7 @@ FixedNumbers FixedNumbersOf(const PlanTarget& problem, const Recipe& recipe,
 
 bool ChoseAnything(const PlanTarget& problem) {
   for (size_t i = 0; i < problem.facts.slots.size(); ++i) {
-    if (problem.facts.uses[i].read && problem.Given(i) == nullptr) return true;
+    if (problem.facts.uses[i].read && problem.IsFree(i)) return true;
   }
   return false;
 }

@@ -175,6 +175,11 @@ std::string SpecDigest(const v1::LaunchSpec& spec) {
   return Digest().Add(ToJson(bare)).Add(Join(parts, "")).FinishShort();
 }
 
+std::string LaunchDigest(const v1::LaunchSpec& spec, const Hints& hints) {
+  return hints.empty() ? SpecDigest(spec)
+                       : SpecDigest(spec) + "~" + HintsDigest(hints);
+}
+
 bool FixesSize(const v1::LaunchSpec& spec) {
   for (int step = 0; step < StepCount(spec); ++step) {
     if (StepOf(spec, step).global_shape().empty()) return false;

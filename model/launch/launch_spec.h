@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "clharvest/v1/result.pb.h"
+#include "model/launch/hints.h"
 
 namespace clharvest {
 
@@ -22,12 +23,15 @@ Status CheckShapes(const v1::LaunchSpec& step);
 // fixes nothing.
 std::string SpecDigest(const v1::LaunchSpec& spec);
 
+// Returns the digest of all that a request fixes: its spec and its hints.
+std::string LaunchDigest(const v1::LaunchSpec& spec, const Hints& hints);
+
 // In a result's launch_digest, the text after this mark says whose plan the
 // result borrowed.
 inline constexpr char kBorrowedMark = '+';
 
-// Returns the SpecDigest() of the spec that the result was requested with.
-inline std::string SpecDigestOf(const v1::Result& result) {
+// Returns the LaunchDigest() that the result was requested with.
+inline std::string LaunchDigestOf(const v1::Result& result) {
   const std::string& digest = result.launch_digest();
   return digest.substr(0, digest.find(kBorrowedMark));
 }

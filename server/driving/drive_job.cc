@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "db/kernels/kernel_selection.h"
+#include "db/kernels/kernels.h"
 #include "db/results/stored_plans.h"
 #include "driver/planner/planner.h"
+#include "model/launch/hints.h"
+#include "model/launch/scalar_type.h"
 #include "server/driving/batch_run.h"
 #include "server/driving/work_survey.h"
 
@@ -13,6 +16,22 @@ namespace {
 
 // Enough to share the cost of a build. More slow PoCL's code generation.
 constexpr int64_t kLargestBatch = 24;
+
+std::set<int> UnmatchedHints(Connection& connection, const KernelSet& kernels,
+                             const Hints& hints) {
+  std::set<int> unmatched;
+  for (int place = 0; place < hints.size(); ++place) unmatched.insert(place);
+  for (std::optional<int64_t> id = kernels.After(0); id && !unmatched.empty();
+       id = kernels.After(*id)) {
+    const v1::Kernel kernel =
+        LoadKernel(connection, *id).value_or(v1::Kernel());
+    for (const v1::Argument& argument : kernel.signature().arguments()) {
+      for (const v1::Field& field : FieldsOf(argument))
+        unmatched.erase(FindHint(hints, argument, field).value_or(-1));
+    }
+  }
+  return unmatched;
+}
 
 // How far some devices have come through the job's kernels.
 struct Cursor {
@@ -50,6 +69,11 @@ class DriveJob : public Job {
       return NotFound(
           "no selected kernel has a captured launch; see `clharvest capture`");
     started.set_kernels(selected.size());
+    for (const int place :
+         UnmatchedHints(connection, selected, settings.hints()))
+      started.add_warnings(fmt::format(
+          "the hints' {} matches no argument of the selected kernels",
+          HintName(settings.hints(), place)));
     if (request_.dry_run())
       started.set_older_plans(
           CountOlderPlans(connection, selected, kPlannerVersion));

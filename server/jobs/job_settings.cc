@@ -109,6 +109,10 @@ StatusOr<v1::DriveSettings> CompleteSettings(v1::DriveSettings settings,
   if (settings.inputs() == v1::INPUTS_UNSPECIFIED) {
     settings.set_inputs(v1::INPUTS_AUTO);
   }
+  RETURN_IF_ERROR(CheckHints(settings.hints(), limits));
+  if (!settings.hints().empty() && settings.inputs() != v1::INPUTS_AUTO)
+    return InvalidArgument(
+        "hints are for the planner, so they need the input rule auto");
   if (!v1::Timing_IsValid(settings.timing()))
     return InvalidArgument("this server does not know that way of timing");
   if (settings.timing() == v1::TIMING_UNSPECIFIED)

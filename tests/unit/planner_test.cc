@@ -60,7 +60,7 @@ class PlanOfOneStore : public testing::Test {
  protected:
   PlanOfOneStore() {
     *request.mutable_launch() = BindSpec({}, "K", request.signature()).value();
-    facts = FactsOfSignature(request.signature(), request.launch(), {});
+    facts = FactsOfSignature(request);
     facts.analysed = true;
     facts.uses[0].read = UseOfN().read = true;
     facts.sites.push_back(

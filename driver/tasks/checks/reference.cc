@@ -115,7 +115,8 @@ StatusOr<TaskReport> Reference::Prepare() {
 
 std::string Reference::KeyOf(const std::vector<v1::LaunchPlan>& plans) const {
   std::string terms = fmt::format(
-      "{} {} {} {} {} {} {}", SpecDigest(in_.settings.launch()),
+      "{} {} {} {} {} {} {}",
+      LaunchDigest(in_.settings.launch(), in_.settings.hints()),
       int{in_.settings.inputs()}, terms_.seeds(), terms_.only_given_sizes(),
       terms_.only_reference(), in_.settings.timeout_seconds(),
       Join({terms_.outputs().begin(), terms_.outputs().end()}, ","));

@@ -105,6 +105,7 @@ StatusOr<worker::PlanRequest> PlanRequestFor(
     request.set_inputs(settings.inputs());
     *request.mutable_dialect() = DialectOf(programs.at(step.program));
     request.set_seed(settings.seed());
+    *request.mutable_hints() = settings.hints();
     // A lower limit refuses a plan, and does not change it.
     request.set_max_launch_bytes(
         std::max(limits.launch_bytes, Limits().launch_bytes));
