@@ -256,11 +256,11 @@ class Analyser {
                          name == "wait_group_events";
   }
 
-  void AddGuard(TermId excess, std::optional<bool> idles_if = {}) {
-    const Term& term = facts_.formulas[excess];
+  void AddGuard(Guard guard) {
+    const Term& term = facts_.formulas[guard.excess];
     if (term.varies != 0 && term.op != Op::kUnknown &&
         facts_.guards.size() < kMaxGuards) {
-      facts_.guards.push_back({excess, idles_if});
+      facts_.guards.push_back(std::move(guard));
     }
   }
 
@@ -271,7 +271,12 @@ class Analyser {
     }
     const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(&instruction);
     if (compare != nullptr && !compare->isEquality()) {
-      AddGuard(terms_.ExcessOf(*compare), IdlesIf(*compare));
+      Guard guard{terms_.ExcessOf(*compare), IdlesIf(*compare)};
+      for (const unsigned side : {0U, 1U}) {
+        if (flow_.Of(compare->getOperand(1 - side)).ids == 0)
+          guard.beside_id = flow_.Of(compare->getOperand(side)).slots;
+      }
+      AddGuard(std::move(guard));
     }
     const std::string_view name = CalleeName(instruction);
     if (name != "min" && name != "clamp") return;
@@ -279,9 +284,9 @@ class Analyser {
     TermId most = terms_.Of(instruction.getOperand(name == "min" ? 1 : 2));
     Formulas& formulas = facts_.formulas;
     if (formulas[value].varies == 0) std::swap(value, most);
-    AddGuard(formulas.Make(
+    AddGuard({formulas.Make(
         Op::kSubtract,
-        {value, formulas.Make(Op::kAdd, {most, formulas.Constant(1)})}));
+        {value, formulas.Make(Op::kAdd, {most, formulas.Constant(1)})})});
   }
 
   // Whether the work-items that pass a test need not include those at the

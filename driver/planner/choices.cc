@@ -31,6 +31,7 @@ constexpr double kChannels = 4;
 // ones would not fit in memory at a million work-items.
 constexpr double kItemRow = 64;
 constexpr double kGroupRow = 1024;
+constexpr double kTileSide = 32;
 // A grid-stride loop is there to go round more than once.
 constexpr double kGridTurns = 4;
 
@@ -79,11 +80,29 @@ std::optional<Amount> AmountFor(Meaning meaning, int dimensions) {
     case Meaning::kRowLength:
       return Amount{dimensions == 1 ? kItemRow : kTurns};
     case Meaning::kElementsOfGroup:
+    case Meaning::kShareOfGroup:
       return Amount{kGroupRow};
+    case Meaning::kTileSide:
+      return Amount{kTileSide};
+    case Meaning::kWidth:
+      return dimensions == 1 ? kSide : Amount::Extent(0);
+    case Meaning::kHeight:
+      return dimensions == 1 ? kSide : Amount::Extent(1);
+    case Meaning::kOffset:
+      return Amount{0};
+    case Meaning::kSpacing:
+      return Amount{1};
+    case Meaning::kItemCount:
+      return Amount::Extent(0);
+    case Meaning::kGroupCount:
+      return kGroups;
+    // An image has work-items enough without.
+    case Meaning::kShareOfItem:
+      return Amount{dimensions == 1 ? kGridTurns : 1};
     case Meaning::kChannels:
       return Amount{kChannels};
     case Meaning::kDepth:
-      return Amount{1, Amount::kLongestBound};
+      return Amount::Extent(0);
     case Meaning::kElementsOfAll:
       if (dimensions == 1) return Amount{kGridTurns, Amount::kItems};
       break;
@@ -106,6 +125,7 @@ Amount IntegerValue(const Use& use, int dimensions, size_t rank) {
   }
   if (use.loop_start) return {use.address && !use.loop_bound ? 0 : kTurns};
   if (use.loop_bound || use.divisor) return {kTurns};
+  if (use.loop_step) return {1};
   if (use.address) return {0};
   return {use.branch ? 1.0 : kIntegerValues[rank % kIntegerValues.size()]};
 }

@@ -47,8 +47,7 @@ class Fitter {
     facts_.formulas.CollectSlots(guard.excess, slots);
     // A window as wide as the range would pass its guards too.
     std::erase_if(slots, [&](size_t slot) {
-      return !fitted.contains(slot) ||
-             facts_.uses[slot].meaning >= Meaning::kTaps;
+      return !fitted.contains(slot) || !MayBound(facts_.uses[slot].meaning);
     });
     // A factor of 0 would hide what the others do.
     for (const size_t slot : slots) values[slot] = std::max(values[slot], 1.0);
@@ -73,13 +72,11 @@ class Fitter {
       values[slot] = kept;
     }
     // In `x - padding < width`, the width is the bound.
-    const auto is_offset = [&](size_t slot) {
+    std::erase_if(demand.bounds, [&](size_t slot) {
       const Use& use = facts_.uses[slot];
-      return use.address && use.strides_ids == 0 && !use.strides_loop &&
-             !use.loop_bound && !use.divisor;
-    };
-    if (!std::ranges::all_of(demand.bounds, is_offset))
-      std::erase_if(demand.bounds, is_offset);
+      return guard.beside_id.contains(slot) && use.address &&
+             use.strides_ids == 0 && !use.strides_loop && !use.divisor;
+    });
     return demand;
   }
 

@@ -34,18 +34,35 @@ enum class Meaning {
   kUnknown,
   // The elements that each work-item goes through alone.
   kRowLength,
-  // The elements that the work-items of a group share out.
+  // The elements that the work-items of a group share out: a row, or one side
+  // of a tile.
   kElementsOfGroup,
+  kTileSide,
   // The numbers in one pixel.
   kChannels,
   // The dimension that a product of matrices sums over.
   kDepth,
   // The elements that all work-items share out, in a grid-stride loop.
   kElementsOfAll,
+  // The extents of data that no guard ties to the range.
+  kWidth,
+  kHeight,
+  // Those from here on never bound the work-items, whatever guards hold them.
+  kOffset,
+  // The distance between a window's taps, or between two work-items' places.
+  kSpacing,
+  // The launch's own numbers, which a loop steps by.
+  kItemCount,
+  kGroupCount,
+  // The share of a longer array that each work-item takes, or each group.
+  kShareOfItem,
+  kShareOfGroup,
   // The width of a sliding window, and how far one reaches to each side.
   kTaps,
   kRadius,
 };
+
+inline bool MayBound(Meaning meaning) { return meaning < Meaning::kOffset; }
 
 // Where a slot's numbers end up.
 struct Use {
@@ -62,6 +79,8 @@ struct Use {
   // Bit d is set if it multiplies an id of dimension d.
   unsigned strides_ids = 0;
   bool strides_loop = false;
+  // Bit d is set if it may bound the ids of dimension d.
+  unsigned bounds_ids = 0;
   // The first few of the terms that it multiplies so, and of the accesses to
   // arguments whose addresses it is part of.
   std::vector<TermId> strided;
@@ -79,6 +98,8 @@ struct Guard {
   TermId excess = 0;
   // If set, a work-item for which it has this value writes nothing more.
   std::optional<bool> idles_if;
+  // The slots on that side of the comparison which varies.
+  std::set<size_t> beside_id;
 };
 
 // A loop that ends when its counter passes a limit.

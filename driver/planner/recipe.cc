@@ -43,8 +43,6 @@ double BaseValue(Amount::Base base, const Shape& shape) {
       return static_cast<double>(Volume(shape.local));
     case Amount::kGroups:
       return static_cast<double>(Volume(shape.Groups()));
-    case Amount::kLongestBound:
-      return static_cast<double>(std::ranges::max(shape.global));
     case Amount::kSide: {
       int64_t side = 1;
       while (side * side < Volume(shape.global)) side *= 2;
@@ -184,6 +182,13 @@ std::optional<Shape> ShapeFor(const PlanTarget& problem,
   return ApplyRule(rule, demand);
 }
 
+// Matrices are taken to be square, and a kernel's images to have one size.
+bool IsAsLongAs(Meaning meaning, const Use& bound) {
+  return meaning == Meaning::kDepth ||
+         (meaning == Meaning::kWidth && bound.bounds_ids == 1) ||
+         (meaning == Meaning::kHeight && bound.bounds_ids == 2);
+}
+
 class Drafter {
  public:
   Drafter(const PlanTarget& problem, const Recipe& recipe, const Shape& shape)
@@ -254,15 +259,13 @@ class Drafter {
       if (recipe_.choices[i].kind == Choice::kFitted) fitted.insert(i);
     }
     const std::set<size_t> bounds = FitToGuards(facts_, shape_, fitted, values);
-    double longest = 0;
-    for (const size_t bound : bounds) {
-      longest = std::max(longest, values[bound]);
-      fitted.erase(bound);
-    }
     for (const size_t i : fitted) {
-      if (recipe_.choices[i].first.base == Amount::kLongestBound)
-        values[i] = std::max(values[i], longest);
+      for (const size_t bound : bounds) {
+        if (IsAsLongAs(facts_.uses[i].meaning, facts_.uses[bound]))
+          values[i] = std::max(values[i], values[bound]);
+      }
     }
+    std::erase_if(fitted, [&](size_t i) { return bounds.contains(i); });
     FitStrides(facts_, shape_, fitted, values);
     // A guard may hold a stride.
     FitToGuards(facts_, shape_, bounds, values);

@@ -21,8 +21,6 @@ struct Amount {
     kGroups,
     // The power of two that is nearest above the square root of kItems.
     kSide,
-    // The largest of the bounds on the work-items, or else the longest extent.
-    kLongestBound,
     kExtent0,
     kExtent1,
     kExtent2,

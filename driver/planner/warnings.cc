@@ -81,8 +81,9 @@ FixedNumbers FixedNumbersOf(const PlanTarget& problem, const Recipe& recipe,
     if (!problem.IsFree(i) || choice.first.base != Amount::kOne ||
         IsFloat(problem.NumberType(i)))
       continue;
-    const bool is_guess =
-        use.meaning <= Meaning::kRowLength || choice.kind != Choice::kFitted;
+    const bool is_guess = use.meaning <= Meaning::kRowLength ||
+                          use.meaning == Meaning::kShareOfGroup ||
+                          choice.kind != Choice::kFitted;
     if (bounded[i] != 0) {
       if (choice.kind == Choice::kValue && !facts.uses_group())
         fixed.bounds.push_back(NameOfSlot(facts, i));

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/strings.h"
@@ -18,6 +19,8 @@ constexpr Shape kProbeShape = {3, {4096, 1024, 64}, {64, 4, 2}};
 constexpr Point kProbeItem = {70, 21, 5};
 constexpr double kProbeValue = 100'003;
 constexpr double kProbeTurns = 2;
+// No kernel is written for a smaller group.
+constexpr double kLeastGroup = 16;
 // Unrolled code has thousands of accesses, and the first ones tell as much.
 constexpr int kMostProbedSites = 64;
 
@@ -66,6 +69,14 @@ class Probe {
     return std::isnan(rise) ? 0 : rise;
   }
 
+  // Returns how far the term moves from one group to the next, along all axes.
+  double RiseByGroups(TermId term) const {
+    double rise = 0;
+    for (size_t d = 0; d < 3; ++d)
+      rise += std::abs(Rise(term, Moved(d, kProbeShape.local[d])));
+    return rise;
+  }
+
  private:
   const KernelFacts& facts_;
   std::vector<double> values_;
@@ -109,14 +120,59 @@ Walk WalkOf(const KernelFacts& facts, const Loop& loop, const Probe& probe) {
   return walk;
 }
 
-// For a loop whose turns the work-items share out.
-Meaning MeaningOfSharedLoop(const Loop& loop, const Probe& probe) {
+// For a loop whose turns the work-items share out. A step that is an argument
+// can be made to suit the range.
+Meaning MeaningOfSharedLoop(const KernelFacts& facts, const Loop& loop,
+                            const Probe& probe) {
   const double step = probe.Of(loop.step);
   for (size_t d = 0; d < 3; ++d) {
     if (step == static_cast<double>(kProbeShape.global[d]))
       return Meaning::kElementsOfAll;
     if (step == static_cast<double>(kProbeShape.local[d]))
       return Meaning::kElementsOfGroup;
+  }
+  std::set<size_t> slots;
+  facts.formulas.CollectSlots(loop.step, slots);
+  return !slots.empty() && probe.RiseByGroups(loop.counter) != 0
+             ? Meaning::kElementsOfAll
+             : Meaning::kUnknown;
+}
+
+// For a slot in the step of a loop that starts at the work-item's place in the
+// range.
+Meaning MeaningInStep(const KernelFacts& facts, const Loop& loop, size_t slot) {
+  const Probe probe = Probe(facts).With(slot, 1);
+  const double start = probe.Rise(loop.counter, probe.Moved(0, 1));
+  const double step = probe.Rise(loop.step, probe.With(slot, 2));
+  if (start <= 0 || step <= 0 || probe.RiseByGroups(loop.counter) == 0 ||
+      facts.uses[slot].strides_ids != 0 || facts.uses[slot].loop_bound)
+    return Meaning::kUnknown;
+  return step > start ? Meaning::kGroupCount : Meaning::kItemCount;
+}
+
+// For a slot that multiplies the ids in a guard, as in `id * slot + k < n`. It
+// is no pitch, since the product is a coordinate.
+Meaning MeaningInGuards(const KernelFacts& facts, size_t slot) {
+  const Probe probe = Probe(facts).With(slot, kProbeTurns);
+  const Probe longer = probe.With(slot, kProbeTurns + 1);
+  for (const Guard& guard : facts.guards) {
+    std::set<size_t> slots;
+    facts.formulas.CollectSlots(guard.excess, slots);
+    const unsigned varies = facts.formulas[guard.excess].varies;
+    if (slots.size() < 2 || !slots.contains(slot) ||
+        std::popcount(varies) != 1 ||
+        longer.RiseByGroups(guard.excess) <= probe.RiseByGroups(guard.excess))
+      continue;
+    if (!facts.uses[slot].loop_bound) return Meaning::kSpacing;
+    const auto d = static_cast<size_t>(std::countr_zero(varies));
+    const bool moves_items = longer.Rise(guard.excess, longer.Moved(d, 1)) !=
+                             probe.Rise(guard.excess, probe.Moved(d, 1));
+    // A group's share may count rounds of the group, or elements.
+    const bool counts_rounds =
+        longer.RiseByGroups(guard.excess) - probe.RiseByGroups(guard.excess) >=
+        kLeastGroup;
+    return moves_items || counts_rounds ? Meaning::kShareOfItem
+                                        : Meaning::kShareOfGroup;
   }
   return Meaning::kUnknown;
 }
@@ -138,8 +194,11 @@ Meaning MeaningInLoop(const KernelFacts& facts, const Loop& loop, size_t slot) {
   }
   if (is_window && last_rise > start_rise) return Meaning::kTaps;
   if (facts.formulas[start].varies != 0 && facts.formulas[last].varies == 0)
-    return MeaningOfSharedLoop(loop, probe);
-  if (counter.varies != 0) return Meaning::kUnknown;
+    return MeaningOfSharedLoop(facts, loop, probe);
+  if (counter.varies != 0)
+    return longer.RiseByGroups(start) > probe.RiseByGroups(start)
+               ? Meaning::kRowLength
+               : Meaning::kUnknown;
   const Walk walk = WalkOf(facts, loop, probe);
   if (walk.slides)
     return std::abs(last_rise) > 1 ? Meaning::kRadius : Meaning::kTaps;
@@ -148,26 +207,40 @@ Meaning MeaningInLoop(const KernelFacts& facts, const Loop& loop, size_t slot) {
   return walk.beside > 1 ? Meaning::kRowLength : Meaning::kUnknown;
 }
 
-Meaning MeaningOfName(const std::string& name) {
-  static const RE2 radius("radius|halo|half_?(win|size|width)|^rad$");
-  static const RE2 taps(
-      "taps|k_?size|^k_?[whxy]$|"
-      "(kernel|filter|mask|window|win|pool|patch|template)_?(size|len|dim|"
-      "rows|cols|[whxyd]$|width|height)");
-  static const RE2 channels("chan|components|^[sd]?cn$");
-  const std::string lower = Lowercase(name);
-  return RE2::PartialMatch(lower, radius)     ? Meaning::kRadius
-         : RE2::PartialMatch(lower, taps)     ? Meaning::kTaps
-         : RE2::PartialMatch(lower, channels) ? Meaning::kChannels
-                                              : Meaning::kUnknown;
+Meaning MeaningOfName(const KernelFacts& facts, const Slot& slot) {
+  static const std::array<std::pair<RE2, Meaning>, 7> names = {{
+      {"radius|halo|half_?(win|size|width)|^rad$", Meaning::kRadius},
+      {"taps|k_?size|^k_?[whxy]$|"
+       "(kernel|filter|mask|window|win|pool|patch|template)_?"
+       "(size|len|dim|rows|cols|[whxyd]$|width|height)",
+       Meaning::kTaps},
+      {"dilat", Meaning::kSpacing},
+      {"offset", Meaning::kOffset},
+      {"chan|components|^[sd]?cn$", Meaning::kChannels},
+      {"width|cols$|columns$|(end|max)_?x$", Meaning::kWidth},
+      {"height|rows$|(end|max)_?y$", Meaning::kHeight},
+  }};
+  const std::string name =
+      Lowercase(slot.field.name().empty()
+                    ? facts.signature.arguments(slot.argument).name()
+                    : slot.field.name());
+  for (const auto& [pattern, meaning] : names) {
+    if (RE2::PartialMatch(name, pattern)) return meaning;
+  }
+  return Meaning::kUnknown;
 }
 
-}  // namespace
-
-void NoteMeanings(KernelFacts& facts) {
+std::vector<Meaning> MeaningsInLoops(const KernelFacts& facts) {
   std::vector<Meaning> meanings(facts.slots.size());
+  for (size_t i = 0; i < meanings.size(); ++i) {
+    if (facts.uses[i].strides_ids != 0) meanings[i] = MeaningInGuards(facts, i);
+  }
   for (const Loop& loop : facts.loops) {
     std::set<size_t> slots;
+    facts.formulas.CollectSlots(loop.step, slots);
+    for (const size_t slot : std::exchange(slots, {}))
+      meanings[slot] =
+          std::max(meanings[slot], MeaningInStep(facts, loop, slot));
     for (const TermId end : facts.formulas[loop.counter].operands)
       facts.formulas.CollectSlots(end, slots);
     for (const size_t slot : slots) {
@@ -176,27 +249,52 @@ void NoteMeanings(KernelFacts& facts) {
             std::max(meanings[slot], MeaningInLoop(facts, loop, slot));
     }
   }
+  // Where such loops nest, they go over a tile.
+  std::set<size_t> sides;
+  for (const Block& block : facts.blocks) {
+    std::set<size_t> around = block.loop_ends;
+    std::erase_if(around, [&](size_t slot) {
+      return meanings[slot] != Meaning::kElementsOfGroup;
+    });
+    if (around.size() > 1) sides.merge(around);
+  }
+  for (const size_t slot : sides) meanings[slot] = Meaning::kTileSide;
+  return meanings;
+}
+
+// Returns the meaning that holds, of those that a slot's loops and its name
+// suggest. `is_bound` says whether it can bound the work-items.
+Meaning Reconcile(const Use& use, bool is_bound, Meaning in_loops,
+                  Meaning named) {
+  // A window's size is in guards too, but a pitch is no window.
+  const bool is_pitch = use.strides_ids != 0 || use.splits_id;
+  if (is_bound &&
+      (in_loops == Meaning::kRowLength || in_loops == Meaning::kChannels ||
+       (in_loops == Meaning::kTaps && is_pitch)))
+    in_loops = Meaning::kUnknown;
+  if (in_loops > Meaning::kRowLength) return in_loops;
+  if (named == Meaning::kWidth || named == Meaning::kHeight)
+    return is_bound || is_pitch || in_loops != Meaning::kUnknown ? in_loops
+                                                                 : named;
+  if (named == Meaning::kOffset)
+    return is_pitch || use.divisor || use.loop_step ? in_loops : named;
+  return named == Meaning::kUnknown || (is_bound && named != Meaning::kRadius)
+             ? in_loops
+             : named;
+}
+
+}  // namespace
+
+void NoteMeanings(KernelFacts& facts) {
+  const std::vector<Meaning> in_loops = MeaningsInLoops(facts);
   const std::vector<unsigned> bounded = BoundedDimensions(facts, kProbeShape);
-  for (size_t i = 0; i < meanings.size(); ++i) {
+  for (size_t i = 0; i < in_loops.size(); ++i) {
     const Slot& slot = facts.slots[i];
     Use& use = facts.uses[i];
-    if (slot.in_memory || IsFloat(slot.field.scalar_type()) || !use.steers())
-      continue;
-    const Meaning named =
-        MeaningOfName(slot.field.name().empty()
-                          ? facts.signature.arguments(slot.argument).name()
-                          : slot.field.name());
-    // One that bounds the work-items is an extent, whatever else it ends. A
-    // window's size is in such guards too, but is also added to addresses.
-    const bool is_extent = bounded[i] != 0 && meanings[i] != Meaning::kRadius &&
-                           meanings[i] != Meaning::kElementsOfAll &&
-                           meanings[i] != Meaning::kElementsOfGroup &&
-                           (meanings[i] != Meaning::kTaps ||
-                            use.strides_ids != 0 || use.splits_id);
-    use.meaning = is_extent ? Meaning::kUnknown : meanings[i];
-    if (named != Meaning::kUnknown && use.meaning <= Meaning::kRowLength &&
-        (!is_extent || named == Meaning::kRadius))
-      use.meaning = named;
+    use.bounds_ids = bounded[i];
+    if (!slot.in_memory && !IsFloat(slot.field.scalar_type()) && use.steers())
+      use.meaning = Reconcile(use, bounded[i] != 0, in_loops[i],
+                              MeaningOfName(facts, slot));
   }
 }
 
