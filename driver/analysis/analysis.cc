@@ -183,8 +183,12 @@ class Analyser {
       if (!counter) continue;
       if (counter->test == nullptr) {
         // An index that moves by a value each turn is strided by it.
-        if (!flow_.Of(counter->step).turns)
-          Mark(counter->step, &Use::strides_loop);
+        if (flow_.Of(counter->step).turns) continue;
+        Mark(counter->step, &Use::strides_loop);
+        const std::optional<TermId> turns = terms_.TurnsOf(loop);
+        for (const size_t slot : flow_.Of(counter->step).slots) {
+          if (turns) NoteStrided(slot, *turns);
+        }
         continue;
       }
       Mark(counter->falls ? counter->limit : counter->start, &Use::loop_start);
@@ -199,14 +203,18 @@ class Analyser {
     for (const llvm::Value* test : tests) Mark(test, &Use::loop_bound);
   }
 
+  void NoteStrided(size_t slot, TermId index) {
+    std::vector<TermId>& strided = facts_.uses[slot].strided;
+    if (strided.size() < kMaxStrided) strided.push_back(index);
+  }
+
   void NoteProduct(const llvm::Value* factor, const llvm::Value* other) {
     const Sources& scaled = flow_.Of(other);
     for (const size_t slot : flow_.Of(factor).slots) {
       facts_.uses[slot].strides_ids |= scaled.varies;
       facts_.uses[slot].strides_loop |= scaled.turns;
-      std::vector<TermId>& strided = facts_.uses[slot].strided;
-      if ((scaled.varies != 0 || scaled.turns) && strided.size() < kMaxStrided)
-        strided.push_back(terms_.Of(other));
+      if (scaled.varies != 0 || scaled.turns)
+        NoteStrided(slot, terms_.Of(other));
     }
   }
 

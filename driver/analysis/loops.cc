@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 
 #include <set>
 
@@ -96,6 +97,15 @@ std::optional<Counter> AsCounter(const llvm::PHINode& variable,
       (fixed != nullptr && fixed->isNegative()) ||
       next->getOpcode() == llvm::Instruction::Sub || next->isIntDivRem() ||
       (next->isShift() && next->getOpcode() != llvm::Instruction::Shl);
+  if (next->getOpcode() == llvm::Instruction::Add) counter.units = 1;
+  if (next->getOpcode() == llvm::Instruction::Sub && own == 0)
+    counter.units = -1;
+  if (const auto* element = llvm::dyn_cast<llvm::GetElementPtrInst>(next))
+    counter.units = static_cast<int64_t>(
+        next->getModule()
+            ->getDataLayout()
+            .getTypeAllocSize(element->getSourceElementType())
+            .getFixedSize());
   FindLimit(variable, *next, loop, counter);
   return counter;
 }

@@ -1,6 +1,7 @@
 // Recognising the counters of loops, and the tests that end them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Counter {
   const llvm::Value* start = nullptr;
   const llvm::Value* step = nullptr;
   bool falls = false;
+  // What each turn adds, in steps: 1 or -1, or the bytes of a pointer's
+  // element. It is 0 if a turn scales or shifts the variable.
+  int64_t units = 0;
   // The test that compares it with `limit`, if there is one.
   const llvm::Value* test = nullptr;
   const llvm::Value* limit = nullptr;

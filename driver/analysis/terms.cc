@@ -277,20 +277,53 @@ std::optional<TermId> Terms::OfTicket(const llvm::CallInst& call) {
               Make(Op::kRemainder, in_.formulas.Unknown(1), total));
 }
 
+std::optional<TermId> Terms::TurnsOf(const llvm::Loop& loop) {
+  const auto [entry, is_new] = turns_.try_emplace(&loop);
+  for (const llvm::PHINode& variable : loop.getHeader()->phis()) {
+    if (!is_new || entry->second) break;
+    const std::optional<Counter> counter = AsCounter(variable, loop);
+    if (!counter || counter->test == nullptr || counter->units == 0 ||
+        in_.flow.Of(counter->start).varies != 0 ||
+        !llvm::isa<llvm::ConstantInt>(counter->step))
+      continue;
+    entry->second = Make(
+        Op::kDivide, Make(Op::kSubtract, Of(&variable), Of(counter->start)),
+        Make(Op::kMultiply, Of(counter->step), Number(counter->units)));
+  }
+  return entry->second;
+}
+
+std::optional<TermId> Terms::OfLoopVariable(const llvm::PHINode& variable,
+                                            int64_t lane) {
+  const llvm::Loop& loop = *in_.loops.getLoopFor(variable.getParent());
+  const llvm::BasicBlock* before = loop.getLoopPredecessor();
+  if (before == nullptr) return std::nullopt;
+  const TermId first = Of(variable.getIncomingValueForBlock(before), lane);
+  const std::optional<Counter> counter = AsCounter(variable, loop);
+  if (!counter)
+    return Make(Op::kCounter, first,
+                in_.formulas.Unknown(in_.flow.Of(&variable).varies));
+  if (counter->limit != nullptr) {
+    const int64_t short_by = !counter->exclusive ? 0 : counter->falls ? 1 : -1;
+    return Make(Op::kCounter, first,
+                Make(Op::kAdd, Of(counter->limit), Number(short_by)));
+  }
+  // An index that moves along with the loop's own counter.
+  const Sources& step = in_.flow.Of(counter->step);
+  const std::optional<TermId> turns =
+      counter->units == 0 || step.turns ? std::nullopt : TurnsOf(loop);
+  if (!turns)
+    return Make(Op::kCounter, first, in_.formulas.Unknown(step.varies));
+  return Make(Op::kAdd, first,
+              Make(Op::kMultiply, *turns,
+                   Make(Op::kMultiply, Of(counter->step, lane),
+                        Number(counter->units))));
+}
+
 std::optional<TermId> Terms::OfMerge(const llvm::PHINode& merge, int64_t lane) {
   const llvm::BasicBlock* block = merge.getParent();
   if (in_.loops.isLoopHeader(block)) {
-    const std::optional<Counter> counter =
-        AsCounter(merge, *in_.loops.getLoopFor(block));
-    if (!counter) return std::nullopt;
-    TermId last = in_.formulas.Unknown(in_.flow.Of(counter->step).varies);
-    if (counter->limit != nullptr) {
-      last = Make(Op::kAdd, Of(counter->limit),
-                  Number(!counter->exclusive ? 0
-                         : counter->falls    ? 1
-                                             : -1));
-    }
-    return Make(Op::kCounter, Of(counter->start, lane), last);
+    return OfLoopVariable(merge, lane);
   }
   if (merge.getNumIncomingValues() > 4) return std::nullopt;
   const llvm::BasicBlock* fork =

@@ -13,6 +13,7 @@ class CallInst;
 class DominatorTree;
 class GEPOperator;
 class ICmpInst;
+class Loop;
 class LoopInfo;
 class PHINode;
 }  // namespace llvm
@@ -45,6 +46,9 @@ class Terms {
   // Negative where an ordering comparison holds.
   TermId ExcessOf(const llvm::ICmpInst& compare);
 
+  // The turns that a loop has made, if it has a counter that says so.
+  std::optional<TermId> TurnsOf(const llvm::Loop& loop);
+
  private:
   // Each gives nothing if the value cannot be expressed.
   std::optional<TermId> Translate(const llvm::Value& value, int64_t lane);
@@ -56,6 +60,8 @@ class Terms {
   std::optional<TermId> OfSubGroups(std::string_view function);
   std::optional<TermId> OfLoad(const llvm::Instruction& load, int64_t lane);
   std::optional<TermId> OfTicket(const llvm::CallInst& call);
+  std::optional<TermId> OfLoopVariable(const llvm::PHINode& variable,
+                                       int64_t lane);
   std::optional<TermId> OfMerge(const llvm::PHINode& merge, int64_t lane);
   TermId OfElement(const llvm::GEPOperator& element);
 
@@ -68,6 +74,7 @@ class Terms {
 
   Context in_;
   std::map<std::pair<const llvm::Value*, int64_t>, TermId> known_;
+  std::map<const llvm::Loop*, std::optional<TermId>> turns_;
   int depth_ = 0;
 };
 

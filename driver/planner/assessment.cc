@@ -220,6 +220,8 @@ double Merit(const KernelFacts& facts, const Assessment& assessment) {
 int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
                   int argument, const Trace& trace, int64_t measured) {
   const Bindings bindings = BindingsOf(facts, plan);
+  Bindings first_turns = bindings;
+  first_turns.stops_open_loops = true;
   const bool blind = trace.fault || trace.writers.size() < 2;
   const int64_t plain =
       ElementBytes(plan.arguments(argument).argument()) *
@@ -236,6 +238,10 @@ int64_t Allowance(const KernelFacts& facts, const v1::LaunchPlan& plan,
         std::ranges::count(site.arguments, argument) == 0) {
       continue;
     }
+    // The first turn of a loop of unknown length must fit at least.
+    const double first = facts.formulas.Evaluate(site.end, first_turns).high;
+    if (first <= credible)
+      bytes = std::max(bytes, static_cast<int64_t>(std::max(first, 0.0)));
     const double bound = facts.formulas.Evaluate(site.end, bindings).high;
     bytes = std::max(bytes, bound <= credible
                                 ? static_cast<int64_t>(std::max(bound, 0.0))
