@@ -339,6 +339,7 @@ class Analyser {
       Mark(access.index, &Use::address);
       facts_.cooperative = facts_.cooperative || access.space == kLocal;
       Site site{.is_private = access.space == kPrivate,
+                .is_local = access.space == kLocal,
                 .writes = access.writes,
                 .bytes = access.bytes,
                 .suspects = flow_.OfAddress(access).slots};

@@ -58,6 +58,9 @@ constexpr double kLeastActivity = 0.002;
 constexpr double kOrdinaryBytesPerItem = 1024;
 constexpr double kCostOfDoubling = 0.03;
 
+// Where more of the work-items write, other arguments might make all of them.
+constexpr double kMostActiveInAReduction = 0.07;
+
 // Below this share of finite floats in the output, other data is worth trying.
 constexpr double kEnoughFinite = 0.95;
 // Unset memory is zero at first. The first of these is a large number of any
@@ -165,6 +168,17 @@ double Reach(const KernelFacts& facts, const Trace& trace) {
   return sites == 0 ? 1 : std::exp(logs / sites);
 }
 
+double BusyFraction(const KernelFacts& facts, const Trace& trace) {
+  int64_t most = 0;
+  for (size_t i = 0; i < facts.sites.size(); ++i) {
+    const Site& site = facts.sites[i];
+    if (!site.is_private && !site.is_local)
+      most = std::max(most, trace.visitors[i]);
+  }
+  return static_cast<double>(most) /
+         static_cast<double>(std::max<int64_t>(trace.items, 1));
+}
+
 double FiniteShare(const Trace& trace) {
   if (trace.floats_written == 0) return 1;
   return static_cast<double>(trace.finite_floats_written) /
@@ -260,10 +274,10 @@ double Assessment::coverage() const {
 }
 
 bool Assessment::flawless() const {
-  return valid() && trace.changed_output && active_fraction >= kEnoughActive &&
-         trace.race.empty() && trace.divergent_barrier.empty() &&
-         trace.division_by_zero.empty() && trace.unset_read.empty() &&
-         !poor_output() && IsPortable(plan);
+  return valid() && trace.changed_output &&
+         (active_fraction >= kEnoughActive || reduces) && trace.race.empty() &&
+         trace.divergent_barrier.empty() && trace.division_by_zero.empty() &&
+         trace.unset_read.empty() && !poor_output() && IsPortable(plan);
 }
 
 bool Assessment::poor_output() const {
@@ -292,6 +306,13 @@ Assessment Assessor::Assess(const PlanTarget& problem, v1::LaunchPlan draft,
     result.units.resize(
         std::min(result.units.size(), result.trace.writers.size()));
     result.active_fraction = ActiveFraction(sampling, result.trace, items);
+    result.busy_fraction =
+        std::max(result.active_fraction, BusyFraction(facts, result.trace));
+    result.reduces = facts.cooperative &&
+                     result.busy_fraction >= kEnoughActive &&
+                     std::ranges::count(result.trace.writers, 0) == 0 &&
+                     result.coverage() >= kEnoughActive &&
+                     result.active_fraction <= kMostActiveInAReduction;
     conclude();
     const bool compare = effort == Effort::kGlance && result.merit >= to_beat &&
                          ReadsAnyInput(facts, draft);

@@ -22,6 +22,10 @@ struct Assessment {
   // Those that were simulated to their end on the main inputs, as in Trial.
   std::vector<Point> units;
   double active_fraction = 0;
+  // The share of the work-items that access a buffer or an image.
+  double busy_fraction = 0;
+  // All work-items read, and a few in each group write.
+  bool reduces = false;
   // The other inputs gave the same output.
   bool insensitive = false;
   // They gave another value in some place that both sets wrote.

@@ -113,6 +113,7 @@ struct Loop {
 struct Site {
   // Private memory, unlike the rest, says nothing about the work done.
   bool is_private = false;
+  bool is_local = false;
   bool writes = false;
   // The arguments that it may access.
   std::vector<int> arguments;

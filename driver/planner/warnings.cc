@@ -30,18 +30,6 @@ double BytesOf(const Assessment& launch) {
   return static_cast<double>(TransferredBytes(launch.plan)) / 2;
 }
 
-// In a reduction few work-items write, but all of them read.
-double BusyShare(const KernelFacts& facts, const Assessment& launch) {
-  int64_t most = 0;
-  for (size_t i = 0; i < facts.sites.size(); ++i) {
-    if (!facts.sites[i].is_private)
-      most = std::max(most, launch.trace.visitors[i]);
-  }
-  return std::max(
-      launch.active_fraction,
-      static_cast<double>(most) / static_cast<double>(launch.trace.items));
-}
-
 // Returns the share of the instructions that ran in loops which the slot ends.
 double ShareOfLoops(const KernelFacts& facts, const Trace& trace, size_t slot) {
   double all = 1;
@@ -114,9 +102,10 @@ std::vector<std::string> WarningsOf(const PlanTarget& problem,
   if (launch.coverage() < kLowCoverage)
     warnings.push_back(fmt::format("low coverage: {:.0f}% of the blocks ran",
                                    100 * launch.coverage()));
-  if (const double busy = BusyShare(problem.facts, launch); busy < kFewBusy)
-    warnings.push_back(fmt::format(
-        "most work-items idle: {:.2g}% of them access memory", 100 * busy));
+  if (launch.busy_fraction < kFewBusy)
+    warnings.push_back(
+        fmt::format("most work-items idle: {:.2g}% of them access memory",
+                    100 * launch.busy_fraction));
   if (BytesOf(launch) < kLeastBytesPerItem * ItemsOf(launch))
     warnings.push_back(
         fmt::format("tiny footprint: {:.0f} work-items share {:.0f} bytes",
