@@ -315,6 +315,10 @@ class Drafter {
       (*planned.add_fills() = *given).set_field(slot.field.name());
     } else if (given == nullptr) {
       *planned.add_fills() = fill;
+      if (const auto other = recipe_.choices[i].other_content)
+        *planned.add_other_fills() =
+            FillOf({Choice::kValue, {*other}}, slot.field,
+                   problem_.NumberType(i), shape_);
       return;
     }
     // Given content that is not random needs a stand-in for the other inputs.

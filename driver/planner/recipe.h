@@ -53,6 +53,8 @@ struct Choice {
   // An integer value that steers accesses is the same in the other inputs,
   // unless this is what to add to it there.
   double other_step = 0;
+  // Content is drawn anew in the other inputs, unless this is to fill it there.
+  std::optional<double> other_content;
 };
 
 struct Recipe {

@@ -292,6 +292,37 @@ void VarySteeringValue(const PlanTarget& problem, Assessor& assessor,
   }
 }
 
+// A kernel that raises a flag if any of its data is amiss raises it for all
+// random data. So this gives the other inputs one number throughout a buffer
+// that it only reads and branches on.
+void LevelOtherContent(const PlanTarget& problem, Assessor& assessor,
+                       Candidate& best) {
+  const KernelFacts& facts = problem.facts;
+  const int64_t last_instruction =
+      assessor.instructions() + kVaryingInstructions;
+  for (size_t i = 0; i < facts.slots.size(); ++i) {
+    const auto writes_it = [&](const Site& site) {
+      return site.writes &&
+             std::ranges::count(site.arguments, facts.slots[i].argument) > 0;
+    };
+    if (!facts.slots[i].in_memory || !facts.uses[i].branch ||
+        !problem.IsFree(i) || std::ranges::any_of(facts.sites, writes_it))
+      continue;
+    for (const double content : {0, 1}) {
+      if (!best.assessment.valid() || best.assessment.idle() ||
+          !best.assessment.insensitive ||
+          assessor.instructions() > last_instruction)
+        return;
+      Recipe recipe = best.recipe;
+      recipe.choices[i].other_content = content;
+      Assessment level = assessor.Assess(
+          problem, Draft(problem, recipe).value(), Effort::kGlance);
+      if (level.valid() && level.merit > best.assessment.merit * kWorthwhile)
+        best = {std::move(recipe), std::move(level)};
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
@@ -309,6 +340,7 @@ std::optional<Candidate> Search(const PlanTarget& problem, const Recipe& start,
   if (!best) return best;
   Explore(problem, last_instruction, assessor, *best);
   VarySteeringValue(problem, assessor, *best);
+  LevelOtherContent(problem, assessor, *best);
   return best;
 }
 
