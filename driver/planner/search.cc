@@ -8,7 +8,6 @@
 #include "base/digest.h"
 #include "driver/planner/arguments/data_ranges.h"
 #include "driver/planner/choices.h"
-#include "driver/planner/guards.h"
 #include "model/launch/scalar_type.h"
 
 namespace clharvest {
@@ -41,6 +40,21 @@ enum class Tier {
   kIdle,
   kWorking,
 };
+
+// Whether the slot picks a branch that has not run, and no address or loop.
+bool KeepsFromABlock(const PlanTarget& problem, const Trace& trace,
+                     size_t slot) {
+  const KernelFacts& facts = problem.facts;
+  const Use& use = facts.uses[slot];
+  if (!problem.IsFree(slot) || use.address || use.loop_bound || use.loop_step ||
+      use.bounds_ids != 0)
+    return false;
+  for (size_t i = 0; i < facts.blocks.size(); ++i) {
+    if (trace.block_runs[i] == 0 && facts.blocks[i].deciders.contains(slot))
+      return true;
+  }
+  return false;
+}
 
 class Climb {
  public:
@@ -175,7 +189,22 @@ class Climb {
     }
   }
 
+  // An early exit is the likeliest cause of poor output.
+  void TryOtherSides() {
+    for (size_t slot = 0; slot < facts_.slots.size(); ++slot) {
+      for (const Choice& choice : AroundThresholds(problem_, slot)) {
+        if (!best_.assessment.poor_output() ||
+            !KeepsFromABlock(problem_, best_.assessment.trace, slot))
+          break;
+        Recipe recipe = best_.recipe;
+        recipe.choices[slot] = choice;
+        Try(recipe);
+      }
+    }
+  }
+
   void Sweep() {
+    TryOtherSides();
     if (best_.assessment.trace.fault) {
       Recipe recipe = best_.recipe;
       recipe.vary_given = false;
@@ -215,31 +244,14 @@ class Climb {
   int64_t improvements_ = 0;
 };
 
-// Whether the slot picks a branch that has not run, and no address or loop.
-bool KeepsFromABlock(const PlanTarget& problem, const Trace& trace,
-                     size_t slot) {
-  const KernelFacts& facts = problem.facts;
-  const Use& use = facts.uses[slot];
-  if (!problem.IsFree(slot) || use.address || use.loop_bound || use.loop_step)
-    return false;
-  for (size_t i = 0; i < facts.blocks.size(); ++i) {
-    if (trace.block_runs[i] == 0 && facts.blocks[i].deciders.contains(slot))
-      return true;
-  }
-  return false;
-}
-
 // A sound launch may still skip much of the kernel, since its data is all on
 // one side of a comparison. This keeps any data or flag that runs more blocks,
 // and is no worse otherwise.
 void Explore(const PlanTarget& problem, int64_t last_instruction,
              Assessor& assessor, Candidate& best) {
   if (!best.assessment.valid() || best.assessment.idle()) return;
-  const std::vector<unsigned> bounded =
-      BoundedDimensions(problem.facts, ShapeOf(best.assessment.plan));
   const int64_t last_candidate = assessor.candidates() + kMostExplorations;
-  for (size_t slot = 0; slot < bounded.size(); ++slot) {
-    if (bounded[slot] != 0) continue;
+  for (size_t slot = 0; slot < best.recipe.choices.size(); ++slot) {
     for (const Choice& choice : AroundThresholds(problem, slot)) {
       if (assessor.candidates() >= last_candidate ||
           assessor.instructions() >= last_instruction)
