@@ -5,6 +5,8 @@ install(TARGETS clharvest DESTINATION bin)
 install(TARGETS clharvest-front-end clharvest-driver clharvest-checker clharvest-capture
         DESTINATION libexec/clharvest)
 
+install(PROGRAMS driver/worker/quick_link.sh RENAME ld
+        DESTINATION libexec/clharvest/linker)
 install(DIRECTORY proto/clharvest/v1
         DESTINATION share/clharvest/proto/clharvest)
 install(DIRECTORY data deploy DESTINATION share/clharvest USE_SOURCE_PERMISSIONS)

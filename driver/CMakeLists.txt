@@ -65,6 +65,8 @@ target_compile_definitions(clharvest_opencl PUBLIC
 clharvest_worker(clharvest-driver
   SOURCES worker/main.cc
   LIBRARIES clharvest_opencl)
+configure_file(worker/quick_link.sh
+               ${PROJECT_BINARY_DIR}/libexec/clharvest/linker/ld COPYONLY)
 clharvest_self_contained(clharvest-driver clharvest_proto clharvest_base
   clharvest_model clharvest_driver_rules clharvest_opencl)
 

@@ -10,6 +10,7 @@ from support.flags import PROGRAM, flags_by_command
 BUILD = PROGRAM.parent.parent
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 NOBODY = 65534
+WORKERS = "libexec/clharvest/*clharvest-*"
 
 
 def output_of(*command, **more):
@@ -45,7 +46,7 @@ class Installed(unittest.TestCase):
             ["saxpy,PASS,FULL,2", "blur,PASS,,5"])
 
     def test_programs_do_not_name_the_build_tree(self):
-        programs = [self.prefix / "bin/clharvest", *self.prefix.glob("libexec/*/*")]
+        programs = [self.prefix / "bin/clharvest", *self.prefix.glob(WORKERS)]
         self.assertEqual(len(programs), 5)
         for program in programs:
             self.assertNotIn(str(BUILD), output_of("readelf", "-d", program))
@@ -146,7 +147,7 @@ class Relocated(unittest.TestCase):
         self.assertRegex(
             self.clharvest("run", data / "saxpy.cl", "-DNEW", "--device", "oclgrind"),
             "1 +PASS")
-        for program in [*self.prefix.glob("bin/*"), *self.prefix.glob("libexec/*/*")]:
+        for program in [*self.prefix.glob("bin/*"), *self.prefix.glob(WORKERS)]:
             libraries = dict(
                 line.strip().split(" => ")
                 for line in output_of("ldd", program).splitlines() if " => " in line)

@@ -49,10 +49,17 @@ StatusOr<std::unique_ptr<WorkerProcess>> StartRuntimeWorker(
     const std::string& library, const Limits& limits) {
   ASSIGN_OR_RETURN(ScratchFolder scratch, ScratchFolder::Create());
   RETURN_IF_ERROR(WriteFile(scratch.path() / kIcdFile, library + "\n"));
-  const EnvironmentChanges environment = EnvironmentIn(scratch.path(), limits);
+  EnvironmentChanges environment = EnvironmentIn(scratch.path(), limits);
+  Sandbox sandbox = SandboxFor(library, limits);
+  // See quick_link.sh. Clang looks in this folder first.
+  std::error_code absent;
+  if (ProfileOfLibrary(library).runs_linker &&
+      fs::exists("/usr/bin/ld", absent))
+    environment["COMPILER_PATH"] =
+        sandbox.readable.emplace_back(WorkerPath("linker"));
   return WorkerProcess::Start(WorkerPath("clharvest-driver"),
                               std::move(scratch), environment,
-                              SandboxFor(library, limits), limits);
+                              std::move(sandbox), limits);
 }
 
 }  // namespace clharvest

@@ -26,6 +26,7 @@ RuntimeProfile Pocl() {
           .source_name = R"([^\s:=]*cache/pocl/[^\s:]*?\.cl)",
           .kernel_prefix = "_cl_",
           .takes_merged_builds = true,
+          .runs_linker = true,
           .known_faults = "it miscompiles some loops that hold barriers"};
 }
 

@@ -60,6 +60,8 @@ struct RuntimeProfile {
   bool may_need_plain_build = false;
   // Its builds have a high fixed cost, and are known to be safe to merge.
   bool takes_merged_builds = false;
+  // Whether it has Clang run the system's linker for each kernel.
+  bool runs_linker = false;
   // Faults that users should know of, for the self-test's page.
   std::string known_faults;
 };
