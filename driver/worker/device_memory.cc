@@ -3,11 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "model/launch/image_format.h"
 #include "model/launch/launch_plan.h"
 
 namespace clharvest {
+
+void QueuedCommands::Await() {
+  queue_.finish();
+  for (const cl::Event& event : std::exchange(events_, {})) {
+    const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+    if (status < 0) throw cl::Error(status, "a transfer's event");
+  }
+}
 
 DeviceMemory::DeviceMemory(const OpenDevice& device,
                            const v1::ArgumentPlan& plan, size_t guard_bytes)
@@ -81,27 +90,30 @@ cl::Memory DeviceMemory::View(size_t offset, size_t bytes) {
   }
 }
 
-cl::Event DeviceMemory::Write(const char* host) const {
+cl::Event DeviceMemory::Write(const char* host, QueuedCommands* queued) const {
+  const cl_bool blocks = queued == nullptr ? CL_TRUE : CL_FALSE;
   cl::Event event;
   if (buffer_() != nullptr) {
-    queue_.enqueueWriteBuffer(buffer_, CL_TRUE, 0, bytes_, host, nullptr,
+    queue_.enqueueWriteBuffer(buffer_, blocks, 0, bytes_, host, nullptr,
                               &event);
   } else {
-    queue_.enqueueWriteImage(image_, CL_TRUE, {}, image_shape_, 0, 0, host,
+    queue_.enqueueWriteImage(image_, blocks, {}, image_shape_, 0, 0, host,
                              nullptr, &event);
   }
+  if (queued != nullptr) queued->Add(event);
   return event;
 }
 
-cl::Event DeviceMemory::Read(char* host) const {
+cl::Event DeviceMemory::Read(char* host, QueuedCommands* queued) const {
+  const cl_bool blocks = queued == nullptr ? CL_TRUE : CL_FALSE;
   cl::Event event;
   if (buffer_() != nullptr) {
-    queue_.enqueueReadBuffer(buffer_, CL_TRUE, 0, bytes_, host, nullptr,
-                             &event);
+    queue_.enqueueReadBuffer(buffer_, blocks, 0, bytes_, host, nullptr, &event);
   } else {
-    queue_.enqueueReadImage(image_, CL_TRUE, {}, image_shape_, 0, 0, host,
+    queue_.enqueueReadImage(image_, blocks, {}, image_shape_, 0, 0, host,
                             nullptr, &event);
   }
+  if (queued != nullptr) queued->Add(event);
   return event;
 }
 
@@ -113,28 +125,35 @@ void DeviceMemory::CopyFrom(const DeviceMemory& other) const {
   }
 }
 
-void DeviceMemory::FillGuards(char pattern) const {
+void DeviceMemory::FillGuards(char pattern, QueuedCommands& queued) {
   if (guard_bytes_ == 0) return;
-  const std::string guard(guard_bytes_, pattern);
+  guards_.assign(2 * guard_bytes_, pattern);
   for (const size_t start : {size_t{0}, guard_bytes_ + bytes_}) {
-    queue_.enqueueWriteBuffer(whole_, CL_TRUE, start, guard.size(),
-                              guard.data());
+    cl::Event event;
+    queue_.enqueueWriteBuffer(whole_, CL_FALSE, start, guard_bytes_,
+                              guards_.data(), nullptr, &event);
+    queued.Add(event);
+  }
+}
+
+void DeviceMemory::FetchGuards(QueuedCommands& queued) {
+  if (guard_bytes_ == 0) return;
+  char* copy = guards_.data();
+  for (const size_t start : {guard_bytes_ + bytes_, size_t{0}}) {
+    cl::Event event;
+    queue_.enqueueReadBuffer(whole_, CL_FALSE, start, guard_bytes_,
+                             std::exchange(copy, copy + guard_bytes_), nullptr,
+                             &event);
+    queued.Add(event);
   }
 }
 
 std::optional<int64_t> DeviceMemory::ChangedGuard(char pattern) const {
-  if (guard_bytes_ == 0) return std::nullopt;
-  std::string guard(guard_bytes_, pattern);
-  for (const size_t start : {guard_bytes_ + bytes_, size_t{0}}) {
-    queue_.enqueueReadBuffer(whole_, CL_TRUE, start, guard.size(),
-                             guard.data());
-    const size_t changed = guard.find_first_not_of(pattern);
-    if (changed != std::string::npos) {
-      return static_cast<int64_t>(start + changed) -
-             static_cast<int64_t>(guard_bytes_);
-    }
-  }
-  return std::nullopt;
+  const size_t changed = guards_.find_first_not_of(pattern);
+  if (changed == std::string::npos) return std::nullopt;
+  return changed < guard_bytes_ ? static_cast<int64_t>(bytes_ + changed)
+                                : static_cast<int64_t>(changed) -
+                                      static_cast<int64_t>(guards_.size());
 }
 
 }  // namespace clharvest

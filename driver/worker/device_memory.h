@@ -14,8 +14,26 @@ struct LaunchRefused : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The buffer or image of one argument. Failures are thrown as cl::Error. Each
-// command is waited for, so none still uses our memory when a later one throws.
+// Waits for a queue as its scope ends, so that no command still uses our memory
+// when a later one throws.
+class QueuedCommands {
+ public:
+  explicit QueuedCommands(const cl::CommandQueue& queue) : queue_(queue) {}
+  QueuedCommands(const QueuedCommands&) = delete;
+  QueuedCommands& operator=(const QueuedCommands&) = delete;
+  ~QueuedCommands() { clFinish(queue_()); }
+
+  // Waits now, and throws if any of the commands has failed.
+  void Await();
+
+  void Add(cl::Event event) { events_.push_back(std::move(event)); }
+
+ private:
+  const cl::CommandQueue& queue_;
+  std::vector<cl::Event> events_;
+};
+
+// The buffer or image of one argument. Failures are thrown as cl::Error.
 class DeviceMemory {
  public:
   // A buffer lies between two guard regions of at least `guard_bytes`, if that
@@ -30,16 +48,18 @@ class DeviceMemory {
 
   size_t bytes() const { return bytes_; }
 
-  // `host` has room for bytes().
-  cl::Event Write(const char* host) const;
-  cl::Event Read(char* host) const;
+  // `host` has room for bytes(). The command is waited for, unless it is to
+  // join `queued`.
+  cl::Event Write(const char* host, QueuedCommands* queued = nullptr) const;
+  cl::Event Read(char* host, QueuedCommands* queued = nullptr) const;
 
-  // Enqueues a copy, on the device, from memory of the same plan. This command
-  // alone is not waited for.
+  // Enqueues a copy, on the device, from memory of the same plan.
   void CopyFrom(const DeviceMemory& other) const;
 
-  void FillGuards(char pattern) const;
-  // The offset from the buffer's start of a guard byte that has changed.
+  void FillGuards(char pattern, QueuedCommands& queued);
+  void FetchGuards(QueuedCommands& queued);
+  // The offset from the buffer's start of a byte in the fetched guards that has
+  // changed.
   std::optional<int64_t> ChangedGuard(char pattern) const;
 
  private:
@@ -54,6 +74,8 @@ class DeviceMemory {
   cl::CommandQueue queue_;
   size_t bytes_;
   size_t guard_bytes_ = 0;
+  // The host's copy of the region after the buffer, and then of that before it.
+  std::string guards_;
   cl::Buffer whole_;
   cl::Buffer buffer_;
   AnyImage image_;

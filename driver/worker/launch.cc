@@ -161,8 +161,10 @@ cl::Event Launch::Enqueue(int step) const {
 }
 
 void Launch::WriteInputs() const {
+  QueuedCommands queued(device_.queue);
   for (const Transfer& transfer : transfers_)
-    transfer.memory.Write(transfer.input.data());
+    transfer.memory.Write(transfer.input.data(), &queued);
+  queued.Await();
 }
 
 void Launch::Run(const std::function<bool(int step)>& go_on) {
@@ -175,11 +177,12 @@ void Launch::Run(const std::function<bool(int step)>& go_on) {
 }
 
 void Launch::ReadOutputs() {
+  QueuedCommands queued(device_.queue);
   for (Transfer& transfer : transfers_) {
     transfer.output.resize(transfer.memory.bytes());
-    transfer.memory.Read(transfer.output.data());
+    transfer.memory.Read(transfer.output.data(), &queued);
   }
-  device_.queue.finish();
+  queued.Await();
 }
 
 void Await(const cl::Event& execution) {

@@ -49,7 +49,8 @@ class OutputCheck {
  public:
   OutputCheck(const OpenDevice& device, const Holdings& held,
               const worker::LaunchRequest& request)
-      : request_(request),
+      : queue_(device.queue),
+        request_(request),
         data_(held.data),
         workload_(request.workload()),
         like_cldrive_(request.inputs() == v1::INPUTS_CLDRIVE),
@@ -109,14 +110,19 @@ class OutputCheck {
   }
 
   void Run(char guard_pattern) {
-    for (const Launch::Transfer& transfer : launch_.transfers()) {
-      transfer.memory.FillGuards(guard_pattern);
-    }
+    QueuedCommands queued(queue_);
+    for (Launch::Transfer& transfer : launch_.transfers())
+      transfer.memory.FillGuards(guard_pattern, queued);
     launch_.Run([&](int step) { return GuardsHold(step, guard_pattern); });
+    queued.Await();
     launch_.ClearPadding();
   }
 
   bool GuardsHold(int step, char guard_pattern) {
+    QueuedCommands queued(queue_);
+    for (Launch::Transfer& transfer : launch_.transfers())
+      transfer.memory.FetchGuards(queued);
+    queued.Await();
     for (const worker::Workload::Argument& given :
          workload_.steps(step).arguments()) {
       if (!given.has_buffer()) continue;
@@ -209,6 +215,7 @@ class OutputCheck {
     return digest.Finish();
   }
 
+  const cl::CommandQueue& queue_;
   const worker::LaunchRequest& request_;
   const DataFiles& data_;
   const worker::Workload& workload_;

@@ -56,13 +56,19 @@ class TransfersTimer : public Timer {
     WasSuspended();  // Before the run, it does no harm.
     Stopwatch transfers(instruments_);
     Stopwatch kernel(instruments_);
+    // A GPU's runtime may stage a transfer that nobody waits for in another
+    // way. A CPU's only copies, and waking its threads takes longer than that.
+    QueuedCommands queued(instruments_.device().queue);
+    QueuedCommands* together =
+        instruments_.device().description.type() == "CPU" ? &queued : nullptr;
     for (const Move& move : moves_)
-      transfers.Time([&] { return move.memory.Write(move.input); });
+      transfers.Time([&] { return move.memory.Write(move.input, together); });
+    if (together != nullptr) queued.Await();
     for (int step = 0; step < launch_.steps(); ++step)
       Await(kernel.Time([&] { return launch_.Enqueue(step); }));
     for (const Move& move : moves_)
-      transfers.Time([&] { return move.memory.Read(move.output); });
-    instruments_.device().queue.finish();
+      transfers.Time([&] { return move.memory.Read(move.output, together); });
+    queued.Await();
 
     const std::optional<int64_t> kernel_time = kernel.Total();
     const std::optional<int64_t> transfer_time = transfers.Total();
