@@ -54,6 +54,11 @@ CheckerClient::~CheckerClient() {
   }
 }
 
+void CheckerClient::Prepare() {
+  // The first request tries again, and reports a failure.
+  if (HasChecker()) EnsureWorker().IgnoreError();
+}
+
 StatusOr<worker::Planned> CheckerClient::Plan(
     const worker::PlanRequest& request,
     const std::optional<worker::Planned>& unchecked,

@@ -38,6 +38,10 @@ class CheckerClient {
   CheckerClient& operator=(const CheckerClient&) = delete;
   ~CheckerClient();
 
+  // Starts a worker, if none is idle, so that it loads while the caller does
+  // other work.
+  void Prepare();
+
   // If the checker is absent, crashes or hangs, the plan is a first guess that
   // says why it was not checked. An error status is the machine's failure, or
   // cancellation. A stored plan that is `unchecked` is kept unless the checker

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/io/text_encoding.h"
+#include "base/threads/parallel_for.h"
 #include "clharvest/worker/driver.pb.h"
 #include "driver/devices/missing_runtimes.h"
 #include "driver/devices/runtime.h"
@@ -53,14 +54,25 @@ StatusOr<DeviceCatalog> DiscoverDevices(const Limits& limits,
   utsname machine{};
   uname(&machine);
   DeviceCatalog catalog;
-  for (const auto& [library, is_registered] : FindRuntimes()) {
-    ASSIGN_OR_RETURN(const auto process, StartRuntimeWorker(library, limits));
+  const auto runtimes = FindRuntimes();
+  std::vector<Fate> fates(runtimes.size());
+  std::vector<worker::DriverReply> replies(runtimes.size());
+  const auto ask = [&](size_t i) -> Status {
+    ASSIGN_OR_RETURN(const auto process,
+                     StartRuntimeWorker(runtimes[i].library, limits));
     worker::DriverRequest request;
     request.set_list_devices(true);
-    worker::DriverReply reply;
-    ASSIGN_OR_RETURN(
-        const Fate fate,
-        process->Call(request, reply, Seconds(limits.device_seconds), stop));
+    ASSIGN_OR_RETURN(fates[i],
+                     process->Call(request, replies[i],
+                                   Seconds(limits.device_seconds), stop));
+    return OkStatus();
+  };
+  RETURN_IF_ERROR(
+      ParallelFor(runtimes.size(), static_cast<int>(runtimes.size()), ask));
+  for (size_t i = 0; i < runtimes.size(); ++i) {
+    const auto& [library, is_registered] = runtimes[i];
+    const Fate& fate = fates[i];
+    const worker::DriverReply& reply = replies[i];
     const std::string problem =
         fate.detail + reply.opencl_error() + reply.failure();
     if (!problem.empty()) {

@@ -44,10 +44,11 @@ StatusOr<TaskReport> RunDriveTask(const TaskContext& context,
     for (size_t i = 0; i < context.programs.size(); ++i) {
       for (size_t done = 0; done < queue.FirstWaiting(i); ++done)
         builds.KeepApart(done);
-      // A later worker may fail where this one did not, so keep its answer.
-      ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
       CheckerClient checker(ProgramToSimulate(context.programs[i]),
                             context.limits, idle_checkers, context.read_data);
+      checker.Prepare();
+      // A later worker may fail where this one did not, so keep its answer.
+      ASSIGN_OR_RETURN(const Build build, builds.Ensure(i));
       ProgramRun run(context, builds, i, queue, checker);
       for (const KernelTask& kernel : context.programs[i].kernels) {
         if (!kernel.sizes.empty())
