@@ -31,14 +31,14 @@ Status FindOrAnalyze(Resources& resources, Store& store, Entry& entry,
     return OkStatus();
   }));
   const bool infers = entry.program.infer_macros();
-  if (entry.added &&
-      (!infers || entry.added->parse_status() != v1::PARSE_ERROR))
-    return OkStatus();
+  if (entry.added && !infers) return OkStatus();
   entry.added.reset();
   ASSIGN_OR_RETURN(const auto pass, resources.parsing().Enter(stop));
   ASSIGN_OR_RETURN(entry.analysis,
                    resources.front_end().Analyze(entry.program, stop));
-  if (!infers || entry.analysis.status() != v1::PARSE_ERROR) return OkStatus();
+  if (!infers || (entry.analysis.status() != v1::PARSE_ERROR &&
+                  !entry.analysis.on_vendor_path()))
+    return OkStatus();
   ASSIGN_OR_RETURN(const worker::Analysis guessed,
                    resources.front_end().InferMacros(entry.program, stop));
   if (guessed.status() != v1::PARSED) return OkStatus();

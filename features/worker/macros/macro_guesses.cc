@@ -120,7 +120,7 @@ void MacroGuesses::Read(const std::string& text) {
     } else if ((directive == "if" || directive == "ifdef" ||
                 directive == "elif" || directive == "ifndef") &&
                IsIdentifier(word) && word != "defined" &&
-               !word.starts_with("__") && !word.starts_with("cl_") &&
+               !word.starts_with("__") && !word.starts_with("cl_khr_") &&
                std::ranges::count(switches_, "-D" + word) == 0) {
       switches_.push_back("-D" + word);
     }
