@@ -41,6 +41,7 @@ Status FindOrAnalyze(Resources& resources, Store& store, Entry& entry,
     return OkStatus();
   ASSIGN_OR_RETURN(const worker::Analysis guessed,
                    resources.front_end().InferMacros(entry.program, stop));
+  *entry.analysis.mutable_refused_guesses() = guessed.refused_guesses();
   if (guessed.status() != v1::PARSED) return OkStatus();
   entry.analysis = guessed;
   entry.inferred_options = guessed.inferred_options();
@@ -160,6 +161,7 @@ StatusOr<v1::AddProgramsResponse> Intake::Add(
                   ? *entry.added
                   : AddProgram(connection, entry.program, entry.analysis, job);
       AddNotes(connection, entry, added);
+      added.mutable_warnings()->MergeFrom(entry.analysis.refused_guesses());
       added.set_index(index);
       added.set_path(programs[index].path());
     }

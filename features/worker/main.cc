@@ -43,12 +43,13 @@ worker::Analysis ExamineOnAnyPath(const worker::AnalysisRequest& request) {
 
 worker::Analysis Answer(worker::AnalysisRequest request) {
   if (request.want_inclusions()) return ListInclusions(request.program());
-  const std::string inferred =
-      request.infer_macros() ? InferMacros(request.program()) : "";
-  AppendBuildOptions(inferred,
+  const worker::Analysis inferred = request.infer_macros()
+                                        ? InferMacros(request.program())
+                                        : worker::Analysis();
+  AppendBuildOptions(inferred.inferred_options(),
                      *request.mutable_program()->mutable_build_options());
   worker::Analysis analysis = ExamineOnAnyPath(request);
-  analysis.set_inferred_options(inferred);
+  analysis.MergeFrom(inferred);
   return analysis;
 }
 

@@ -8,13 +8,17 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 
+#include "base/strings.h"
 #include "features/worker/compilation.h"
 #include "features/worker/macros/macro_guesses.h"
+#include "features/worker/macros/near_names.h"
 #include "model/program/build_options.h"
 
 namespace clharvest {
@@ -37,6 +41,8 @@ struct ParseError {
 struct Parse {
   std::vector<ParseError> errors;
   bool has_kernel = false;
+  // The program's own names and macros.
+  std::set<std::string> declared;
 
   // A program without a kernel has most likely lost a qualifier.
   size_t Cost() const { return 2 * errors.size() + (has_kernel ? 0 : 1); }
@@ -130,10 +136,31 @@ class FindKernel : public clang::ASTFrontendAction {
                                               ->decls()) {
       if (declaration->hasAttr<clang::OpenCLKernelAttr>())
         parse_.has_kernel = true;
+      NoteNames(*declaration);
+    }
+    const clang::Preprocessor& macros = getCompilerInstance().getPreprocessor();
+    for (const auto& [name, state] : macros.macros()) {
+      const clang::MacroInfo* macro = macros.getMacroInfo(name);
+      if (macro != nullptr && IsOwn(macro->getDefinitionLoc()))
+        parse_.declared.insert(name->getName().str());
     }
   }
 
  private:
+  bool IsOwn(clang::SourceLocation place) const {
+    return place.isValid() &&
+           !getCompilerInstance().getSourceManager().isInSystemHeader(place);
+  }
+
+  void NoteNames(const clang::Decl& declaration) {
+    if (declaration.isImplicit() || !IsOwn(declaration.getLocation())) return;
+    if (const auto* named = llvm::dyn_cast<clang::NamedDecl>(&declaration))
+      parse_.declared.insert(named->getNameAsString());
+    if (const auto* scope = llvm::dyn_cast<clang::DeclContext>(&declaration)) {
+      for (const clang::Decl* inner : scope->decls()) NoteNames(*inner);
+    }
+  }
+
   Parse& parse_;
 };
 
@@ -144,15 +171,30 @@ std::string NameIn(const std::string& option) {
 class MacroSearch {
  public:
   explicit MacroSearch(const v1::Program& program)
-      : program_(program), guesses_(program), parse_(Try({})) {}
+      : program_(program),
+        guesses_(program),
+        parse_(Try({})),
+        declared_(parse_.declared) {}
 
-  std::string Run() {
+  worker::Analysis Run() {
+    worker::Analysis found;
     while (!parse_.errors.empty()) {
-      if (parses_ > kMostParses ||
-          !(DefineOneMore() || Reconsider(true) || Reconsider(false)))
-        return "";
+      if (parses_ <= kMostParses &&
+          (DefineOneMore() || Reconsider(true) || Reconsider(false)))
+        continue;
+      for (const auto& [name, meant] : misspelt_)
+        found.add_refused_guesses(fmt::format(
+            "'{}' is not inferred, since it is one letter from '{}'", name,
+            meant));
+      return found;
     }
-    return JoinBuildOptions(defines_);
+    found.set_inferred_options(JoinBuildOptions(defines_));
+    for (const std::string& define : defines_) {
+      if (std::ranges::count(guesses_.switches(), define) == 0 &&
+          ParseInteger(define.substr(define.find('=') + 1)))
+        found.add_guessed_numbers(NameIn(define));
+    }
+    return found;
   }
 
  private:
@@ -204,6 +246,10 @@ class MacroSearch {
         return true;
       for (const std::string& name : error.suspects) {
         if (!tried.insert(name).second) continue;
+        if (const auto meant = NameMeant(name, declared_)) {
+          misspelt_[name] = *meant;
+          continue;
+        }
         for (const Defines& options : guesses_.For(name)) {
           if (TakeBest(options, defines_.size(), mends)) return true;
         }
@@ -234,11 +280,14 @@ class MacroSearch {
   int parses_ = 0;
   Defines defines_;
   Parse parse_;
+  // By the program as it came.
+  std::set<std::string> declared_;
+  std::map<std::string, std::string> misspelt_;
 };
 
 }  // namespace
 
-std::string InferMacros(const v1::Program& program) {
+worker::Analysis InferMacros(const v1::Program& program) {
   return MacroSearch(program).Run();
 }
 
