@@ -12,6 +12,7 @@
 #include "model/program/build_options.h"
 #include "model/program/program.h"
 #include "server/driving/work_survey.h"
+#include "server/macro_values.h"
 
 namespace clharvest {
 namespace {
@@ -43,8 +44,9 @@ Status FindOrAnalyze(Resources& resources, Store& store, Entry& entry,
                    resources.front_end().InferMacros(entry.program, stop));
   *entry.analysis.mutable_refused_guesses() = guessed.refused_guesses();
   if (guessed.status() != v1::PARSED) return OkStatus();
-  entry.analysis = guessed;
-  entry.inferred_options = guessed.inferred_options();
+  ASSIGN_OR_RETURN(entry.analysis, WithNumbersThatPass(resources, entry.program,
+                                                       guessed, stop));
+  entry.inferred_options = entry.analysis.inferred_options();
   AppendBuildOptions(entry.inferred_options,
                      *entry.program.mutable_build_options());
   return OkStatus();

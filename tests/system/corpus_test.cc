@@ -27,7 +27,7 @@ class Corpus : public testing::Test {
 TEST_F(Corpus, GuessedMacrosGetHostedKernelsToAVerdict) {
   const std::string folder = CLHARVEST_SOURCE_DIR "/tests/cases/hosted";
   EXPECT_THAT(here.Run({"run", folder, "--infer-macros", "--runs", "1"}).err,
-              AllOf(HasSubstr("14 with guessed macros; 3 with errors"),
+              AllOf(HasSubstr("15 with guessed macros; 3 with errors"),
                     HasSubstr("'BLOCK_SIZ' is not inferred, since it is one "
                               "letter from 'BLOCK_SIZE'")));
   EXPECT_THAT(here.Sql("SELECT path || ' ' || ifnull(inferred_options, 'none') "
@@ -35,13 +35,13 @@ TEST_F(Corpus, GuessedMacrosGetHostedKernelsToAVerdict) {
               testing::UnorderedElementsAreArray(Expectations(folder)));
   EXPECT_THAT(here.Sql("SELECT outcome, count(*) FROM results WHERE "
                        "build_options != '' GROUP BY 1"),
-              ElementsAre("PASS,14"));
+              ElementsAre("PASS,15"));
   EXPECT_THAT(LinesOf(here.Run({"query", "results", "--where",
                                 "inferred_options~TILE", "--format", "jsonl"})
                           .out),
               ElementsAre(HasSubstr("tile_size.cl")));
   EXPECT_THAT(here.Run({"add", folder, "--infer-macros"}).err,
-              HasSubstr("0 added, 18 already stored"));
+              HasSubstr("0 added, 19 already stored"));
 }
 
 TEST_F(Corpus, PreludeServesTheFrontEndTheDeviceAndTheRepro) {

@@ -162,6 +162,27 @@ MacroGuesses::Use MacroGuesses::UseAt(size_t place) const {
   return cast || pointer ? kType : kConstant;
 }
 
+Values MacroGuesses::NumbersFor(const std::string& name) const {
+  Values numbers = {"16", "4", "2", "1", "0", "3", "64"};
+  const auto prefer = [&](const char* number) {
+    numbers.insert(numbers.begin(), number);
+  };
+  if (Mentions(name, {"unroll", "vec", "chan", "_per_"})) prefer("4");
+  if (Mentions(name, {"radius", "halo"})) prefer("2");
+  if (Mentions(name, {"alpha", "beta", "gamma", "sigma"})) prefer("0.5f");
+  if (Mentions(name, {"eps", "tolerance"})) prefer("1e-6f");
+  for (size_t place = 2; place + 2 < words_.size(); ++place) {
+    if (words_[place] != name) continue;
+    const std::string& before = words_[place - 1];
+    const std::string& after = words_[place + 1];
+    if (before == "<<" || before == ">>") prefer("2");
+    if (before == "-" && words_[place - 2] == "=") prefer("2");
+    if ((words_[place - 2] == "if" && after == ")") || before == "!")
+      prefer("1");
+  }
+  return numbers;
+}
+
 std::vector<std::vector<std::string>> MacroGuesses::For(
     const std::string& name) const {
   std::array<int, kUses> votes{};
@@ -188,8 +209,7 @@ std::vector<std::vector<std::string>> MacroGuesses::For(
   const bool like_macro =
       name != Lowercase(name) || name.find('_') != std::string::npos;
   const Values constants =
-      like_macro ? Defining(name, {"16", "4", "2", "1", "0", "3", "64"})
-                 : Values();
+      like_macro ? Defining(name, NumbersFor(name)) : Values();
   if (!declares) lists.push_back(constants);
   const bool qualifier = votes[kQualifier] > votes[kType];
   lists.push_back(

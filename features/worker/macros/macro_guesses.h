@@ -25,6 +25,8 @@ class MacroGuesses {
 
   void Read(const std::string& text);
   Use UseAt(size_t place) const;
+  // Returns the likeliest values of a constant, in order.
+  std::vector<std::string> NumbersFor(const std::string& name) const;
 
   // The program's tokens, with a line break after each directive.
   std::vector<std::string> words_;
