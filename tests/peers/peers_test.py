@@ -5,6 +5,7 @@ scripts/test-peers installs them and runs this.
 import contextlib
 import os
 import pathlib
+import re
 import sqlite3
 import subprocess
 import tempfile
@@ -12,9 +13,16 @@ import unittest
 
 PEERS = pathlib.Path(os.environ["PEERS_DIR"])
 SAMPLES = pathlib.Path(__file__).resolve().parents[2] / "data"
+MODERN = pathlib.Path(__file__).resolve().parents[1] / "cases/modern"
+
+
+def directive(case, name):
+    found = re.search(f"^// {name}: (.*)", case.read_text(), re.MULTILINE)
+    return found[1] if found else ""
 
 
 class Peer:
+    lacks = ()
     clock = "START_TO_END"
     endless = "DRIVER_TIMEOUT"
 
@@ -46,6 +54,17 @@ class Peer:
             [(None, "PROGRAM_COMPILATION_FAILURE"), ("clear", "INPUT_INSENSITIVE"),
              ("group_sum", "PASS"), ("saxpy", "PASS"), ("to_grey", "PASS")])
 
+    def test_checks_and_passes_kernels_in_modern_styles(self):
+        for case in sorted(MODERN.glob("*.cl")):
+            if directive(case, "needs") in self.lacks:
+                continue
+            self.clharvest("run", case, *directive(case, "flags").split())
+            rows = self.select(
+                f"SELECT outcome = 'PASS' AND ({directive(case, 'where')}), outcome,"
+                f" detail FROM results WHERE path = '{case}'")
+            with self.subTest(case.name):
+                self.assertEqual({row[0] for row in rows}, {1}, rows)
+
     def test_never_passes_a_loop_that_did_not_reach_its_end(self):
         (self.folder / "spin.cl").write_text(
             "kernel void spin(global uint* a) { uint x = a[get_global_id(0)];"
@@ -66,6 +85,7 @@ class Peer:
 
 class Pocl7(Peer, unittest.TestCase):
     name = "|Portable_Computing_Language|cpu-"
+    lacks = ("half", "work-group functions")
     # It is found without its .icd file.
     variables = {"LD_LIBRARY_PATH": str(PEERS / "pocl7/lib"),
                  "OCL_ICD_VENDORS": str(PEERS)}
@@ -78,6 +98,7 @@ class Intel(Peer, unittest.TestCase):
 
 class Rusticl(Peer, unittest.TestCase):
     name = "|rusticl|"
+    lacks = ("half", "sub-groups", "work-group functions")
     clock = "HOST"
     endless = "INVALID_DYNAMIC_PARAMS"
     variables = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd",

@@ -4,6 +4,7 @@
 //   // expect: PASS NONDETERMINISTIC    the outcomes that its rows may have
 //   // flags: --size 64/16              more flags for `run`, if it needs any
 //   // where: memory_check = 'FULL'     a condition on each row, if it has one
+//   // needs: half                      PoCL 3.1 lacks it, so only peers run it
 
 #include <map>
 
@@ -28,7 +29,8 @@ void ExpectRowsOfCases(const std::string& folder) {
   std::map<std::string, Arguments> files_by_flags;
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(
            CLHARVEST_SOURCE_DIR "/tests/cases/" + folder))
-    files_by_flags[Directive(file, "flags")].push_back(file);
+    if (Directive(file, "needs").empty())
+      files_by_flags[Directive(file, "flags")].push_back(file);
   ASSERT_THAT(files_by_flags, Not(IsEmpty()));
   Workspace here;
   for (const auto& [flags, files] : files_by_flags) {
