@@ -9,6 +9,7 @@
 #include "db/results/packed_times.h"
 #include "importers/libcecl/log_layout.h"
 #include "importers/tables/numbers.h"
+#include "model/launch/files/hints_file.h"
 #include "model/launch/launch_size.h"
 #include "model/program/build_options.h"
 #include "model/program/include_scanner.h"
@@ -62,6 +63,8 @@ void Check(std::string_view bytes) {
     RequireUtf8(*text);
     ScanIncludes(*text);
   }
+  if (const auto hints = ParseHintsFile(bytes); hints.ok())
+    CheckHints(*hints, {}).IgnoreError();
   const std::string_view word = bytes.substr(0, 64);
   if (const auto options = SplitBuildOptions(word); options.ok()) {
     Require(SplitBuildOptions(JoinBuildOptions(*options)).value() == *options);
