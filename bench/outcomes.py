@@ -39,6 +39,8 @@ class Row(NamedTuple):
     has_race: bool
     has_unset_read: bool
     is_confirmed: bool
+    coverage: float
+    has_warning: bool
 
 
 def load_rows(database: pathlib.Path) -> list[Row]:
@@ -46,8 +48,8 @@ def load_rows(database: pathlib.Path) -> list[Row]:
         database,
         "SELECT id, path, outcome, memory_check IN ('FULL', 'SAMPLED'),"
         " active_fraction, has_race, has_unset_read,"
-        " ifnull(simulator_match, 'DIFFERENT') != 'DIFFERENT'"
-        " FROM results ORDER BY path",
+        " ifnull(simulator_match, 'DIFFERENT') != 'DIFFERENT',"
+        " coverage, plan_warnings NOT NULL FROM results ORDER BY path",
     )
     return [Row(row[0], os.path.basename(row[1]), *row[2:]) for row in rows]
 
@@ -67,6 +69,8 @@ def print_outcomes(rows: list[Row], expected: list[dict[str, str]]) -> None:
     if passes:
         median = statistics.median(row.active_fraction for row in passes)
         print(f"Median active_fraction of those passes: {median:.2f}")
+        print(f"Median coverage: {statistics.median(r.coverage for r in passes):.2f}")
+        print(f"{sum(row.has_warning for row in passes)} have plan_warnings.")
     marked = {r["file"] for r in expected if r["cldrive_out_of_bounds"] == "yes"}
     found = collections.Counter(r.outcome for r in rows if r.file in marked)
     print(f"Of the {len(marked)} that cldrive runs out of bounds: {dict(found)}")
