@@ -93,7 +93,10 @@ Observer::Observer(const Analysis& analysis, const SourceLines& lines,
                                             : analysis.facts.sub_group_size,
                   shape_.local),
       trace_(EmptyTrace(analysis.facts)),
-      rounding_(trial, freedom, trace_) {}
+      rounding_(trial, freedom, trace_) {
+  for (Shadow* shadow : {&global_shadow_, &local_shadow_})
+    shadow->SetSubGroups(static_cast<uint32_t>(sub_groups_.size()));
+}
 
 Trace Observer::Run(oclgrind::Context& context) {
   Point row = unit_shape_;
@@ -147,8 +150,15 @@ void Observer::CallSubGroupFunction(WorkItem& item,
                                     oclgrind::TypedValue& result) {
   // Oclgrind's own debugger changes the invocation that it is shown too.
   auto& invocation = const_cast<oclgrind::KernelInvocation&>(*invocation_);
-  if (!sub_groups_.Call(invocation, item, result) &&
-      trace_.divergent_barrier.empty())
+  const SubGroups::Outcome outcome = sub_groups_.Call(invocation, item, result);
+  const auto number =
+      static_cast<uint32_t>(unit_ * unit_items_ + PlaceInUnit(&item));
+  if ((outcome.fences & CLK_GLOBAL_MEM_FENCE) != 0)
+    global_shadow_.SubGroupBarrier(number);
+  if ((outcome.fences & CLK_LOCAL_MEM_FENCE) != 0)
+    local_shadow_.SubGroupBarrier(number);
+  if (outcome.is_undefined) trace_.met_undefined = true;
+  if (outcome.diverged && trace_.divergent_barrier.empty())
     trace_.divergent_barrier =
         "only some work-items of a sub-group reach one of its functions" +
         lines_.Quote(item.getCurrentInstruction());
@@ -180,13 +190,11 @@ void Observer::workGroupBegin(const WorkGroup* group) {
   local_shadow_.BeginGroup(first_item);
   local_shadow_.Clear();
   copies_.Clear();
-  sub_groups_.Reset();
   wrote_.assign(unit_items_, false);
   visited_.assign(unit_items_ * trace_.visitors.size(), false);
 }
 
 void Observer::workGroupBarrier(const WorkGroup* /*group*/, uint32_t flags) {
-  if ((flags & CLK_LOCAL_MEM_FENCE) != 0) sub_groups_.Reset();
   if ((flags & CLK_GLOBAL_MEM_FENCE) != 0) global_shadow_.Barrier();
   if ((flags & CLK_LOCAL_MEM_FENCE) != 0) local_shadow_.Barrier();
 }
@@ -369,11 +377,6 @@ void Observer::Record(const Event& event, const Location& location) {
   }
   trace_.instructions += kShadowPageCost * (shadow.pages() - pages);
   if (!conflict || !trace_.race.empty()) return;
-  if (conflict->item / unit_items_ == unit_ &&
-      sub_groups_.MayBeOrdered(
-          static_cast<int64_t>(conflict->item % unit_items_),
-          static_cast<int64_t>(place)))
-    return;
   trace_.racers = {IdOf(conflict->item), IdOf(access.item)};
   trace_.race = fmt::format(
       "{} {} offset {} of {}, which {} {}{}", Name(trace_.racers[1]),

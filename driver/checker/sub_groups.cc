@@ -30,14 +30,19 @@ class Collective {
         members_(members),
         full_size_(full_size) {}
 
-  // `result` is zero at first.
-  void Compute(size_t place, TypedValue& result) const {
+  // `result` is zero at first. Returns false if it is undefined.
+  bool Compute(size_t place, TypedValue& result) const {
     if (Has("shuffle") || Has("broadcast")) return Copy(place, result);
-    if (Has("reduce")) return Combine(members_.size(), result);
-    if (Has("scan"))
-      return Combine(Has("inclusive") ? place + 1 : place, result);
-    if (Has("elect")) return result.setSInt(place == First() ? 1 : 0);
-    if (!Has("barrier")) Vote(result);
+    if (Has("reduce")) {
+      Combine(members_.size(), result);
+    } else if (Has("scan")) {
+      Combine(Has("inclusive") ? place + 1 : place, result);
+    } else if (Has("elect")) {
+      result.setSInt(place == First() ? 1 : 0);
+    } else if (!Has("barrier")) {
+      Vote(result);
+    }
+    return true;
   }
 
  private:
@@ -55,8 +60,7 @@ class Collective {
     return place;
   }
 
-  // What comes from an absent member is undefined, and stays zero.
-  void Copy(size_t place, TypedValue& result) const {
+  bool Copy(size_t place, TypedValue& result) const {
     auto from = static_cast<int64_t>(First());
     if (!Has("first"))
       from = static_cast<int64_t>(
@@ -73,9 +77,10 @@ class Collective {
       from -= operand * full_size_;
     }
     const auto source = static_cast<size_t>(from);
-    if (source < members_.size() && members_[source] != nullptr)
-      std::memcpy(result.data, Operand(source, operand).data,
-                  size_t{result.size} * result.num);
+    if (source >= members_.size() || members_[source] == nullptr) return false;
+    std::memcpy(result.data, Operand(source, operand).data,
+                size_t{result.size} * result.num);
+    return true;
   }
 
   void Vote(TypedValue& result) const {
@@ -153,21 +158,21 @@ std::vector<std::string> SubGroups::Names() {
   return names;
 }
 
-bool SubGroups::Call(oclgrind::KernelInvocation& invocation, WorkItem& item,
-                     TypedValue& result) {
+SubGroups::Outcome SubGroups::Call(oclgrind::KernelInvocation& invocation,
+                                   WorkItem& item, TypedValue& result) {
   const llvm::Instruction& call = *item.getCurrentInstruction();
   const std::string_view name = CalleeName(call);
   const int64_t id = LinearId(item);
   if (!IsCollective(call)) {
     result.setSInt(Answer(name, id));
-    return true;
+    return {};
   }
   if (const auto waiting = results_.extract(&item)) {
     std::ranges::copy(waiting.mapped(), result.data);
-    return true;
+    return {};
   }
-  bool has_strays = false;
-  const Members members = Gather(invocation, item, has_strays);
+  Outcome outcome;
+  const Members members = Gather(invocation, item, outcome.diverged);
   const Collective collective(call, members, size_);
   for (size_t place = 0; place < members.size(); ++place) {
     if (members[place] == nullptr) continue;
@@ -177,9 +182,10 @@ bool SubGroups::Call(oclgrind::KernelInvocation& invocation, WorkItem& item,
       bytes.resize(size_t{result.size} * result.num);
       own.data = reinterpret_cast<unsigned char*>(bytes.data());
     }
-    collective.Compute(place, own);
+    if (!collective.Compute(place, own)) outcome.is_undefined = true;
   }
-  if (name == "sub_group_barrier") past_barrier_.insert(id / size_);
+  if (name == "sub_group_barrier")
+    outcome.fences = item.getOperand(call.getOperand(0)).getUInt();
   for (WorkItem* member : members) {
     if (member == nullptr || member == &item) continue;
     invocation.switchWorkItem(member->getGlobalID());
@@ -190,13 +196,9 @@ bool SubGroups::Call(oclgrind::KernelInvocation& invocation, WorkItem& item,
                          name.find("shuffle") == std::string_view::npos &&
                          !name.ends_with("elect") &&
                          !name.ends_with("ballot") && !name.ends_with("first");
-  return !has_strays &&
-         (!needs_all || std::ranges::count(members, nullptr) == 0);
-}
-
-bool SubGroups::MayBeOrdered(int64_t first, int64_t second) const {
-  return first / size_ == second / size_ &&
-         past_barrier_.contains(first / size_);
+  if (needs_all && std::ranges::count(members, nullptr) > 0)
+    outcome.diverged = true;
+  return outcome;
 }
 
 int64_t SubGroups::LinearId(const WorkItem& item) const {

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,17 +25,22 @@ class SubGroups {
   // The built-ins that Call() supplies.
   static std::vector<std::string> Names();
 
-  // Does the item's present instruction, which calls one of those. Returns
-  // false if the whole sub-group should have reached it, and has not.
-  bool Call(oclgrind::KernelInvocation& invocation, oclgrind::WorkItem& item,
-            oclgrind::TypedValue& result);
+  // What became of one call. Of a sub-group's calls of one function, only the
+  // first has any of these set.
+  struct Outcome {
+    // The whole sub-group should have reached it, and has not.
+    bool diverged = false;
+    // Some work-item has got the value of one that is absent.
+    bool is_undefined = false;
+    // If it was a barrier, its flags.
+    uint64_t fences = 0;
+  };
 
-  // Whether two work-items, by their linear ids, are of one sub-group that has
-  // passed a barrier of its own since Reset().
-  bool MayBeOrdered(int64_t first, int64_t second) const;
+  // Does the item's present instruction, which calls one of those.
+  Outcome Call(oclgrind::KernelInvocation& invocation, oclgrind::WorkItem& item,
+               oclgrind::TypedValue& result);
 
-  // For the start of a group, and each of its barriers.
-  void Reset() { past_barrier_.clear(); }
+  int64_t size() const { return size_; }
 
  private:
   // For each place in the sub-group, the work-item if it is at the call.
@@ -51,7 +55,6 @@ class SubGroups {
   const Point group_;
   // The results of the present call, for the members that have yet to make it.
   std::map<const oclgrind::WorkItem*, std::string> results_;
-  std::set<int64_t> past_barrier_;
 };
 
 }  // namespace clharvest

@@ -102,6 +102,23 @@ TEST(NewerLanguages, SubGroupBarrierOrdersOnlyItsSubGroup) {
   EXPECT_EQ(Written(kInPairs, exchange + "a[i] = s[i ^ 1];"), " 3 5 1 8");
   EXPECT_THAT(Written(kInPairs, exchange + "a[i] = s[i ^ 2];"),
               HasSubstr("of a local variable, which work-item"));
+  EXPECT_THAT(Written(kInPairs, exchange + "s[i] += s[i ^ 1]; a[i] = s[i];"),
+              HasSubstr("of a local variable, which work-item"));
+  const std::string all_read_one =
+      "local int s[1]; if (i == 0) s[0] = 7; barrier(CLK_LOCAL_MEM_FENCE);"
+      "if (i < LAST) a[i] = s[0]; sub_group_barrier(CLK_LOCAL_MEM_FENCE);"
+      "if (i == 0) s[0] = 9;";
+  EXPECT_EQ(Written(std::string("#define LAST 2\n") + kInPairs, all_read_one),
+            " 7 7");
+  EXPECT_THAT(Written(std::string("#define LAST 4\n") + kInPairs, all_read_one),
+              HasSubstr("of a local variable, which work-item"));
+}
+
+TEST(NewerLanguages, BlockAccessesInterleaveTheSubGroup) {
+  EXPECT_EQ(Written(kInPairs,
+                    "if (i < 2) a[i] = "
+                    "intel_sub_group_block_read2((global uint*)a).y;"),
+            " 8 1");
 }
 
 TEST(NewerLanguages, C11AtomicsDoNotRace) {

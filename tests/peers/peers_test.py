@@ -85,7 +85,7 @@ class Peer:
 
 class Pocl7(Peer, unittest.TestCase):
     name = "|Portable_Computing_Language|cpu-"
-    lacks = ("half", "work-group functions")
+    lacks = ("half", "Intel's sub-groups", "work-group functions")
     # It is found without its .icd file.
     variables = {"LD_LIBRARY_PATH": str(PEERS / "pocl7/lib"),
                  "OCL_ICD_VENDORS": str(PEERS)}
@@ -98,7 +98,7 @@ class Intel(Peer, unittest.TestCase):
 
 class Rusticl(Peer, unittest.TestCase):
     name = "|rusticl|"
-    lacks = ("half", "sub-groups", "work-group functions")
+    lacks = ("half", "sub-groups", "Intel's sub-groups", "work-group functions")
     clock = "HOST"
     endless = "INVALID_DYNAMIC_PARAMS"
     variables = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd",

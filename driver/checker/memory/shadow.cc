@@ -24,6 +24,7 @@ std::optional<Shadow::Conflict> Shadow::Read(const Access& access) {
     Stamp& reader = page.readers[address % kPageBytes];
     if (IsUnordered(reader, access.item)) {
       reader.several = true;
+      reader.spread = IsSpread(reader, access.item);
     } else {
       reader = StampOf(access.item);
     }
@@ -49,10 +50,12 @@ std::optional<Shadow::Conflict> Shadow::Write(const Access& access,
         (writer.atomic != atomic || (!atomic && after[i] != before[i]))) {
       conflict = {writer.item, true};
     }
+    const bool spread = shared && IsSpread(writer, access.item);
     // An earlier group's atomic is in no order with anything that follows.
     if (!shared || !atomic) writer = StampOf(access.item);
     writer.atomic = atomic;
     writer.several = shared;
+    writer.spread = spread;
     MarkWritten(page, at, before[i]);
   }
   return conflict;
@@ -96,12 +99,16 @@ Shadow::Page& Shadow::PageOf(uint64_t address) {
 }
 
 bool Shadow::IsUnordered(const Stamp& earlier, uint32_t item) const {
-  return earlier.used && (earlier.item != item || earlier.several) &&
-         (earlier.item < first_of_group_ || earlier.epoch == epoch_);
+  if (!earlier.used || (earlier.item == item && !earlier.several)) return false;
+  if (earlier.item < first_of_group_) return true;
+  if (earlier.epoch < group_epoch_) return false;
+  if (sub_group_epochs_.empty() || IsSpread(earlier, item)) return true;
+  const auto own = sub_group_epochs_.find(SubGroupOf(item));
+  return own == sub_group_epochs_.end() || earlier.epoch >= own->second;
 }
 
 Shadow::Stamp Shadow::StampOf(uint32_t item) const {
-  return {.item = item, .epoch = epoch_ & 0x1FFFFFFF, .used = true};
+  return {.item = item, .epoch = epoch_ & 0xFFFFFFF, .used = true};
 }
 
 void Shadow::MarkWritten(Page& page, size_t at, char before) {

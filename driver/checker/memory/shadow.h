@@ -26,7 +26,13 @@ class Shadow {
   };
 
   void BeginGroup(uint32_t first_item) { first_of_group_ = first_item; }
-  void Barrier() { ++epoch_; }
+  void Barrier() { group_epoch_ = ++epoch_; }
+  // From now on each `items` of a group are a sub-group.
+  void SetSubGroups(uint32_t items) { sub_group_items_ = items; }
+  // For the sub-group of this work-item.
+  void SubGroupBarrier(uint32_t item) {
+    sub_group_epochs_[SubGroupOf(item)] = ++epoch_;
+  }
   void Clear();
 
   std::optional<Conflict> Read(const Access& access);
@@ -49,11 +55,13 @@ class Shadow {
 
   struct Stamp {
     uint32_t item = 0;
-    uint32_t epoch : 29 = 0;
+    uint32_t epoch : 28 = 0;
     bool used : 1 = false;
     bool atomic : 1 = false;
     // Others did the same, in no order with `item`.
     bool several : 1 = false;
+    // Some of those are of another sub-group.
+    bool spread : 1 = false;
   };
   struct Page {
     std::array<Stamp, kPageBytes> writers;
@@ -65,13 +73,24 @@ class Shadow {
   Page& PageOf(uint64_t address);
   bool IsUnordered(const Stamp& earlier, uint32_t item) const;
   Stamp StampOf(uint32_t item) const;
+  uint32_t SubGroupOf(uint32_t item) const {
+    return (item - first_of_group_) / sub_group_items_;
+  }
+  bool IsSpread(const Stamp& earlier, uint32_t item) const {
+    return earlier.spread || SubGroupOf(earlier.item) != SubGroupOf(item);
+  }
   static void MarkWritten(Page& page, size_t at, char before);
 
   std::unordered_map<uint64_t, Page> pages_;
   uint64_t latest_number_ = 0;
   Page* latest_ = nullptr;
   uint32_t first_of_group_ = 0;
+  uint32_t sub_group_items_ = 1;
+  // Every barrier starts an epoch. The others are those that the last barrier
+  // of the group and of each sub-group started.
   uint32_t epoch_ = 0;
+  uint32_t group_epoch_ = 0;
+  std::unordered_map<uint32_t, uint32_t> sub_group_epochs_;
 };
 
 }  // namespace clharvest

@@ -61,6 +61,10 @@ StatusOr<std::string> CompileToBitcode(const BuildInput& input) {
   const std::string options = OptionsFor(input);
   unsetenv(kNoPrecompiledHeader);
   StatusOr<std::string> bitcode = CompileWith(input.source, options);
+  // Oclgrind declares these, and cannot run them.
+  if (bitcode.ok() &&
+      bitcode->find("intel_sub_group_block_") != std::string::npos)
+    bitcode = Unavailable("it needs the newer built-ins");
   setenv(kNoPrecompiledHeader, "1", 1);
   for (const char* newer : {kAs30, kAs20}) {
     if (!bitcode.ok())
