@@ -117,12 +117,7 @@ worker::BuiltKernel DescribeKernel(const cl::Kernel& kernel,
 // kernel that has the name of one.
 std::string SourceName(const std::string& runtime_name,
                        const v1::Program& program, const std::string& prefix) {
-  bool is_written = program.source().find(runtime_name) != std::string::npos;
-  for (const v1::Header& header : program.headers()) {
-    is_written =
-        is_written || header.source().find(runtime_name) != std::string::npos;
-  }
-  return runtime_name.starts_with(prefix) && !is_written
+  return runtime_name.starts_with(prefix) && !Mentions(program, runtime_name)
              ? runtime_name.substr(prefix.size())
              : runtime_name;
 }

@@ -12,6 +12,26 @@
 namespace clharvest {
 namespace {
 
+// Only Clang's slow header declares these.
+constexpr std::string_view kIntelSubGroups = R"cl(
+#pragma clang system_header
+#define CLH_ANY __attribute__((overloadable))
+#define CLH_SHUFFLES(type) \
+  type CLH_ANY intel_sub_group_shuffle(type, uint); \
+  type CLH_ANY intel_sub_group_shuffle_xor(type, uint); \
+  type CLH_ANY intel_sub_group_shuffle_up(type, type, uint); \
+  type CLH_ANY intel_sub_group_shuffle_down(type, type, uint);
+#define CLH_LANES(n) \
+  CLH_SHUFFLES(float##n) CLH_SHUFFLES(int##n) CLH_SHUFFLES(uint##n) \
+  uint##n CLH_ANY intel_sub_group_block_read##n(const global uint*); \
+  uint##n CLH_ANY intel_sub_group_block_read##n(read_only image2d_t, int2); \
+  void CLH_ANY intel_sub_group_block_write##n(global uint*, uint##n); \
+  void CLH_ANY intel_sub_group_block_write##n(write_only image2d_t, int2, uint##n);
+CLH_LANES() CLH_LANES(2) CLH_LANES(4) CLH_LANES(8)
+CLH_SHUFFLES(float16) CLH_SHUFFLES(int16) CLH_SHUFFLES(uint16)
+CLH_SHUFFLES(long) CLH_SHUFFLES(ulong) CLH_SHUFFLES(double)
+)cl";
+
 std::string FolderOf(const v1::Program& program) {
   return SourceFolder(program, "/@");
 }
@@ -44,6 +64,8 @@ std::vector<std::string> Arguments(const v1::Program& program,
   }
   // A device defines this; Clang does not.
   arguments.insert(arguments.begin(), "-D__OPENCL_VERSION__=" + version);
+  if (Mentions(program, "intel_sub_group_"))
+    arguments.insert(arguments.end(), {"-include", "/system/intel.h"});
   if (HasPrelude(program)) {
     arguments.insert(arguments.end(),
                      {"-include", folder + "/" + std::string(kPreludePath)});
@@ -66,6 +88,8 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> Files(
   }
   files->addFile("/system/opencl-c-base.h", 0,
                  llvm::MemoryBuffer::getMemBuffer(OpenClBaseHeader()));
+  files->addFile("/system/intel.h", 0,
+                 llvm::MemoryBuffer::getMemBuffer(kIntelSubGroups));
   return files;
 }
 

@@ -149,4 +149,12 @@ fs::path SourceFolder(const v1::Program& program, fs::path root) {
   return root;
 }
 
+bool Mentions(const v1::Program& program, std::string_view text) {
+  const auto holds = [&](const auto& file) {
+    return file.source().find(text) != std::string::npos;
+  };
+  return holds(program) ||
+         std::any_of(program.headers().begin(), program.headers().end(), holds);
+}
+
 }  // namespace clharvest

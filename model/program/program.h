@@ -48,4 +48,8 @@ std::string ProgramDigest(const v1::Program& program);
 std::filesystem::path SourceFolder(const v1::Program& program,
                                    std::filesystem::path root);
 
+// Returns whether the text of a canonical program or of its headers holds
+// `text`.
+bool Mentions(const v1::Program& program, std::string_view text);
+
 }  // namespace clharvest

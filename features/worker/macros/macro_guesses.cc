@@ -35,8 +35,8 @@ bool StartsType(const std::string& word) {
          (word.starts_with("image") && word.ends_with("_t"));
 }
 
-bool Mentions(const std::string& name,
-              std::initializer_list<const char*> parts) {
+bool NameHolds(const std::string& name,
+               std::initializer_list<const char*> parts) {
   return std::ranges::any_of(parts, [&](const char* part) {
     return Lowercase(name).find(part) != std::string::npos;
   });
@@ -57,8 +57,8 @@ Values TypesFor(const std::string& name) {
     }
   }
   if (ParseVectorType(stem) && stem != name) return {std::string(stem)};
-  const bool whole = Mentions(name, {"index", "idx", "size", "key", "uint",
-                                     "_int", "count"}) ||
+  const bool whole = NameHolds(name, {"index", "idx", "size", "key", "uint",
+                                      "_int", "count"}) ||
                      lower.starts_with("int");
   Values scalars = {"float", "int", "uint"};
   if (whole) std::swap(scalars[0], scalars[1]);
@@ -83,7 +83,7 @@ Values QualifiersFor(const std::string& name) {
                                     {"shared", "__local"},
                                     {"global", "__global"},
                                     {"kernel", "__kernel"}}) {
-    if (Mentions(name, {part})) values.insert(values.begin(), value);
+    if (NameHolds(name, {part})) values.insert(values.begin(), value);
   }
   return values;
 }
@@ -167,10 +167,10 @@ Values MacroGuesses::NumbersFor(const std::string& name) const {
   const auto prefer = [&](const char* number) {
     numbers.insert(numbers.begin(), number);
   };
-  if (Mentions(name, {"unroll", "vec", "chan", "_per_"})) prefer("4");
-  if (Mentions(name, {"radius", "halo"})) prefer("2");
-  if (Mentions(name, {"alpha", "beta", "gamma", "sigma"})) prefer("0.5f");
-  if (Mentions(name, {"eps", "tolerance"})) prefer("1e-6f");
+  if (NameHolds(name, {"unroll", "vec", "chan", "_per_"})) prefer("4");
+  if (NameHolds(name, {"radius", "halo"})) prefer("2");
+  if (NameHolds(name, {"alpha", "beta", "gamma", "sigma"})) prefer("0.5f");
+  if (NameHolds(name, {"eps", "tolerance"})) prefer("1e-6f");
   for (size_t place = 2; place + 2 < words_.size(); ++place) {
     if (words_[place] != name) continue;
     const std::string& before = words_[place - 1];
@@ -197,7 +197,7 @@ std::vector<std::vector<std::string>> MacroGuesses::For(
   if (votes[kCall] > 0) return lists;
   // Where nothing else marks a kernel, this most likely does.
   if (before_void &&
-      !Mentions(name, {"inline", "device", "static", "func", "fn"}) &&
+      !NameHolds(name, {"inline", "device", "static", "func", "fn"}) &&
       std::ranges::count(words_, "kernel") +
               std::ranges::count(words_, "__kernel") ==
           0) {

@@ -1,9 +1,9 @@
 #include "features/worker/macros/vendor_paths.h"
 
-#include <algorithm>
 #include <array>
 
 #include "model/program/dialect.h"
+#include "model/program/program.h"
 
 namespace clharvest {
 namespace {
@@ -24,19 +24,11 @@ constexpr std::string_view kSubGroupExtensions =
     " -Dcl_khr_subgroup_shuffle -Dcl_khr_subgroup_shuffle_relative"
     " -Dcl_khr_subgroup_clustered_reduce";
 
-bool MentionsSubGroups(const v1::Program& program) {
-  const auto mentions = [](const auto& file) {
-    return file.source().find("sub_group_") != std::string::npos;
-  };
-  return mentions(program) || std::any_of(program.headers().begin(),
-                                          program.headers().end(), mentions);
-}
-
 }  // namespace
 
 std::vector<std::string> VendorPaths(const v1::Program& program) {
-  const std::string common(MentionsSubGroups(program) ? kSubGroupExtensions
-                                                      : "");
+  const std::string common(Mentions(program, "sub_group_") ? kSubGroupExtensions
+                                                           : "");
   std::vector<std::string> paths;
   if (!common.empty()) paths.push_back(common);
   const std::vector<std::string> tested = TestedMacros(program);
