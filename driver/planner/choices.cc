@@ -269,6 +269,10 @@ std::vector<Choice> Alternatives(const PlanTarget& problem, size_t slot) {
   }
   std::ranges::copy(AroundThresholds(problem, slot),
                     std::back_inserter(choices));
+  // A stride of 0 would hide a race, and leave one element of an array.
+  if (!which.in_memory && !use.strided_sites.empty())
+    std::erase_if(choices,
+                  [](const Choice& choice) { return choice.first.scale == 0; });
   // Rows of different group sizes are compared, so only the kernel may tie its
   // arguments to the group.
   if (!problem.facts.uses_group()) std::erase_if(choices, FollowsGroup);

@@ -19,7 +19,9 @@ constexpr double kTrialStride = 1 << 12;
 struct Spanned {
   Interval bytes = {HUGE_VAL, -HUGE_VAL};
   int64_t alignment = 1;
+  // One of the accesses, and what the stride multiplies in it.
   TermId end = 0;
+  TermId index = 0;
 };
 
 class Packer {
@@ -43,20 +45,25 @@ class Packer {
     std::map<int, Spanned> spans;
     for (const size_t place : facts_.uses[slot].strided_sites) {
       const Site& site = facts_.sites[place];
-      const Interval end = facts_.formulas.Evaluate(site.end, bindings_);
+      const Interval end = InFirstRow(slot, site.end);
       if (!std::isfinite(end.high - end.low)) {
         if (bindings_.shape.dimensions > 1)
           least = std::max(least, static_cast<double>(
                                       site.bytes * bindings_.shape.global[0]));
         continue;
       }
-      if (Step(slot, kTrialStride, site.end) <= 0) continue;
+      const std::vector<TermId>& indices = facts_.uses[slot].strided;
+      const auto index = std::ranges::find_if(indices, [&](TermId term) {
+        return Step(slot, kTrialStride, site.end, term) > 0;
+      });
+      if (index == indices.end()) continue;
       Spanned& span = spans[site.arguments.front()];
       span.bytes = {
           std::min(span.bytes.low, end.low - static_cast<double>(site.bytes)),
           std::max(span.bytes.high, end.high)};
       span.alignment = std::max(span.alignment, site.bytes & -site.bytes);
       span.end = site.end;
+      span.index = *index;
     }
     int64_t stride = 0;
     for (const auto& entry : spans) {
@@ -65,27 +72,38 @@ class Packer {
       const double wanted =
           std::ceil(std::max(span.bytes.high - span.bytes.low, least) / unit) *
           unit;
-      stride = std::max(
-          stride, FirstThat(0, kLargestStride, [&](int64_t value) {
-            return Step(slot, static_cast<double>(value), span.end) >= wanted;
-          }));
+      stride =
+          std::max(stride, FirstThat(0, kLargestStride, [&](int64_t value) {
+                     return Step(slot, static_cast<double>(value), span.end,
+                                 span.index) >= wanted;
+                   }));
     }
     values_[slot] = stride == kLargestStride ? 0 : static_cast<double>(stride);
     return values_[slot] != 0;
   }
 
  private:
-  // How far an address moves when what the stride multiplies grows by one.
-  double Step(size_t slot, double stride, TermId end) {
-    Bindings first = bindings_;
-    first.item = Point{};
+  // Returns where an access ends if all that the stride multiplies is 0. The
+  // stride is 1 meanwhile, since the kernel may also divide by it.
+  Interval InFirstRow(size_t slot, TermId end) {
+    Bindings row = bindings_;
     for (const TermId index : facts_.uses[slot].strided)
-      first.pins.emplace_back(index, 0);
-    Bindings second = first;
-    for (auto& pin : second.pins) pin.second = 1;
+      row.pins.emplace_back(index, 0);
+    values_[slot] = 1;
+    const Interval ends = facts_.formulas.Evaluate(end, row);
+    values_[slot] = 0;
+    return ends;
+  }
+
+  // Returns how far an address moves when `index` grows by one.
+  double Step(size_t slot, double stride, TermId end, TermId index) {
+    Bindings at = bindings_;
+    at.item = Point{};
+    at.pins = {{index, 0}};
     values_[slot] = stride;
-    const double step = facts_.formulas.Evaluate(end, second).low -
-                        facts_.formulas.Evaluate(end, first).low;
+    const double first = facts_.formulas.Evaluate(end, at).low;
+    at.pins = {{index, 1}};
+    const double step = facts_.formulas.Evaluate(end, at).low - first;
     values_[slot] = 0;
     return std::isfinite(step) ? step : 0;
   }
