@@ -241,6 +241,9 @@ class Analyser {
     if (instruction.isShift()) Mark(operand(1), &Use::shift);
     if (instruction.isIntDivRem()) {
       Mark(operand(1), &Use::divisor);
+      const auto* product = llvm::dyn_cast<llvm::MulOperator>(operand(0));
+      if (product != nullptr && !flow_.Of(operand(1)).slots.empty())
+        Mark(product, &Use::scales);
       if (flow_.Of(operand(0)).ids != 0) Mark(operand(1), &Use::splits_id);
     }
     if (instruction.getOpcode() == llvm::Instruction::Mul || name == "mul24" ||

@@ -141,6 +141,13 @@ Choice IntegerContent(const Use& use) {
   return Uniform({1}, {kMostIntegerContent});
 }
 
+// A kernel that divides its id by two extents has an array of three axes.
+int AxesOfAFlatId(const KernelFacts& facts) {
+  constexpr int64_t kMostAxes = 4;
+  return static_cast<int>(std::min<int64_t>(
+      1 + std::ranges::count(facts.uses, true, &Use::splits_id), kMostAxes));
+}
+
 Choice Guess(const PlanTarget& problem, size_t i) {
   const Slot& slot = problem.facts.slots[i];
   const Use& use = problem.facts.uses[i];
@@ -160,8 +167,11 @@ Choice Guess(const PlanTarget& problem, size_t i) {
     return (only_indexes ? IndicesThatFit(problem, i) : std::nullopt)
         .value_or(IntegerContent(use));
   }
-  return {Choice::kFitted, IntegerValue(use, problem.Dimensions(),
-                                        RankOfValue(problem.facts, i))};
+  Amount amount =
+      IntegerValue(use, problem.Dimensions(), RankOfValue(problem.facts, i));
+  if (amount.base == Amount::kSide && use.splits_id)
+    amount.root = AxesOfAFlatId(problem.facts);
+  return {Choice::kFitted, amount};
 }
 
 std::vector<Amount> GivenLengths(const PlanTarget& problem) {

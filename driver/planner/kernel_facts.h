@@ -75,6 +75,8 @@ struct Use {
   bool divisor = false;
   // It divides a work-item's id, as a width does.
   bool splits_id = false;
+  // It is in the dividend of a ratio of arguments, as in `x * from / to`.
+  bool scales = false;
   bool shift = false;
   // Bit d is set if it multiplies an id of dimension d.
   unsigned strides_ids = 0;

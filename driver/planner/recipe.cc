@@ -33,8 +33,8 @@ double OtherInteger(double value, v1::ScalarType type, size_t rank) {
              : std::max(value - step, LowestOf(type));
 }
 
-double BaseValue(Amount::Base base, const Shape& shape) {
-  switch (base) {
+double BaseValue(const Amount& amount, const Shape& shape) {
+  switch (amount.base) {
     case Amount::kOne:
       return 1;
     case Amount::kItems:
@@ -44,17 +44,20 @@ double BaseValue(Amount::Base base, const Shape& shape) {
     case Amount::kGroups:
       return static_cast<double>(Volume(shape.Groups()));
     case Amount::kSide: {
-      int64_t side = 1;
-      while (side * side < Volume(shape.global)) side *= 2;
-      return static_cast<double>(side);
+      double side = 1;
+      while (std::pow(side, amount.root) <
+             static_cast<double>(Volume(shape.global)))
+        side *= 2;
+      return side;
     }
     default:
-      return static_cast<double>(shape.global.at(base - Amount::kExtent0));
+      return static_cast<double>(
+          shape.global.at(amount.base - Amount::kExtent0));
   }
 }
 
 double ValueOf(const Amount& amount, const Shape& shape) {
-  return amount.scale * BaseValue(amount.base, shape) + amount.shift;
+  return amount.scale * BaseValue(amount, shape) + amount.shift;
 }
 
 // The nearest number that `type` can hold.

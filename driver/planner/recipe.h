@@ -19,7 +19,7 @@ struct Amount {
     kItems,
     kGroupSize,
     kGroups,
-    // The power of two that is nearest above the square root of kItems.
+    // The power of two that is nearest above the `root` of kItems.
     kSide,
     kExtent0,
     kExtent1,
@@ -28,6 +28,7 @@ struct Amount {
   double scale = 0;
   Base base = kOne;
   double shift = 0;
+  int root = 2;
 
   static Amount Extent(int dimension, double shift = 0) {
     return {1, static_cast<Base>(kExtent0 + dimension), shift};

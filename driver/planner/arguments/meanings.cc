@@ -272,6 +272,8 @@ Meaning Reconcile(const Use& use, bool is_bound, Meaning in_loops,
       (in_loops == Meaning::kRowLength || in_loops == Meaning::kChannels ||
        (in_loops == Meaning::kTaps && is_pitch)))
     in_loops = Meaning::kUnknown;
+  if (use.scales && use.strides_ids != 0 && !use.loop_bound && !is_bound)
+    return (use.strides_ids & 1) != 0 ? Meaning::kWidth : Meaning::kHeight;
   if (in_loops > Meaning::kRowLength) return in_loops;
   if (named == Meaning::kWidth || named == Meaning::kHeight)
     return is_bound || is_pitch || in_loops != Meaning::kUnknown ? in_loops
