@@ -198,7 +198,8 @@ class Analyser {
       const TermId term = terms_.Of(&variable);
       if (facts_.formulas[term].op == Op::kCounter &&
           facts_.loops.size() < kMaxGuards)
-        facts_.loops.push_back({term, terms_.Of(counter->step)});
+        facts_.loops.push_back(
+            {term, terms_.Of(counter->step), WritesOutput(loop)});
     }
     for (const llvm::Value* test : tests) Mark(test, &Use::loop_bound);
   }

@@ -33,6 +33,12 @@ const llvm::BasicBlock* FixedSuccessor(const llvm::Instruction& fork,
 
 Block DescribeBlock(const llvm::BasicBlock& block, const Terms::Context& in) {
   Block described{.instructions = static_cast<int64_t>(block.size())};
+  for (const llvm::Instruction& instruction : block) {
+    for (const MemoryAccess& access : AccessesOf(instruction)) {
+      if (access.space == kGlobal || access.space == kConstant)
+        ++described.accesses;
+    }
+  }
   const auto* above = in.dominators.getNode(&block)->getIDom();
   while (above != nullptr &&
          above->getBlock()->getTerminator()->getNumSuccessors() < 2)

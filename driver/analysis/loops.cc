@@ -7,6 +7,8 @@
 
 #include <set>
 
+#include "driver/analysis/ir.h"
+
 namespace clharvest {
 namespace {
 
@@ -70,6 +72,17 @@ std::vector<const llvm::Value*> ExitTests(const llvm::Loop& loop) {
     }
   }
   return tests;
+}
+
+bool WritesOutput(const llvm::Loop& loop) {
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& instruction : *block) {
+      for (const MemoryAccess& access : AccessesOf(instruction)) {
+        if (access.writes && access.space == kGlobal) return true;
+      }
+    }
+  }
+  return false;
 }
 
 std::optional<Counter> AsCounter(const llvm::PHINode& variable,

@@ -31,6 +31,9 @@ struct Counter {
 // The comparisons and other values that decide whether the loop goes on.
 std::vector<const llvm::Value*> ExitTests(const llvm::Loop& loop);
 
+// Whether it writes to a buffer or an image.
+bool WritesOutput(const llvm::Loop& loop);
+
 // For a variable in the loop's header.
 std::optional<Counter> AsCounter(const llvm::PHINode& variable,
                                  const llvm::Loop& loop);

@@ -34,6 +34,8 @@ constexpr double kGroupRow = 1024;
 constexpr double kTileSide = 32;
 // A grid-stride loop is there to go round more than once.
 constexpr double kGridTurns = 4;
+// A reduction gets few groups, so that the loop outweighs the tree after it.
+constexpr double kReducingTurns = 32;
 
 // Floats that are positive and below 1 lie in the domain of nearly every
 // function, and long products of them stay finite. A kernel's float values take
@@ -105,6 +107,9 @@ std::optional<Amount> AmountFor(Meaning meaning, int dimensions) {
       return Amount::Extent(0);
     case Meaning::kElementsOfAll:
       if (dimensions == 1) return Amount{kGridTurns, Amount::kItems};
+      break;
+    case Meaning::kTermsOfAll:
+      if (dimensions == 1) return Amount{kReducingTurns, Amount::kItems};
       break;
     case Meaning::kTaps:
       return Amount{kTaps};

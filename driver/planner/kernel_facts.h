@@ -44,6 +44,8 @@ enum class Meaning {
   kDepth,
   // The elements that all work-items share out, in a grid-stride loop.
   kElementsOfAll,
+  // The same, where they only read the elements and then reduce them.
+  kTermsOfAll,
   // The extents of data that no guard ties to the range.
   kWidth,
   kHeight,
@@ -109,6 +111,8 @@ struct Loop {
   // An Op::kCounter.
   TermId counter = 0;
   TermId step = 0;
+  // It writes to a buffer or an image.
+  bool writes = false;
 };
 
 // An instruction that accesses memory.
@@ -134,6 +138,8 @@ struct Site {
 // A basic block that counts towards coverage.
 struct Block {
   int64_t instructions = 0;
+  // Those that access a buffer or an image.
+  int64_t accesses = 0;
   // The slots of the nearest branch that decides whether it runs.
   std::set<size_t> deciders;
   // The slots that end the loops around it.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "driver/planner/guards.h"
 #include "model/launch/launch_plan.h"
 #include "model/launch/scalar_type.h"
 
@@ -19,7 +18,8 @@ constexpr double kLowCoverage = 0.5;
 constexpr double kFewBusy = 0.25;
 // Even a kernel on bits gives a work-item a byte.
 constexpr double kLeastBytesPerItem = 0.5;
-// A loop with this share of the instructions decides the kernel's time.
+// A loop with this share of the instructions or of the accesses decides the
+// kernel's time.
 constexpr double kDominantShare = 0.6;
 
 double ItemsOf(const Assessment& launch) {
@@ -30,13 +30,15 @@ double BytesOf(const Assessment& launch) {
   return static_cast<double>(TransferredBytes(launch.plan)) / 2;
 }
 
-// Returns the share of the instructions that ran in loops which the slot ends.
-double ShareOfLoops(const KernelFacts& facts, const Trace& trace, size_t slot) {
+// Returns the share of some kind of work that was done in loops which the slot
+// ends.
+double ShareOfLoops(const KernelFacts& facts, const Trace& trace, size_t slot,
+                    int64_t Block::*work) {
   double all = 1;
   double inside = 0;
   for (size_t i = 0; i < facts.blocks.size(); ++i) {
     const auto ran =
-        static_cast<double>(trace.block_runs[i] * facts.blocks[i].instructions);
+        static_cast<double>(trace.block_runs[i] * facts.blocks[i].*work);
     all += ran;
     if (facts.blocks[i].loop_ends.contains(slot)) inside += ran;
   }
@@ -50,6 +52,21 @@ std::string NameOfSlot(const KernelFacts& facts, size_t slot) {
                      which.field.name());
 }
 
+// Real programs' counts of these kinds span orders of magnitude.
+bool IsAnyonesGuess(const Use& use, const Choice& choice) {
+  switch (choice.kind == Choice::kFitted ? use.meaning : Meaning::kUnknown) {
+    case Meaning::kUnknown:
+    case Meaning::kRowLength:
+      return choice.first.base == Amount::kOne && use.bounds_ids == 0;
+    case Meaning::kTileSide:
+    case Meaning::kTermsOfAll:
+    case Meaning::kShareOfGroup:
+      return true;
+    default:
+      return false;
+  }
+}
+
 // The names of the slots that are fixed numbers, where a real program's depend
 // on its problem.
 struct FixedNumbers {
@@ -60,25 +77,19 @@ struct FixedNumbers {
 FixedNumbers FixedNumbersOf(const PlanTarget& problem, const Recipe& recipe,
                             const Assessment& launch) {
   const KernelFacts& facts = problem.facts;
-  const std::vector<unsigned> bounded =
-      BoundedDimensions(facts, ShapeOf(launch.plan));
   FixedNumbers fixed;
   for (size_t i = 0; i < facts.slots.size(); ++i) {
     const Choice& choice = recipe.choices[i];
     const Use& use = facts.uses[i];
-    if (!problem.IsFree(i) || choice.first.base != Amount::kOne ||
-        IsFloat(problem.NumberType(i)))
-      continue;
-    const bool is_guess = use.meaning <= Meaning::kRowLength ||
-                          use.meaning == Meaning::kShareOfGroup ||
-                          choice.kind != Choice::kFitted;
-    if (bounded[i] != 0) {
-      if (choice.kind == Choice::kValue && !facts.uses_group())
-        fixed.bounds.push_back(NameOfSlot(facts, i));
-    } else if (use.loop_bound && is_guess &&
-               ShareOfLoops(facts, launch.trace, i) >= kDominantShare) {
+    if (!problem.IsFree(i) || IsFloat(problem.NumberType(i))) continue;
+    if (use.bounds_ids != 0 && choice.kind == Choice::kValue &&
+        choice.first.base == Amount::kOne && !facts.uses_group())
+      fixed.bounds.push_back(NameOfSlot(facts, i));
+    if (use.loop_bound && IsAnyonesGuess(use, choice) &&
+        std::max(ShareOfLoops(facts, launch.trace, i, &Block::instructions),
+                 ShareOfLoops(facts, launch.trace, i, &Block::accesses)) >=
+            kDominantShare)
       fixed.loop_ends.push_back(NameOfSlot(facts, i));
-    }
   }
   return fixed;
 }

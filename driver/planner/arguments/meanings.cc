@@ -121,7 +121,7 @@ Walk WalkOf(const KernelFacts& facts, const Loop& loop, const Probe& probe) {
 }
 
 // For a loop whose turns the work-items share out. A step that is an argument
-// can be made to suit the range.
+// or a large constant stands for the range.
 Meaning MeaningOfSharedLoop(const KernelFacts& facts, const Loop& loop,
                             const Probe& probe) {
   const double step = probe.Of(loop.step);
@@ -133,7 +133,10 @@ Meaning MeaningOfSharedLoop(const KernelFacts& facts, const Loop& loop,
   }
   std::set<size_t> slots;
   facts.formulas.CollectSlots(loop.step, slots);
-  return !slots.empty() && probe.RiseByGroups(loop.counter) != 0
+  const bool suits_a_range =
+      !slots.empty() ||
+      (facts.formulas[loop.step].is_fixed && step >= kLeastGroup);
+  return suits_a_range && probe.RiseByGroups(loop.counter) != 0
              ? Meaning::kElementsOfAll
              : Meaning::kUnknown;
 }
@@ -247,6 +250,16 @@ std::vector<Meaning> MeaningsInLoops(const KernelFacts& facts) {
       if (facts.uses[slot].loop_bound)
         meanings[slot] =
             std::max(meanings[slot], MeaningInLoop(facts, loop, slot));
+    }
+  }
+  for (const Loop& loop : facts.loops) {
+    if (!facts.cooperative || loop.writes) continue;
+    std::set<size_t> slots;
+    facts.formulas.CollectSlots(facts.formulas[loop.counter].operands[1],
+                                slots);
+    for (const size_t slot : slots) {
+      if (meanings[slot] == Meaning::kElementsOfAll)
+        meanings[slot] = Meaning::kTermsOfAll;
     }
   }
   // Where such loops nest, they go over a tile.
