@@ -32,5 +32,6 @@ clharvest_library(clharvest_server
   PUBLIC clharvest_model
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
           clharvest_importers PkgConfig::Nats spdlog::spdlog
-          gRPC::grpc++_reflection absl::strings ZLIB::ZLIB)
+          gRPC::grpc++_reflection absl::strings ZLIB::ZLIB
+          nlohmann_json::nlohmann_json)
 target_compile_definitions(clharvest_server PRIVATE ZLIB_CONST)

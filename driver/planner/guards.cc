@@ -71,11 +71,18 @@ class Fitter {
       if (Overshoot(demand, values) < before) demand.bounds.push_back(slot);
       values[slot] = kept;
     }
-    // In `x - padding < width`, the width is the bound.
+    // In `x - padding < width`, the width is the bound. If both sides of this
+    // guard vary, another may show which slot is the padding.
+    const auto is_beside_id = [&](size_t slot) {
+      return std::ranges::any_of(facts_.guards, [&](const Guard& other) {
+        return (&other == &guard || guard.beside_id.empty()) &&
+               other.beside_id.contains(slot);
+      });
+    };
     std::erase_if(demand.bounds, [&](size_t slot) {
       const Use& use = facts_.uses[slot];
-      return guard.beside_id.contains(slot) && use.address &&
-             use.strides_ids == 0 && !use.strides_loop && !use.divisor;
+      return is_beside_id(slot) && use.address && use.strides_ids == 0 &&
+             !use.strides_loop && !use.divisor;
     });
     return demand;
   }
