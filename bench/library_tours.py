@@ -77,7 +77,7 @@ for name, *arguments in (
 SILX = """
 import numpy
 from silx.opencl import (
-    convolution, image, linalg, medfilt, projection, reconstruction, statistics)
+    backprojection, convolution, image, linalg, medfilt, projection, statistics)
 pixels = numpy.random.default_rng(1).random((128, 128), numpy.float32)
 taps = numpy.ones(5, numpy.float32)
 medfilt.MedianFilter2D(pixels.shape, (5, 5)).medfilt2d(pixels)
@@ -90,9 +90,9 @@ processing = image.ImageProcessing(template=pixels)
 processing.normalize(pixels), processing.histogram(pixels)
 processing.to_float((255 * pixels).astype(numpy.uint8))
 algebra = linalg.LinAlg(pixels.shape)
-algebra.divergence(algebra.gradient(pixels))
+algebra.gradient(pixels), algebra.divergence(numpy.stack([pixels, pixels]))
 sinogram = projection.Projection(pixels.shape, 60).projection(pixels)
-reconstruction.TV(sinogram.shape).run(sinogram, 2, 0.1)
+backprojection.Backprojection(sinogram.shape).backprojection(sinogram)
 """
 
 TOURS = {"PyOpenCL": PYOPENCL, "OpenCV": OPENCV, "CLBlast": CLBLAST, "silx": SILX}
