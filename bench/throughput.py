@@ -1,7 +1,7 @@
 """Times clharvest and cldrive in turn on the same kernels, with cold caches.
 
-Each takes 30 timed runs at 1024/128 on PoCL. N cldrive processes, each with
-its share of the list, stand against --workers N. clharvest also extracts
+Each takes 30 timed runs at 1024/128 on one runtime. N cldrive processes, each
+with its share of the list, stand against --workers N. clharvest also extracts
 features, plans, checks and stores, and it times every kernel that runs.
 
 A trial run finds the kernels that cldrive survives, unless --expected names a
@@ -23,15 +23,14 @@ FATAL = {"DRIVER_CRASH", "DRIVER_TIMEOUT", "UNKNOWN_ERROR"}
 def run_cldrive(
     cldrive: str, sources: list[pathlib.Path], cache: pathlib.Path, timeout: float
 ) -> bool:
-    environment = os.environ | {
-        "POCL_CACHE_DIR": str(cache),
-        "OCL_ICD_VENDORS": "/etc/OpenCL/vendors/pocl.icd",
-    }
+    environment = os.environ | {"POCL_CACHE_DIR": str(cache)}
     command = [cldrive, "--srcs=" + ",".join(map(str, sources)), "--num_runs=30"]
     try:
-        return not subprocess.run(
+        done = subprocess.run(
             command, env=environment, capture_output=True, timeout=timeout
-        ).returncode
+        )
+        # Without a device it prints only its heading, and succeeds.
+        return not done.returncode and done.stdout.count(b"\n") > 1
     except subprocess.TimeoutExpired:
         return False
 
@@ -68,7 +67,7 @@ def time_peer(
             own = scratch / str(number)
             if cldrive is None:
                 for source in share:
-                    run = ["run", str(source), "--device", "pocl", "--time-all"]
+                    run = ["run", str(source), "--device", "cpu", "--time-all"]
                     harness.timed([program, "--db", own, *run])
             elif not run_cldrive(cldrive, share, own, 60 * len(share)):
                 raise SystemExit("cldrive did not survive its list")
@@ -86,7 +85,10 @@ def main() -> None:
     parser.add_argument("--expected", type=pathlib.Path)
     parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--kernels", type=int, help="only the first N")
+    parser.add_argument("--icd", default="/etc/OpenCL/vendors/pocl.icd",
+                        help="the .icd file of the CPU runtime that both use")
     flags = parser.parse_args()
+    os.environ["OCL_ICD_VENDORS"] = flags.icd
     if not flags.cldrive:
         print("No --cldrive: comparing with a fresh clharvest for each kernel.")
     with harness.scratch_folder() as scratch:
@@ -94,7 +96,7 @@ def main() -> None:
         sources = survivors(sources, flags.cldrive, flags.expected, scratch)
         ours = harness.timed(
             [flags.program, "--db", scratch / "results.db", "run", *sources]
-            + ["--device", "pocl", "--time-all", "--workers", str(flags.workers)]
+            + ["--device", "cpu", "--time-all", "--workers", str(flags.workers)]
         )
         print(f"{len(sources)} kernels, {flags.workers} workers", flush=True)
         print(f"clharvest: {ours:.1f} s", flush=True)
