@@ -186,6 +186,12 @@ Status CandidateJudge::RunTrial(const CheckTrial& trial,
       if (ending.outcome != v1::PASS && !varies_) failure = ending;
     }
   }
+  if (verdict().memory_check() == v1::Result::NONE &&
+      check.has_active_fraction() && !trial.shape.empty()) {
+    verdict().set_memory_check(v1::Result::SAMPLED);
+    verdict().set_has_race(!check.race().empty());
+    verdict().set_detail("memory was checked only at other shapes");
+  }
   Replay replay{failure};
   if (!failure) {
     ASSIGN_OR_RETURN(replay, runner_.Run(plan));

@@ -16,6 +16,8 @@ using Scrutiny = CheckTrial::Scrutiny;
 // A candidate's budgets for one simulation at another shape, and on other data.
 constexpr int64_t kBriefInstructions = 40'000;
 constexpr int64_t kSteeredInstructions = 15'000;
+// Each may take seconds.
+constexpr int kMostLongTries = 4;
 
 }  // namespace
 
@@ -61,12 +63,16 @@ StatusOr<CandidateLaunch> CandidateLaunches::For(const CheckTrial& trial) {
   v1::LaunchPlan& plan = *launch.planned.mutable_plan();
   if (!is_described_) RETURN_IF_ERROR(Describe(plan));
   if (TakeEarlier(trial, plan)) return launch;
+  const bool is_long = trial.scrutiny == Scrutiny::kBrief && long_tries_ > 0;
   const int64_t instructions =
-      trial.scrutiny == Scrutiny::kThorough ? kWholeInstructions
-      : trial.scrutiny == Scrutiny::kBrief  ? kBriefInstructions
-                                            : kSteeredInstructions;
+      trial.scrutiny == Scrutiny::kThorough || is_long ? kWholeInstructions
+      : trial.scrutiny == Scrutiny::kBrief             ? kBriefInstructions
+                                                       : kSteeredInstructions;
   ASSIGN_OR_RETURN(Simulation simulation,
                    simulator_.Simulate(plan, {instructions}));
+  const bool is_checked = simulation.plan().check().checked_items() > 0;
+  if (simulated_.empty() && !is_checked) long_tries_ = kMostLongTries;
+  if (is_long) long_tries_ = is_checked ? 0 : long_tries_ - 1;
   simulated_.try_emplace(trial.shape, simulation.plan());
   launch.planned = std::move(simulation.planned);
   const v1::LaunchCheck& check = launch.planned.plan().check();

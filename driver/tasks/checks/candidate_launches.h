@@ -66,6 +66,9 @@ class CandidateLaunches {
   std::vector<KernelInput> inputs_;
   bool is_steered_ = false;
   bool keeps_state_ = false;
+  // A candidate that is too long to simulate at the given size gets the whole
+  // budget at this many other shapes, or until one is checked.
+  int long_tries_ = 0;
   // The first simulated launch at each shape, for the lengths of local memory.
   std::map<std::string, v1::LaunchPlan> simulated_;
 
