@@ -21,6 +21,7 @@ constexpr std::array kLimits = {
     NamedLimit{"steps", &Limits::steps},
     NamedLimit{"sizes", &Limits::sizes},
     NamedLimit{"hints", &Limits::hints},
+    NamedLimit{"variants", &Limits::variants},
     NamedLimit{"runs", &Limits::runs},
     NamedLimit{"log-bytes", &Limits::log_bytes},
     NamedLimit{"member-bytes", &Limits::member_bytes},

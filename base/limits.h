@@ -39,6 +39,8 @@ struct Limits {
   int64_t sizes = 1024;
   // The rules in one list of hints.
   int64_t hints = 1000;
+  // The variants of one tuning job, over all its kernels.
+  int64_t variants = 100'000;
   // Timed runs of one launch.
   int64_t runs = 100'000;
   // What is kept of a build log, a worker's stderr or a kernel's printf text.

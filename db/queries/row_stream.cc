@@ -116,7 +116,9 @@ std::string ComputedColumnType(std::string_view name) {
           "pinned planner_version reference_id results rows run superseded "
           "transfer_time_ns"},
       std::pair{"REAL", "grewe1 grewe2 grewe3 grewe4 max_speedup"},
-      std::pair{"TEXT", "build_options opencl_env oracle timing"}};
+      std::pair{"TEXT",
+                "build_options cpu_opencl_env gpu_opencl_env opencl_env oracle "
+                "timing"}};
   for (const auto& [type, names] : kComputed) {
     if (std::ranges::count(Split(names, ' '), name) > 0) return type;
   }

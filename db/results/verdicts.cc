@@ -10,7 +10,7 @@ int64_t StoreVerdict(Connection& connection,
                      const std::string& uid, std::optional<int64_t> record_id) {
   NamedValues columns =
       ColumnsOf(verdict, {"id", "reference_id", "plan", "reference_plan",
-                          "created_at", "near_floor"});
+                          "created_at", "near_floor", "kernel_name"});
   columns.emplace_back("reference_id", StoredReferenceId(verdict));
   if (verdict.has_reference_plan())
     columns.emplace_back("reference_plan_id",
@@ -33,8 +33,9 @@ bool HasVerdict(Connection& connection, int64_t id) {
 v1::CandidateVerdict LoadVerdict(Connection& connection, int64_t id) {
   Rows row = connection.Select(
       R"sql(
-      SELECT v.*, p.plan, r.plan AS reference_plan
+      SELECT v.*, p.plan, r.plan AS reference_plan, k.kernel_name
       FROM verdict v
+      JOIN kernel k ON k.id = v.static_features_id
       LEFT JOIN launch_plan p ON p.id = v.plan_id
       LEFT JOIN launch_plan r ON r.id = v.reference_plan_id
       WHERE v.id = ?)sql",

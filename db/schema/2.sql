@@ -125,6 +125,17 @@ ALTER TABLE verdict ADD COLUMN expected_digest TEXT;
 ALTER TABLE verdict ADD COLUMN reference_plan_id INTEGER REFERENCES launch_plan;
 CREATE INDEX verdict_by_reference_plan ON verdict (reference_plan_id);
 
+-- A row that has parameters is the verdict on a variant of a tuning.
+ALTER TABLE verdict ADD COLUMN parameters TEXT;
+ALTER TABLE verdict ADD COLUMN tuning INTEGER;
+ALTER TABLE verdict ADD COLUMN variant INTEGER;
+ALTER TABLE verdict ADD COLUMN group_shape TEXT;
+ALTER TABLE verdict ADD COLUMN wgsize INTEGER;
+ALTER TABLE verdict ADD COLUMN standing TEXT;
+ALTER TABLE verdict ADD COLUMN times_ns TEXT;
+ALTER TABLE verdict ADD COLUMN plan_warnings TEXT;
+CREATE INDEX verdict_by_variant ON verdict (job_id, variant) WHERE variant NOT NULL;
+
 -- The plans of kernels that were a check's reference, and so have no result to
 -- hold them. See db/results/stored_plans.h.
 CREATE TABLE reference_plan (
@@ -251,4 +262,69 @@ SELECT
 FROM verdict v
 JOIN kernel k ON k.id = v.static_features_id
 LEFT JOIN device_alias a ON a.alias = v.opencl_env
-LEFT JOIN launch_plan p ON p.id = v.plan_id;
+LEFT JOIN launch_plan p ON p.id = v.plan_id
+WHERE v.parameters IS NULL;
+
+-- A finalist has two verdicts, and the final's has the higher candidate_index.
+CREATE VIEW tunings AS
+SELECT
+  v.id, v.job_id, v.tuning, v.reference_id, v.static_features_id, k.origin,
+  k.kernel_name, v.path, CAST(ifnull(a.name, v.opencl_env) AS TEXT) AS opencl_env,
+  v.hostname, v.requested_size, v.variant, v.parameters, v.group_shape, v.wgsize, v.verdict,
+  v.standing, v.outcome, v.detail, v.family, v.shape, v.speedup, v.speedup_low,
+  v.speedup_high, v.candidate_time_ns, v.reference_time_ns, v.run_count,
+  v.times_ns, v.timing, v.pinned, v.clock, v.launch_floor_ns, v.near_floor,
+  v.memory_check, v.has_race, v.plan_warnings, v.only_given_sizes,
+  (SELECT build_options FROM program WHERE id = k.program_id) AS build_options,
+  p.plan, v.instance, v.runtime_digest, v.clharvest_version, v.created_at
+FROM verdict v
+JOIN kernel k ON k.id = v.static_features_id
+LEFT JOIN device_alias a ON a.alias = v.opencl_env
+LEFT JOIN launch_plan p ON p.id = v.plan_id
+WHERE v.parameters NOT NULL AND NOT EXISTS (
+  SELECT 1 FROM verdict later
+  WHERE later.job_id = v.job_id AND later.variant = v.variant
+    AND later.candidate_index > v.candidate_index
+    AND later.opencl_env = v.opencl_env AND later.runtime_digest IS v.runtime_digest
+    AND later.requested_size = v.requested_size);
+
+-- A data set that clharvest made. A mapping set has its rows in `mapping`, and
+-- the other kinds in dataset_row. db/datasets/stored_sets.h says how one is
+-- written.
+CREATE TABLE dataset (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT UNIQUE,  -- NULL until it is complete, as are the digest and the card.
+  digest TEXT UNIQUE,  -- Survives merges.
+  owner TEXT,  -- Until then, a JobOwner's token.
+  kind TEXT NOT NULL,
+  card TEXT,  -- A JSON object, whose "columns" name a row's cells.
+  job_id INTEGER REFERENCES job,
+  record_id INTEGER REFERENCES record ON DELETE CASCADE  -- If it was merged.
+);
+CREATE INDEX dataset_by_record ON dataset (record_id);
+CREATE TABLE dataset_row (
+  id INTEGER PRIMARY KEY,
+  dataset_id INTEGER NOT NULL REFERENCES dataset ON DELETE CASCADE,
+  static_features_id INTEGER NOT NULL REFERENCES kernel ON DELETE CASCADE,
+  cells TEXT NOT NULL  -- A JSON array.
+);
+CREATE INDEX dataset_row_by_set ON dataset_row (dataset_id);
+CREATE INDEX dataset_row_by_kernel ON dataset_row (static_features_id);
+
+DROP VIEW datasets;
+CREATE VIEW datasets AS
+SELECT
+  cpu_gpu_mapping_set_name AS name, count(*) AS "rows",
+  count(DISTINCT static_features_id) AS kernels, cpu_opencl_env, gpu_opencl_env,
+  import_id, job_id, CAST('MAPPING' AS TEXT) AS kind,
+  (SELECT card FROM dataset WHERE name = cpu_gpu_mapping_set_name) AS card
+FROM cpu_gpu_mapping_set
+GROUP BY 1
+UNION ALL
+SELECT
+  s.name, count(*), count(DISTINCT r.static_features_id), NULL, NULL,
+  (SELECT min(import_id) FROM claim WHERE record_id = s.record_id), s.job_id,
+  s.kind, s.card
+FROM dataset s JOIN dataset_row r ON r.dataset_id = s.id
+WHERE s.name NOT NULL
+GROUP BY s.name;
