@@ -12,7 +12,8 @@ clharvest_library(clharvest_model
           launch/workload.cc program/build_options.cc program/dialect.cc
           program/include_scanner.cc program/labels.cc program/program.cc
           sources/header_search.cc sources/launch_files.cc sources/manifest.cc
-          sources/reach.cc sources/source_reader.cc tuning/search_space.cc tuning/variants.cc
+          sources/reach.cc sources/source_reader.cc
+          tuning/ranking.cc tuning/search_space.cc tuning/variants.cc
   PUBLIC clharvest_base clharvest_proto
   PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::Re2
           PkgConfig::Muparser)
