@@ -40,7 +40,7 @@ clharvest_library(clharvest_driver
           tasks/checks/examples.cc tasks/checks/judge_task.cc
           tasks/checks/oracle.cc tasks/checks/reference.cc
           tasks/checks/trial_runner.cc tasks/checks/trial_search.cc
-          tasks/checks/trial_simulator.cc
+          tasks/checks/trial_simulator.cc tasks/checks/tuning_final.cc
           tasks/launch_queue.cc tasks/launch_runner.cc
           tasks/missing_features.cc tasks/plans/sequence_plans.cc
           tasks/plans/sequence_state.cc tasks/plans/task_dialects.cc

@@ -28,10 +28,23 @@ std::string SignaturesOf(const StepKernels& steps) {
   return signatures;
 }
 
-int64_t MedianTime(const std::vector<v1::Sample>& samples) {
+std::vector<int64_t> KernelTimes(const std::vector<v1::Sample>& samples) {
   std::vector<int64_t> times(samples.size());
   std::ranges::transform(samples, times.begin(), &v1::Sample::kernel_time_ns);
-  return Summarize(times).median;
+  return times;
+}
+
+int64_t MedianTime(const std::vector<v1::Sample>& samples) {
+  return Summarize(KernelTimes(samples)).median;
+}
+
+std::vector<double> RatiosOfTimes(const std::vector<v1::Sample>& first,
+                                  const std::vector<v1::Sample>& second) {
+  std::vector<double> ratios;
+  for (size_t i = 0; i < std::min(first.size(), second.size()); ++i)
+    ratios.push_back(static_cast<double>(first[i].kernel_time_ns()) /
+                     static_cast<double>(second[i].kernel_time_ns()));
+  return ratios;
 }
 
 void RecordSpeedUp(const Replay& runs, v1::CandidateVerdict& verdict) {
@@ -41,16 +54,23 @@ void RecordSpeedUp(const Replay& runs, v1::CandidateVerdict& verdict) {
   verdict.set_clock(runs.clock);
   if (runs.reference.empty()) return;
   verdict.set_reference_time_ns(MedianTime(runs.reference));
-  std::vector<double> ratios;
-  for (size_t i = 0; i < runs.reference.size(); ++i)
-    ratios.push_back(static_cast<double>(runs.reference[i].kernel_time_ns()) /
-                     static_cast<double>(runs.candidate[i].kernel_time_ns()));
-  const MedianEstimate speedup = EstimateMedian(ratios, kSpeedUpConfidence);
+  const MedianEstimate speedup = EstimateMedian(
+      RatiosOfTimes(runs.reference, runs.candidate), kSpeedUpConfidence);
   verdict.set_speedup(speedup.median);
   if (speedup.low) {
     verdict.set_speedup_low(*speedup.low);
     verdict.set_speedup_high(*speedup.high);
   }
+}
+
+// A finalist may fail after some of its turns, and then has no speed-up.
+void ClearTimes(v1::CandidateVerdict& verdict) {
+  verdict.clear_candidate_time_ns();
+  verdict.clear_reference_time_ns();
+  verdict.clear_run_count();
+  verdict.clear_speedup();
+  verdict.clear_speedup_low();
+  verdict.clear_speedup_high();
 }
 
 // Returns text such as "on the family 'zeros', at the shape 384/128 with n =
@@ -240,6 +260,7 @@ Status CandidateJudge::Compare(const CheckTrial& trial,
                            std::ranges::max);
     return OkStatus();
   }
+  ClearTimes(verdict());
   verdict().set_verdict(varies_ ? v1::FAILED : v1::MISMATCH);
   if (varies_) verdict().set_outcome(v1::NONDETERMINISTIC);
   verdict().set_worst_error(worst_error);
@@ -257,24 +278,24 @@ Status CandidateJudge::Compare(const CheckTrial& trial,
   return OkStatus();
 }
 
-Status CandidateJudge::Time() {
+Status CandidateJudge::Time(int64_t pairs) {
   using Clock = std::chrono::steady_clock;
   const CheckTrial& trial = standard().trials.front();
   std::vector<PlannedLaunch> launches = {
       {runner_.program(), first_->planned.plan()}};
   if (reference_ != nullptr) launches.push_back({0, trial.plan});
-  std::vector<int32_t> streams = standard().fresh.streams;
-  Replay runs;
-  int invalid_pairs = 0;
-  Seconds left(in_.settings.timeout_seconds() / 2);
-  for (bool is_disputed = true;
-       is_disputed && std::ssize(runs.candidate) < in_.settings.runs() &&
-       (runs.candidate.empty() || left.count() > 0);) {
+  if (!timing_)
+    timing_ = {standard().fresh.streams,
+               Seconds(in_.settings.timeout_seconds() / 2)};
+  auto& [streams, left, runs, invalid_pairs] = *timing_;
+  const int64_t wanted = std::ssize(runs.candidate) + pairs;
+  for (bool is_disputed = true; is_disputed &&
+                                std::ssize(runs.candidate) < wanted &&
+                                (runs.candidate.empty() || left.count() > 0);) {
     if (left.count() < -in_.settings.timeout_seconds())
       return Unavailable("no pair of timed runs gave a sample");
     worker::AlternateRequest terms;
-    terms.mutable_candidate()->set_runs(in_.settings.runs() -
-                                        std::ssize(runs.candidate));
+    terms.mutable_candidate()->set_runs(wanted - std::ssize(runs.candidate));
     terms.mutable_candidate()->set_budget_seconds(left.count());
     terms.mutable_fresh_streams()->Add(streams.begin(), streams.end());
     *terms.mutable_tolerance() = terms_.tolerance();
@@ -301,17 +322,28 @@ Status CandidateJudge::Time() {
       if (!counts && !replay.candidate.empty()) replay.candidate.pop_back();
       replay.reference.resize(
           std::min(replay.reference.size(), replay.candidate.size()));
-      left -= Clock::now() - start;
     }
+    left -= Clock::now() - start;
     if (replay.candidate.empty()) continue;
-    replay.candidate.insert(replay.candidate.end(), runs.candidate.begin(),
+    replay.candidate.insert(replay.candidate.begin(), runs.candidate.begin(),
                             runs.candidate.end());
-    replay.reference.insert(replay.reference.end(), runs.reference.begin(),
+    replay.reference.insert(replay.reference.begin(), runs.reference.begin(),
                             runs.reference.end());
     runs = std::move(replay);
   }
   RecordSpeedUp(runs, verdict());
   return OkStatus();
+}
+
+std::vector<int64_t> CandidateJudge::Times() const {
+  return timing_ ? KernelTimes(timing_->runs.candidate)
+                 : std::vector<int64_t>();
+}
+
+std::vector<double> CandidateJudge::RelativeTimes() const {
+  return timing_
+             ? RatiosOfTimes(timing_->runs.candidate, timing_->runs.reference)
+             : std::vector<double>();
 }
 
 StatusOr<bool> CandidateJudge::JudgeTimedRun(const Replay& replay,
@@ -341,6 +373,7 @@ void CandidateJudge::Fail(const Ending& ending, const CheckTrial* trial,
   verdict().set_outcome(ending.outcome);
   verdict().set_detail(ending.detail);
   verdict().clear_worst_error();
+  ClearTimes(verdict());
   judged_.clear_outputs();
   const bool lengths_follow_data =
       trial != nullptr && ending.outcome == v1::OUT_OF_BOUNDS &&

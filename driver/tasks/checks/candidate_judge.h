@@ -27,15 +27,32 @@ class CandidateJudge {
                  ReferenceCache& cache);
 
   Status Try();
-  Status Time();
+  // Takes this many more pairs of timed runs, as far as half of the timeout
+  // lasts. The verdict has the figures of all the pairs so far.
+  Status Time(int64_t pairs);
+  // Makes the next Time() start anew.
+  void ForgetTimes() { timing_.reset(); }
   // Ends the judging with SIGNATURE_MISMATCH.
   void Misfit(const std::string& why);
 
   bool matches() const { return judged_.verdict().verdict() == v1::MATCH; }
+  // The candidate's kernel times, in order. Call it after Time().
+  std::vector<int64_t> Times() const;
+  // The same, each over the reference's time in its pair. These vary less,
+  // since the two ran a moment apart.
+  std::vector<double> RelativeTimes() const;
   // It lacks what comes from the request, and the device.
   const v1::JudgedCandidate& judged() const { return judged_; }
 
  private:
+  struct Timing {
+    // The random streams that each pair draws anew.
+    std::vector<int32_t> streams;
+    Seconds left;
+    Replay runs;
+    int invalid_pairs = 0;
+  };
+
   // Builds it. Returns null if that settles the verdict.
   StatusOr<std::unique_ptr<CandidateLaunches>> Begin();
   Status RunTrial(const CheckTrial& trial, const CandidateLaunch& launch,
@@ -76,6 +93,7 @@ class CandidateJudge {
 
   v1::JudgedCandidate judged_;
   std::optional<CandidateLaunch> first_;
+  std::optional<Timing> timing_;
   // For each of its pairs: what rounding has explained on the planned inputs.
   std::vector<double> atols_;
   std::set<std::string> families_;
