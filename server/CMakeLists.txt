@@ -21,7 +21,7 @@ clharvest_library(clharvest_server
           jobs/executor.cc jobs/job.cc jobs/job_settings.cc jobs/job_setup.cc
           jobs/job_tally.cc jobs/stored_jobs.cc jobs/task_steps.cc
           jobs/unfinished_task.cc judging/check_call.cc judging/check_job.cc
-          judging/check_reference.cc
+          judging/check_reference.cc judging/check_round.cc
           judging/comparison.cc judging/stored_device_choice.cc
           judging/stored_outputs.cc report/report.cc rpc/access.cc
           rpc/call_gate.cc rpc/import_call.cc rpc/local_peer.cc

@@ -65,12 +65,14 @@ bool IsVerdictWanted(Connection& connection,
 
 std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
                                        const v1::Device& device,
-                                       const std::string& requested_size) {
+                                       const std::string& requested_size,
+                                       int first, int end) {
   Rows rows = connection.Select(
       "SELECT candidate_index, id FROM verdict WHERE job_id = ? AND "
-      "opencl_env = ? AND runtime_digest IS ? AND requested_size = ?",
+      "opencl_env = ? AND runtime_digest IS ? AND requested_size = ? AND "
+      "candidate_index >= ? AND candidate_index < ?",
       {job_id, device.name(), NullIfEmpty(device.runtime_digest()),
-       requested_size});
+       requested_size, int64_t{first}, int64_t{end}});
   std::map<int, int64_t> ids;
   while (rows.Next()) ids[static_cast<int>(rows.Integer(0))] = rows.Integer(1);
   return ids;

@@ -32,10 +32,12 @@ int64_t StoreVerdict(Connection& connection,
 bool IsVerdictWanted(Connection& connection,
                      const v1::CandidateVerdict& verdict);
 
-// Returns the ids of a job's verdicts on one device at one size, by candidate.
+// Returns the ids of a job's verdicts on one device at one size, by
+// candidate_index, which is from `first` to just before `end`.
 std::map<int, int64_t> FindJobVerdicts(Connection& connection, int64_t job_id,
                                        const v1::Device& device,
-                                       const std::string& requested_size);
+                                       const std::string& requested_size,
+                                       int first, int end);
 
 bool HasVerdict(Connection& connection, int64_t id);
 

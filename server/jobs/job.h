@@ -1,7 +1,8 @@
-// The base class of drive and check jobs. A job is recorded before it starts,
-// and its row names its owner and counts its progress. So any process can list,
-// follow or cancel it, and an unfinished one can be resumed. A subclass says
-// what work is left, and cuts it into batches; see drive_job.h for one.
+// The base class of drive, check and tuning jobs. A job is recorded before it
+// starts, and its row names its owner and counts its progress. So any process
+// can list, follow or cancel it, and an unfinished one can be resumed. A
+// subclass says what work is left, and cuts it into batches; see drive_job.h
+// for one.
 #pragma once
 
 #include <atomic>
@@ -74,7 +75,6 @@ class Job {
 
   bool IsUnhealthy(const v1::Device& device) const;
 
- protected:
   using Step = std::function<Status()>;
 
   // Work that is handed out a batch at a time. The job calls the two functions
@@ -87,6 +87,11 @@ class Job {
     std::function<StatusOr<Step>(int64_t workers)> next;
   };
 
+  // Runs batches side by side until all are over. After the first failure it
+  // starts no more, and returns that. Only Work() may call it.
+  Status RunBatches(const std::vector<Batches>& sources);
+
+ protected:
   // Returns the request, with complete settings, in the form that is stored for
   // resuming.
   virtual JobRequest Request() const = 0;
@@ -98,10 +103,6 @@ class Job {
                                      v1::JobStarted& started) = 0;
 
   virtual Status Work() = 0;
-
-  // Runs batches side by side until all are over. After the first failure it
-  // starts no more, and returns that.
-  Status RunBatches(const std::vector<Batches>& sources);
 
  private:
   StatusOr<v1::JobStarted> Begin(std::optional<int64_t> owned, bool dry_run);

@@ -133,8 +133,9 @@ Status StoreCandidates(Intake& intake, const Limits& limits,
 
 }  // namespace
 
-Status RunCheck(Resources& resources, v1::CheckRequest request,
-                const CheckSink& send, std::stop_source& stop) {
+StatusOr<JobSetup> PrepareCheck(Resources& resources, v1::CheckRequest& request,
+                                const CheckSink& send,
+                                const std::stop_token& stop) {
   RETURN_IF_ERROR(Complete(request));
   if (request.reference_result_id() != 0 || !request.examples().empty()) {
     ASSIGN_OR_RETURN(Store * store,
@@ -143,13 +144,13 @@ Status RunCheck(Resources& resources, v1::CheckRequest request,
         *store, resources.limits(), request));
   }
   ASSIGN_OR_RETURN(JobSetup setup,
-                   SetUpJob(resources, request.settings(), stop.get_token()));
+                   SetUpJob(resources, request.settings(), stop));
   if (setup.settings.inputs() == v1::INPUTS_CAPTURED) request.set_seeds(1);
   *request.mutable_settings() = setup.settings;
   ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
   Intake intake(resources, *store);
   const auto store_all = [&]() -> Status {
-    const Status stored = StoreReference(intake, request, stop.get_token());
+    const Status stored = StoreReference(intake, request, stop);
     const StatusOr<CheckReference> reference =
         stored.ok() ? LoadCheckReference(*store, resources.limits(), request)
                     : stored;
@@ -158,9 +159,19 @@ Status RunCheck(Resources& resources, v1::CheckRequest request,
                        : reference.status();
     if (!fit.ok()) return Annotate(fit, "the reference");
     return StoreCandidates(intake, resources.limits(), *reference, request,
-                           send, stop.get_token());
+                           send, stop);
   };
   RETURN_IF_ERROR(intake.Finish(store_all()));
+  return setup;
+}
+
+Status RunCheck(Resources& resources, v1::CheckRequest request,
+                const CheckSink& send, std::stop_source& stop) {
+  for (v1::StoredCandidate& candidate : *request.mutable_stored_candidates())
+    candidate.clear_parameters();
+  ASSIGN_OR_RETURN(JobSetup setup,
+                   PrepareCheck(resources, request, send, stop.get_token()));
+  ASSIGN_OR_RETURN(Store * store, resources.OpenStore(true));
 
   const bool has_candidates = !request.stored_candidates().empty();
   const JobMode mode =
