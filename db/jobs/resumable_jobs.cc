@@ -18,41 +18,65 @@
 namespace clharvest {
 namespace {
 
-std::vector<v1::Fill::Data*> DataOfRequest(JobRequest& request) {
-  v1::DriveSettings& settings =
-      *std::visit([](auto& one) { return one.mutable_settings(); }, request);
-  std::vector<v1::Fill::Data*> files;
-  if (settings.has_launch()) files = DataOf(*settings.mutable_launch());
-  if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
-    for (v1::Example& example : *check->mutable_examples())
-      std::ranges::copy(DataOf(example), std::back_inserter(files));
+// The parts of a request that may hold data.
+struct RequestParts {
+  std::vector<v1::DriveSettings*> settings;
+  std::vector<v1::Example*> examples;
+
+  explicit RequestParts(JobRequest& request)
+      : settings{std::visit([](auto& one) { return one.mutable_settings(); },
+                            request)} {
+    if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
+      for (v1::Example& example : *check->mutable_examples())
+        examples.push_back(&example);
+    }
+    if (auto* tunings = std::get_if<worker::Tunings>(&request)) {
+      for (v1::CheckRequest& check : *tunings->mutable_checks())
+        settings.push_back(check.mutable_settings());
+    }
   }
+};
+
+std::vector<v1::Fill::Data*> DataOfRequest(JobRequest& request) {
+  const RequestParts parts(request);
+  std::vector<v1::Fill::Data*> files;
+  for (v1::DriveSettings* settings : parts.settings) {
+    if (settings->has_launch())
+      std::ranges::copy(DataOf(*settings->mutable_launch()),
+                        std::back_inserter(files));
+  }
+  for (v1::Example* example : parts.examples)
+    std::ranges::copy(DataOf(*example), std::back_inserter(files));
   return files;
 }
 
 // Of all that decides which rows the request wants.
 std::string WorkDigest(JobRequest request) {
-  v1::DriveSettings& settings =
-      *std::visit([](auto& one) { return one.mutable_settings(); }, request);
-  if (settings.has_launch()) DropDataContent(*settings.mutable_launch());
-  settings.clear_workers();
-  // Digests are stored, and those of schema version 1 have no timing.
-  if (settings.timing() == v1::TIMING_TRANSFERS) settings.clear_timing();
-  if (auto* check = std::get_if<v1::CheckRequest>(&request)) {
-    check->clear_detach();
-    for (v1::Example& example : *check->mutable_examples())
-      DropDataContent(example);
-    // Unlike JSON, this format has the labels in a fixed order.
-    std::string text;
-    google::protobuf::TextFormat::PrintToString(*check, &text);
-    return Digest().AddField("check", text).FinishShort();
+  const RequestParts parts(request);
+  for (v1::DriveSettings* settings : parts.settings) {
+    if (settings->has_launch()) DropDataContent(*settings->mutable_launch());
+    settings->clear_workers();
+    // Digests are stored, and those of schema version 1 have no timing.
+    if (settings->timing() == v1::TIMING_TRANSFERS) settings->clear_timing();
   }
-  auto& drive = std::get<v1::DriveRequest>(request);
-  settings.clear_single_builds();
-  return Digest()
-      .AddField("selection", ToJson(drive.selection()))
-      .AddField("settings", ToJson(drive.settings()))
-      .FinishShort();
+  for (v1::Example* example : parts.examples) DropDataContent(*example);
+  if (auto* drive = std::get_if<v1::DriveRequest>(&request)) {
+    drive->mutable_settings()->clear_single_builds();
+    return Digest()
+        .AddField("selection", ToJson(drive->selection()))
+        .AddField("settings", ToJson(drive->settings()))
+        .FinishShort();
+  }
+  if (auto* check = std::get_if<v1::CheckRequest>(&request))
+    check->clear_detach();
+  // Unlike JSON, this format has the labels in a fixed order.
+  std::string text;
+  std::visit(
+      [&](const auto& one) {
+        google::protobuf::TextFormat::PrintToString(one, &text);
+      },
+      request);
+  return Digest().AddField("check", text).FinishShort();
 }
 
 }  // namespace
@@ -101,6 +125,7 @@ StatusOr<JobRequest> LoadJobRequest(Connection& connection, int64_t id) {
   const bool found = row.Next();
   JobRequest request;
   if (found && row.Text(1) == "CHECK") request = v1::CheckRequest();
+  if (found && row.Text(1) == "TUNE") request = worker::Tunings();
   if (!found ||
       !std::visit([&](auto& one) { return FromJson(row.Text(0), one); },
                   request)) {
@@ -193,7 +218,8 @@ StatusOr<v1::Job> LoadJob(Connection& connection, int64_t id) {
       {id});
   v1::Job::Kind kind{};
   if (!row.Next() || !v1::Job::Kind_Parse(row.Text(7), &kind))
-    return NotFound("no job that drives or checks kernels has the id {}", id);
+    return NotFound("no job that drives, checks or tunes kernels has the id {}",
+                    id);
   v1::Job job;
   job.set_id(id);
   job.set_kind(kind);

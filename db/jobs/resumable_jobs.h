@@ -1,5 +1,6 @@
-// The rows of drive and check jobs. A row names the job's owner and counts its
-// progress, so that any process can list, follow, cancel or resume the job.
+// The rows of drive, check and tuning jobs. A row names the job's owner and
+// counts its progress, so that any process can list, follow, cancel or resume
+// the job.
 #pragma once
 
 #include <cstdint>
@@ -10,15 +11,18 @@
 #include "base/limits.h"
 #include "base/process/job_owner.h"
 #include "clharvest/v1/service.pb.h"
+#include "clharvest/worker/tuning.pb.h"
 #include "db/connection.h"
 
 namespace clharvest {
 
 // What a job was asked to do, with complete settings. A check names its
 // reference and candidates by their ids.
-using JobRequest = std::variant<v1::DriveRequest, v1::CheckRequest>;
+using JobRequest =
+    std::variant<v1::DriveRequest, v1::CheckRequest, worker::Tunings>;
 
 inline v1::Job::Kind KindOf(const JobRequest& request) {
+  if (std::holds_alternative<worker::Tunings>(request)) return v1::Job::TUNE;
   return std::holds_alternative<v1::DriveRequest>(request) ? v1::Job::DRIVE
                                                            : v1::Job::CHECK;
 }

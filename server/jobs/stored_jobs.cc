@@ -4,6 +4,7 @@
 #include "base/threads/pause.h"
 #include "server/driving/drive_job.h"
 #include "server/judging/check_job.h"
+#include "server/tuning/tune_job.h"
 
 namespace clharvest {
 namespace {
@@ -20,6 +21,11 @@ StatusOr<std::shared_ptr<Job>> LoadAsDetached(Resources& resources,
     ASSIGN_OR_RETURN(JobSetup setup,
                      SetUpJob(resources, check->settings(), stop));
     return MakeCheckJob(resources, store, std::move(setup), std::move(*check));
+  }
+  if (auto* tunings = std::get_if<worker::Tunings>(&request)) {
+    ASSIGN_OR_RETURN(JobSetup setup,
+                     SetUpJob(resources, tunings->settings(), stop));
+    return MakeTuneJob(resources, store, std::move(setup), std::move(*tunings));
   }
   auto& drive = std::get<v1::DriveRequest>(request);
   drive.set_detach(true);
