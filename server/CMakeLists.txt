@@ -27,7 +27,8 @@ clharvest_library(clharvest_server
           rpc/call_gate.cc rpc/import_call.cc rpc/local_peer.cc
           rpc/put_data_call.cc
           rpc/repro_calls.cc rpc/rpc_handlers.cc rpc/rpc_log.cc
-          rpc/sent_files.cc self_test/known_kernels.cc self_test/self_test.cc tuning/tune_call.cc tuning/tune_job.cc
+          rpc/sent_files.cc self_test/known_kernels.cc self_test/self_test.cc
+          tuning/t4_file.cc tuning/tune_call.cc tuning/tune_job.cc
           ${CMAKE_CURRENT_BINARY_DIR}/report_page.cc
   PUBLIC clharvest_model
   PRIVATE clharvest_db clharvest_driver clharvest_features clharvest_grpc
