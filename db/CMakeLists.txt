@@ -11,8 +11,8 @@ configure_file(schema/schema_scripts.cc.in schema_scripts.cc @ONLY)
 
 clharvest_library(clharvest_db
   SOURCES backup.cc connection.cc file_watch.cc message_rows.cc removal.cc
-          store.cc datasets/dataset_export.cc datasets/datasets.cc
-          datasets/set_rows.cc
+          store.cc datasets/dataset_export.cc datasets/mapping_rows.cc
+          datasets/set_rows.cc datasets/stored_sets.cc
           imports/export.cc imports/foreign_database.cc
           imports/imported_kernels.cc imports/imports.cc
           imports/merged_results.cc imports/older_database.cc imports/pools.cc

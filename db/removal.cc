@@ -1,6 +1,6 @@
 #include "db/removal.h"
 
-#include "db/datasets/datasets.h"
+#include "db/datasets/stored_sets.h"
 #include "db/imports/imports.h"
 #include "db/kernels/programs.h"
 #include "db/message_rows.h"
@@ -19,6 +19,8 @@ Status RemoveOrigin(Connection& connection, const std::string& origin) {
       "UNION SELECT record_id FROM mapping WHERE static_features_id IN doomed "
       "UNION SELECT record_id FROM verdict WHERE static_features_id IN doomed "
       "OR reference_id IN doomed "
+      "UNION SELECT record_id FROM dataset WHERE id IN (SELECT dataset_id FROM "
+      "dataset_row WHERE static_features_id IN doomed) "
       "UNION SELECT record_id FROM sample_set "
       "WHERE result_id IN (SELECT id FROM results))",
       {origin});
@@ -39,8 +41,8 @@ Status RemoveJobResults(Connection& connection, int64_t job_id) {
       "(SELECT record_id FROM result WHERE job_id = ?1 UNION SELECT record_id "
       "FROM verdict WHERE job_id = ?1)",
       {job_id});
-  for (const char* table :
-       {"result", "verdict", "reference_plan", "refused_answer", "mapping"}) {
+  for (const char* table : {"result", "verdict", "reference_plan",
+                            "refused_answer", "mapping", "dataset"}) {
     connection.Execute(fmt::format("DELETE FROM {} WHERE job_id = ?", table),
                        {job_id});
   }
@@ -52,6 +54,7 @@ v1::RemoveResponse CountRows(Connection& connection) {
       "SELECT (SELECT count(*) FROM kernel) AS kernels, "
       "(SELECT count(*) FROM result) AS results, "
       "(SELECT count(*) FROM verdict) AS verdicts, "
+      "(SELECT count(*) FROM dataset_row) AS dataset_rows, "
       "(SELECT count(*) FROM mapping) AS mapping_rows");
   row.Next();
   v1::RemoveResponse counts;
@@ -88,6 +91,7 @@ Status RemoveTarget(Connection& connection, const v1::RemoveRequest& request,
   removed.set_results(before.results() - after.results());
   removed.set_verdicts(before.verdicts() - after.verdicts());
   removed.set_mapping_rows(before.mapping_rows() - after.mapping_rows());
+  removed.set_dataset_rows(before.dataset_rows() - after.dataset_rows());
   return OkStatus();
 }
 
@@ -99,6 +103,7 @@ StatusOr<v1::RemoveResponse> Remove(Store& store,
   const Status status = store.Write([&](Connection& connection) -> Status {
     RETURN_IF_ERROR(RemoveTarget(connection, request, removed));
     if (request.dry_run()) return Cancelled("a dry run is rolled back");
+    DeleteEmptySets(connection);
     DeleteUnusedPrograms(connection);
     DeleteUnusedPlans(connection);
     return OkStatus();

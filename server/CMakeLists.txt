@@ -13,6 +13,7 @@ configure_file(report/report_page.cc.in report_page.cc @ONLY)
 
 clharvest_library(clharvest_server
   SOURCES feature_spaces.cc intake.cc macro_values.cc resources.cc server.cc stored_kernel.cc
+          datasets/create_call.cc
           driving/batch_run.cc driving/drive_job.cc driving/pending_work.cc
           driving/programs_in_flight.cc driving/work_survey.cc fleet/broker.cc
           fleet/fleet.cc fleet/fleet_answers.cc fleet/fleet_data.cc

@@ -104,6 +104,11 @@ v1::ListFeatureSpacesResponse ListFeatureSpaces() {
   return response;
 }
 
+StatusOr<v1::FeatureSpace> FindFeatureSpace(const std::string& name) {
+  ASSIGN_OR_RETURN(const Extractor extractor, FindExtractor(name));
+  return extractor.space;
+}
+
 Status QueryFeatures(Resources& resources, Store& store,
                      v1::QueryRequest request, const Status& may_write,
                      const RowSink& sink, const std::stop_token& stop) {

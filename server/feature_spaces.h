@@ -11,6 +11,9 @@ namespace clharvest {
 
 v1::ListFeatureSpacesResponse ListFeatureSpaces();
 
+// Takes the name in any letter case. A failure lists the spaces.
+StatusOr<v1::FeatureSpace> FindFeatureSpace(const std::string& name);
+
 // Computes and stores the feature vectors that the request needs, then answers
 // it. `may_write` says whether the caller may write, and must be OK if any
 // vector is missing.

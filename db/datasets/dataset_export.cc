@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "db/datasets/datasets.h"
+#include "base/strings.h"
+#include "db/datasets/stored_sets.h"
 #include "model/folds.h"
 
 namespace clharvest {
@@ -25,15 +26,48 @@ constexpr std::string_view kDevmapSelection = R"sql(
     1 / m.max_speedup AS penalty, m.cpu_runtime_ns / 1e6 AS runtime_cpu,
     m.gpu_runtime_ns / 1e6 AS runtime_gpu)sql";
 
+// The parts of the statements that read one kind of set. Its rows are m.
+struct SetLayout {
+  std::string selection;
+  std::string table;
+  // It takes the set's name.
+  std::string condition;
+  // What two rows of `kernel` k have in common if they are the same kernel.
+  std::string identity;
+};
+
+SetLayout LayoutOf(Connection& connection, const std::string& name) {
+  std::vector<std::string> cells;
+  Rows columns = connection.Select(
+      "SELECT c.key, c.value FROM dataset s, json_each(s.card, '$.columns') c "
+      "WHERE s.name = ? AND s.kind != 'MAPPING'",
+      {name});
+  while (columns.Next()) {
+    cells.push_back(fmt::format("m.cells ->> {} AS \"{}\"", columns.Integer(0),
+                                ReplaceAll(columns.Text(1), "\"", "\"\"")));
+  }
+  if (cells.empty()) {
+    return {std::string(kDevmapSelection), "cpu_gpu_mapping_set",
+            "m.cpu_gpu_mapping_set_name = ?",
+            "json_array(ifnull(p.digest, min(m.benchmark)), k.kernel_name)"};
+  }
+  // A source under other build options is nearly a copy.
+  return {"SELECT " + Join(cells, ", "), "dataset_row",
+          "m.dataset_id = (SELECT id FROM dataset WHERE name = ?)",
+          "json_array(ifnull((SELECT sha256 FROM source_text WHERE id = "
+          "p.text_id), k.origin), k.kernel_name)"};
+}
+
 // By kernel id.
 StatusOr<std::map<int64_t, int>> FoldsOf(
-    Connection& connection, const v1::ExportDatasetRequest& request) {
+    Connection& connection, const SetLayout& layout,
+    const v1::ExportDatasetRequest& request) {
   Rows rows = connection.Select(
-      "SELECT k.id, count(*), k.origin, k.structure_hash, "
-      "json_array(ifnull(p.digest, min(m.benchmark)), k.kernel_name) "
-      "FROM mapping m JOIN kernel k ON k.id = m.static_features_id LEFT JOIN "
-      "program p ON p.id = k.program_id "
-      "WHERE m.cpu_gpu_mapping_set_name = ? GROUP BY k.id",
+      fmt::format(
+          "SELECT k.id, count(*), k.origin, k.structure_hash, {} FROM {} m "
+          "JOIN kernel k ON k.id = m.static_features_id LEFT JOIN "
+          "program p ON p.id = k.program_id WHERE {} GROUP BY k.id",
+          layout.identity, layout.table, layout.condition),
       {request.name()});
   std::vector<int64_t> ids;
   std::vector<FoldMember> members;
@@ -60,9 +94,10 @@ Status ExportDataset(Connection& connection,
   // The folds are of the same snapshot as the rows.
   return connection.InTransaction("BEGIN", [&]() -> Status {
     RETURN_IF_ERROR(FindDataset(connection, request.name()));
+    const SetLayout layout = LayoutOf(connection, request.name());
     std::map<int64_t, int> folds;
     if (request.folds() != 0) {
-      ASSIGN_OR_RETURN(folds, FoldsOf(connection, request));
+      ASSIGN_OR_RETURN(folds, FoldsOf(connection, layout, request));
     }
     const auto send = [&](v1::RowBatch batch) {
       for (v1::Row& row : *batch.mutable_rows()) {
@@ -73,11 +108,11 @@ Status ExportDataset(Connection& connection,
     };
     return StreamRows(
         connection,
-        fmt::format("{}{}{} FROM cpu_gpu_mapping_set m JOIN static_features s "
-                    "ON s.id = m.static_features_id WHERE "
-                    "m.cpu_gpu_mapping_set_name = ? ORDER BY m.id",
-                    kDevmapSelection, request.with_source() ? ", s.src" : "",
-                    folds.empty() ? "" : ", s.id AS fold"),
+        fmt::format("{}{}{} FROM {} m JOIN static_features s "
+                    "ON s.id = m.static_features_id WHERE {} ORDER BY m.id",
+                    layout.selection, request.with_source() ? ", s.src" : "",
+                    folds.empty() ? "" : ", s.id AS fold", layout.table,
+                    layout.condition),
         {request.name()}, {send, sink.cancelled});
   });
 }

@@ -5,7 +5,8 @@
 
 namespace clharvest {
 
-// Streams a stored data set in the columns of the published DevMap tables.
+// Streams a stored data set. A mapping set has the columns of the published
+// DevMap tables.
 Status ExportDataset(Connection& connection,
                      const v1::ExportDatasetRequest& request,
                      const RowSink& sink);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/digest.h"
-#include "db/datasets/datasets.h"
+#include "db/datasets/stored_sets.h"
 #include "db/kernels/kernels.h"
 #include "db/kernels/programs.h"
 #include "db/results/data_files.h"
@@ -53,10 +53,12 @@ class Exporter {
              "WHERE record_id = r.id UNION ALL SELECT 1 FROM result WHERE "
              "record_id = r.id AND uid IS NULL UNION ALL SELECT 1 FROM mapping "
              "WHERE record_id = r.id UNION ALL SELECT 1 FROM problem WHERE "
-             "record_id = r.id) ORDER BY id",
+             "record_id = r.id UNION ALL SELECT 1 FROM dataset WHERE record_id "
+             "= r.id) ORDER BY id",
              &Exporter::ImportedRecord));
     RETURN_IF_ERROR(
-        Each("SELECT DISTINCT job_id FROM mapping WHERE job_id NOT NULL",
+        Each("SELECT DISTINCT job_id FROM mapping WHERE job_id NOT NULL UNION "
+             "SELECT job_id FROM dataset WHERE job_id NOT NULL",
              &Exporter::MadeSet));
     RETURN_IF_ERROR(
         Each("SELECT id FROM verdict ORDER BY id", &Exporter::Verdict));
@@ -224,7 +226,7 @@ class Exporter {
       AddMeasurement(result_id, Measurement::kWhole, record);
     }
     AddLaunches(id, record);
-    AddMappings("record_id = ?", id, record);
+    AddSet("record_id = ?", id, record);
     Rows problems = connection_.Select(
         "SELECT line, kind, message, text FROM problem WHERE record_id = ? "
         "ORDER BY id",
@@ -236,8 +238,24 @@ class Exporter {
     return record;
   }
 
-  void AddMappings(std::string_view where, const SqlValue& value,
-                   Record& record) {
+  // `where` selects the set in the tables `dataset` and `mapping`.
+  void AddSet(std::string_view where, const SqlValue& value, Record& record) {
+    Rows set = connection_.Select(
+        fmt::format("SELECT id, name, kind, card FROM dataset WHERE {}", where),
+        {value});
+    if (set.Next()) {
+      record.mapping_set = set.Text(1);
+      record.set_may_be_renamed = true;
+      record.set_kind = set.Text(2);
+      record.set_card = set.Text(3);
+      Rows rows = connection_.Select(
+          "SELECT static_features_id, cells FROM dataset_row WHERE dataset_id "
+          "= ? ORDER BY id",
+          {set.Integer(0)});
+      while (rows.Next())
+        record.mappings.push_back(
+            {AddKernel(rows.Integer(0), record), ColumnsFrom(rows, 1)});
+    }
     Rows mappings = connection_.Select(
         fmt::format(
             "SELECT cpu_gpu_mapping_set_name, static_features_id, driver, "
@@ -260,8 +278,8 @@ class Exporter {
 
   Record MadeSet(int64_t job_id) {
     Record record{.path = path_};
-    AddMappings("job_id = ?", job_id, record);
-    record.digest = MadeSetDigest(connection_, record.mapping_set);
+    AddSet("job_id = ?", job_id, record);
+    record.digest = MadeSetDigest(Job(job_id).digest);
     return record;
   }
 

@@ -33,6 +33,32 @@ int64_t DeleteRecords(Connection& connection, const std::vector<int64_t>& ids,
                                [&](int64_t id) { return pools.Rebuild(id); });
 }
 
+// `kernels` has the ids of the record's kernels.
+void StoreSet(Connection& connection, const Record& record, int64_t record_id,
+              const std::string& name, const std::vector<int64_t>& kernels) {
+  const int64_t set_id = record.set_kind.empty()
+                             ? 0
+                             : InsertRow(connection, "dataset",
+                                         {{"name", name},
+                                          {"digest", record.digest},
+                                          {"kind", record.set_kind},
+                                          {"card", record.set_card},
+                                          {"record_id", record_id}});
+  const bool is_mapping =
+      record.set_kind.empty() || record.set_kind == "MAPPING";
+  for (const MappingRecord& row : record.mappings) {
+    NamedValues columns = row.columns;
+    columns.emplace_back("static_features_id", kernels.at(row.kernel));
+    if (is_mapping) {
+      columns.emplace_back("cpu_gpu_mapping_set_name", name);
+      columns.emplace_back("record_id", record_id);
+    } else {
+      columns.emplace_back("dataset_id", set_id);
+    }
+    InsertRow(connection, is_mapping ? "mapping" : "dataset_row", columns);
+  }
+}
+
 }  // namespace
 
 int64_t StartImport(Connection& connection, const std::string& path,
@@ -178,13 +204,7 @@ void RecordBatch::Store(Record& record, const Standing& standing,
     result.set_import_id(import_id);
     StoreMeasurement(record, id, measurement, std::move(result));
   }
-  for (const MappingRecord& mapping : record.mappings) {
-    NamedValues columns = mapping.columns;
-    columns.emplace_back("cpu_gpu_mapping_set_name", standing.set_name);
-    columns.emplace_back("static_features_id", kernels.at(mapping.kernel));
-    columns.emplace_back("record_id", id);
-    InsertRow(connection_, "mapping", columns);
-  }
+  StoreSet(connection_, record, id, standing.set_name, kernels);
   for (const Problem& problem : record.problems) {
     connection_.Execute(
         "INSERT INTO problem (record_id, line, kind, message, text) "
@@ -266,6 +286,8 @@ StatusOr<int64_t> RemoveImport(Connection& connection, int64_t id) {
       "(SELECT 1 FROM result WHERE static_features_id = kernel.id) AND NOT "
       "EXISTS (SELECT 1 FROM verdict WHERE static_features_id = kernel.id OR "
       "reference_id = kernel.id) "
+      "AND NOT EXISTS (SELECT 1 FROM dataset_row WHERE static_features_id = "
+      "kernel.id) "
       "AND NOT EXISTS (SELECT 1 FROM job WHERE id = kernel.job_id AND "
       "import_id IS NULL)",
       {id});

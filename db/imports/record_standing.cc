@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "db/datasets/datasets.h"
+#include "db/datasets/stored_sets.h"
 #include "db/imports/imported_kernels.h"
 #include "db/kernels/kernel_notes.h"
 #include "db/kernels/kernels.h"
@@ -31,11 +31,11 @@ bool IsOwn(Connection& connection, const Record& record) {
   }
   if (!record.mapping_set.empty()) {
     // It may have been renamed on its way back.
-    Rows names = connection.Select(
-        "SELECT DISTINCT cpu_gpu_mapping_set_name FROM mapping");
-    while (names.Next()) {
-      if (MadeSetDigest(connection, names.Text(0)) == record.digest)
-        return true;
+    Rows jobs = connection.Select(
+        "SELECT uid FROM job WHERE id IN (SELECT job_id FROM mapping UNION "
+        "SELECT job_id FROM dataset)");
+    while (jobs.Next()) {
+      if (MadeSetDigest(jobs.Text(0)) == record.digest) return true;
     }
     return false;
   }
@@ -59,8 +59,9 @@ void NameSet(Connection& connection, const Record& record, Standing& standing) {
   constexpr size_t kSuffixDigits = 8;
   standing.set_name = record.mapping_set;
   if (!connection.SelectInteger(
-          "SELECT 1 FROM mapping WHERE cpu_gpu_mapping_set_name = ? AND "
-          "ifnull(record_id != ?, 1)",
+          "SELECT 1 FROM mapping WHERE cpu_gpu_mapping_set_name = ?1 AND "
+          "ifnull(record_id != ?2, 1) UNION ALL SELECT 1 FROM dataset WHERE "
+          "name = ?1 AND ifnull(record_id != ?2, 1)",
           {record.mapping_set,
            standing.replaces.empty() ? 0 : standing.replaces.front()}))
     return;

@@ -100,7 +100,7 @@ struct Measurement {
 
 struct MappingRecord {
   size_t kernel = 0;
-  NamedValues columns;  // Of the table `mapping`, without ids.
+  NamedValues columns;  // Of the table `mapping` or dataset_row, without ids.
 };
 
 struct Problem {
@@ -150,6 +150,10 @@ struct Record {
   std::string mapping_set;  // The name of the set that `mappings` make up.
   // If another set has that name, this one may be given a suffix.
   bool set_may_be_renamed = false;
+  // If clharvest made the set: its kind, as in the table `dataset`, and its
+  // card.
+  std::string set_kind;
+  std::string set_card;
 
   std::vector<KernelRecord> kernels;
   std::vector<Measurement> measurements;

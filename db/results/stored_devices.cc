@@ -9,7 +9,8 @@ std::vector<v1::Device> StoredDevices(Connection& connection) {
   std::vector<v1::Device> devices;
   Rows rows = connection.Select(
       "SELECT DISTINCT opencl_env, hostname FROM attempts WHERE opencl_env NOT "
-      "NULL ORDER BY 1, 2");
+      "NULL UNION SELECT opencl_env, hostname FROM tunings WHERE standing = "
+      "'WINNER' ORDER BY 1, 2");
   while (rows.Next()) {
     v1::Device& device = devices.emplace_back();
     device.set_name(rows.Text(0));

@@ -4,22 +4,22 @@
 #include "clharvest/v1/service.grpc.pb.h"
 #include "db/backup.h"
 #include "db/datasets/dataset_export.h"
-#include "db/datasets/datasets.h"
 #include "db/jobs/resumable_jobs.h"
 #include "db/kernels/kernels.h"
 #include "db/queries/query.h"
 #include "db/removal.h"
 #include "db/results/device_aliases.h"
 #include "db/results/results.h"
+#include "db/results/verdicts.h"
 #include "model/program/build_options.h"
 #include "model/program/program.h"
+#include "server/datasets/create_call.h"
 #include "server/driving/drive_job.h"
 #include "server/feature_spaces.h"
 #include "server/intake.h"
 #include "server/jobs/stored_jobs.h"
 #include "server/judging/check_call.h"
 #include "server/judging/comparison.h"
-#include "server/judging/stored_device_choice.h"
 #include "server/report/report.h"
 #include "server/rpc/call_gate.h"
 #include "server/rpc/import_call.h"
@@ -27,6 +27,8 @@
 #include "server/rpc/repro_calls.h"
 #include "server/rpc/sent_files.h"
 #include "server/self_test/self_test.h"
+#include "server/tuning/t4_file.h"
+#include "server/tuning/tune_call.h"
 
 namespace clharvest {
 namespace {
@@ -331,6 +333,17 @@ class Handlers final : public v1::Clharvest::Service {
     });
   }
 
+  grpc::Status GetVerdict(ServerContext* context,
+                          const v1::GetVerdictRequest* request,
+                          v1::CandidateVerdict* response) override {
+    return WithStore(context, &Store::Read, [&](Connection& db) -> Status {
+      if (!HasVerdict(db, request->id()))
+        return NotFound("there is no verdict {}", request->id());
+      *response = LoadVerdict(db, request->id());
+      return OkStatus();
+    });
+  }
+
   grpc::Status GetRepro(ServerContext* context,
                         const v1::GetReproRequest* request,
                         ServerWriter<v1::ReproPiece>* writer) override {
@@ -447,17 +460,9 @@ class Handlers final : public v1::Clharvest::Service {
                              v1::CreateDatasetResponse* response) override {
     return gate_.Handle(
         context, Access::kWrite, [&](std::stop_source& stop) -> Status {
-          ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-          ASSIGN_OR_RETURN(const std::vector<DeviceResults> devices,
-                           ChooseStoredDevices(resources_, *store,
-                                               {request->cpu(), request->gpu()},
-                                               stop.get_token()));
-          return store->Write([&](Connection& db) -> Status {
-            ASSIGN_OR_RETURN(
-                *response,
-                clharvest::CreateDataset(db, *request, devices[0], devices[1]));
-            return OkStatus();
-          });
+          ASSIGN_OR_RETURN(*response, RunCreateDataset(resources_, *request,
+                                                       stop.get_token()));
+          return OkStatus();
         });
   }
 
@@ -502,6 +507,21 @@ class Handlers final : public v1::Clharvest::Service {
                      ServerWriter<v1::CheckEvent>* writer) override {
     return gate_.Handle(context, Access::kWrite, [&](std::stop_source& stop) {
       return RunCheck(resources_, *request, SenderTo(*writer), stop);
+    });
+  }
+
+  grpc::Status Tune(ServerContext* context, const v1::TuneRequest* request,
+                    ServerWriter<v1::JobEvent>* writer) override {
+    return gate_.Handle(context, Access::kWrite, [&](std::stop_source& stop) {
+      return RunTune(resources_, *request, SinkFor(*writer), stop);
+    });
+  }
+
+  grpc::Status ExportTuning(ServerContext* context,
+                            const v1::ExportTuningRequest* request,
+                            ServerWriter<v1::ReportPiece>* writer) override {
+    return WithStore(context, &Store::Read, [&](Connection& db) {
+      return WriteT4File(db, request->job_id(), SenderTo(*writer));
     });
   }
 
