@@ -26,7 +26,7 @@ StatusOr<ExitCode> AddCommand(const Invocation& call) {
 }  // namespace
 
 CliCommand DeclareAdd(const Flags& flags, Options& options) {
-  SourceFlags(flags, options);
+  SourceFlags(flags, options).Required();
   WorkersFlag(flags, options);
   return AddCommand;
 }

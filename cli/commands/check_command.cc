@@ -2,45 +2,24 @@
 #include "base/strings.h"
 #include "cli/commands/add_sources.h"
 #include "cli/flags/flag_groups.h"
+#include "cli/flags/judging_flags.h"
 #include "cli/output/job_watcher.h"
 #include "cli/output/terminal.h"
 #include "cli/output/verdict_watcher.h"
 #include "model/launch/check_data.h"
 #include "model/program/candidate.h"
 #include "model/sources/launch_files.h"
-#include "model/sources/source_reader.h"
 
 namespace clharvest {
 namespace {
 
 struct CheckOptions {
-  v1::CheckRequest check;
-  std::string reference;
+  JudgingOptions judging;
   // Each is NAME=FILE.
   std::vector<std::string> expectations;
   std::string candidate_launch_file;
   bool strict = false;
 };
-
-StatusOr<v1::Program> ReadReference(const Options& options,
-                                    const CheckOptions& own) {
-  SourceOptions sources = options.sources;
-  sources.paths = {own.reference};
-  std::vector<v1::Program> programs;
-  std::string cause = "it must hold one program";
-  RETURN_IF_ERROR(
-      ReadSources(Disk(), sources, options.limits,
-                  {[&](v1::Program program, const std::string& /*place*/) {
-                     programs.push_back(std::move(program));
-                     return OkStatus();
-                   },
-                   [&](const std::string& /*path*/, const std::string& why) {
-                     cause = why;
-                   },
-                   [] {}}));
-  if (programs.size() == 1) return programs.front();
-  return FailedPrecondition("--reference {}: {}", own.reference, cause);
-}
 
 // Returns the arrays of --expect.
 StatusOr<v1::Example> ReadExample(const Invocation& call,
@@ -73,7 +52,7 @@ StatusOr<SourceOptions> SupplyReference(const Invocation& call,
     ASSIGN_OR_RETURN(*request.add_examples(), ReadExample(call, own));
   } else {
     ASSIGN_OR_RETURN(*request.mutable_reference(),
-                     ReadReference(call.options, own));
+                     ReadReference(call.options, own.judging.reference));
   }
   return sources;
 }
@@ -110,46 +89,24 @@ StatusOr<ExitCode> AddCandidates(const Invocation& call,
 }
 
 void CheckFlags(const Flags& flags, Options& options, CheckOptions& own) {
-  v1::CheckRequest& request = own.check;
-  flags.Path("--reference", "FILE", "The kernel that is right", own.reference);
-  flags.Number(
-      "--from",
-      "In place of that: a stored or captured result, with its launch and data",
-      1, [&](int64_t id) { request.set_reference_result_id(id); });
-  flags.Paths("--expect", "NAME=FILE",
-              "In place of that: the .npy or raw array that a buffer must hold "
-              "after --launch; repeats",
-              own.expectations);
-  SourceFlags(flags, options);
-  LaunchFlags(flags, options);
+  JudgingFlags(flags, options, own.judging);
+  flags.Paths(
+      "--expect", "NAME=FILE",
+      "In place of a reference: the .npy or raw array that a buffer must hold "
+      "after --launch; repeats",
+      own.expectations);
+  SourceFlags(flags, options).Required();
   flags.Path(
       "--candidate-launch", "FILE",
       "JSON with the candidates' own kernel or steps, shapes and local buffers",
       own.candidate_launch_file);
-  flags.Switch("--only-given-sizes",
-               "Do not ask candidates to match at other shapes too",
-               [&] { request.set_only_given_sizes(true); });
-  flags.One("--seeds", "N",
-            "How many seeds of the planned inputs to try (default: 3)",
-            [&](const auto& text) {
-              request.set_seeds(static_cast<int32_t>(
-                  WholeNumber("--seeds", text, 1, INT32_MAX)));
-            });
-  flags.Number(
-      "--runs", "Pairs of timed runs (default: 30)", 1,
-      [&](int64_t runs) { options.drive.mutable_settings()->set_runs(runs); });
-  ToleranceFlags(flags, *request.mutable_tolerance());
-  flags
-      .Many("--outputs", "A,B",
-            "The reference's arguments to compare (default: every buffer)",
-            [&](const auto& name) { request.add_outputs(name); })
-      .Commas();
+
   flags.Switch("--fail-unless-match",
                "Exit with 1 unless every candidate matches",
                [&] { own.strict = true; });
-  DetachFlag(flags, options);
   flags.Then([&] {
-    if (int{!own.reference.empty()} + int{request.reference_result_id() != 0} +
+    if (int{!own.judging.reference.empty()} +
+            int{own.judging.terms.reference_result_id() != 0} +
             int{!own.expectations.empty()} !=
         1)
       throw UsageError("check takes one of --reference, --from and --expect");
@@ -167,7 +124,7 @@ void CheckFlags(const Flags& flags, Options& options, CheckOptions& own) {
 StatusOr<ExitCode> CheckCommand(const Invocation& call,
                                 const CheckOptions& own) {
   const Options& options = call.options;
-  v1::CheckRequest request = own.check;
+  v1::CheckRequest request = own.judging.terms;
   ASSIGN_OR_RETURN(const v1::DriveRequest drive, DriveRequestOf(call));
   *request.mutable_settings() = drive.settings();
   request.set_detach(drive.detach());

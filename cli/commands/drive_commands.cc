@@ -1,3 +1,5 @@
+#include <set>
+
 #include "base/strings.h"
 #include "cli/commands/add_sources.h"
 #include "cli/flags/flag_groups.h"
@@ -51,12 +53,53 @@ StatusOr<ExitCode> DriveCommand(const Invocation& call) {
   return kDone;
 }
 
+// Returns the ids of those of `kernels` that --kernel names. A source that does
+// not parse may hold any name, so it stays in.
+StatusOr<std::vector<int64_t>> NamedAmong(
+    const std::vector<v1::Kernel>& kernels,
+    const v1::KernelSelection& selection) {
+  std::set<std::string> wanted(selection.kernel_names().begin(),
+                               selection.kernel_names().end());
+  for (const int64_t id : selection.kernel_ids())
+    wanted.insert(std::to_string(id));
+  std::set<std::string> missing = wanted;
+  std::set<std::string> names;
+  std::vector<int64_t> ids;
+  for (const v1::Kernel& kernel : kernels) {
+    const std::string id = std::to_string(kernel.id());
+    if (kernel.kernel_name().empty() || wanted.contains(kernel.kernel_name()) ||
+        wanted.contains(id))
+      ids.push_back(kernel.id());
+    missing.erase(kernel.kernel_name());
+    missing.erase(id);
+    names.insert(kernel.kernel_name());
+  }
+  names.erase("");
+  if (missing.empty() || names.empty()) return ids;
+  return NotFound("--kernel {}: the sources' kernels are {:.500}",
+                  *missing.begin(), Join({names.begin(), names.end()}, ", "));
+}
+
 StatusOr<ExitCode> RunCommand(const Invocation& call) {
   ASSIGN_OR_RETURN(v1::DriveRequest request, DriveRequestOf(call));
   RETURN_IF_ERROR(CheckDevices(call));
-  ASSIGN_OR_RETURN(const AddSummary summary,
-                   AddSources(call, call.options.sources));
+  std::vector<v1::Kernel> kernels;
+  const auto stored = [&](const v1::AddedProgram& program) {
+    if (request.selection().kernel_names_size() +
+            request.selection().kernel_ids_size() >
+        0)
+      kernels.insert(kernels.end(), program.kernels().begin(),
+                     program.kernels().end());
+  };
+  ASSIGN_OR_RETURN(AddSummary summary,
+                   AddSources(call, call.options.sources, {.stored = stored}));
   Say(summary.text);
+  if (!kernels.empty()) {
+    ASSIGN_OR_RETURN(summary.kernel_ids,
+                     NamedAmong(kernels, request.selection()));
+  }
+  request.mutable_selection()->clear_kernel_ids();
+  request.mutable_selection()->clear_kernel_names();
   if (!summary.Select(*request.mutable_selection())) return summary.exit_code;
   request.set_include_stored(true);
   RETURN_IF_ERROR(Follow(call, request, true));
@@ -72,7 +115,8 @@ CliCommand DeclareDrive(const Flags& flags, Options& options) {
 }
 
 CliCommand DeclareRun(const Flags& flags, Options& options) {
-  SourceFlags(flags, options);
+  SourceFlags(flags, options).Required();
+  KernelFlag(flags, options);
   DriveFlags(flags, options);
   return RunCommand;
 }

@@ -1,6 +1,7 @@
 #include "base/strings.h"
 #include "cli/flags/flag_groups.h"
 #include "cli/flags/flag_values.h"
+#include "cli/output/terminal.h"
 #include "model/launch/launch_size.h"
 
 namespace clharvest {
@@ -130,20 +131,38 @@ void ProgramFlags(const Flags& flags, Options& options) {
                [&] { sources.infer_macros = true; });
 }
 
-void SourceFlags(const Flags& flags, Options& options) {
+Flag SourceFlags(const Flags& flags, Options& options) {
   SourceOptions& sources = options.sources;
-  PathFlags(flags, options).Required();
+  const Flag paths = PathFlags(flags, options);
   flags.One("--origin", "NAME", "The corpus's name (default: local)",
             [&](const auto& text) { sources.origin = text; });
+  const auto sets = std::make_shared<int>(0);
   flags.Many("--build-options", "OPTIONS", "Options for the OpenCL compiler",
-             [&](const auto& text) { sources.build_options += " " + text; });
+             [&sources, sets](const auto& text) {
+               sources.build_options += " " + text;
+               ++*sets;
+             });
+  flags.Then([&sources, sets] {
+    if (*sets > 1)
+      Say(
+          fmt::format("note: the {} --build-options are joined into one set, "
+                      "'{}'. To try them apart, use `compare` or `tune`.",
+                      *sets, Trim(sources.build_options)));
+  });
   ProgramFlags(flags, options);
+  return paths;
 }
 
 void KernelFlags(const Flags& flags, Options& options) {
-  v1::KernelSelection& selection = *options.drive.mutable_selection();
   flags.Many("--origin", "NAME", "Only this origin; repeats",
-             [&](const auto& text) { selection.add_origins(text); });
+             [&](const auto& text) {
+               options.drive.mutable_selection()->add_origins(text);
+             });
+  KernelFlag(flags, options);
+}
+
+void KernelFlag(const Flags& flags, Options& options) {
+  v1::KernelSelection& selection = *options.drive.mutable_selection();
   flags.Many("--kernel", "ID|NAME", "Only this kernel; repeats",
              [&](const std::string& text) {
                if (const std::optional<int64_t> id = ParseInteger(text)) {
@@ -182,18 +201,12 @@ void LaunchFlags(const Flags& flags, Options& options) {
                            name + "'");
         settings.set_inputs(inputs);
       });
-  flags.One(
-      "--timing", "transfers|hot|cold",
-      "Time each run with its transfers (the default), or on the device "
-      "with warm or evicted caches",
-      [&](const std::string& name) {
-        v1::Timing timing = v1::TIMING_UNSPECIFIED;
-        v1::Timing_Parse("TIMING_" + Uppercase(name), &timing);
-        if (timing == v1::TIMING_UNSPECIFIED)
-          throw UsageError("--timing takes transfers, hot or cold, not '" +
-                           name + "'");
-        settings.set_timing(timing);
-      });
+  flags.One("--timing", "transfers|hot|cold",
+            "Time each run with its transfers (the default), or on the device "
+            "with warm or evicted caches",
+            [&](const std::string& name) {
+              settings.set_timing(OrUsageError(ParseTiming(name)));
+            });
   flags.Switch("--pinned", "Transfer from pinned host memory, not pageable",
                [&] { settings.set_pinned(true); });
   flags.Number("--seed", "The seed of random inputs (default: 0)", 0,

@@ -14,7 +14,9 @@ void WorkersFlag(const Flags& flags, Options& options);
 Flag PathFlags(const Flags& flags, Options& options);
 // Declares -D, --prelude and --infer-macros.
 void ProgramFlags(const Flags& flags, Options& options);
-void SourceFlags(const Flags& flags, Options& options);
+// Returns the paths' flag.
+Flag SourceFlags(const Flags& flags, Options& options);
+void KernelFlag(const Flags& flags, Options& options);
 void KernelFlags(const Flags& flags, Options& options);
 void SelectionFlags(const Flags& flags, Options& options);
 void LaunchFlags(const Flags& flags, Options& options);

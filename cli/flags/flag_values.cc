@@ -52,6 +52,14 @@ StatusOr<v1::Outcome> ParseOutcome(std::string_view name) {
                          Join(names, ", "));
 }
 
+StatusOr<v1::Timing> ParseTiming(std::string_view name) {
+  v1::Timing timing = v1::TIMING_UNSPECIFIED;
+  v1::Timing_Parse("TIMING_" + Uppercase(name), &timing);
+  if (timing != v1::TIMING_UNSPECIFIED) return timing;
+  return InvalidArgument("--timing takes transfers, hot or cold, not '{}'",
+                         name);
+}
+
 StatusOr<v1::Filter> ParseFilter(std::string_view text) {
   using Spelling = std::pair<std::string_view, v1::Filter::Operator>;
   constexpr std::array kOperators = {

@@ -13,6 +13,9 @@ namespace clharvest {
 // Accepts the name in any letter case.
 StatusOr<v1::Outcome> ParseOutcome(std::string_view name);
 
+// Parses the value of --timing.
+StatusOr<v1::Timing> ParseTiming(std::string_view name);
+
 // Parses text such as "gsize>=1024", "outcome!=PASS", "path~sort" or
 // "kernel_time_ns=NULL".
 StatusOr<v1::Filter> ParseFilter(std::string_view text);

@@ -17,6 +17,15 @@ bool IsSqliteFile(const std::string& path) {
 
 }  // namespace
 
+void OutputFile::Append(const std::string& piece) {
+  if (status_.ok() && !out_.is_open()) status_ = CheckIsNoDatabase(path_);
+  if (!status_.ok()) return;
+  if (!out_.is_open()) out_.open(path_, std::ios::binary);
+  out_ << piece << std::flush;
+  if (!out_)
+    status_ = Unavailable("cannot write {}: {}", path_, ErrnoText(errno));
+}
+
 Status CheckIsNoDatabase(const std::string& path) {
   std::error_code absent;
   const std::string real = std::filesystem::weakly_canonical(path, absent);

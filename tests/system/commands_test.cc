@@ -158,6 +158,19 @@ TEST_P(Command, SqlOnlyReads) {
       SizeIs(50000));
 }
 
+TEST_P(Command, RunTakesOnlyTheNamedKernelOfItsOwnSources) {
+  here.Write("two.cl", std::string(kDoubleSource) +
+                           "kernel void B(global int* b) { ++b[0]; }");
+  here.Run({"add", "a.cl"});
+  const Output output = Drive({"run", "two.cl", "--kernel", "A", "--size", "8",
+                               "--build-options=-DX", "--build-options=-DY"});
+  EXPECT_THAT(here.Sql("SELECT path, kernel_name FROM results"),
+              ElementsAre("two.cl,A"));
+  EXPECT_THAT(output.err, HasSubstr("joined into one set, '-DX -DY'"));
+  EXPECT_THAT(Refusal({"run", "a.cl", "--kernel", "B"}, 1),
+              HasSubstr("kernels are A"));
+}
+
 TEST_P(Command, ShowExplainsResultsAndKernels) {
   Drive({"run", "a.cl", "bad.cl", "--size", "8", "--workers", "1"});
   EXPECT_THAT(here.Run({"show", "1"}).out,
