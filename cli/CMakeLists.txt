@@ -11,8 +11,8 @@ clharvest_library(clharvest_cli
           commands/query_commands.cc commands/remove_command.cc
           commands/report_command.cc commands/repro_command.cc
           commands/selftest_command.cc commands/serve_command.cc
-          commands/show_command.cc
-          flags/judging_flags.cc
+          commands/show_command.cc commands/tune_command.cc
+          flags/judging_flags.cc output/tuning_watcher.cc
           flags/drive_flags.cc flags/flag_set.cc
           flags/flag_values.cc flags/flags.cc flags/process_flags.cc
           output/cldrive_output.cc output/explanation.cc output/job_watcher.cc

@@ -255,6 +255,12 @@ StatusOr<v1::GetResultResponse> Client::GetResult(int64_t id) {
   return link_->Unary(&Stub::GetResult, request);
 }
 
+StatusOr<v1::CandidateVerdict> Client::GetVerdict(int64_t id) {
+  v1::GetVerdictRequest request;
+  request.set_id(id);
+  return link_->Unary(&Stub::GetVerdict, request);
+}
+
 Status Client::GetRepro(const v1::GetReproRequest& request,
                         const Reader<v1::ReproPiece>& read,
                         const std::stop_token& stop) {
@@ -334,6 +340,19 @@ Status Client::Check(const v1::CheckRequest& request,
                      const Reader<v1::CheckEvent>& read,
                      const std::stop_token& stop) {
   return link_->Stream(&Stub::Check, request, read, stop);
+}
+
+Status Client::Tune(const v1::TuneRequest& request,
+                    const Reader<v1::JobEvent>& read,
+                    const std::stop_token& stop) {
+  return link_->Stream(&Stub::Tune, request, read, stop);
+}
+
+Status Client::ExportTuning(int64_t job_id,
+                            const Reader<v1::ReportPiece>& read) {
+  v1::ExportTuningRequest request;
+  request.set_job_id(job_id);
+  return link_->Stream(&Stub::ExportTuning, request, read);
 }
 
 }  // namespace clharvest

@@ -55,6 +55,7 @@ class Client {
   StatusOr<v1::SetDeviceAliasResponse> SetDeviceAlias(
       const v1::SetDeviceAliasRequest& request);
   StatusOr<v1::GetResultResponse> GetResult(int64_t id);
+  StatusOr<v1::CandidateVerdict> GetVerdict(int64_t id);
   Status GetRepro(const v1::GetReproRequest& request,
                   const Reader<v1::ReproPiece>& read,
                   const std::stop_token& stop);
@@ -85,6 +86,9 @@ class Client {
                    const std::stop_token& stop);
   Status Check(const v1::CheckRequest& request,
                const Reader<v1::CheckEvent>& read, const std::stop_token& stop);
+  Status Tune(const v1::TuneRequest& request, const Reader<v1::JobEvent>& read,
+              const std::stop_token& stop);
+  Status ExportTuning(int64_t job_id, const Reader<v1::ReportPiece>& read);
 
  private:
   class Link;

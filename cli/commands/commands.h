@@ -69,6 +69,7 @@ CliCommand DeclareSelfTest(const Flags& flags, Options& options);
 CliCommand DeclareServe(const Flags& flags, Options& options);
 CliCommand DeclareShow(const Flags& flags, Options& options);
 CliCommand DeclareSql(const Flags& flags, Options& options);
+CliCommand DeclareTune(const Flags& flags, Options& options);
 CliCommand DeclareWorker(const Flags& flags, Options& options);
 
 // Translates the arguments of `cldrive`, which follow the rules of gflags, into

@@ -4,6 +4,7 @@
 #include "cli/output/job_watcher.h"
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
+#include "cli/output/tuning_watcher.h"
 
 namespace clharvest {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 struct JobsOptions {
   std::optional<int64_t> job_to_follow;
   std::optional<int64_t> job_to_cancel;
+  std::string t4_file;
 };
 
 void PrintJobs(Format format,
@@ -34,7 +36,12 @@ void JobsFlags(const Flags& flags, Options& /*options*/, JobsOptions& own) {
   flags.Number("id", "A job's id", 1, [action, &own](int64_t id) {
     (*action == "follow" ? own.job_to_follow : own.job_to_cancel) = id;
   });
+  flags.Path("--t4", "FILE",
+             "After following a tuning, write it in the T4 format",
+             own.t4_file);
   flags.Then([action, &own] {
+    if (!own.t4_file.empty() && !own.job_to_follow)
+      throw UsageError("--t4 goes with follow ID");
     const bool has_id = own.job_to_follow || own.job_to_cancel;
     if (has_id ? *action != "follow" && *action != "cancel" : *action != "list")
       throw UsageError("jobs takes list, follow ID or cancel ID");
@@ -48,6 +55,8 @@ StatusOr<ExitCode> JobsCommand(const Invocation& call, const JobsOptions& own) {
         WatchJob(options, options.format_given, [&](const auto& read) {
           return call.client.FollowJob(*id, read, call.signals.StopOnSignal());
         }));
+    if (!own.t4_file.empty())
+      RETURN_IF_ERROR(SaveT4File(call.client, *id, own.t4_file));
   } else if (own.job_to_cancel) {
     ASSIGN_OR_RETURN(const v1::Job job,
                      call.client.CancelJob(*own.job_to_cancel));

@@ -63,12 +63,16 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
           "Say whether candidates compute what a reference does, and how much "
           "faster",
           DeclareCheck);
+  declare(program, "tune",
+          "Find the fastest variant of a kernel that is right, over macros and "
+          "work-groups",
+          DeclareTune);
   declare(program, "capture",
           "Run an application, and store its kernels, their times and some of "
           "their data",
           DeclareCapture);
   declare(program, "jobs",
-          "List, follow or cancel the jobs that drive or check kernels",
+          "List, follow or cancel the jobs that drive, check or tune kernels",
           DeclareJobs);
   declare(program, "import",
           "Load results of libcecl, cldrive, DevMap or another database",
@@ -81,19 +85,21 @@ void DeclareCommands(const Flags& program, CommandLine& line) {
   declare(program, "features", "Compute a feature space and read it as a table",
           DeclareFeatures);
   const Flags dataset =
-      declare(program, "dataset", "List, create or export CPU/GPU mapping sets",
+      declare(program, "dataset", "List, create or export data sets",
               DeclareListDatasets);
   declare(dataset, "list", "List the sets", DeclareListDatasets);
-  declare(dataset, "create", "Make a set of the results of two devices",
-          DeclareCreateDataset);
-  declare(dataset, "export", "Print a set in the DevMap columns",
-          DeclareExportDataset);
+  declare(
+      dataset, "create",
+      "Make a set of run times, of best variants, or of two devices' results",
+      DeclareCreateDataset);
+  declare(dataset, "export", "Print a set's rows", DeclareExportDataset);
   declare(program, "compare",
           "Set two devices, or two sets of build options, side by side",
           DeclareCompare);
   declare(program, "report", "Write one HTML file that shows the results",
           DeclareReport);
-  declare(program, "show", "Explain one result or kernel", DeclareShow);
+  declare(program, "show", "Explain one result, kernel or verdict",
+          DeclareShow);
   declare(program, "repro", "Write the files that repeat one result's launch",
           DeclareRepro);
   declare(program, "outputs",

@@ -11,6 +11,7 @@
 #include "cli/output/row_printer.h"
 #include "cli/output/terminal.h"
 #include "cli/output/timing_notes.h"
+#include "cli/output/tuning_watcher.h"
 #include "cli/output/verdict_watcher.h"
 
 namespace clharvest {
@@ -138,15 +139,20 @@ Status WatchJob(const Options& options, bool print_rows, const JobCall& call) {
   // The job goes on if whoever reads its rows stops; main() reports that.
   std::signal(SIGPIPE, SIG_IGN);
   JobWatcher watcher(options, print_rows);
-  // A job that is followed may turn out to be a check.
+  // The first event says whether the job is a check or a tuning.
   std::optional<VerdictWatcher> verdicts;
+  std::optional<TuningWatcher> variants;
   const Status status = call([&](const v1::JobEvent& event) {
     if (event.started().kind() == v1::Job::CHECK)
       verdicts.emplace(options.format, print_rows).See(event.started());
-    if (!verdicts) return watcher.See(event);
-    if (event.has_judged()) verdicts->See(event.judged());
+    if (event.started().kind() == v1::Job::TUNE)
+      variants.emplace(options.format, print_rows).See(event.started());
+    if (!verdicts && !variants) return watcher.See(event);
+    if (event.has_judged() && verdicts) verdicts->See(event.judged());
+    if (event.has_judged() && variants) variants->See(event.judged().verdict());
   });
   if (verdicts) verdicts->Finish();
+  if (variants) variants->Finish();
   watcher.Finish();
   return status.ok() ? watcher.CheckFailOn() : status;
 }

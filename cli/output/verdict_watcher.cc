@@ -13,6 +13,28 @@ namespace clharvest {
 namespace {
 
 v1::Row BriefVerdict(const v1::CandidateVerdict& verdict) {
+  RowBuilder row;
+  row.Integer(verdict.id())
+      .Text(std::filesystem::path(verdict.path()).filename())
+      .Text(ShortDeviceName(verdict.opencl_env()))
+      .Text(SizeOfVerdict(verdict))
+      .Field(verdict, verdict.verdict() == v1::FAILED ? "outcome" : "verdict")
+      .Field(verdict, "reference_time_ns")
+      .Field(verdict, "candidate_time_ns");
+  return AddSpeedUpAndNote(verdict, row).row();
+}
+
+}  // namespace
+
+std::string SizeOfVerdict(const v1::CandidateVerdict& verdict) {
+  return verdict.requested_size().starts_with("auto") && verdict.has_plan()
+             ? ShapeName(verdict.plan().global_shape()) + "/" +
+                   ShapeName(verdict.plan().local_shape())
+             : verdict.requested_size();
+}
+
+RowBuilder& AddSpeedUpAndNote(const v1::CandidateVerdict& verdict,
+                              RowBuilder& row) {
   std::string note(FirstErrorLine(verdict.detail()));
   if (verdict.verdict() == v1::MISMATCH && verdict.family().empty() &&
       verdict.shape().empty() && verdict.reference_id() != 0)
@@ -26,28 +48,15 @@ v1::Row BriefVerdict(const v1::CandidateVerdict& verdict) {
             std::string("no other shape could be tried");
   if (verdict.near_floor())
     note += (note.empty() ? "" : "; ") + std::string("near the launch floor");
-  return RowBuilder()
-      .Integer(verdict.id())
-      .Text(std::filesystem::path(verdict.path()).filename())
-      .Text(ShortDeviceName(verdict.opencl_env()))
-      .Text(verdict.requested_size().starts_with("auto") && verdict.has_plan()
-                ? ShapeName(verdict.plan().global_shape()) + "/" +
-                      ShapeName(verdict.plan().local_shape())
-                : verdict.requested_size())
-      .Field(verdict, verdict.verdict() == v1::FAILED ? "outcome" : "verdict")
-      .Field(verdict, "reference_time_ns")
-      .Field(verdict, "candidate_time_ns")
+  return row
       .Text(verdict.has_speedup() ? fmt::format("{:.3g}x", verdict.speedup())
                                   : "")
       .Text(verdict.has_speedup_low()
                 ? fmt::format("{:.3g} to {:.3g}", verdict.speedup_low(),
                               verdict.speedup_high())
                 : "")
-      .Text(note.empty() ? " " : note)
-      .row();
+      .Text(note.empty() ? " " : note);
 }
-
-}  // namespace
 
 void VerdictWatcher::See(const v1::JobStarted& started) {
   for (const std::string& warning : started.warnings())

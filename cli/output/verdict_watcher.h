@@ -11,6 +11,13 @@
 
 namespace clharvest {
 
+// Adds the cells speedup, interval and note of a table for people.
+RowBuilder& AddSpeedUpAndNote(const v1::CandidateVerdict& verdict,
+                              RowBuilder& row);
+
+// Returns the size that was asked for, or what an automatic one came to.
+std::string SizeOfVerdict(const v1::CandidateVerdict& verdict);
+
 class VerdictWatcher {
  public:
   // Without `print_rows`, it shows only the progress and the closing count.

@@ -370,7 +370,7 @@ TEST_F(Fleet, ShippedConfigurationGivesLocalRowsAndKeepsStrangersOut) {
     return here.Sql(kComparableRows);
   };
   const Lines remote = drive();
-  here.Run({"repro", "6", "-o", "repro"});
+  here.Run({"repro", "7", "-o", "repro"});
 
   for (const auto& [user, password, authority] :
        {std::tuple{"", "", "nats.pem"},
@@ -388,7 +388,7 @@ TEST_F(Fleet, ShippedConfigurationGivesLocalRowsAndKeepsStrangersOut) {
   }
   EXPECT_EQ(DeviceOf("stranger"), "");
   here.StopServer();
-  EXPECT_THAT(drive(), AllOf(SizeIs(6), testing::ContainerEq(remote)));
+  EXPECT_THAT(drive(), AllOf(SizeIs(7), testing::ContainerEq(remote)));
 }
 
 TEST_F(Fleet, ThreeShardsMergedEqualOneRun) {
