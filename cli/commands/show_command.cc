@@ -14,6 +14,7 @@ namespace {
 struct ShowOptions {
   std::optional<int64_t> result_id;
   std::optional<int64_t> kernel_id;
+  std::optional<int64_t> verdict_id;
 };
 
 void PrintLabelled(std::string_view label, const std::string& value) {
@@ -135,6 +136,55 @@ void Show(const v1::GetKernelResponse& details) {
   printer.Finish();
 }
 
+void Show(const v1::CandidateVerdict& verdict) {
+  PrintLabelled("verdict",
+                fmt::format("{} {}", verdict.id(),
+                            v1::CheckVerdict_Name(verdict.verdict())));
+  PrintLabelled("candidate",
+                fmt::format("kernel {} {}", verdict.static_features_id(),
+                            verdict.kernel_name()));
+  PrintLabelled("reference",
+                verdict.reference_id() == 0
+                    ? "arrays"
+                    : fmt::format("kernel {}", verdict.reference_id()));
+  Lines(verdict, {{"path", "path"},
+                  {"labels", "labels"},
+                  {"parameters", "parameters"},
+                  {"group", "group_shape"},
+                  {"standing", "standing"},
+                  {"device", "opencl_env"},
+                  {"host", "hostname"},
+                  {"size", "requested_size"},
+                  {"outcome", "outcome"},
+                  {"family", "family"},
+                  {"shape", "shape"},
+                  {"seed", "seed"},
+                  {"argument", "argument"},
+                  {"element", "element"},
+                  {"expected", "expected"},
+                  {"actual", "actual"},
+                  {"worst error", "worst_error"},
+                  {"seeds matched", "seeds_matched"},
+                  {"families", "families_matched"},
+                  {"other shapes", "shapes_matched"},
+                  {"memory check", "memory_check"},
+                  {"timed pairs", "run_count"},
+                  {"timing", "timing"},
+                  {"launch floor", "launch_floor_ns"},
+                  {"reference time", "reference_time_ns"},
+                  {"candidate time", "candidate_time_ns"},
+                  {"speed-up", "speedup"},
+                  {"at least", "speedup_low"},
+                  {"at most", "speedup_high"},
+                  {"job", "job_id"},
+                  {"stored", "created_at"}});
+  if (verdict.has_plan())
+    Block("The candidate's launch", DescribePlan(verdict.plan()));
+  if (verdict.has_reference_plan())
+    Block("The reference's launch", DescribePlan(verdict.reference_plan()));
+  Block("Detail", verdict.detail());
+}
+
 template <typename Details>
 StatusOr<ExitCode> ShowAs(Format format, const StatusOr<Details>& details) {
   RETURN_IF_ERROR(details.status());
@@ -151,6 +201,8 @@ void ShowFlags(const Flags& flags, Options& /*options*/, ShowOptions& own) {
                [&](int64_t id) { own.result_id = id; });
   flags.Number("--kernel", "A kernel's id", 1,
                [&](int64_t id) { own.kernel_id = id; });
+  flags.Number("--verdict", "The id of a row of verdicts or tunings", 1,
+               [&](int64_t id) { own.verdict_id = id; });
 }
 
 StatusOr<ExitCode> ShowCommand(const Invocation& call, const ShowOptions& own) {
@@ -158,13 +210,17 @@ StatusOr<ExitCode> ShowCommand(const Invocation& call, const ShowOptions& own) {
   if (options.format == Format::kCsv) {
     return InvalidArgument("show prints text or jsonl; for CSV use query");
   }
-  if (own.result_id && !own.kernel_id) {
+  if (int{own.result_id.has_value()} + int{own.kernel_id.has_value()} +
+          int{own.verdict_id.has_value()} !=
+      1)
+    return InvalidArgument(
+        "show takes one of a result's id, --kernel ID and --verdict ID");
+  if (own.result_id)
     return ShowAs(options.format, call.client.GetResult(*own.result_id));
-  }
-  if (own.kernel_id && !own.result_id) {
+  if (own.kernel_id)
     return ShowAs(options.format, call.client.GetKernel(*own.kernel_id));
-  }
-  return InvalidArgument("show takes either a result's id or --kernel ID");
+  return ShowAs(options.format,
+                call.client.GetVerdict(own.verdict_id.value_or(0)));
 }
 
 }  // namespace
