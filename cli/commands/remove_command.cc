@@ -17,9 +17,11 @@ struct RemoveOptions {
 
 std::string RemovedRows(const v1::RemoveResponse& rows) {
   if (rows.fleet_devices() > 0) return Count(rows.fleet_devices(), "device");
-  const std::string mappings =
-      rows.mapping_rows() > 0 ? ", " + Count(rows.mapping_rows(), "mapping row")
-                              : "";
+  std::string mappings = rows.mapping_rows() > 0
+                             ? ", " + Count(rows.mapping_rows(), "mapping row")
+                             : "";
+  if (rows.dataset_rows() > 0)
+    mappings += ", " + Count(rows.dataset_rows(), "row") + " of data sets";
   const std::string changed =
       rows.changed_results() > 0
           ? " (and the launches in " + Count(rows.changed_results(), "result") +
@@ -53,7 +55,7 @@ void RemoveFlags(const Flags& flags, Options& /*options*/, RemoveOptions& own) {
       .Excludes("--origin")
       .Excludes("--job");
   flags
-      .One("--dataset", "NAME", "This mapping set",
+      .One("--dataset", "NAME", "This data set",
            [&](const auto& name) { remove.set_dataset(name); })
       .Excludes("--origin")
       .Excludes("--job")
