@@ -239,6 +239,19 @@ TEST_F(Fleet, DetachedCheckOutlivesItsServer) {
   EXPECT_THAT(DeviceOf("ash"), HasSubstr("\"problem\":null"));
 }
 
+TEST_F(Fleet, TuningHasItsFinalOnOneMachine) {
+  StartBroker();
+  StartServer();
+  StartWorker("ash");
+  StartWorker("birch");
+  here.Run({"tune", "-", "--groups", "16,32,64", "--size", "64", "--runs", "2"},
+           kDoubleSource);
+  EXPECT_THAT(
+      here.Sql("SELECT count(*), sum(standing = 'WINNER'), count(DISTINCT "
+               "iif(standing = 'SCREENED', NULL, hostname)) FROM tunings"),
+      ElementsAre("3,1,1"));
+}
+
 TEST_F(Fleet, KernelThatOutlastsTheLeaseRunsOnce) {
   StartBroker();
   StartServer();

@@ -143,6 +143,8 @@ TEST(Merge, EveryRecordSurvivesFieldByField) {
   here.Run({"drive", "--again", "--device", "oclgrind", "--size", "1"});
   here.Run({"check", "--reference", "src/a.cl", "src", "-DN=2", "--device",
             "oclgrind", "--size", "1", "--seeds", "1", "--runs", "1"});
+  here.Run({"tune", "src/a.cl", "--param", "N=2,3", "--device", "oclgrind",
+            "--size", "1", "--seeds", "1", "--runs", "1"});
   MakeOlderDatabase(here, true);
   // Its kernel shares an origin with two of the older database's.
   here.Write("s-1.0-b", "clEnqueueTask ; k ; 1\n");
