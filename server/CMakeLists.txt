@@ -1,6 +1,7 @@
 # A report works offline, so the program holds the page and the chart library.
 file(READ report/page.html REPORT_START)
-set(scripts ${CHART_JS} report/data.js report/charts.js report/kernels.js)
+set(scripts ${CHART_JS} report/data.js report/charts.js report/corpus.js
+            report/applications.js report/judged.js report/kernels.js)
 set(REPORT_END "")
 foreach(path IN LISTS scripts)
   file(READ ${path} script)

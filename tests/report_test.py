@@ -57,8 +57,8 @@ class Report(unittest.TestCase):
                        source=f"// {MARKUP}\nkernel void odd(global int* a) {{}}")
         self.open_report()
         self.assertEqual(self.text("summary"), "3 kernels, 6 results, 2 devices.")
-        self.assertEqual(self.plotted("outcomes"),
-                         {"PASS": [2, 2], "PROGRAM_COMPILATION_FAILURE": [1, 1]})
+        self.assertIn("Of 2 kernels, 1 pass", self.text("corpus-answer"))
+        self.assertRegex(self.text("reasons"), r"1 50%\sit does not compile")
         self.assertIn("1 use of undeclared identifier 'factor'", self.text("errors"))
         times = self.plotted("times")["Oclgrind_Simulator"]
         self.assertEqual([point["x"] for point in times], [64, 128])
@@ -79,10 +79,36 @@ class Report(unittest.TestCase):
         self.assertEqual(self.browser.title, "clharvest report")
         self.assertEqual(self.browser.get_log("browser"), [])
 
-    def test_database_without_results_says_so(self):
+    def test_answers_for_a_tuning_candidates_and_an_application(self):
+        saxpy = ROOT / "data/saxpy.cl"
+        brief = ["--device", "pocl", "--size", "64", "--runs", "2", "--seeds", "1"]
+        (self.folder / "scaled.cl").write_text(
+            saxpy.read_text().replace("a * x", "SCALE * a * x"))
+        self.clharvest("tune", "scaled.cl", "--param", "SCALE=1,2", "--groups", "8,16",
+                       *brief)
+        self.clharvest("check", "--reference", saxpy, saxpy, "scaled.cl", "-DSCALE=2",
+                       *brief)
+        (self.folder / "app.log").write_text(
+            "clEnqueueTask ; quick ; 10\n" * 10 + "clEnqueueTask ; slow ; 300\n")
+        self.clharvest("import", "app.log")
+        self.browser.set_window_size(390, 800)
+        self.open_report()
+        self.assertIn("The best is SCALE=1 group", self.text("tuning-answer"))
+        self.assertRegex(self.text("space"), r"SCALE=1 SCALE=2\n8 \S+× ✕\n16 \S+× ✕")
+        self.assertIn("1 of 2 candidates is right", self.text("check-answer"))
+        self.assertIn("scaled.cl MISMATCH", self.text("verdicts"))
+        self.assertIn("slow takes 75% of", self.text("application-devices"))
+        self.assertRegex(self.text("kernels"), r"MATCH × 2 \S+ .s.* -DSCALE=1")
+        self.assertFalse(self.browser.execute_script(
+            "const page = document.documentElement;"
+            "return page.scrollWidth > page.clientWidth"))
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def test_database_without_results_shows_only_its_kernels(self):
         self.clharvest("add", ROOT / "data/typo.cl")
         self.open_report()
-        self.assertEqual(self.text("outcomes-note"), "There are no results.")
+        headings = self.browser.find_elements("tag name", "h2")
+        self.assertEqual([one.text for one in headings if one.text], ["Kernels"])
 
 
 if __name__ == "__main__":

@@ -1,54 +1,72 @@
-// The overview.
+// What every section draws with, and the charts of the overview.
 'use strict';
 
 const PALETTE = ['#2f6fd0', '#e07b27', '#2c9c69', '#c9424a', '#8660c4', '#1aa3b8', '#b59a1c', '#d262a8'];
 const GREY = '#8b939f';
-const OUTCOME_COLOURS = {
-  PASS: '#2c9c69', INPUT_INSENSITIVE: '#7fb3e8', NO_OUTPUT: '#2f6fd0', NONDETERMINISTIC: '#8660c4',
-  OUT_OF_BOUNDS: '#e07b27', INVALID_DYNAMIC_PARAMS: '#d9c04a', CL_ERROR: '#d262a8',
-  DRIVER_CRASH: '#c9424a', DRIVER_TIMEOUT: '#7a2a30', PROGRAM_COMPILATION_FAILURE: '#454d59',
-  UNSUPPORTED_FEATURE: '#1aa3b8', WRONG_OUTPUT: '#ff3d7f',
-};
 const COUNTS = ['compute_operation', 'global_memory_access', 'local_memory_access',
                 'coalesced_memory_access', 'rational_operation', 'atomic_operation'];
-const MOST_BARS = 60;
+const MOST_TABLE_ROWS = 500;
 
 const byId = (id) => document.getElementById(id);
 const grouped = (number) => number.toLocaleString('en');
 const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? '' : 's'}`;
-const clipped = (text) => text.length > 32 ? `${text.slice(0, 31)}…` : text;
+const percent = (part, whole) => `${Number((100 * part / whole).toPrecision(part < whole / 10 ? 2 : 3))}%`;
+const times = (ratio) => ratio === null ? '' : `${Number(ratio.toPrecision(3))}×`;
 
 function duration(ns) {
-  if (ns === null) return '';
+  if (ns === null || ns === undefined) return '';
   const step = Math.max(0, Math.min(3, Math.floor(Math.log10(ns) / 3)));
   return `${Number((ns / 1000 ** step).toPrecision(3))} ${['ns', 'µs', 'ms', 's'][step]}`;
 }
 
-// Text only ever enters the page as text. A heading that starts with # is of numbers.
-function fillTable(id, headings, rows, cellsOf, choose) {
-  const line = (tag, cells) => {
-    const tr = document.createElement('tr');
-    cells.forEach((text, i) => {
-      const cell = tr.appendChild(document.createElement(tag));
-      cell.textContent = text ?? '';
-      if (headings[i].startsWith('#')) cell.className = 'number';
-    });
-    return tr;
-  };
-  const lines = rows.map((row) => {
+// Text only ever enters the page as text.
+function element(tag, content, className = '') {
+  const made = document.createElement(tag);
+  made.append(...[content].flat().map((part) => part ?? ''));
+  made.className = className;
+  return made;
+}
+
+// Each part is its share of the width, its colour and its name.
+function bar(parts) {
+  return element('div', parts.map(([share, colour, name]) => {
+    const part = element('span', '');
+    Object.assign(part.style, {width: `${100 * share}%`, background: colour});
+    part.title = name;
+    return part;
+  }), 'bar');
+}
+
+// A heading that starts with # is of numbers, and one with ~ of long text.
+function fillTable(table, headings, rows, cellsOf, choose) {
+  const kinds = headings.map((heading) => ({'#': 'number', '~': 'long'})[heading[0]]);
+  const line = (tag, cells) => element('tr', cells.map((cell, i) => element(tag, cell, kinds[i])));
+  const lines = rows.slice(0, MOST_TABLE_ROWS).map((row) => {
     const tr = line('td', cellsOf(row));
     tr.tabIndex = 0;
     tr.onclick = () => choose(row);
     tr.onkeydown = (event) => { if (event.key === 'Enter') choose(row); };
     return tr;
   });
-  const head = line('th', headings.map((heading) => heading.replace('#', '')));
-  byId(id).replaceChildren(...(rows.length ? [head, ...lines] : []));
+  if (rows.length > MOST_TABLE_ROWS) {
+    lines.push(line('td', [`and ${grouped(rows.length - MOST_TABLE_ROWS)} more`]));
+  }
+  const head = line('th', headings.map((heading) => heading.replace(/^[#~]/, '')));
+  table.replaceChildren(...(rows.length ? [head, ...lines] : []));
+}
+
+// Offers the named things in a list, and shows the first. With none, the section stays hidden.
+function offer(id, named, show) {
+  const choice = byId(id);
+  choice.closest('section').hidden = named.length === 0;
+  for (const [name] of named) choice.append(new Option(name));
+  choice.onchange = () => show(named[choice.selectedIndex][1]);
+  if (named.length) choice.onchange();
 }
 
 function draw(id, type, data, options) {
   Chart.getChart(id)?.destroy();
-  byId(id).parentNode.hidden = data.datasets.length === 0;
+  byId(id).parentNode.parentNode.hidden = data.datasets.length === 0;
   if (data.datasets.length === 0) return;
   const labels = {boxWidth: 10, filter: (item) => item.text};
   const legend = {position: 'bottom', labels};
@@ -72,29 +90,15 @@ function logAxis(text, label) {
   });
 }
 
-function drawOutcomes(results) {
-  const all = largestFirst(groupBy(results, (r) => `${corpusOf(r.kernel.origin)} · ${r.device}`));
-  const bars = all.slice(0, MOST_BARS).sort((a, b) => a[0].localeCompare(b[0]));
-  const counts = bars.map(([, rows]) => groupBy(rows, (result) => result.outcome));
-  const datasets = largestFirst(groupBy(results, (result) => result.outcome)).map(([outcome]) => ({
-    label: outcome, backgroundColor: OUTCOME_COLOURS[outcome] ?? GREY, maxBarThickness: 30,
-    data: counts.map((count) => count.get(outcome)?.length ?? 0)}));
-  byId('outcomes-note').textContent = all.length === 0 ? 'There are no results.'
-      : all.length > MOST_BARS ? `The largest ${MOST_BARS} of ${all.length}.` : '';
-  byId('outcomes').parentNode.style.height = `${Math.max(280, 110 + 34 * bars.length)}px`;
-  draw('outcomes', 'bar', {labels: bars.map(([label]) => label.split(' · ').map(clipped)), datasets},
-       {indexAxis: 'y', scales: {x: axis('results', {stacked: true, ticks: {precision: 0}}),
-                                 y: {stacked: true, ticks: {autoSkip: false}}}});
-}
-
 function listErrors(results, search) {
   const failures = results.filter((result) => result.error !== null);
   const kernelsOf = (rows) => [...new Set(rows.map((result) => result.kernel))];
   const errors = largestFirst([...groupBy(failures, (result) => result.error)].map(
       ([error, rows]) => [error, kernelsOf(rows)]));
-  byId('errors-note').textContent = errors.length === 0 ? 'No build failed.'
-      : `The first error of ${counted(kernelsOf(failures).length, 'kernel')}. Choose one to list them.`;
-  fillTable('errors', ['#kernels', 'error'], errors.slice(0, 30),
+  byId('errors').closest('section').hidden = errors.length === 0;
+  byId('errors-note').textContent =
+      `The first error of ${counted(kernelsOf(failures).length, 'kernel')}. Choose one to list them.`;
+  fillTable(byId('errors'), ['#kernels', '~error'], errors.slice(0, 30),
             ([error, kernels]) => [grouped(kernels.length), error], ([error]) => search(error));
 }
 
@@ -104,7 +108,7 @@ function drawTimes(id, results, spread, note) {
     const colour = PALETTE[line % PALETTE.length];
     const sizes = [...groupBy(rows, (result) => result.gsize)].sort((a, b) => a[0] - b[0]);
     const spreads = sizes.map(([x, atSize]) => [x, spread(atSize)]);
-    const points = (i) => spreads.map(([x, times]) => ({x, y: times[i]}));
+    const points = (i) => spreads.map(([x, ends]) => ({x, y: ends[i]}));
     // A band needs two sizes; with one, its ends are drawn as dashes.
     const edge = {borderWidth: 0, borderColor: colour, pointStyle: 'line', pointBorderWidth: 1,
                   pointRadius: sizes.length === 1 ? 6 : 0, label: ''};
@@ -112,8 +116,7 @@ function drawTimes(id, results, spread, note) {
             {...edge, data: points(0)},
             {...edge, data: points(2), fill: '-1', backgroundColor: `${colour}30`}];
   });
-  byId(`${id}-note`).textContent =
-      datasets.length ? `${note} ${floorNote(results)}`.trim() : 'Nothing was timed.';
+  byId(`${id}-note`).textContent = `${note} ${floorNote(results)}`.trim();
   const label = (item) => `${item.dataset.label} ${grouped(item.raw.x)}: ${duration(item.raw.y)}`;
   draw(id, 'line', {datasets}, {
     scales: {x: logAxis('work-items', grouped), y: logAxis('kernel time', duration)},
@@ -121,8 +124,8 @@ function drawTimes(id, results, spread, note) {
 }
 
 function quartiles(results) {
-  const times = results.map(typicalTime).sort((a, b) => a - b);
-  return [0.25, 0.5, 0.75].map((share) => quantile(times, share));
+  const sorted = results.map(typicalTime).sort((a, b) => a - b);
+  return [0.25, 0.5, 0.75].map((share) => quantile(sorted, share));
 }
 
 function drawFeatures(kernels) {
@@ -140,25 +143,23 @@ function drawFeatures(kernels) {
       r: 2.5 + Math.log2(alike.length)}))}));
   const label = ({raw, dataset}) =>
       `${dataset.label}: ${counted(raw.kernels, 'kernel')} at ${raw.x - 1}, ${raw.y - 1}`;
-  const scale = (name) => logAxis(`${name.replaceAll('_', ' ')} count + 1`, grouped);
+  const scale = (name) => logAxis(`${name.replaceAll('_', ' ')} + 1`, grouped);
   draw('features', 'bubble', {datasets},
        {scales: {x: scale(x), y: scale(y)}, plugins: {tooltip: {callbacks: {label}}}});
 }
 
 function drawSpeedUps(entries) {
   const ratios = entries.map((entry) => entry.ratio).sort((a, b) => a - b);
-  const times = (ratio) => `${Number(ratio.toPrecision(3))}×`;
   // Bins are half an octave wide.
   const bins = groupBy(ratios, (ratio) => Math.floor(2 * Math.log2(ratio)));
   const places = [];
   for (let bin = Math.min(-1, ...bins.keys()); bin <= Math.max(0, ...bins.keys()); bin++) {
     places.push(bin);
   }
-  byId('speedup-pair').hidden = ratios.length === 0;
-  byId('speedups-note').textContent = ratios.length === 0 ? 'No launch passed on two devices.'
-      : `Launches: ${grouped(ratios.length)}; median ${times(quantile(ratios, 0.5))}; faster in ` +
+  byId('speedups-note').textContent =
+        `Launches: ${grouped(ratios.length)}; median ${times(quantile(ratios, 0.5))}; faster in ` +
         `${grouped(ratios.filter((ratio) => ratio > 1).length)}. Measured transfers are included.`;
-  const datasets = ratios.length === 0 ? [] : [{
+  const datasets = [{
     data: places.map((bin) => bins.get(bin)?.length ?? 0),
     backgroundColor: places.map((bin) => PALETTE[bin < 0 ? 1 : 0])}];
   draw('speedups', 'bar', {labels: places.map((bin) => `≥ ${times(2 ** (bin / 2))}`), datasets},
@@ -166,7 +167,6 @@ function drawSpeedUps(entries) {
 }
 
 function drawOverview(kernels, results, mappings, search) {
-  drawOutcomes(results);
   listErrors(results, search);
   drawTimes('times', results, quartiles, 'The median over kernels, in a band between the quartiles.');
   ['feature-x', 'feature-y'].forEach((id, i) => {
@@ -175,9 +175,5 @@ function drawOverview(kernels, results, mappings, search) {
     byId(id).onchange = () => drawFeatures(kernels);
   });
   drawFeatures(kernels);
-  const pairs = largestFirst(speedUps(results, mappings));
-  const choice = byId('speedup-pair');
-  choice.append(...pairs.map(([pair]) => new Option(pair)));
-  choice.onchange = () => drawSpeedUps(pairs[choice.selectedIndex]?.[1] ?? []);
-  choice.onchange();
+  offer('speedup-pair', largestFirst(speedUps(results, mappings)), drawSpeedUps);
 }

@@ -1,4 +1,4 @@
-// Reads the blocks that cli/commands/report_command.cc wrote, and sums them up.
+// Reads the blocks that report.cc wrote, and sums them up.
 'use strict';
 
 // Each block is rows of one table: JSON, gzipped, in base64.

@@ -110,7 +110,23 @@ std::vector<ReportTable> ReportTables() {
        words("outcome id static_features_id driver opencl_env dataset gsize "
              "wgsize transferred_bytes transfer_time_ns kernel_time_ns "
              "kernel_time_median_ns kernel_time_min_ns kernel_time_stddev_ns "
-             "run_count clock timing pinned launch_floor_ns near_floor"),
+             "run_count clock timing pinned launch_floor_ns near_floor "
+             "has_race has_unset_read memory_check plan_warnings inputs "
+             "requested_size "
+             "disturbed capture_match step"),
+       {"plan", "detail"}},
+      {"verdicts",
+       words("id static_features_id job_id reference_id path opencl_env "
+             "requested_size verdict outcome "
+             "speedup speedup_low speedup_high reference_time_ns "
+             "candidate_time_ns near_floor"),
+       {"plan", "detail"}},
+      {"tunings",
+       words("id static_features_id job_id tuning variant opencl_env "
+             "runtime_digest requested_size parameters "
+             "group_shape verdict outcome standing speedup speedup_low "
+             "speedup_high "
+             "candidate_time_ns near_floor"),
        {"plan", "detail"}},
       {"cpu_gpu_mapping_set",
        words("cpu_gpu_mapping_set_name cpu_runtime_ns gpu_runtime_ns"),
@@ -143,7 +159,9 @@ StatusOr<int64_t> WriteTable(Connection& connection,
   }
   const bool of_results = table.name == "results";
   std::vector<std::string> columns = table.columns;
+  const bool of_verdicts = table.name == "verdicts" || table.name == "tunings";
   if (of_results) columns.insert(columns.end(), {"error", "launch"});
+  if (of_verdicts) columns.emplace_back("reason");
   std::string out;
   BlockWriter brief(out, table.name, columns);
   BlockWriter texts(out, table.name + " texts", table.texts);
@@ -156,6 +174,9 @@ StatusOr<int64_t> WriteTable(Connection& connection,
         cells.push_back(ErrorOf(cells.front(), rest[1]));
         cells.emplace_back().set_text(Sha256(rest[0].text()).substr(0, 10));
       }
+      if (of_verdicts)
+        cells.emplace_back().set_text(
+            ToValidUtf8(FirstErrorLine(rest[1].text()).substr(0, 400)));
       brief.Add(cells);
       if (!table.texts.empty()) texts.Add({rest, row.values().end()});
       ++count;
