@@ -1,50 +1,54 @@
-"""Generates the gRPC stubs from the repository's proto files."""
+"""Makes the API's modules from the repository's proto files.
+
+The modules that protoc writes refuse any protobuf that is older than protoc. So it
+only describes the files here, and one wheel works with every protobuf from 4.21 on.
+"""
 import importlib.metadata
-import importlib.util
 import pathlib
-import shutil
+import re
 import subprocess
 import sys
 
 import setuptools
 from setuptools.command.build_py import build_py
 
-PROTO = pathlib.Path(__file__).resolve().parent.parent / "proto"
-# Without build isolation there may be only the system's protoc.
-HAS_TOOLS = importlib.util.find_spec("grpc_tools") is not None
+PROTO = pathlib.Path(__file__).resolve().parent / "proto"
+MODULE = """from clharvest.descriptors import define
+
+define(globals(), "{name}")
+"""
+STUB = "from clharvest.descriptors import ClharvestStub  # noqa: F401\n"
 
 
-def generate_stubs(folder: str) -> None:
-    files = sorted(str(path) for path in PROTO.glob("clharvest/v1/*.proto"))
+def protoc() -> list[str]:
+    """Without build isolation, grpcio-tools may be missing or, in Debian, too old."""
+    for found in importlib.metadata.distributions(name="grpcio-tools"):
+        if [int(part) for part in re.findall(r"\d+", found.version)] >= [1, 51]:
+            return [sys.executable, "-m", "grpc_tools.protoc"]
+    return ["protoc"]
+
+
+def generate_modules(folder: pathlib.Path) -> None:
+    files = sorted(PROTO.glob("clharvest/v1/*.proto"))
     if not files:
         raise SystemExit("install clharvest from a whole checkout: proto/ is missing")
-    protoc = [sys.executable, "-m", "grpc_tools.protoc"]
-    if not HAS_TOOLS:
-        plugin = shutil.which("grpc_python_plugin")
-        protoc = ["protoc", f"--plugin=protoc-gen-grpc_python={plugin}"]
-    outputs = [f"--{kind}_out={folder}" for kind in ("python", "pyi", "grpc_python")]
-    subprocess.run([*protoc, f"-I{PROTO}", *outputs, *files], check=True)
-    pathlib.Path(folder, "clharvest/v1/__init__.py").touch()
+    package = folder / "clharvest/v1"
+    package.mkdir(parents=True, exist_ok=True)
+    subprocess.run(
+        [*protoc(), f"-I{PROTO}", f"--pyi_out={folder}",
+         f"--descriptor_set_out={package / 'api.binpb'}", *map(str, files)],
+        check=True,
+    )
+    for file in files:
+        (package / f"{file.stem}_pb2.py").write_text(MODULE.format(name=file.name))
+    (package / "service_pb2_grpc.py").write_text(STUB)
+    (package / "__init__.py").touch()
 
 
-class BuildWithStubs(build_py):
+class BuildWithApi(build_py):
     def run(self) -> None:
         build_py.run(self)
-        generate_stubs(self.build_lib)
+        generate_modules(pathlib.Path(self.build_lib))
 
 
-def at_least_the_generators(package: str, otherwise: str) -> str:
-    """Generated code refuses a runtime that is older than its generator."""
-    version = importlib.metadata.version(package) if HAS_TOOLS else otherwise
-    return f"{package}>={version}"
-
-
-setuptools.setup(
-    cmdclass={"build_py": BuildWithStubs},
-    install_requires=[
-        at_least_the_generators("grpcio", "1.51"),
-        at_least_the_generators("protobuf", "4.21"),
-        "numpy>=1.23",
-        "pandas>=1.5",
-    ],
-)
+setuptools.setup(cmdclass={"build_py": BuildWithApi})
