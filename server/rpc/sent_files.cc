@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "base/io/text_encoding.h"
+#include "model/launch/launch_size.h"
 #include "model/sources/launch_files.h"
 #include "model/sources/source_reader.h"
 
@@ -65,11 +66,24 @@ StatusOr<v1::ReadLaunchResponse> ReadSentLaunch(
     const v1::ReadLaunchRequest& request, const Limits& limits) {
   MemoryTree tree;
   RETURN_IF_ERROR(AddFiles(request.files(), tree));
-  if (request.path().empty())
+  if (request.path().empty() && request.hints_path().empty() &&
+      request.sizes().empty())
     return InvalidArgument("`path` must name the launch file among the files");
+  v1::ReadLaunchResponse response;
+  if (request.sizes_size() > limits.sizes)
+    return OverLimit(limits, &Limits::sizes, "the list of sizes");
+  for (const std::string& text : request.sizes()) {
+    ASSIGN_OR_RETURN(const std::vector<v1::DynamicParams> sizes,
+                     ParseSizes(text));
+    response.mutable_dynamic_params()->Add(sizes.begin(), sizes.end());
+  }
+  if (!request.hints_path().empty()) {
+    ASSIGN_OR_RETURN(*response.mutable_hints(),
+                     ReadHintsFile(tree, request.hints_path(), limits));
+  }
+  if (request.path().empty()) return response;
   ASSIGN_OR_RETURN(LaunchFile file,
                    ReadLaunchFile(tree, request.path(), limits));
-  v1::ReadLaunchResponse response;
   *response.mutable_launch() = std::move(file.spec);
   response.set_inputs(file.inputs);
   if (file.seed) response.set_seed(*file.seed);
