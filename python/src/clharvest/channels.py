@@ -23,7 +23,8 @@ def open_channel(address: str, token: str = "", tls: bool | Path = False) -> Any
     if tls:
         roots = None if isinstance(tls, bool) else pathlib.Path(tls).read_bytes()
         credentials = grpc.ssl_channel_credentials(roots)
-        return _Signed(grpc.secure_channel(address, credentials, OPTIONS), token)
+        flag = "--tls" if isinstance(tls, bool) else f"--tls-ca={tls}"
+        return _Signed(grpc.secure_channel(address, credentials, OPTIONS), token, flag)
     if token and not re.fullmatch(r"(localhost|127(\.\d+){3}|\[::1\]):\d+", address):
         raise ValueError(f"a token is not sent to {address} in the clear; give tls=")
     return _Signed(grpc.insecure_channel(address, OPTIONS), token)
@@ -32,7 +33,9 @@ def open_channel(address: str, token: str = "", tls: bool | Path = False) -> Any
 class _Signed:
     """A channel whose calls all carry a token."""
 
-    def __init__(self, channel: Any, token: str) -> None:
+    def __init__(self, channel: Any, token: str, *flags: str) -> None:
+        #: What the CLI needs in order to connect likewise.
+        self.token, self.flags = token, flags
         self._channel = channel
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
 

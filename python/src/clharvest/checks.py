@@ -8,9 +8,9 @@ import numpy
 from clharvest.arrays import Array, arrays_of
 from clharvest.examples import Function, as_array, examples_of
 from clharvest.launches import array_data
-from clharvest.v1.check_pb2 import MATCH, CandidateVerdict
+from clharvest.v1.check_pb2 import FAILED, MATCH, CandidateVerdict
 from clharvest.v1.launch_pb2 import ArgumentSpec
-from clharvest.v1.service_pb2 import CheckEvent, CheckRequest
+from clharvest.v1.service_pb2 import AddedProgram, CheckEvent, CheckRequest
 
 
 @dataclasses.dataclass
@@ -26,6 +26,11 @@ class Judgement:
     @property
     def matches(self) -> bool:
         return bool(self.verdict.verdict == MATCH)
+
+
+class Judgements(list[Judgement]):
+    #: The check's job, which is all that a detached one returns.
+    job_id = 0
 
 
 def fast_p(judgements: Sequence[Judgement], p: float) -> float:
@@ -67,14 +72,20 @@ def add_examples(
 
 
 def judgements_of(
-    events: Iterable[CheckEvent], given: Mapping[str, Array]
-) -> list[Judgement]:
-    judgements = []
+    events: Iterable[CheckEvent],
+    added: Sequence[AddedProgram],
+    given: Mapping[str, Array],
+) -> Judgements:
+    """A candidate that is rejected has failed too, though no row says so."""
+    judgements = Judgements()
+    rejected = {entry.index: entry for entry in added if entry.rejection}
     reference: dict[str, Array] = {}
     for event in events:
-        if event.added.rejection:
+        if event.added.rejection and event.added.index not in rejected:
+            rejected[event.added.index] = event.added
             name = event.added.path or f"candidate {event.added.index}"
             warnings.warn(f"rejected {name}: {event.added.rejection}", stacklevel=3)
+        judgements.job_id = event.started.job_id or judgements.job_id
         if event.HasField("reference"):
             reference = arrays_of(event.reference.outputs, given)
         if event.HasField("judged"):
@@ -83,4 +94,11 @@ def judgements_of(
             judgements.append(
                 Judgement(judged.index, judged.verdict, outputs, reference)
             )
-    return sorted(judgements, key=lambda judgement: judgement.index)
+    rounds = {(j.verdict.opencl_env, j.verdict.requested_size) for j in judgements}
+    for device, size in sorted(rounds) or [("", "")]:
+        for index, entry in rejected.items():
+            judgements.append(Judgement(index, CandidateVerdict(
+                verdict=FAILED, detail=entry.rejection, path=entry.path,
+                opencl_env=device, requested_size=size), {}, {}))
+    judgements.sort(key=lambda judgement: judgement.index)
+    return judgements

@@ -1,5 +1,6 @@
-"""From a launch file, or a dict of the same form, to a request's settings."""
+"""From launch files, hints and sizes in the CLI's forms to a request's settings."""
 import json
+import os
 import pathlib
 from typing import Any, Iterator, Mapping
 
@@ -8,10 +9,14 @@ import numpy
 from clharvest.arrays import DTYPES, Array
 from clharvest.errors import translated
 from clharvest.submissions import PART_BYTES, Path
+from clharvest.tables import as_list
 from clharvest.v1.files_pb2 import File, ReadLaunchRequest
-from clharvest.v1.launch_pb2 import Fill, LaunchSpec
+from clharvest.v1.launch_pb2 import Fill, Hint, LaunchSpec
 from clharvest.v1.service_pb2 import PutDataRequest
 from clharvest.v1.signature_pb2 import ScalarType
+
+#: A launch file's path, or a dict of the same form.
+Launch = Path | Mapping[str, Any] | LaunchSpec
 
 #: The keys of a launch file whose values name data files.
 FILE_KEYS = ("file", "captured")
@@ -96,7 +101,7 @@ def data_of(launch: LaunchSpec) -> Iterator[Fill.Data]:
 
 def with_launch_read(stub: Any, settings: dict[str, Any]) -> dict[str, Any]:
     """Makes a LaunchSpec of `launch`. Its seed and input rule count as defaults."""
-    launch: Path | Mapping[str, Any] | LaunchSpec | None = settings.get("launch")
+    launch: Launch | None = settings.get("launch")
     if launch is None or isinstance(launch, LaunchSpec):
         return settings
     if isinstance(launch, Mapping):
@@ -113,3 +118,32 @@ def with_launch_read(stub: Any, settings: dict[str, Any]) -> dict[str, Any]:
         for data in data_of(read.launch):
             files.fill_in(data, stub)
     return {"seed": read.seed, "inputs": read.inputs, **settings, "launch": read.launch}
+
+
+def with_files_read(stub: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """Has the server read `launch`, `hints` and those of `sizes` that are text."""
+    settings = dict(with_launch_read(stub, settings))
+    hints = settings.get("hints")
+    with translated():
+        if hints and not any(isinstance(hint, Hint) for hint in as_list(hints)):
+            is_path = isinstance(hints, (str, os.PathLike))
+            text = (
+                pathlib.Path(hints).read_bytes()
+                if is_path
+                else json.dumps(hints).encode()
+            )
+            settings["hints"] = stub.ReadLaunch(
+                ReadLaunchRequest(
+                    files=[File(path="hints", content=text)], hints_path="hints"
+                )
+            ).hints
+        settings["sizes"] = [
+            parsed
+            for size in as_list(settings.get("sizes", ()))
+            for parsed in (
+                stub.ReadLaunch(ReadLaunchRequest(sizes=[size])).dynamic_params
+                if isinstance(size, str)
+                else [size]
+            )
+        ]
+    return settings

@@ -22,20 +22,25 @@ def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
     log.close()
 
 
+def find_program(given: str | None) -> str:
+    name = given or os.environ.get("CLHARVEST_PROGRAM") or "clharvest"
+    path = shutil.which(name)
+    if path is None:
+        raise Error(
+            "NOT_FOUND",
+            f"cannot find the program {name}; put it on PATH, or name it in "
+            "$CLHARVEST_PROGRAM",
+        )
+    return path
+
+
 class PrivateServer:
     """Serves one file on a free loopback port, until it or this process ends."""
 
     def __init__(
         self, database: pathlib.Path, program: str | None, flags: list[str]
     ) -> None:
-        name = program or os.environ.get("CLHARVEST_PROGRAM") or "clharvest"
-        path = shutil.which(name)
-        if path is None:
-            raise Error(
-                "NOT_FOUND",
-                f"cannot find the program {name}; put it on PATH, or name it in "
-                "$CLHARVEST_PROGRAM",
-            )
+        self.program = path = find_program(program)
         # Other users of this machine can reach the port too.
         self.token = secrets.token_urlsafe()
         log = tempfile.TemporaryFile()

@@ -1,44 +1,33 @@
-"""From Python's values to programs, settings and files to import."""
+"""From Python's values to settings, selections and files to import."""
 import contextlib
 import os
 import pathlib
 import sqlite3
 import tempfile
-from typing import IO, Any, Iterable, Iterator
+from typing import IO, Any, Iterator
 
 from clharvest.tables import as_list
 from clharvest.v1.import_pb2 import FilePart, ImportOptions, ImportRequest
-from clharvest.v1.kernel_pb2 import Program
+from clharvest.v1.kernel_pb2 import KernelSelection
 from clharvest.v1.result_pb2 import DynamicParams
 from clharvest.v1.service_pb2 import DriveSettings
 
 Path = str | os.PathLike[str]
-#: A Program, which holds source text, or the path of a file that includes no other.
-Source = Program | Path
 #: Work-items in all, or (in all, per group), where each may be a shape. "auto" in
-#: place of the first asks for a size that fills the devices.
+#: place of the first asks for a size that fills the devices. A string is as for --size.
 Size = int | str | tuple[int | str | tuple[int, ...], int | tuple[int, ...]]
 
 PART_BYTES = 1 << 20
+#: The flags whose fields have other names.
+FIELDS = {
+    "device": "devices",
+    "timeout": "timeout_seconds",
+    "build_timeout": "build_timeout_seconds",
+}
 
 
 def name_of(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
-
-
-def program_of(source: Source, origin: str, build_options: str) -> Program:
-    program = Program(origin=origin, build_options=build_options)
-    if isinstance(source, Program):
-        program.MergeFrom(source)
-    elif not os.path.exists(source):
-        raise FileNotFoundError(
-            f"no file is named {os.fspath(source)!r:.200}; a string is a path, and "
-            "source text goes in clharvest.Program(source=...)"
-        )
-    else:
-        program.source_bytes = pathlib.Path(source).read_bytes()
-        program.path = name_of(source)
-    return program
 
 
 def whole(number: Any) -> Any:
@@ -55,20 +44,56 @@ def size_of(size: Size) -> DynamicParams:
     )
 
 
-def settings_of(
-    devices: Iterable[str], sizes: Iterable[Size], more: dict[str, Any]
-) -> DriveSettings:
-    if more.get("runs") == "auto":
-        more = {"auto_runs": {}, **more, "runs": None}
-    if more.get("inputs") in ("auto", "cldrive", "captured"):
-        more = {**more, "inputs": "INPUTS_" + more["inputs"].upper()}
-    if more.get("timing") in ("transfers", "hot", "cold"):
-        more = {**more, "timing": "TIMING_" + more["timing"].upper()}
+def under_field_names(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Gives the CLI's flags and values the names that they have in the API."""
+    fields = {FIELDS.get(name, name): value for name, value in keywords.items()}
+    fields["devices"] = [str(device) for device in as_list(fields.get("devices", ()))]
+    for name, values in (("inputs", ("auto", "cldrive", "captured")),
+                         ("timing", ("transfers", "hot", "cold"))):
+        if fields.get(name) in values:
+            fields[name] = f"{name}_{fields[name]}".upper()
+    if "size" in fields:
+        size = fields.pop("size")
+        fields["sizes"] = size if isinstance(size, list) else [size]
+    if fields.get("runs") == "auto":
+        fields = {"auto_runs": {
+            "tolerance": fields.pop("tolerance", None),
+            "budget_seconds": fields.pop("time_budget", None),
+        }, **fields, "runs": None}
+    if "retry" in fields:
+        fields["retry"] = as_list(fields["retry"])
+    return fields
+
+
+def settings_of(fields: dict[str, Any]) -> DriveSettings:
+    sizes = [
+        size if isinstance(size, DynamicParams) else size_of(size)
+        for size in as_list(fields.pop("sizes", ()))
+    ]
     return DriveSettings(
-        devices=as_list(devices),
-        dynamic_params=[size_of(size) for size in sizes],
-        **{name: whole(value) for name, value in more.items()},
+        dynamic_params=sizes, **{name: whole(value) for name, value in fields.items()}
     )
+
+
+def take_selection(keywords: dict[str, Any]) -> KernelSelection | None:
+    """Takes a selection out of a call's keywords. None stands for no kernel at all."""
+    given = {
+        name: as_list(value)
+        for name in ("origin", "origins", "kernel", "kernel_ids")
+        if (value := keywords.pop(name, None)) is not None
+    }
+    kernels = given.get("kernel", []) + given.get("kernel_ids", [])
+    index, count = keywords.pop("shard", (0, 0))
+    selection = KernelSelection(
+        origins=given.get("origin", []) + given.get("origins", []),
+        kernel_ids=[whole(kernel) for kernel in kernels if not isinstance(kernel, str)],
+        kernel_names=[kernel for kernel in kernels if isinstance(kernel, str)],
+        sample=keywords.pop("sample", None),
+        unique=keywords.pop("unique", False),
+        shard_index=index,
+        shard_count=count,
+    )
+    return selection if all(given.values()) else None
 
 
 @contextlib.contextmanager
