@@ -2,6 +2,7 @@
 
 #include <google/protobuf/stubs/common.h>
 #include <google/protobuf/stubs/logging.h>
+#include <google/protobuf/text_format.h>
 
 #include <cstdlib>
 
@@ -10,9 +11,14 @@
 #include "importers/libcecl/log_layout.h"
 #include "importers/tables/numbers.h"
 #include "model/launch/files/hints_file.h"
+#include "model/launch/files/launch_file.h"
 #include "model/launch/launch_size.h"
+#include "model/launch/launch_spec.h"
+#include "model/launch/sequence_spec.h"
+#include "model/launch/workload.h"
 #include "model/program/build_options.h"
 #include "model/program/include_scanner.h"
+#include "model/tuning/search_space.h"
 #include "tests/support/read_records.h"
 
 namespace clharvest {
@@ -55,8 +61,50 @@ void CheckRecord(const Record& record) {
   }
 }
 
+// A launch or a sequence, up to its binding to a kernel.
+void CheckLaunchFile(std::string_view text) {
+  const auto file = ParseLaunchFile(
+      text, [](const std::string& /*path*/) { return std::string(16, '\0'); });
+  if (!file.ok()) return;
+  const auto spec = CanonicalSpec(file->spec, {});
+  if (!spec.ok()) return;
+  v1::Signature signature;
+  Require(google::protobuf::TextFormat::ParseFromString(
+      R"pb(arguments {
+             name: "a"
+             kind: GLOBAL
+             scalar_type: SCALAR_TYPE_INT
+             lanes: 1
+           }
+           arguments {
+             name: "n"
+             kind: VALUE
+             scalar_type: SCALAR_TYPE_INT
+             lanes: 1
+           })pb",
+      &signature));
+  BindSteps(*spec, "A",
+            std::vector(static_cast<size_t>(StepCount(*spec)), signature))
+      .IgnoreError();
+}
+
+void CheckSearchSpace(std::string_view text) {
+  v1::TuneRequest request;
+  if (!google::protobuf::TextFormat::ParseFromString(ToValidUtf8(text),
+                                                     &request))
+    return;
+  const auto variants = ChooseVariants(request, {.variants = 100});
+  Require(!variants.ok() || !variants->empty());
+}
+
 void Check(std::string_view bytes) {
-  if (const auto records = ReadRecords(bytes); records.ok()) {
+  CheckLaunchFile(bytes);
+  CheckSearchSpace(bytes);
+  // The journal among the seeds names these two.
+  const auto records = ReadRecords(
+      bytes, "file",
+      {"kernel void A(global int* a, int n) {}", std::string(16, '\0')});
+  if (records.ok()) {
     for (const Record& record : *records) CheckRecord(record);
   }
   if (const auto text = DecodeText(bytes); text.ok()) {
