@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/strings.h"
 #include "model/expression.h"
@@ -17,17 +18,19 @@ namespace {
 // `name` is an identifier, so it means nothing to a pattern.
 std::string WithoutDefinitions(const std::string& text,
                                const std::string& name) {
-  const RE2 definition(R"(^(\s*#\s*(?:define|undef)\s+)" + name + R"()(\s|$))");
-  const RE2 guard(R"(^\s*#\s*(?:ifndef\s|if\s*!\s*defined[\s(])\s*)" + name +
-                  R"(\b)");
-  std::vector<std::string> lines;
-  bool is_guarded = false;
-  for (const std::string_view given : Split(text, '\n')) {
-    std::string& line = lines.emplace_back(given);
-    if (!is_guarded) RE2::Replace(&line, definition, R"(\1_UNTUNED\2)");
-    is_guarded = RE2::PartialMatch(line, guard);
+  // What may stand between the words of a directive.
+  const std::string gap = R"((?:[ \t]|\\\n|/\*(?s:.*?)\*/))";
+  const RE2 definition(fmt::format(
+      R"((#{0}*(?:ifndef{0}|if{0}*!{0}*defined[ (]){0}*{1}\b[ )]*\n\s*)?#{0}*(?:define|undef){0}+{1}\b)",
+      gap, name));
+  std::string rewritten;
+  re2::StringPiece rest(text);
+  const char* copied = text.data();
+  for (std::string guard; RE2::FindAndConsume(&rest, definition, &guard);) {
+    rewritten.append(std::exchange(copied, rest.data()), rest.data());
+    if (guard.empty()) rewritten += kUntunedSuffix;
   }
-  return Join(lines, "\n");
+  return rewritten.append(rest.data(), rest.size());
 }
 
 void PutValues(const Variant& variant, std::string& formula) {
@@ -69,7 +72,9 @@ bool UsesParameter(const v1::TuneRequest& request, const v1::Program& program,
                      "\n" + ToJson(request.variant_launch());
   for (const v1::Header& header : program.headers())
     text += "\n" + header.source();
-  return RE2::PartialMatch(text, "\\b" + name + "\\b") ||
+  RE2::GlobalReplace(&text, R"(/\*(?s:.*?)\*/|//.*)", " ");
+  return RE2::PartialMatch(WithoutDefinitions(text, name),
+                           "\\b" + name + "\\b") ||
          std::any_of(request.groups().begin(), request.groups().end(),
                      [&](const std::string& group) {
                        return group.find(name) != std::string::npos;

@@ -7,7 +7,11 @@
 
 namespace clharvest {
 
-// Whether the canonical program, or an expression of the request, has the word.
+// What ProgramOfVariant() adds to the name of a macro that gives way.
+inline constexpr std::string_view kUntunedSuffix = "_UNTUNED";
+
+// Whether the canonical program's code, or an expression of the request, uses
+// the name. To define it is no use.
 bool UsesParameter(const v1::TuneRequest& request, const v1::Program& program,
                    const std::string& name);
 

@@ -134,7 +134,7 @@ class TuningMaker {
     for (const v1::TuneRequest::Parameter& parameter : request_.parameters()) {
       if (!UsesParameter(request_, program, parameter.name()))
         return InvalidArgument(
-            "{} does not mention the parameter {}",
+            "{} does not use the parameter {}",
             program.path().empty() ? "the source" : program.path(),
             parameter.name());
     }

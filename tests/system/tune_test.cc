@@ -138,9 +138,9 @@ TEST_F(Tuning, DetachedTuningOfAResultIsFollowed) {
 
 TEST_F(Tuning, MistakesAreNamedBeforeAnyWork) {
   const std::vector<std::pair<Arguments, std::string>> cases = {
-      {{"sums.cl", "--param", "STPE=1,2"},
-       "does not mention the parameter STPE"},
-      {{"sums.cl", "--param", "STEP=1,,2"}, "each value of STEP"},
+      {{"sums.cl", "--param", "STPE=1,2"}, "does not use the parameter STPE"},
+      {{"sums.cl", "--param", "STEP=1,,2"}, "STEP has an empty value"},
+      {{"sums.cl", "--param", "STEP=1", "--t4", "sums.cl"}, "is a source"},
       {{"sums.cl", "--param", "STEP"}, "NAME=A,B"},
       {{"sums.cl", "-DSTEP=1", "--groups", "8y8"}, "the group '8y8'"},
       {{"sums.cl", "-DSTEP=1", "--kernel", "sum"},

@@ -81,6 +81,17 @@ TEST(Variants, ParameterTakesThePlaceOfEveryDefinitionButADefault) {
   EXPECT_EQ(program.build_options(), "-DWGS2 -DWGS=32");
 }
 
+TEST(Variants, CommentsHideNoDefinitionAndAreNoUse) {
+  for (const char* source : {"#define U/*c*/1", "/* tile */ #define U 1",
+                             "#define U\\\n 1", "#/**/undef \\\nU"}) {
+    v1::Program program;
+    program.set_source(source + std::string("\n// U is unused."));
+    EXPECT_THAT(ProgramOfVariant(program, {{{"U", "3"}}}).source(),
+                HasSubstr("U_UNTUNED"));
+    EXPECT_FALSE(UsesParameter({}, program, "U")) << source;
+  }
+}
+
 TEST(Variants, OnlyPlainNumbersLoseTheirQuotes) {
   EXPECT_EQ(ParametersJson(
                 {{{"Z", "8"}, {"A", "float4"}, {"B", "010"}, {"C", "0.5"}}}),
