@@ -97,6 +97,8 @@ void SayWinner(const std::vector<Verdict>& ranked) {
     if (one.standing() == Verdict::TIED) tied.push_back(NameOfVariant(one));
   }
   if (!tied.empty()) text += "\n  It ties with " + Join(tied, "; ") + ".";
+  if (best.standing() == Verdict::WINNER && best.has_race())
+    text += "\n  It has a data race, as has the reference.";
   if (best.has_speedup_high() && best.speedup_high() < 1)
     text += "\n  The reference is faster than every variant.";
   if (const int64_t shaped =

@@ -68,10 +68,15 @@ class TuneJob : public Job {
         round.JudgePending(std::min(kScreeningRuns, setup().settings.runs())));
     ASSIGN_OR_RETURN(const auto screened, round.LoadVerdicts());
     std::map<int, MedianEstimate> speedups;
+    // A race is excused if the reference has it too, but may be why a variant
+    // is fast.
+    const bool has_clean = std::ranges::any_of(screened, [](const auto& entry) {
+      return entry.second.verdict() == v1::MATCH && !entry.second.has_race();
+    });
     // The reference's own group may be among the usual ones too.
     std::set<std::pair<std::string, std::string>> distinct;
     for (const auto& [place, verdict] : screened) {
-      if (verdict.verdict() != v1::MATCH ||
+      if (verdict.verdict() != v1::MATCH || (has_clean && verdict.has_race()) ||
           !distinct.emplace(verdict.parameters(), verdict.group_shape()).second)
         continue;
       speedups[place] =

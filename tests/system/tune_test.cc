@@ -73,6 +73,21 @@ TEST_F(Tuning, WrongVariantNeverWinsAndTheSourcesOwnMacroGivesWay) {
       ElementsAre("4,BEST"));
 }
 
+TEST_F(Tuning, RaceOfTheFirstVariantDoesNotWinOverACleanOne) {
+  here.Write("race.cl", R"(
+      kernel void A(global float* x) {
+        local float same;
+        if (RACES || get_local_id(0) == 0) same = get_group_id(0) + x[0] * RACES * get_local_id(0) * 1e-20f;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        x[get_global_id(0) + 1] += same;
+      })");
+  here.Run(Tune({"race.cl", "--param", "RACES=1,0", "--size", "64/16",
+                 "--only-given-sizes"}));
+  EXPECT_THAT(
+      here.Sql("SELECT has_race, standing FROM tunings ORDER BY variant"),
+      ElementsAre("1,SCREENED", "0,WINNER"));
+}
+
 TEST_F(Tuning, LaunchSizesAndRestrictionsAreExpressions) {
   here.Write("wide.cl", R"(
       kernel void twice(global float* x, int n) {
