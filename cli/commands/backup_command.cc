@@ -46,7 +46,7 @@ void BackupFlags(const Flags& flags, Options& /*options*/, BackupOptions& own) {
 StatusOr<ExitCode> BackupCommand(const Invocation& call,
                                  const BackupOptions& own) {
   const std::string& path = own.output;
-  RETURN_IF_ERROR(CheckIsNoDatabase(path));
+  RETURN_IF_ERROR(CheckOutputPath(path));
   std::error_code ignored;
   if (fs::exists(fs::symlink_status(path, ignored)))
     return InvalidArgument("{} exists; name a new file", path);

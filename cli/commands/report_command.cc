@@ -23,7 +23,7 @@ void ReportFlags(const Flags& flags, Options& options, ReportOptions& own) {
 StatusOr<ExitCode> ReportCommand(const Invocation& call,
                                  const ReportOptions& own) {
   const std::string& path = own.output;
-  RETURN_IF_ERROR(CheckIsNoDatabase(path));
+  RETURN_IF_ERROR(CheckOutputPath(path));
   v1::GetReportRequest request;
   *request.mutable_origins() = call.options.drive.selection().origins();
   OutputFile out(path);

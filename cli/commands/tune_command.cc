@@ -142,7 +142,7 @@ StatusOr<v1::TuneRequest> TuneRequestOf(const Invocation& call,
 }
 
 StatusOr<ExitCode> TuneCommand(const Invocation& call, const TuneOptions& own) {
-  if (!own.t4_file.empty()) RETURN_IF_ERROR(CheckIsNoDatabase(own.t4_file));
+  if (!own.t4_file.empty()) RETURN_IF_ERROR(CheckOutputPath(own.t4_file));
   ASSIGN_OR_RETURN(const v1::TuneRequest request, TuneRequestOf(call, own));
   if (request.detach()) {
     const auto say = [](const v1::JobEvent& event) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/io/byte_stream.h"
+#include "model/sources/reach.h"
 
 namespace clharvest {
 namespace {
@@ -18,7 +19,7 @@ bool IsSqliteFile(const std::string& path) {
 }  // namespace
 
 void OutputFile::Append(const std::string& piece) {
-  if (status_.ok() && !out_.is_open()) status_ = CheckIsNoDatabase(path_);
+  if (status_.ok() && !out_.is_open()) status_ = CheckOutputPath(path_);
   if (!status_.ok()) return;
   if (!out_.is_open()) out_.open(path_, std::ios::binary);
   out_ << piece << std::flush;
@@ -26,9 +27,13 @@ void OutputFile::Append(const std::string& piece) {
     status_ = Unavailable("cannot write {}: {}", path_, ErrnoText(errno));
 }
 
-Status CheckIsNoDatabase(const std::string& path) {
+Status CheckOutputPath(const std::string& path) {
   std::error_code absent;
   const std::string real = std::filesystem::weakly_canonical(path, absent);
+  if (HasSourceOrHeaderName(real) &&
+      std::filesystem::is_regular_file(real, absent))
+    return InvalidArgument(
+        "{} is a source, which is never replaced; name another file", path);
   for (const std::string_view suffix : {"", "-wal", "-shm", "-journal"}) {
     if (real.ends_with(suffix) &&
         IsSqliteFile(real.substr(0, real.size() - suffix.size()))) {

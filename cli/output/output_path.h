@@ -8,8 +8,9 @@
 namespace clharvest {
 
 // Every command that writes to a path of the user's calls this first. It fails
-// if the path is an SQLite database, or has the name of one's log or journal.
-Status CheckIsNoDatabase(const std::string& path);
+// if the path is an SQLite database, or has the name of one's log or journal,
+// or is a kernel or header that exists.
+Status CheckOutputPath(const std::string& path);
 
 // A file that a call streams. It is opened for the first piece, so that a call
 // that is refused does not cost the file's last content.

@@ -42,10 +42,13 @@ Status CheckParameters(const v1::TuneRequest& request) {
       return InvalidArgument("the parameter {} has no value", name);
     std::set<std::string> values;
     for (const std::string& value : parameter.values()) {
-      if (value.empty() || value.size() > kLongestValue)
+      if (value.empty())
         return InvalidArgument(
-            "each value of {} must have from 1 to {} characters", name,
-            kLongestValue);
+            "the parameter {} has an empty value; is there a comma too many?",
+            name);
+      if (value.size() > kLongestValue)
+        return InvalidArgument("a value of {} has over {} characters", name,
+                               kLongestValue);
       if (!values.insert(value).second)
         return InvalidArgument("the parameter {} has the value {} twice", name,
                                value);
