@@ -2,9 +2,11 @@
 
 #include <map>
 
+#include "base/digest.h"
 #include "base/strings.h"
 #include "db/datasets/stored_sets.h"
 #include "model/folds.h"
+#include "model/tuning/variants.h"
 
 namespace clharvest {
 namespace {
@@ -34,6 +36,8 @@ struct SetLayout {
   std::string condition;
   // What two rows of `kernel` k have in common if they are the same kernel.
   std::string identity;
+  // Whether that is a whole source, which is too long to hold.
+  bool is_source = false;
 };
 
 SetLayout LayoutOf(Connection& connection, const std::string& name) {
@@ -51,11 +55,15 @@ SetLayout LayoutOf(Connection& connection, const std::string& name) {
             "m.cpu_gpu_mapping_set_name = ?",
             "json_array(ifnull(p.digest, min(m.benchmark)), k.kernel_name)"};
   }
-  // A source under other build options is nearly a copy.
+  // A source under other build options, or as a tuning has marked it, is nearly
+  // a copy.
   return {"SELECT " + Join(cells, ", "), "dataset_row",
           "m.dataset_id = (SELECT id FROM dataset WHERE name = ?)",
-          "json_array(ifnull((SELECT sha256 FROM source_text WHERE id = "
-          "p.text_id), k.origin), k.kernel_name)"};
+          fmt::format(
+              "json_array(ifnull((SELECT replace(text, '{}', '') FROM "
+              "source_text WHERE id = p.text_id), k.origin), k.kernel_name)",
+              kUntunedSuffix),
+          true};
 }
 
 // By kernel id.
@@ -74,7 +82,9 @@ StatusOr<std::map<int64_t, int>> FoldsOf(
   while (rows.Next()) {
     ids.push_back(rows.Integer(0));
     FoldMember& member = members.emplace_back(
-        FoldMember{rows.Integer(1), {"kernel " + rows.Text(4)}});
+        FoldMember{rows.Integer(1),
+                   {"kernel " +
+                    (layout.is_source ? Sha256(rows.Text(4)) : rows.Text(4))}});
     if (!rows.IsNull(3)) member.ties.push_back("hash " + rows.Text(3));
     if (request.group_by() == v1::ExportDatasetRequest::ORIGIN)
       member.ties.push_back("origin " + rows.Text(2));
