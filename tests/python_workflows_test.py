@@ -55,7 +55,7 @@ class Workflows(unittest.TestCase):
         )
         write(
             "list/all.jsonl",
-            "\n".join(
+            "\r".join(
                 map(
                     json.dumps,
                     [
@@ -134,6 +134,31 @@ class Workflows(unittest.TestCase):
         self.assertEqual(
             len(json.loads(pathlib.Path("t4.json").read_text())["results"]), 2
         )
+
+    def test_keywords_take_the_clis_forms(self):
+        source = """kernel void A(global int* y) {
+            // It needs no #include "/dev/null".
+            for (int k = 0; k < W; ++k) y[get_global_id(0) * W + k] += FAST; }"""
+        program = clharvest.Program(source=source, build_options="-DW=1")
+        outputs = self.client.evaluate(
+            program, {"y": [0]}, size=1, define={"FAST": True}
+        )
+        self.assertEqual(outputs["y"].tolist(), [1])
+        write("src/a.cl", source)
+        tuning = self.client.tune(
+            "src",
+            param="W=1,2",
+            global_="range_x / max(W, 1)",
+            gsize=64,
+            lsize=8,
+            runs=1,
+            build_options=["-DFAST=1", "-w"],
+            outputs="y",
+        )
+        self.assertEqual(tuning.variants["verdict"].tolist(), ["MATCH", "MATCH"])
+        with self.assertRaises(FileExistsError):
+            self.client.backup("src/a.cl")
+        self.assertGreater(self.client.remove(job=tuning.job_id).verdicts, 1)
 
     def test_candidate_that_is_no_source_has_failed(self):
         saxpy = ROOT / "data/saxpy.cl"

@@ -49,9 +49,12 @@ def as_text(content: bytes) -> str:
 
 def named_files(text: str) -> Iterator[str]:
     """Yields what `text` includes, and the headers that its macros name."""
-    for line in re.findall(r"#.*", re.sub(r"\\\r?\n", "", text).replace("\r", "\n")):
+    text = re.sub(r"\\\r?\n", "", text).replace("\r", "\n")
+    # Strings are kept, since one may hold what looks like a comment.
+    code = re.sub(r'("[^"\n]*")|//.*|/\*(?s:.*?)\*/', r"\1 ", text)
+    for line in re.findall(r"#.*", code):
         for name in re.findall(r'["<]([^"<>\0]+)[">]', line):
-            if re.match(r"#\s*(/\*.*\*/\s*)?include", line) or is_header(name):
+            if re.match(r"#\s*include", line) or is_header(name):
                 yield name.replace("\\", "/")
 
 

@@ -1,6 +1,5 @@
 """Checking and tuning kernels."""
 import dataclasses
-import re
 from typing import Any, Iterable, Mapping, Sequence
 
 import pandas
@@ -13,10 +12,10 @@ from clharvest.errors import Error, messages_of, translated
 from clharvest.examples import Function
 from clharvest.launches import Launch, with_files_read
 from clharvest.progress import events_of
-from clharvest.sources import Source, SourceReader
+from clharvest.sources import Source, SourceReader, macro_text
 from clharvest.stored import Stored, save
 from clharvest.submissions import Path, Size, take_selection
-from clharvest.tables import as_list
+from clharvest.tables import as_list, listed
 from clharvest.v1 import service_pb2
 from clharvest.v1.kernel_pb2 import Program
 from clharvest.v1.launch_pb2 import LaunchSpec
@@ -43,14 +42,14 @@ def take_terms(options: dict[str, Any]) -> dict[str, Any]:
         "tolerance": Tolerance(
             rtol=options.pop("rtol", None), atol=options.pop("atol", None)
         ),
-        "outputs": as_list(options.pop("outputs", ())),
+        "outputs": listed(options.pop("outputs", ())),
         "only_given_sizes": options.pop("only_given_sizes", False),
         "detach": options.pop("detach", False),
     }
 
 
 def shape_text(shape: Any) -> str:
-    return "x".join(map(str, shape)) if isinstance(shape, tuple) else str(shape)
+    return "x".join(map(str, shape)) if isinstance(shape, (tuple, list)) else str(shape)
 
 
 class Judging(Driving, Stored):
@@ -79,9 +78,9 @@ class Judging(Driving, Stored):
             if kernel or arguments:
                 raise ValueError("a result has its own kernel and arguments")
             # An edited copy needs the macros that the original was built with.
-            options[
-                "build_options"
-            ] = f"{result.build_options} {options.get('build_options', '')}"
+            options["build_options"] = result.build_options, *as_list(
+                options.get("build_options", ())
+            )
         reader = SourceReader(self.stub, options)
         request = service_pb2.CheckRequest(
             **take_terms(options),
@@ -122,9 +121,10 @@ class Judging(Driving, Stored):
         self,
         sources: Source | Iterable[Source] = (),
         *,
-        param: Mapping[str, Any] | None = None,
+        param: Mapping[str, Any] | str | Sequence[str] = (),
         groups: str | Iterable[str | int | tuple[int | str, ...]] = (),
         restrict: str | Sequence[str] = (),
+        global_: str | Sequence[str | int] = (),
         reference: Source | Result | int | None = None,
         variant_launch: Launch | None = None,
         budget: int | None = None,
@@ -137,7 +137,7 @@ class Judging(Driving, Stored):
 
         The reference is a program, a stored Result or its id, and by default the first
         variant. Without sources it tunes that result's kernel, or else the stored
-        kernels that `origin` and `kernel` select.
+        kernels that `origin` and `kernel` select. `global_` is --global.
         """
         result, sources = self._result_of(reference), as_list(sources)
         reader = SourceReader(self.stub, options if sources else {})
@@ -157,12 +157,14 @@ class Judging(Driving, Stored):
         )
         if t4 is not None and request.detach:
             raise ValueError("t4 cannot wait for a detached job; call save_t4() later")
-        for name, values in (param or {}).items():
-            texts = (
-                re.sub("^True$", "1", re.sub("^False$", "0", str(value)))
-                for value in as_list(values)
+        if not isinstance(param, Mapping):
+            param = dict(text.partition("=")[::2] for text in as_list(param))
+        for name, values in param.items():
+            request.parameters.add(
+                name=name.strip(), values=map(macro_text, listed(values))
             )
-            request.parameters.add(name=name, values=texts)
+        if global_:
+            request.variant_launch.global_formulas.extend(map(str, listed(global_)))
         if reference is not None and not isinstance(reference, (Result, int)):
             request.reference.CopyFrom(reader.read_one(reference))
         events = events_of(self.stub.Tune(request), self.progress)

@@ -110,7 +110,10 @@ def with_launch_read(stub: Any, settings: dict[str, Any]) -> dict[str, Any]:
     else:
         path = pathlib.Path(launch)
         files = DataFiles(path.parent)
-        text = json.dumps(files.replace(json.loads(path.read_bytes())))
+        try:
+            text = json.dumps(files.replace(json.loads(path.read_bytes())))
+        except ValueError as error:
+            raise ValueError(f"{path} is not JSON: {error}") from None
     sent = [File(path=name, content=name.encode()) for name in files.held]
     sent.append(File(path="launch", content=text.encode()))
     with translated():

@@ -26,6 +26,11 @@ class Rejection:
     reason: str
 
 
+def macro_text(value: Any) -> str:
+    """To the preprocessor, True would be an unknown name, and so 0."""
+    return {"True": "1", "False": "0"}.get(str(value), str(value))
+
+
 def is_manifest(path: str, text: str) -> bool:
     name = path.lower()
     return not name.endswith(SOURCE_SUFFIXES) and (
@@ -44,8 +49,8 @@ class SourceReader:
         self._prelude = os.fspath(keywords.pop("prelude", ""))
         defines = keywords.pop("define", ())
         if isinstance(defines, dict):
-            defines = [f"{name}={value}" for name, value in defines.items()]
-        options = keywords.pop("build_options", "")
+            defines = [f"{name}={macro_text(value)}" for name, value in defines.items()]
+        options = " ".join(as_list(keywords.pop("build_options", "")))
         self._include = [*map(os.fspath, as_list(keywords.pop("include", ())))]
         if re.search(r"(^|\s)-I", options):
             self._include += folders_in(options)
@@ -94,12 +99,10 @@ class SourceReader:
         return bundle
 
     def _read_text(self, given: Program) -> Iterator[Program | Rejection]:
-        program = Program(
-            origin=self.origin,
-            build_options=self._options,
-            infer_macros=self._infer_macros,
-        )
+        program = Program(origin=self.origin, infer_macros=self._infer_macros)
         program.MergeFrom(given)
+        # Its own options come last, so that they win.
+        program.build_options = f"{self._options} {given.build_options}"
         if not given.headers and (self._include or self._prelude):
             name, content = "<text>.cl", given.source_bytes or given.source.encode()
             bundle = self._bundle(None, True)
@@ -163,7 +166,7 @@ class SourceReader:
         if not text.strip():
             yield Rejection(name_of(path), "the manifest is empty")
         folder = os.path.dirname(path) or "."
-        lines = [text] if text.lstrip().startswith("[") else text.split("\n")
+        lines = [text] if text.lstrip().startswith("[") else re.split("\r\n?|\n", text)
         bundle, first = self._bundle(folder, True), 0
         for number, line in enumerate(lines):
             parsed = None

@@ -9,10 +9,11 @@ from typing import Any, Iterable, Sequence
 import pandas
 
 from clharvest import submissions, tables
+from clharvest.bundles import is_header
 from clharvest.connection import Connection
 from clharvest.errors import Error, messages_of
 from clharvest.submissions import Path
-from clharvest.tables import Condition, as_list
+from clharvest.tables import Condition, as_list, listed
 from clharvest.v1 import import_pb2, query_pb2, research_pb2, service_pb2
 from clharvest.v1.check_pb2 import CandidateVerdict
 
@@ -22,6 +23,8 @@ def save(call: Any, path: Path) -> None:
     path = pathlib.Path(path)
     part = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
+        if is_header(path.name) and path.exists():
+            raise FileExistsError(f"{path} is a source, which is never replaced")
         with contextlib.suppress(FileNotFoundError), path.open("rb") as old:
             if old.read(15) == b"SQLite format 3":
                 raise FileExistsError(f"{path} is a database, which is never replaced")
@@ -128,7 +131,7 @@ class Stored(Connection):
         if selection is None:
             raise ValueError("an empty list of origins or kernels selects nothing")
         options = submissions.under_field_names(options)
-        options["features"] = as_list(options.get("features", ()))
+        options["features"] = listed(options.get("features", ()))
         if isinstance(options.get("kind"), str):
             options["kind"] = options["kind"].upper()
         request = research_pb2.CreateDatasetRequest(
@@ -160,7 +163,12 @@ class Stored(Connection):
 
         A warning counts the pairs that are left out.
         """
-        request = research_pb2.CompareRequest(**fields)
+        fields.setdefault("devices", as_list(fields.pop("device", ())))
+        if (selection := submissions.take_selection(fields)) is None:
+            raise ValueError("an empty list of origins or kernels selects nothing")
+        request = research_pb2.CompareRequest(
+            selection=fields.pop("selection", selection), **fields
+        )
         request.include_left_out = True
         rows = messages_of(self.stub.Compare(request))
         frame = tables.frame_of_messages(research_pb2.Comparison, rows)
@@ -175,6 +183,8 @@ class Stored(Connection):
         save(self.stub.GetReport(request), path)
 
     def backup(self, path: Path) -> None:
+        if os.path.lexists(path):
+            raise FileExistsError(f"{path} exists; name a new file")
         save(self.stub.Backup(service_pb2.BackupRequest()), path)
 
     def repro(
@@ -196,7 +206,9 @@ class Stored(Connection):
         )
 
     def remove(self, **target: Any) -> service_pb2.RemoveResponse:
-        """Takes origin, job_id, import_id, dataset or fleet_host, and dry_run."""
+        """Takes origin, job, import_, dataset or fleet_host, and dry_run."""
+        ids = {"job": "job_id", "import_": "import_id"}
+        target = {ids.get(name, name): value for name, value in target.items()}
         if len(target.keys() - {"dry_run"}) != 1:
             raise ValueError("remove() takes one thing to remove")
         removed: service_pb2.RemoveResponse = self._ask(

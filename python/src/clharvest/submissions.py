@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 from typing import IO, Any, Iterator
 
-from clharvest.tables import as_list
+from clharvest.tables import as_list, listed
 from clharvest.v1.import_pb2 import FilePart, ImportOptions, ImportRequest
 from clharvest.v1.kernel_pb2 import KernelSelection
 from clharvest.v1.result_pb2 import DynamicParams
@@ -52,6 +52,9 @@ def under_field_names(keywords: dict[str, Any]) -> dict[str, Any]:
                          ("timing", ("transfers", "hot", "cold"))):
         if fields.get(name) in values:
             fields[name] = f"{name}_{fields[name]}".upper()
+    if "gsize" in fields:
+        group = f"/{fields.pop('lsize')}" if "lsize" in fields else ""
+        fields["size"] = [f"{total}{group}" for total in listed(fields.pop("gsize"))]
     if "size" in fields:
         size = fields.pop("size")
         fields["sizes"] = size if isinstance(size, list) else [size]
@@ -61,7 +64,7 @@ def under_field_names(keywords: dict[str, Any]) -> dict[str, Any]:
             "budget_seconds": fields.pop("time_budget", None),
         }, **fields, "runs": None}
     if "retry" in fields:
-        fields["retry"] = as_list(fields["retry"])
+        fields["retry"] = listed(fields["retry"])
     return fields
 
 
@@ -83,7 +86,8 @@ def take_selection(keywords: dict[str, Any]) -> KernelSelection | None:
         if (value := keywords.pop(name, None)) is not None
     }
     kernels = given.get("kernel", []) + given.get("kernel_ids", [])
-    index, count = keywords.pop("shard", (0, 0))
+    shard = keywords.pop("shard", (0, 0))
+    index, count = map(int, shard.split("/") if isinstance(shard, str) else shard)
     selection = KernelSelection(
         origins=given.get("origin", []) + given.get("origins", []),
         kernel_ids=[whole(kernel) for kernel in kernels if not isinstance(kernel, str)],

@@ -29,6 +29,19 @@ def as_list(values: Any) -> list[Any]:
     return [values] if single else list(values)
 
 
+def listed(values: Any) -> list[Any]:
+    """Also splits a string at the commas outside parentheses, as the CLI does."""
+    if not isinstance(values, str):
+        return as_list(values)
+    parts = [""]
+    for part in values.split(","):
+        if parts[-1].count("(") > parts[-1].count(")"):
+            parts[-1] += "," + part
+        else:
+            parts.append(part)
+    return [part.strip() for part in parts[1:]]
+
+
 def filter_of(condition: Condition) -> Filter:
     column, operator, value = condition
     known = NULL_TESTS if value is None else OPERATORS
