@@ -64,6 +64,7 @@ class DeviceMemory {
 
  private:
   // The bindings have a class for each type of image, and none for any.
+  // NOLINTNEXTLINE(bugprone-exception-escape): their assignment may throw.
   struct AnyImage : cl::Image {
     AnyImage() = default;
     explicit AnyImage(cl_mem image) : cl::Image(image) {}
