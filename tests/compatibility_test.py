@@ -38,7 +38,7 @@ class Databases(unittest.TestCase):
 
     def restored(self):
         versions = range(1, len(list(RELEASED.glob("database-*.sql"))) + 1)
-        self.assertIn(1, versions)
+        self.assertIn(2, versions)
         for version in versions:
             path = self.folder / f"{version}.db"
             with contextlib.closing(sqlite3.connect(path)) as database:
@@ -145,11 +145,13 @@ class Databases(unittest.TestCase):
             self.clharvest(path, "repro", "1", "-o", self.folder / f"repro{version}")
             merged = self.folder / f"merged{version}.db"
             self.import_with_problem(merged, path)
-            for name in ("attempts", "samples", "verdicts", "cpu_gpu_mapping_set"):
+            for name in before.keys() & {"attempts", "samples", "verdicts", "tunings",
+                                         "cpu_gpu_mapping_set", "datasets"}:
                 self.assertEqual(len(views_of(merged)[name][1]), len(before[name][1]))
 
     def test_released_scripts_have_not_changed(self):
         with contextlib.closing(sqlite3.connect(":memory:")) as new:
+            new.create_function("digest_of_plan", 1, str)
             for version, path in self.restored():
                 new.executescript((ROOT / f"db/schema/{version}.sql").read_text())
                 with contextlib.closing(sqlite3.connect(path)) as old:
@@ -191,13 +193,15 @@ class Interfaces(unittest.TestCase):
         now = subprocess.check_output(
             ["protoc", "-I", ROOT / "proto", "-o", "/dev/stdout", "--include_imports",
              "clharvest/v1/service.proto"])
-        released = facts_of((RELEASED / "api-1.binpb").read_bytes())
+        released = set().union(
+            *(facts_of(path.read_bytes()) for path in RELEASED.glob("api-*.binpb")))
         self.assertGreater(len(released), 400)
         self.assertEqual(released - facts_of(now), set())
 
     def test_commands_and_flags_have_only_grown(self):
         now = flags_by_command()
-        lines = (RELEASED / "flags.txt").read_text().splitlines()
+        lines = [line for path in RELEASED.glob("flags*.txt")
+                 for line in path.read_text().splitlines()]
         self.assertGreater(len(lines), 20)
         for line in lines:
             command, _, flags = line.partition(":")
