@@ -35,8 +35,10 @@ class RoundingErrors {
              const llvm::Instruction& instruction, oclgrind::TypedValue result);
 
  private:
-  // Returns the signed multiple of its error that the next result moves by.
+  // Moves, flushes or only watches one result of half arithmetic, as the trial
+  // says.
   double AsAHalfMayBe(double value);
+  // Returns the signed multiple of its error that the next result moves by.
   double NextShare();
   // Moves each lane of one of the instruction's results.
   void Move(const oclgrind::WorkItem& item,
