@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "driver/worker/opencl_error.h"
 #include "model/launch/image_format.h"
 #include "model/launch/launch_plan.h"
 
@@ -14,7 +15,7 @@ void QueuedCommands::Await() {
   queue_.finish();
   for (const cl::Event& event : std::exchange(events_, {})) {
     const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
-    if (status < 0) throw cl::Error(status, "a transfer's event");
+    if (status < 0) throw cl::Error(status, kQueuedTransfer);
   }
 }
 

@@ -64,7 +64,7 @@ bool IsOutOfMemory(std::string_view call, int code) {
   const bool allocates =
       call == "clCreateBuffer" || call.starts_with("clCreateImage") ||
       call.starts_with("clEnqueueWrite") || call == "clEnqueueMapBuffer" ||
-      call == "a transfer's event";
+      call == kQueuedTransfer;
   return code == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
          (code == CL_OUT_OF_HOST_MEMORY && allocates);
 }

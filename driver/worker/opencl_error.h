@@ -5,6 +5,9 @@
 
 namespace clharvest {
 
+// Stands for the call where a queued transfer fails after it was accepted.
+inline constexpr const char* kQueuedTransfer = "a transfer's event";
+
 // "clCreateBuffer: CL_OUT_OF_RESOURCES (-5)". A vendor's code has no name.
 std::string DescribeError(std::string_view call, int code);
 
