@@ -16,8 +16,8 @@ configure_file(worker/base_header.cc.in base_header.cc @ONLY)
 clharvest_worker(clharvest-front-end
   SOURCES worker/analysis.cc worker/compilation.cc worker/function_counts.cc
           worker/inclusions.cc worker/ir/ir_features.cc
-          worker/macros/macro_guesses.cc worker/macros/macro_inference.cc worker/macros/near_names.cc
-          worker/macros/vendor_paths.cc
+          worker/macros/macro_guesses.cc worker/macros/macro_inference.cc
+          worker/macros/near_names.cc worker/macros/vendor_paths.cc
           worker/main.cc worker/needs.cc worker/own_names.cc worker/signature.cc
           worker/structure_hash.cc ${CMAKE_CURRENT_BINARY_DIR}/base_header.cc
   LIBRARIES clharvest_model clharvest_ir_counts)
