@@ -3,6 +3,7 @@
 A stand-in worker answers each task at once, with copies of a real result that has
 30 samples. It shares the machine with the server and a real broker, so the rates
 are lower bounds. It sends either one message for a task's results or one for each.
+The server plans every kernel in the first drive, so that one is reported apart.
 """
 import contextlib
 import importlib
@@ -21,6 +22,12 @@ from google.protobuf import json_format
 import harness
 
 CAPACITY = 8
+# What each drive shows, and whether each of its results has its own message.
+DRIVES = (
+    ("planning too, with a message for each task", False),
+    ("a message for each task", False),
+    ("a message for each result", True),
+)
 
 
 class StandIn:
@@ -144,7 +151,7 @@ def main() -> None:
                 time.sleep(0.1)
             threading.Thread(target=worker.work, args=[queues], daemon=True).start()
             time.sleep(1)
-            for worker.one_by_one in (False, True):
+            for label, worker.one_by_one in DRIVES:
                 worker.tasks = 0
                 drive = ["--server", address, "drive", "--again", "--device", "0"]
                 seconds = harness.timed([flags.program, *drive])
@@ -154,8 +161,7 @@ def main() -> None:
                     " WHERE job_id = (SELECT max(id) FROM jobs)",
                 )[0][0]
                 print(
-                    f"a message for each {'result' if worker.one_by_one else 'task'}: "
-                    f"{results} results in {worker.tasks} tasks; a second: "
+                    f"{label}: {results} results in {worker.tasks} tasks; a second: "
                     f"{worker.tasks / seconds:.0f} tasks, "
                     f"{results / seconds:.0f} results"
                 )
