@@ -379,7 +379,7 @@ class Handlers final : public v1::Clharvest::Service {
     return gate_.Handle(
         context, Access::kRead, [&](std::stop_source& stop) -> Status {
           ASSIGN_OR_RETURN(Store * store, resources_.OpenStore(false));
-          return store->ReadApart([&](Connection& db) {
+          return store->Read([&](Connection& db) {
             return StreamQuery(db, *request, SinkFor(*writer, stop));
           });
         });

@@ -29,7 +29,7 @@ class Query : public testing::Test {
       batches.push_back(batch);
       return OkStatus();
     };
-    RETURN_IF_ERROR(store->ReadApart([&](Connection& db) {
+    RETURN_IF_ERROR(store->Read([&](Connection& db) {
       return StreamQuery(db, request, {keep, [] { return false; }});
     }));
     return batches;
@@ -90,6 +90,28 @@ TEST_F(Query, EveryColumnOfEveryViewHasAType) {
           << request.table() << " " << batch.columns(i);
   }
   EXPECT_GT(columns, 200);
+}
+
+TEST_F(Query, ConnectionOfACancelledQuerySeesLaterWrites) {
+  const auto add_kernels = [&] {
+    return store->Write([](Connection& db) {
+      db.ExecuteScript(R"sql(
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000)
+        INSERT INTO kernel (origin) SELECT 'many' FROM n)sql");
+      return OkStatus();
+    });
+  };
+  const auto request = FromText<v1::QueryRequest>(
+      "table: 'kernels' count_by: 'origin' order_by { column: 'origin' }");
+  ASSERT_EQ(Failure(add_kernels()), "OK");
+  const RowSink cancelled = {[](const v1::RowBatch&) { return OkStatus(); },
+                             [] { return true; }};
+  EXPECT_THAT(Failure(store->Read([&](Connection& db) {
+                return StreamQuery(db, request, cancelled);
+              })),
+              HasSubstr("CANCELLED"));
+  ASSERT_EQ(Failure(add_kernels()), "OK");
+  EXPECT_EQ(Batches(request).value().at(0).rows(0).values(1).integer(), 4000);
 }
 
 TEST_F(Query, LargestRequestWorksAndALargerOneIsRefused) {
