@@ -97,8 +97,9 @@ class HandleTable {
   void Count(Handle handle, int change) {
     const std::scoped_lock lock(mutex_);
     const auto entry = entries_.find(handle);
-    if (entry != entries_.end() && (entry->second.references += change) == 0)
-      entries_.erase(entry);
+    if (entry == entries_.end()) return;
+    entry->second.references += change;
+    if (entry->second.references == 0) entries_.erase(entry);
   }
 
  private:
