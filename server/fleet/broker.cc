@@ -3,6 +3,7 @@
 #include <nats/nats.h>
 
 #include <utility>
+#include <vector>
 
 namespace clharvest {
 
@@ -123,8 +124,37 @@ StatusOr<std::optional<Delivery>> Subscription::Next() {
 }
 
 struct Broker::Link {
+  ~Link() {
+    // This waits for the reading thread.
+    natsConnection_Close(connection.value);
+    for (natsSubscription* one : ended) natsSubscription_Destroy(one);
+  }
+
+  std::shared_ptr<void> Own(natsSubscription* subscription) {
+    return std::shared_ptr<natsSubscription>(
+        subscription, [this](natsSubscription* one) { End(one); });
+  }
+
+  // In libnats 3.4, the connection's reading thread holds no reference to the
+  // subscription whose message it is handling, and writes to it even if it has
+  // been freed. So a subscription is freed only after that thread has gone on
+  // to handle the answer to a later ping.
+  void End(natsSubscription* subscription) {
+    natsSubscription_Unsubscribe(subscription);
+    const std::scoped_lock lock(mutex);
+    ended.push_back(subscription);
+    if (natsConnection_Status(connection.value) != NATS_CONN_STATUS_CONNECTED ||
+        natsConnection_FlushTimeout(connection.value, kWaitMilliseconds) !=
+            NATS_OK)
+      return;
+    for (natsSubscription* one : ended) natsSubscription_Destroy(one);
+    ended.clear();
+  }
+
   NatsHandle<natsConnection, natsConnection_Destroy> connection;
   NatsHandle<jsCtx, jsCtx_Destroy> jet_stream;
+  std::mutex mutex;  // Guards the member below.
+  std::vector<natsSubscription*> ended;
 };
 
 StatusOr<Broker::Link*> Broker::Connect() {
@@ -230,11 +260,11 @@ StatusOr<Subscription> Broker::Bind(const Queue& queue) {
   jsSubOptions_Init(&binding);
   binding.Stream = queue.stream.c_str();
   binding.Consumer = queue.name.c_str();
-  NatsHandle<natsSubscription, natsSubscription_Destroy> subscription;
+  natsSubscription* subscription = nullptr;
   RETURN_IF_ERROR(StatusOf(js_PullSubscribe(
-      &subscription.value, link->jet_stream.value, queue.Subject().c_str(),
+      &subscription, link->jet_stream.value, queue.Subject().c_str(),
       queue.name.c_str(), nullptr, &binding, nullptr)));
-  return Subscription(subscription.Share(), true);
+  return Subscription(link->Own(subscription), true);
 }
 
 Status Broker::Announce(const std::string& subject, const std::string& data) {
@@ -246,10 +276,10 @@ Status Broker::Announce(const std::string& subject, const std::string& data) {
 
 StatusOr<Subscription> Broker::Listen(const std::string& subject) {
   ASSIGN_OR_RETURN(Link * link, Connect());
-  NatsHandle<natsSubscription, natsSubscription_Destroy> subscription;
+  natsSubscription* subscription = nullptr;
   RETURN_IF_ERROR(StatusOf(natsConnection_SubscribeSync(
-      &subscription.value, link->connection.value, subject.c_str())));
-  return Subscription(subscription.Share(), false);
+      &subscription, link->connection.value, subject.c_str())));
+  return Subscription(link->Own(subscription), false);
 }
 
 StatusOr<std::string> Broker::Request(const std::string& subject,
