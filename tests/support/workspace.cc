@@ -156,6 +156,22 @@ std::unique_ptr<Running> Workspace::StartProgram(const Arguments& command) {
   return Spawn(command, "", Path(""));
 }
 
+std::unique_ptr<Running> Workspace::StartBroker(std::string& port,
+                                                const Arguments& flags) {
+  Arguments command = {"/usr/sbin/nats-server", "-a", "127.0.0.1", "-p", port};
+  command.insert(command.end(), flags.begin(), flags.end());
+  std::unique_ptr<Running> broker = StartProgram(command);
+  [&] {
+    ASSERT_TRUE(Eventually([&] {
+      return broker->Stderr().find("Server is ready") != std::string::npos;
+    })) << broker->Stderr();
+    const std::string log = broker->Stderr();
+    port =
+        std::to_string(std::stoi(log.substr(log.find("on 127.0.0.1:") + 13)));
+  }();
+  return broker;
+}
+
 void Workspace::MakeCertificate(const std::string& name) {
   Shell(fmt::format(
       "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes "

@@ -95,6 +95,11 @@ class Workspace {
   // Runs any program, given by its path.
   std::unique_ptr<Running> StartProgram(const Arguments& command);
 
+  // Starts a NATS server on loopback and waits until it is ready. If `port` is
+  // "-1", the server picks a free one, and `port` is set to that.
+  std::unique_ptr<Running> StartBroker(std::string& port,
+                                       const Arguments& flags = {});
+
   // Writes NAME.pem and NAME.key, for 127.0.0.1 and signed by itself.
   void MakeCertificate(const std::string& name);
 

@@ -41,16 +41,7 @@ class Fleet : public testing::Test {
 
   // On the same port each time.
   void StartBroker(const Arguments& flags = {"-js", "-sd", "broker"}) {
-    Arguments command = {"/usr/sbin/nats-server", "-a", "127.0.0.1", "-p",
-                         port};
-    command.insert(command.end(), flags.begin(), flags.end());
-    broker = here.StartProgram(command);
-    ASSERT_TRUE(Eventually([&] {
-      return broker->Stderr().find("Server is ready") != std::string::npos;
-    })) << broker->Stderr();
-    const std::string log = broker->Stderr();
-    port =
-        std::to_string(std::stoi(log.substr(log.find("on 127.0.0.1:") + 13)));
+    broker = here.StartBroker(port, flags);
   }
 
   Arguments Linked(Arguments flags) const {

@@ -8,16 +8,10 @@ namespace {
 
 TEST(Broker, SubscriptionsMayEndWhileTheirMessagesArrive) {
   Workspace here;
-  const std::unique_ptr<Running> server = here.StartProgram(
-      {"/usr/sbin/nats-server", "-a", "127.0.0.1", "-p", "-1"});
-  ASSERT_TRUE(Eventually([&] {
-    return server->Stderr().find("Server is ready") != std::string::npos;
-  })) << server->Stderr();
-  const std::string log = server->Stderr();
+  std::string port = "-1";
+  const std::unique_ptr<Running> server = here.StartBroker(port);
   BrokerOptions options;
-  options.url =
-      fmt::format("nats://127.0.0.1:{}",
-                  std::stoi(log.substr(log.find("on 127.0.0.1:") + 13)));
+  options.url = "nats://127.0.0.1:" + port;
   Broker broker(options);
 
   // The library's reader spends long on a large message.
