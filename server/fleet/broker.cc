@@ -124,11 +124,8 @@ StatusOr<std::optional<Delivery>> Subscription::Next() {
 }
 
 struct Broker::Link {
-  ~Link() {
-    // This waits for the reading thread.
-    natsConnection_Close(connection.value);
-    for (natsSubscription* one : ended) natsSubscription_Destroy(one);
-  }
+  // Closing waits for the reading thread, so `ended` may then be freed.
+  ~Link() { natsConnection_Close(connection.value); }
 
   std::shared_ptr<void> Own(natsSubscription* subscription) {
     return std::shared_ptr<natsSubscription>(
@@ -142,19 +139,17 @@ struct Broker::Link {
   void End(natsSubscription* subscription) {
     natsSubscription_Unsubscribe(subscription);
     const std::scoped_lock lock(mutex);
-    ended.push_back(subscription);
-    if (natsConnection_Status(connection.value) != NATS_CONN_STATUS_CONNECTED ||
-        natsConnection_FlushTimeout(connection.value, kWaitMilliseconds) !=
+    ended.emplace_back(subscription, natsSubscription_Destroy);
+    if (natsConnection_Status(connection.value) == NATS_CONN_STATUS_CONNECTED &&
+        natsConnection_FlushTimeout(connection.value, kWaitMilliseconds) ==
             NATS_OK)
-      return;
-    for (natsSubscription* one : ended) natsSubscription_Destroy(one);
-    ended.clear();
+      ended.clear();
   }
 
   NatsHandle<natsConnection, natsConnection_Destroy> connection;
   NatsHandle<jsCtx, jsCtx_Destroy> jet_stream;
   std::mutex mutex;  // Guards the member below.
-  std::vector<natsSubscription*> ended;
+  std::vector<std::shared_ptr<natsSubscription>> ended;
 };
 
 StatusOr<Broker::Link*> Broker::Connect() {
