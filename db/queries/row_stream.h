@@ -1,6 +1,5 @@
-// Streams rows to a client in bounded memory. StreamRows() and
-// StreamClientSql() configure their connection, so they need one from
-// Store::ReadApart().
+// Streams rows to a client in bounded memory. StreamClientSql() leaves its
+// connection restricted, so it needs one from Store::ReadApart().
 #pragma once
 
 #include <functional>
