@@ -52,6 +52,8 @@ class Peer:
         self.assertEqual(
             self.select("SELECT kernel_name, outcome FROM results ORDER BY 1"),
             [(None, "PROGRAM_COMPILATION_FAILURE"), ("clear", "INPUT_INSENSITIVE"),
+             # Its tiles are smaller than the default group.
+             ("gemm", "INVALID_DYNAMIC_PARAMS"),
              ("group_sum", "PASS"), ("saxpy", "PASS"), ("to_grey", "PASS")])
 
     def test_checks_and_passes_kernels_in_modern_styles(self):
