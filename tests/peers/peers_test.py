@@ -23,6 +23,7 @@ def directive(case, name):
 
 class Peer:
     lacks = ()
+    miscomputes = ()
     clock = "START_TO_END"
     endless = "DRIVER_TIMEOUT"
 
@@ -63,9 +64,15 @@ class Peer:
             self.clharvest("run", case, *directive(case, "flags").split())
             rows = self.select(
                 f"SELECT outcome = 'PASS' AND ({directive(case, 'where')}), outcome,"
-                f" detail FROM results WHERE path = '{case}'")
+                f" detail, kernel_name FROM results WHERE path = '{case}'")
             with self.subTest(case.name):
-                self.assertEqual({row[0] for row in rows}, {1}, rows)
+                sound = {row[0] for row in rows if row[3] not in self.miscomputes}
+                self.assertEqual(sound, {1}, rows)
+        for kernel in self.miscomputes:
+            self.assertEqual(
+                self.select(
+                    f"SELECT outcome FROM results WHERE kernel_name = '{kernel}'"),
+                [("WRONG_OUTPUT",)])
 
     def test_never_passes_a_loop_that_did_not_reach_its_end(self):
         (self.folder / "spin.cl").write_text(
@@ -101,6 +108,8 @@ class Intel(Peer, unittest.TestCase):
 class Rusticl(Peer, unittest.TestCase):
     name = "|rusticl|"
     lacks = ("half", "sub-groups", "Intel's sub-groups", "work-group functions")
+    # It loses most of what is written to an image1d_buffer_t.
+    miscomputes = ("pairs_of_a_buffer",)
     clock = "HOST"
     endless = "INVALID_DYNAMIC_PARAMS"
     variables = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/rusticl.icd",
